@@ -1,0 +1,166 @@
+"""Evaluation in NumPy floats, over a long sample or over many samples at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Expr, S, beta, binomial, exp, factorial, gamma, log
+
+from symlik.numeric.evaluator import Evaluator, NotEvaluable
+from symlik.numeric.point import Point
+
+_NUMPY: dict[str, Callable[..., Any]] = {
+    **{name: getattr(np, name) for name in ("exp", "sign", "floor", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    "Abs": np.abs,
+    "ceiling": np.ceil,
+    "Mod": np.mod,
+    "sech": lambda x: 1 / np.cosh(x),
+    "Max": lambda *values: reduce(np.maximum, values),
+    "Min": lambda *values: reduce(np.minimum, values),
+    "Heaviside": np.heaviside,
+    "KroneckerDelta": lambda a, b: 1.0 * (a == b),
+}
+# Importing SciPy costs more than a short derivation, so a few values go through the standard library.
+_FEW = 4096
+
+
+def _scipy_functions() -> dict[str, Callable[..., Any]]:
+    from scipy import special
+
+    same_name = ("gamma", "beta", "erf", "erfc", "erfi", "erfinv", "zeta")
+    return {name: getattr(special, name) for name in same_name} | {
+        "loggamma": special.gammaln,
+        "factorial": lambda x: special.gamma(x + 1),
+        "binomial": special.binom,
+        "RisingFactorial": special.poch,
+        "polygamma": lambda order, x: special.polygamma(int(order), x),
+        "besseli": special.iv,
+        "besselk": special.kv,
+        "besselj": special.jv,
+        "Ei": special.expi,
+        "LambertW": lambda x, branch=0: special.lambertw(x, int(branch)).real,
+        "lowergamma": lambda a, x: special.gammainc(a, x) * special.gamma(a),
+        "uppergamma": lambda a, x: special.gammaincc(a, x) * special.gamma(a),
+    }
+
+
+def log_gamma(x: Any) -> Any:
+    if np.size(x) > _FEW or not np.all((x > 0) & (x < 1e300)):
+        return _scipy_functions()["loggamma"](x)
+    return np.vectorize(math.lgamma, otypes=[float])(x)
+
+
+class Arrays(Evaluator):
+    """Observations run along the last axis, which aggregates keep with length 1. Callers set `numpy.errstate`."""
+
+    def number(self, constant: Expr) -> Any:
+        return np.float64(constant.p / constant.q if constant.is_Rational else float(constant))
+
+    def function(self, node: Basic) -> Callable[..., Any]:
+        name = type(node).__name__
+        found = _NUMPY.get(name) or (node.is_Function and _scipy_functions().get(name))
+        if not found:
+            raise NotEvaluable(name)
+        return found
+
+    def determinant(self, rows: list[list[Any]]) -> Any:
+        entries = np.stack(np.broadcast_arrays(*(entry for row in rows for entry in row)), axis=-1)
+        return np.linalg.det(entries.reshape(*entries.shape[:-1], len(rows), len(rows)))
+
+    def column(self, body: Expr, point: Point) -> Any:
+        return self._full(self.value(body, point.observing(point.sample)), point)
+
+    def total(self, column: Any) -> Any:
+        return np.sum(column, axis=-1, keepdims=True)
+
+    def product(self, column: Any) -> Any:
+        return np.prod(column, axis=-1, keepdims=True)
+
+    def ranked(self, body: Expr, point: Point, position: int) -> Any:
+        return np.partition(self.column(body, point), position, axis=-1)[..., position : position + 1]
+
+    def density(self, point: Point, logarithm: bool = False) -> Any:
+        inside = reduce(
+            np.logical_and, (self.contains(d, point.values[x], point) for x, d in self.model.support.items())
+        )
+        size, sign = self.log_and_sign(self.model.density, point)
+        if logarithm:
+            return np.where(inside, np.where(sign < 0, np.nan, size), -np.inf)
+        return np.where(inside, sign * np.exp(size), 0.0)
+
+    def densities(self, point: Point, logarithm: bool = False) -> Any:
+        return self._full(self.density(point.observing(point.sample), logarithm), point)
+
+    def log_and_sign(self, expr: Expr, point: Point) -> tuple[Any, Any]:
+        """log|value| and the sign, factor by factor: a density's parts overflow long before it does."""
+        if expr.is_Mul:
+            sizes, signs = zip(*(self.log_and_sign(factor, point) for factor in expr.args), strict=True)
+            return self.add(sizes), self.multiply(signs)
+        if expr.is_Add:
+            sizes, signs = zip(*(self.log_and_sign(term, point) for term in expr.args), strict=True)
+            scale = np.nan_to_num(reduce(np.maximum, sizes), neginf=0.0)
+            scaled = self.add([sign * np.exp(size - scale) for size, sign in zip(sizes, signs, strict=True)])
+            return scale + np.log(np.abs(scaled)), np.where(scaled < 0, -1.0, 1.0)
+        if expr.is_Pow:
+            power = self.value(expr.exp, point)
+            size, sign = self.log_and_sign(expr.base, point) if not expr.base.is_Add else self._direct(expr.base, point)
+            return np.where(power == 0, 0.0, power * size), np.power(sign, power)
+        if isinstance(expr, exp):
+            return self.value(expr.args[0], point), 1.0
+        if isinstance(expr, gamma | factorial):
+            return log_gamma(self.value(expr.args[0], point) + isinstance(expr, factorial)), 1.0
+        if isinstance(expr, beta):
+            a, b = self.parts(expr, point)
+            return log_gamma(a) + log_gamma(b) - log_gamma(a + b), 1.0
+        if isinstance(expr, binomial):
+            whole, part = self.parts(expr, point)
+            if np.all(whole > -1):
+                return log_gamma(whole + 1) - log_gamma(part + 1) - log_gamma(whole - part + 1), 1.0
+        return self._direct(expr, point)
+
+    def _direct(self, expr: Expr, point: Point) -> tuple[Any, Any]:
+        value = self.value(expr, point)
+        size = np.log(np.abs(value))
+        if expr.is_Add and np.any(size == np.inf):
+            return self.log_and_sign(expr, point)
+        return size, np.where(value < 0, -1.0, 1.0)
+
+    def _full(self, values: Any, point: Point) -> Any:
+        return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), (point.size,)))
+
+    def _log(self, node: Expr, point: Point) -> Any:
+        inside = node.args[0]
+        if inside.is_Symbol:
+            return np.log(self.value(inside, point))
+        size, sign = self._direct(inside, point) if inside.is_Add else self.log_and_sign(inside, point)
+        return np.where(sign < 0, np.nan, size)
+
+    def _loggamma(self, node: Expr, point: Point) -> Any:
+        return log_gamma(self.value(node.args[0], point))
+
+    def _Mul(self, node: Expr, point: Point) -> Any:
+        factors = self.parts(node, point)
+        product = self.multiply(factors)
+        if any(isinstance(part, log) for part in node.args) and np.isnan(product).any():
+            for part, factor in zip(node.args, factors, strict=True):
+                if not isinstance(part, log):
+                    product = np.where(factor == 0, 0.0, product)
+        return product
+
+    def _Piecewise(self, node: Expr, point: Point) -> Any:
+        chosen = self.number(S.Zero)
+        for value, where in reversed(node.args):
+            chosen = np.where(self.value(where, point), self.value(value, point), chosen)
+        return chosen
+
+    def _Indicator(self, node: Expr, point: Point) -> Any:
+        return 1.0 * self.value(node.body, point)
+
+    def _Nth(self, node: Expr, point: Point) -> Any:
+        position = self.position(node, point)
+        return self.column(node.body, point)[..., position : position + 1]

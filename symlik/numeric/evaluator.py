@@ -1,0 +1,209 @@
+"""The one tree-walker. Subclasses choose the arithmetic, and a method `_Name` handles nodes of the class `Name`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from sympy import Basic, Expr, S, log
+
+from symlik.numeric.point import Point
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Aggregate
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class NotEvaluable(Exception):
+    """This arithmetic has no way to compute a node."""
+
+
+class MissingValue(NotEvaluable):
+    """The point has no value for the symbol in `args[0]`."""
+
+
+class Evaluator:
+    """Works on one number at a time."""
+
+    def __init__(self, model: Declaration) -> None:
+        self.model = model
+
+    def number(self, constant: Expr) -> Any:
+        """A SymPy rational, float or named constant, in this arithmetic."""
+        raise NotImplementedError
+
+    def function(self, node: Basic) -> Callable[..., Any]:
+        """What computes a SymPy function's node from its arguments' values."""
+        raise NotImplementedError
+
+    def determinant(self, rows: list[list[Any]]) -> Any:
+        raise NotImplementedError
+
+    def value(self, expr: Basic, point: Point) -> Any:
+        if expr.is_Symbol:
+            try:
+                return point.values[expr]
+            except KeyError:
+                raise MissingValue(expr) from None
+        if expr.is_Number or expr.is_NumberSymbol:
+            return self.number(expr)
+        if expr.is_Relational:
+            return COMPARISONS[expr.rel_op](self.value(expr.lhs, point), self.value(expr.rhs, point))
+        handler = getattr(self, f"_{type(expr).__name__}", None)
+        if handler is None:
+            return self.function(expr)(*self.parts(expr, point))
+        if not isinstance(expr, Aggregate):
+            return handler(expr, point)
+        if expr not in point.aggregates:
+            point.aggregates[expr] = handler(expr, point)
+        return point.aggregates[expr]
+
+    def parts(self, expr: Basic, point: Point) -> list[Any]:
+        return [self.value(part, point) for part in expr.args]
+
+    def holds(self, relation: Relation, point: Point) -> Any:
+        return COMPARISONS[relation.op](self.value(relation.left, point), self.value(relation.right, point))
+
+    def contains(self, domain: Domain, number: Any, point: Point) -> Any:
+        if domain.values is not None:
+            return reduce(operator.or_, (number == self.value(member, point) for member in domain.values))
+        above = COMPARISONS[">" if domain.low_open else ">="](number, self.value(domain.low, point))
+        below = COMPARISONS["<" if domain.high_open else "<="](number, self.value(domain.high, point))
+        return above & below & (number % 1 == 0) if domain.integer else above & below
+
+    def column(self, body: Expr, point: Point) -> Any:
+        """The body's value at each observation."""
+        return [self.value(body, point.row(position)) for position in range(point.size)]
+
+    def add(self, terms: Sequence[Any]) -> Any:
+        return reduce(operator.add, terms)
+
+    def multiply(self, factors: Sequence[Any]) -> Any:
+        return reduce(operator.mul, factors)
+
+    def ranked(self, body: Expr, point: Point, position: int) -> Any:
+        return sorted(self.column(body, point))[position]
+
+    def position(self, node: Expr, point: Point) -> int:
+        position = int(self.value(node.args[1], point))
+        if not 1 <= position <= point.size:
+            raise NotEvaluable(f"a sample of {point.size} has no observation {position}")
+        return position - 1
+
+    def with_parameters(self, values: Sequence[Expr], point: Point) -> Point:
+        pairs = zip(self.model.params, values, strict=True)
+        moved = {symbol: self.value(value, point) for symbol, value in pairs if value != symbol}
+        return point.moved(moved) if moved else point
+
+    def density(self, point: Point, logarithm: bool = False) -> Any:
+        """At the typical observation, and 0 outside the support."""
+        if all(self.contains(domain, point.values[x], point) for x, domain in self.model.support.items()):
+            return self.value(log(self.model.density, evaluate=False) if logarithm else self.model.density, point)
+        return self.number(S.NegativeInfinity if logarithm else S.Zero)
+
+    def densities(self, point: Point, logarithm: bool = False) -> Any:
+        return [self.density(point.row(position), logarithm) for position in range(point.size)]
+
+    def total(self, column: Any) -> Any:
+        return self.add(column)
+
+    def product(self, column: Any) -> Any:
+        return self.multiply(column)
+
+    def _Add(self, node: Expr, point: Point) -> Any:
+        return self.add(self.parts(node, point))
+
+    def _Mul(self, node: Expr, point: Point) -> Any:
+        factors = self.parts(node, point)
+        # 0 log 0 is 0, as its limit is.
+        if any(isinstance(part, log) for part in node.args):
+            for part, factor in zip(node.args, factors, strict=True):
+                if factor == 0 and not isinstance(part, log):
+                    return factor
+        return self.multiply(factors)
+
+    def _Pow(self, node: Expr, point: Point) -> Any:
+        return self.value(node.base, point) ** self.value(node.exp, point)
+
+    def _Piecewise(self, node: Expr, point: Point) -> Any:
+        chosen = next((value for value, where in node.args if self.value(where, point)), S.Zero)
+        return self.value(chosen, point)
+
+    def _BooleanTrue(self, node: Basic, point: Point) -> Any:
+        return True
+
+    def _BooleanFalse(self, node: Basic, point: Point) -> Any:
+        return False
+
+    def _And(self, node: Basic, point: Point) -> Any:
+        return reduce(operator.and_, self.parts(node, point))
+
+    def _Or(self, node: Basic, point: Point) -> Any:
+        return reduce(operator.or_, self.parts(node, point))
+
+    def _Not(self, node: Basic, point: Point) -> Any:
+        return self.value(node.args[0], point) ^ True
+
+    def _Indicator(self, node: Expr, point: Point) -> Any:
+        return self.number(S.One if self.value(node.body, point) else S.Zero)
+
+    def _Total(self, node: Expr, point: Point) -> Any:
+        return self.total(self.column(node.body, point))
+
+    def _Mean(self, node: Expr, point: Point) -> Any:
+        return self._Total(node, point) / point.size
+
+    def _Prod(self, node: Expr, point: Point) -> Any:
+        return self.product(self.column(node.body, point))
+
+    def _Smallest(self, node: Expr, point: Point) -> Any:
+        return self.ranked(node.body, point, 0)
+
+    def _Largest(self, node: Expr, point: Point) -> Any:
+        return self.ranked(node.body, point, point.size - 1)
+
+    def _Median(self, node: Expr, point: Point) -> Any:
+        middle = (point.size - 1) // 2, point.size // 2
+        return (self.ranked(node.body, point, middle[0]) + self.ranked(node.body, point, middle[1])) / 2
+
+    def _Ranked(self, node: Expr, point: Point) -> Any:
+        return self.ranked(node.body, point, self.position(node, point))
+
+    def _Nth(self, node: Expr, point: Point) -> Any:
+        return self.value(node.body, point.row(self.position(node, point)))
+
+    def _Named(self, node: Expr, point: Point) -> Any:
+        return self.value(node.body, point)
+
+    _Estimate = _Named
+
+    def _At(self, node: Expr, point: Point) -> Any:
+        pairs = zip(node.args[1::2], node.args[2::2], strict=True)
+        return self.value(node.body, point.moved({symbol: self.value(value, point) for symbol, value in pairs}))
+
+    def _Det(self, node: Expr, point: Point) -> Any:
+        entries, side = self.parts(node, point), round(len(node.args) ** 0.5)
+        return self.determinant([entries[start : start + side] for start in range(0, len(entries), side)])
+
+    def _Density(self, node: Expr, point: Point) -> Any:
+        count = len(self.model.support)
+        observed = {x: self.value(value, point) for x, value in zip(self.model.support, node.args, strict=False)}
+        return self.density(self.with_parameters(node.args[count:], point).observing(observed))
+
+    def _Lik(self, node: Expr, point: Point) -> Any:
+        return self.product(self.densities(self.with_parameters(node.args, point)))
+
+    def _LogLik(self, node: Expr, point: Point) -> Any:
+        return self.total(self.densities(self.with_parameters(node.args, point), logarithm=True))

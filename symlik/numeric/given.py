@@ -1,0 +1,168 @@
+"""Turn the values that a user gives into an exact point, and evaluate a result there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+from sympy import Basic, Expr, Integer, S, Symbol
+
+from symlik.errors import DataError
+from symlik.numeric.evaluator import MissingValue
+from symlik.numeric.exact import Exact
+from symlik.numeric.point import Point
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Aggregate, Square, outermost, symbols_in
+from symlik.proof.translate import exact, public_relation, to_public
+
+
+def by_name(values: Any) -> dict[str, Any]:
+    """Key a mapping or data frame by name. `sigma**2`, as an expression or as text, is named `sigma^2`."""
+    if not hasattr(values, "items"):
+        raise DataError(f"expected a mapping from symbols or their names to values, not {type(values).__name__}")
+    return {str(key).replace("**", "^"): value for key, value in values.items()}
+
+
+def look_up(named: Mapping[str, Any], symbol: Symbol) -> tuple[Any, int] | None:
+    """What was given for a symbol, and the power to raise it to: sigma may be given for sigma^2."""
+    if symbol.name in named:
+        return named[symbol.name], 1
+    if isinstance(symbol, Square) and symbol.root_name in named:
+        return named[symbol.root_name], 2
+    return None
+
+
+def describe(model: Declaration, domain: Domain) -> str:
+    if domain.values is not None:
+        return "{" + ", ".join(map(str, domain.values)) + "}"
+    low, high = to_public(model, domain.low), to_public(model, domain.high)
+    if domain.integer:
+        return f"the whole numbers from {low} to {high}"
+    return f"{'(' if domain.low_open else '['}{low}, {high}{')' if domain.high_open else ']'}"
+
+
+def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None = None) -> Point:
+    """Read and check the values of the model's symbols: of all that are given, or of the `wanted` ones alone."""
+    named = by_name(values)
+    wanted = set(model.domains if wanted is None else wanted)
+    wanted |= {x for x, u in model.previous.items() if u in wanted}
+    columns: dict[Symbol, list[Expr]] = {}
+    for symbol in (*model.support, *model.covariates):
+        if found := look_up(named, symbol):
+            entries = found[0] if _is_sequence(found[0]) else [found[0]]
+            columns[symbol] = [_number(entry, symbol) ** found[1] for entry in entries]
+    for x, before in model.previous.items():
+        if x in columns:
+            columns[before], columns[x] = columns[x][:-1], columns[x][1:]
+    size = _size(model, columns, named)
+    numbers = {model.n: Integer(size)} if size is not None else {}
+    for symbol in wanted - model.varying - {model.n}:
+        if found := look_up(named, symbol):
+            numbers[symbol] = _number(found[0], symbol) ** found[1]
+    sample: dict[Symbol, Any] = {**columns, model.index: _Positions()}
+    point = Point(numbers, sample, size or 0)
+    _check_sets(model, point, wanted)
+    return point.row(0) if model.n == 1 else point
+
+
+def value_at(model: Declaration, formula: Basic, conditions: Iterable[Relation], values: Any) -> Any:
+    """Exact where the values are; a float among those that the formula uses makes the result a float."""
+    conditions = tuple(conditions)
+    used = symbols_in(formula).union(*(symbols_in(c.left) | symbols_in(c.right) for c in conditions))
+    point, arithmetic = exact_point(model, values, used), Exact(model)
+    if not point.size and any(outermost(formula, Aggregate)):
+        raise DataError(f"no sample is given: the result needs values of {', '.join(map(str, model.support))}")
+    for condition in conditions:
+        try:
+            broken = not arithmetic.holds(condition, point)
+        except MissingValue:
+            # A formula free of the data is stated for the samples that meet the condition.
+            broken = False
+        except TypeError:
+            broken = True
+        if broken:
+            raise DataError(f"the result needs {public_relation(model, condition)}, which these values break")
+    try:
+        result = arithmetic.value(formula, point)
+    except MissingValue as missing:
+        raise DataError(f"no value is given for {to_public(model, missing.args[0])}") from None
+    if result.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+        raise DataError(f"{to_public(model, formula)} is not defined at these values")
+    named = by_name(values)
+    given = [found[0] for symbol in used if (found := look_up(named, symbol))]
+    return result.evalf(17) if hasattr(result, "evalf") and any(map(_has_float, given)) else result
+
+
+class _Positions:
+    """The column 1, 2, 3, ..., which a large n should not have to build."""
+
+    def __getitem__(self, position: int) -> Expr:
+        return Integer(position + 1)
+
+
+def _is_sequence(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | Basic) and getattr(given, "ndim", 1) > 0
+
+
+def _has_float(given: Any) -> bool:
+    if _is_sequence(given):
+        return any(map(_has_float, given))
+    return given.is_Float if isinstance(given, Basic) else not isinstance(given, Integral | Fraction | Decimal)
+
+
+def _number(given: Any, owner: Symbol) -> Expr:
+    if getattr(given, "ndim", None) == 0:
+        given = given.item()
+    if isinstance(given, Decimal) and given.is_finite():
+        given = Fraction(given)
+    number = exact(given) if isinstance(given, Real | Expr) else S.NaN
+    if not (number.is_Rational or (number.is_number and number.is_real)):
+        raise DataError(f"{owner} must be a finite number, not {given!r:.60}")
+    return number
+
+
+def _size(model: Declaration, columns: dict[Symbol, list[Expr]], named: dict[str, Any]) -> int | None:
+    sizes = {f"the length of {symbol}": len(column) for symbol, column in columns.items()}
+    if 0 in sizes.values():
+        raise DataError("the sample is empty" + (" after its starting value" if model.previous else ""))
+    if not model.n.is_Symbol:
+        sizes["the model's size"] = int(model.n)
+    elif model.n.name in named:
+        stated = _number(named[model.n.name], model.n)
+        if not stated.is_Integer or stated < 1:
+            raise DataError(f"{model.n} must be a positive whole number, not {stated}")
+        sizes[model.n.name] = int(stated)
+    if len(set(sizes.values())) > 1:
+        raise DataError("the sizes disagree: " + ", ".join(f"{what} is {size}" for what, size in sizes.items()))
+    return next(iter(sizes.values()), None)
+
+
+def _check_sets(model: Declaration, point: Point, wanted: set[Symbol]) -> None:
+    arithmetic = Exact(model)
+    observed = not wanted.isdisjoint(model.varying) or not wanted.isdisjoint(model.edge_params)
+    for symbol, domain in model.domains.items():
+        if symbol in point.sample and symbol != model.index and observed:
+            places = [point.row(position) for position in range(point.size)]
+        else:
+            places = [point] if symbol in point.values else []
+        for position, place in enumerate(places, 1):
+            if not arithmetic.contains(_known_part(domain, place), place.values[symbol], place):
+                where = f" (observation {position})" if symbol in model.varying else ""
+                raise DataError(
+                    f"{to_public(model, symbol) if not where else symbol} = {place.values[symbol]}{where} "
+                    f"lies outside {describe(model, domain)}"
+                )
+
+
+def _known_part(domain: Domain, point: Point) -> Domain:
+    """Drop an end that mentions a symbol with no value."""
+    if domain.symbols <= point.values.keys():
+        return domain
+    low = domain.low if symbols_in(domain.low) <= point.values.keys() else S.NegativeInfinity
+    high = domain.high if symbols_in(domain.high) <= point.values.keys() else S.Infinity
+    return Domain(low, high, domain.low_open, domain.high_open, domain.integer)

@@ -1,0 +1,31 @@
+"""A sample with values for the other symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sympy import Expr, Symbol
+
+
+@dataclass(frozen=True)
+class Point:
+    values: Mapping[Symbol, Any]
+    """Parameters, known constants, the sample size, a proof's own symbols, and the typical observation."""
+    sample: Mapping[Symbol, Any]
+    """A column of length `size` for each varying symbol, the index and previous observations included."""
+    size: int
+    aggregates: dict[Expr, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Remembered, or a mean inside a sum would be computed anew for each term."""
+
+    def moved(self, values: Mapping[Symbol, Any]) -> Point:
+        return Point({**self.values, **values}, self.sample, self.size)
+
+    def observing(self, observation: Mapping[Symbol, Any]) -> Point:
+        """Set the typical observation, on which no aggregate depends."""
+        return Point({**self.values, **observation}, self.sample, self.size, self.aggregates)
+
+    def row(self, position: int) -> Point:
+        """Make an observation, counted from 0, the typical one."""
+        return self.observing({symbol: column[position] for symbol, column in self.sample.items()})

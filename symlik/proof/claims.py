@@ -1,0 +1,168 @@
+"""What a step can assert. The verifier has a numerical test for each kind.
+
+A claim holds for every sample size, every sample in the support and all parameters inside their sets, as far as
+its step's `given` and its proof's `conditions` allow.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sympy import Expr, Symbol
+
+from symlik.proof.domain import Domain
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+Assignment = tuple[tuple[Symbol, Expr], ...]
+
+
+class Claim:
+    """The base of all claims, which are frozen dataclasses."""
+
+
+@dataclass(frozen=True)
+class Relation(Claim):
+    """Two sides, kept apart because SymPy's relations evaluate. It also serves as a condition."""
+
+    left: Expr
+    op: Operator
+    right: Expr
+
+
+@dataclass(frozen=True)
+class Equivalent(Claim):
+    """Two relations hold for the same values of the unknown."""
+
+    first: Relation
+    second: Relation
+    unknown: Symbol
+
+
+@dataclass(frozen=True)
+class SameSign(Claim):
+    first: Expr
+    second: Expr
+
+
+@dataclass(frozen=True)
+class FreeOf(Claim):
+    """The value does not change with these symbols."""
+
+    expr: Expr
+    symbols: tuple[Symbol, ...]
+
+
+@dataclass(frozen=True)
+class Tends(Claim):
+    """A limit, which may be infinite. `side` is +1 from above and -1 from below."""
+
+    expr: Expr
+    variable: Symbol
+    to: Expr
+    side: int
+    limit: Expr
+
+
+@dataclass(frozen=True)
+class Maximum(Claim):
+    """The point is a global maximiser, over those of its parameters' values that the sets and the data allow.
+
+    Parameters that the point does not name are held at any value.
+    """
+
+    objective: Expr
+    point: Assignment
+
+
+@dataclass(frozen=True)
+class Minimum(Claim):
+    """The point is a global minimiser over all real values: the parameters' sets do not bind it."""
+
+    objective: Expr
+    point: Assignment
+
+
+@dataclass(frozen=True)
+class ManyMaxima(Claim):
+    """Two different points are both global maximisers. Other symbols in them, if any, are held at any value."""
+
+    objective: Expr
+    first: Assignment
+    second: Assignment
+
+
+@dataclass(frozen=True)
+class NoMaximum(Claim):
+    """Along the path the objective rises towards a supremum that no allowed point reaches.
+
+    The path gives parameters in terms of `variable`, which tends to `to` from `side`. It may leave a parameter out,
+    which is then held at any value.
+    """
+
+    objective: Expr
+    path: Assignment
+    variable: Symbol
+    to: Expr
+    side: int
+    unbounded: bool
+
+
+@dataclass(frozen=True)
+class Stationary(Claim):
+    """Wherever the objective has a maximum inside the parameter set, these equations hold."""
+
+    objective: Expr
+    equations: tuple[Relation, ...]
+
+
+@dataclass(frozen=True)
+class OneRoot(Claim):
+    """The expression changes sign exactly once, from + to -, as the parameter crosses its set."""
+
+    expr: Expr
+    parameter: Symbol
+
+
+@dataclass(frozen=True)
+class Diverges(Claim):
+    """A `Moment`, or a SymPy `Integral` or `Sum`, has no finite value."""
+
+    expr: Expr
+
+
+@dataclass(frozen=True)
+class HasDensity(Claim):
+    """A statistic has this density (or mass function, on a discrete support), written in `variable`."""
+
+    statistic: Expr
+    variable: Symbol
+    density: Expr
+    support: Domain
+
+
+@dataclass(frozen=True)
+class Independent(Claim):
+    first: Expr
+    second: Expr
+
+
+@dataclass(frozen=True)
+class TendsInProbability(Claim):
+    """As the sample grows."""
+
+    statistic: Expr
+    limit: Expr
+
+
+@dataclass(frozen=True)
+class TendsToNormal(Claim):
+    """As the sample grows, the statistic's law tends to the normal with mean 0 and this variance."""
+
+    statistic: Expr
+    variance: Expr
+
+
+@dataclass(frozen=True)
+class AllOf(Claim):
+    claims: tuple[Claim, ...]

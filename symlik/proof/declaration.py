@@ -1,0 +1,114 @@
+"""A model as the engine sees it: checked, and in plain symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from itertools import chain, count
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sympy import Basic, Expr, S, Symbol
+
+from symlik.proof.domain import COUNTING, Domain
+from symlik.proof.nodes import Lik, LogLik, Square, loose_symbols, mentions
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    density: Expr
+    support: dict[Symbol, Domain]
+    params: dict[Symbol, Domain]
+    known: dict[Symbol, Domain]
+    covariates: dict[Symbol, Domain]
+    previous: dict[Symbol, Symbol]
+    """For each observed variable that has one, the symbol of the observation before it."""
+    index: Symbol
+    """The position, 1 to n. Every model has one, whether or not its density uses it."""
+    n: Expr
+    """The sample size: a symbol, or a whole number."""
+    originals: dict[Symbol, Expr]
+    """Each symbol as the user wrote it: with its assumptions, or as `sigma**2`."""
+    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "memo": {}}
+
+    @cached_property
+    def varying(self) -> frozenset[Symbol]:
+        """The symbols that differ by observation."""
+        return frozenset([*self.support, *self.covariates, *self.previous.values(), self.index])
+
+    @cached_property
+    def random(self) -> frozenset[Symbol]:
+        return frozenset([*self.support, *self.previous.values()])
+
+    @cached_property
+    def domains(self) -> dict[Symbol, Domain]:
+        """The set of every symbol, each after those that its ends mention."""
+        before = {self.previous[x]: _free_of_past(self.support[x], self.random) for x in self.previous}
+        size = {self.n: COUNTING} if self.n.is_Symbol else {}
+        position = {self.index: Domain.whole(S.One, self.n)}
+        left = {**size, **self.known, **position, **self.covariates, **self.params, **before, **self.support}
+        ordered: dict[Symbol, Domain] = {}
+        while left:
+            ready = next((s for s in left if left[s].symbols.isdisjoint(left)), next(iter(left)))
+            ordered[ready] = left.pop(ready)
+        return ordered
+
+    @cached_property
+    def identical(self) -> bool:
+        """Whether the observations are independent and identically distributed."""
+        used = loose_symbols(self.density).union(*(domain.symbols for domain in self.support.values()))
+        return used.isdisjoint(self.varying - set(self.support))
+
+    @cached_property
+    def edge_params(self) -> frozenset[Symbol]:
+        """The parameters on which the support depends."""
+        return frozenset(p for p in self.params if any(p in domain.symbols for domain in self.support.values()))
+
+    @property
+    def lik(self) -> Lik:
+        return Lik(*self.params)
+
+    @property
+    def log_lik(self) -> LogLik:
+        return LogLik(*self.params)
+
+    def varies(self, expr: Basic) -> bool:
+        """Whether the value differs by observation."""
+        return not loose_symbols(expr).isdisjoint(self.varying)
+
+    def has_params(self, expr: Basic) -> bool:
+        return mentions(expr, self.params)
+
+    def unused(self, *wanted: str, besides: frozenset[str] = frozenset()) -> Symbol:
+        """A symbol for a proof's own use: the first wanted name that the model leaves free, in either case."""
+        taken = {(s.root_name if isinstance(s, Square) else s.name).lower() for s in self.domains}
+        names = chain(wanted, (f"{wanted[0]}_{k}" for k in count(1)))
+        return Symbol(next(name for name in names if name.lower() not in taken and name not in besides))
+
+
+def _free_of_past(domain: Domain, random: frozenset[Symbol]) -> Domain:
+    """Drop an end that moves with the chain: it bounds an observation, but not the one before."""
+    if not domain.symbols & random:
+        return domain
+    low, low_open = (S.NegativeInfinity, True) if mentions(domain.low, random) else (domain.low, domain.low_open)
+    high, high_open = (S.Infinity, True) if mentions(domain.high, random) else (domain.high, domain.high_open)
+    return Domain(low, high, low_open, high_open, domain.integer)
+
+
+def once(derive: Callable[Concatenate[Declaration, P], T]) -> Callable[Concatenate[Declaration, P], T]:
+    """Compute a function of a model, and of hashable arguments, one time. The value lives as long as the model."""
+
+    @wraps(derive)
+    def remembered(model: Declaration, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (derive, args, *kwargs.items())
+        if key not in model.memo:
+            model.memo.setdefault(key, derive(model, *args, **kwargs))
+        return model.memo[key]
+
+    return remembered

@@ -1,0 +1,86 @@
+"""The set in which a symbol lies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sympy import Expr, FiniteSet, Intersection, Interval, Range, S, Symbol
+
+from symlik.errors import ModelError
+from symlik.proof.nodes import symbols_in
+
+# A longer run of whole numbers is treated by its ends, not value by value.
+MOST_LISTED = 64
+
+
+@dataclass(frozen=True)
+class Domain:
+    """An interval of reals or of whole numbers, or a list of numbers. The ends may mention other symbols."""
+
+    low: Expr = S.NegativeInfinity
+    high: Expr = S.Infinity
+    low_open: bool = True
+    high_open: bool = True
+    integer: bool = False
+    values: tuple[Expr, ...] | None = None
+    """Every member in increasing order, for a short list of numbers."""
+
+    @property
+    def discrete(self) -> bool:
+        return self.integer or self.values is not None
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return symbols_in(self.low) | symbols_in(self.high)
+
+    def mapped(self, change: Callable[[Expr], Expr]) -> Domain:
+        return replace(self, low=change(self.low), high=change(self.high))
+
+    @staticmethod
+    def listed(values: list[Expr]) -> Domain:
+        ordered = tuple(sorted(values))
+        gapless = all(value.is_Integer for value in ordered) and ordered[-1] - ordered[0] == len(ordered) - 1
+        return Domain(ordered[0], ordered[-1], False, False, gapless, ordered)
+
+    @staticmethod
+    def whole(low: Expr, high: Expr) -> Domain:
+        if low.is_Integer and high.is_Integer and 0 <= high - low < MOST_LISTED:
+            return Domain.listed([S(k) for k in range(low, high + 1)])
+        return Domain(low, high, low is S.NegativeInfinity, high is S.Infinity, integer=True)
+
+
+REALS = Domain()
+POSITIVE = Domain(S.Zero)
+COUNTING = Domain.whole(S.One, S.Infinity)
+
+
+def domain_of(given: Any, owner: object, clean: Callable[[Any], Expr]) -> Domain:
+    """Read the SymPy set that `owner` was declared in. `clean` brings each end or member into symlik's symbols."""
+    if given is S.Reals:
+        return REALS
+    if given is S.Integers:
+        return Domain(integer=True)
+    if given is S.Naturals or given is S.Naturals0:
+        return Domain.whole(given.inf, S.Infinity)
+    if given is S.EmptySet or (isinstance(given, Range) and given.start == given.stop):
+        raise ModelError(f"the set of {owner} is empty")
+    if isinstance(given, Interval):
+        return Domain(clean(given.start), clean(given.end), bool(given.left_open), bool(given.right_open))
+    if isinstance(given, Range) and given.step == 1:
+        return Domain.whole(clean(given.start), clean(given.stop) - 1)
+    if isinstance(given, Range) and given.is_finite_set and not given.free_symbols and len(given) <= MOST_LISTED:
+        return Domain.listed(list(given))
+    if isinstance(given, FiniteSet | set | frozenset | range) and len(given):
+        values = [clean(value) for value in given]
+        if all(value.is_number and value.is_real for value in values):
+            return Domain.listed(values)
+    if isinstance(given, Intersection) and len(given.args) == 2 and S.Integers in given.args:
+        span = next(part for part in given.args if part is not S.Integers)
+        if isinstance(span, Interval):
+            return Domain.whole(clean(span.start) + bool(span.left_open), clean(span.end) - bool(span.right_open))
+    raise ModelError(
+        f"the set of {owner}, {given!r}, is not one that symlik takes: "
+        "use an Interval, a Range, a FiniteSet of numbers, Reals, Integers, Naturals or Naturals0"
+    )

@@ -1,0 +1,209 @@
+"""The nodes that statistics adds to SymPy's expressions. They store their parts and compute nothing.
+
+Inside symlik every symbol is plain, with no assumptions, and no index is written. A variable that differs by
+observation (observed, covariate, index, previous) is bound by the nearest `Aggregate` around it, so the sum of
+squares about the mean is `Total((x - Mean(x))**2)`. Outside any aggregate it is the typical observation x_i, or the
+only one in a model of size 1. Inside a `Moment`, observed variables are random.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
+from typing import Any, Self
+
+from sympy import Basic, Expr, S, Symbol
+from sympy.core.symbol import Str
+
+
+class Square(Symbol):
+    """A quantity declared as a square, such as `sigma^2`: one positive symbol, whose root stands for sigma."""
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        return cls(f"{name}^2")
+
+    @property
+    def root_name(self) -> str:
+        return self.name.removesuffix("^2")
+
+
+class Node(Expr):
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, *parts: Any) -> Self:
+        return Expr.__new__(cls, *(Str(part) if isinstance(part, str) else S(part) for part in parts))
+
+    @property
+    def body(self) -> Expr:
+        return self.args[0]
+
+
+class Aggregate(Node):
+    """A function of the whole sample, made from its body's value at each observation."""
+
+
+class Total(Aggregate):
+    """The sum over the sample."""
+
+
+class Mean(Aggregate):
+    """The sum over the sample, divided by its size."""
+
+
+class Prod(Aggregate):
+    """The product over the sample."""
+
+
+class Largest(Aggregate):
+    """The sample maximum."""
+
+
+class Smallest(Aggregate):
+    """The sample minimum."""
+
+
+class Median(Aggregate):
+    """The middle value, or the midpoint of the two middle values."""
+
+
+class Ranked(Aggregate):
+    """`Ranked(body, k)`: the k-th smallest value."""
+
+
+class Nth(Aggregate):
+    """`Nth(body, k)`: the value at observation k. The start x_0 of a chain is `Nth(previous, 1)`."""
+
+
+class Indicator(Node):
+    """1 where a SymPy relation holds, and 0 elsewhere."""
+
+
+class Det(Node):
+    """`Det(*entries)`: the determinant of a square matrix given row by row, never expanded."""
+
+
+class Moment(Node):
+    """Taken under the model at the true parameters. Covariates and the start of a chain are fixed."""
+
+
+class Expect(Moment):
+    """E[body]."""
+
+
+class Var(Moment):
+    """Var(body)."""
+
+
+class Cov(Moment):
+    """`Cov(first, second)`."""
+
+
+class Prob(Moment):
+    """The probability of a SymPy relation."""
+
+
+class ExpectGivenPast(Moment):
+    """E[body | the previous observation], in a dependent model."""
+
+
+class Density(Node):
+    """`Density(*observed, *parameters)`: f(x; theta) at these values."""
+
+
+class Lik(Node):
+    """`Lik(*parameters)`: L at these values, in the declared order."""
+
+
+class LogLik(Node):
+    """`LogLik(*parameters)`: log L at these values, in the declared order."""
+
+
+class Partial(Node):
+    """`Partial(body, *symbols)`: the derivative by each in turn. The body may be a profile, `LogLik(xbar, v)`."""
+
+
+class At(Node):
+    """`At(body, symbol, value, ...)`: the body with each symbol set to its value afterwards, as in l'(theta_0)."""
+
+
+class Info(Node):
+    """`Info(first, second)`: that entry of the whole sample's expected information."""
+
+
+class Named(Node):
+    """`Named(label, definition)`: prints as its label, such as `q` or `S_xy`, and has its definition's value."""
+
+    @property
+    def label(self) -> str:
+        return self.args[0].name
+
+    @property
+    def body(self) -> Expr:
+        return self.args[1]
+
+
+class Estimate(Named):
+    """`Estimate(parameter's name, definition, mark)`: an estimator, marked "hat" for the MLE and else "tilde"."""
+
+    @property
+    def mark(self) -> str:
+        return self.args[2].name
+
+
+class Maximiser(Node):
+    """`Maximiser(parameter's name)`: that part of the MLE, where no formula is at hand."""
+
+
+def mle_of(parameter: Symbol, formula: Expr | None = None) -> Estimate:
+    return Estimate(parameter.name, Maximiser(parameter.name) if formula is None else formula, "hat")
+
+
+@lru_cache(maxsize=1 << 14)
+def symbols_in(expr: Basic) -> frozenset[Symbol]:
+    """Every symbol, bound or not: SymPy's `free_symbols` and `has` walk the tree anew at each call."""
+    if expr.is_Symbol:
+        return frozenset([expr])
+    return frozenset().union(*map(symbols_in, expr.args))
+
+
+@lru_cache(maxsize=1 << 14)
+def loose_symbols(expr: Basic) -> frozenset[Symbol]:
+    """The symbols that stand outside every aggregate."""
+    if expr.is_Symbol:
+        return frozenset([expr])
+    if isinstance(expr, Aggregate):
+        return frozenset().union(*map(loose_symbols, expr.args[1:]))
+    return frozenset().union(*map(loose_symbols, expr.args))
+
+
+def mentions(expr: Basic, symbols: Collection[Symbol]) -> bool:
+    return not symbols_in(expr).isdisjoint(symbols)
+
+
+def outermost(expr: Basic, kind: type | tuple[type, ...]) -> Iterator[Any]:
+    """The nodes of a kind that lie inside no other of that kind, left to right, with repeats."""
+    if isinstance(expr, kind):
+        yield expr
+    else:
+        for part in expr.args:
+            yield from outermost(part, kind)
+
+
+def rebuilt(expr: Basic, change: Callable[[Any], Any]) -> Any:
+    """The same node over changed parts; untouched where no part changes, since building is what costs."""
+    parts = [change(part) for part in expr.args]
+    return expr if all(new is old for new, old in zip(parts, expr.args, strict=True)) else expr.func(*parts)
+
+
+def unfold(expr: Basic) -> Any:
+    """Replace each name by its definition."""
+    return unfold(expr.body) if isinstance(expr, Named) else rebuilt(expr, unfold)
+
+
+def at_observation(expr: Basic, values: dict[Symbol, Expr]) -> Any:
+    """Substitute for the typical observation, leaving alone what aggregates bind."""
+    if loose_symbols(expr).isdisjoint(values):
+        return expr
+    return values[expr] if expr.is_Symbol else rebuilt(expr, lambda part: at_observation(part, values))

@@ -1,0 +1,167 @@
+"""Between the user's formulas (their symbols, `Sum`, `x[i]`) and symlik's (plain symbols, aggregates)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+from sympy import (
+    Basic,
+    Determinant,
+    Expr,
+    Float,
+    ImmutableMatrix,
+    Indexed,
+    IndexedBase,
+    Integer,
+    Piecewise,
+    Product,
+    Rational,
+    Rel,
+    Sum,
+    Symbol,
+    sqrt,
+)  # fmt: skip
+
+from symlik.errors import ModelError
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import (
+    Aggregate,
+    Det,
+    Indicator,
+    Mean,
+    Nth,
+    Prod,
+    Square,
+    Total,
+    loose_symbols,
+    rebuilt,
+    unfold,
+)  # fmt: skip
+
+
+def exact(number: Any) -> Expr:
+    """A number as it was typed: 0.1 is 1/10. Text is refused, since SymPy would run it."""
+    if isinstance(number, Basic) and not isinstance(number, Float):
+        return number
+    if isinstance(number, Integral):
+        return Integer(int(number))
+    if isinstance(number, Fraction):
+        return Rational(number.numerator, number.denominator)
+    if isinstance(number, Real | Float):
+        value = float(number)
+        if value - value != 0:
+            return Float(value)
+        # 4/7 in Python is a float, and it is the fraction that was meant.
+        simple = Fraction(value).limit_denominator(1000)
+        return exact(simple if float(simple) == value else Fraction(repr(value)))
+    raise ModelError(f"expected a SymPy expression or a number, not {type(number).__name__} {number!r:.60}")
+
+
+def plain(expr: Any, table: Mapping[str, Expr]) -> Any:
+    """Match symbols by name, and make floats exact."""
+    expr = exact(expr)
+    if expr.is_Symbol:
+        return table.get(expr.name, Symbol(expr.name))
+    return rebuilt(expr, lambda part: plain(part, table))
+
+
+def name_table(symbols: Mapping[Symbol, Any]) -> dict[str, Expr]:
+    """What each name means: `sigma` is the root of a declared `sigma^2`."""
+    table: dict[str, Expr] = {symbol.name: symbol for symbol in symbols}
+    return table | {s.root_name: sqrt(s) for s in symbols if isinstance(s, Square)}
+
+
+def to_internal(model: Declaration, formula: Any) -> Any:
+    """Read a user's formula about the model."""
+    table = name_table(model.domains)
+    before = {x.name: u for x, u in model.previous.items()}
+
+    def read(expr: Any, letter: str | None) -> Any:
+        expr = exact(expr)
+        if isinstance(expr, Sum | Product) and len(expr.limits) == 1:
+            variable, low, high = expr.limits[0]
+            if low == 1 and read(high, letter) == model.n:
+                return (Total if isinstance(expr, Sum) else Prod)(read(expr.function, variable.name))
+        if isinstance(expr, Sum | Product):
+            if all(low.is_Integer and high.is_Integer and high - low < 1000 for _, low, high in expr.limits):
+                return read(expr.doit(deep=False), letter)
+            raise ModelError(f"{expr} does not run over the sample, from 1 to {model.n}")
+        if isinstance(expr, Indexed):
+            return read_indexed(expr, letter)
+        if expr.is_Symbol:
+            if expr.name == letter:
+                return model.index
+            if expr.name not in table:
+                raise ModelError(f"the symbol {expr} is not declared in the model")
+            return table[expr.name]
+        return rebuilt(expr, lambda part: read(part, letter))
+
+    def read_indexed(expr: Indexed, letter: str | None) -> Expr:
+        name = expr.base.name
+        if len(expr.indices) != 1 or name not in table or not model.varies(table[name]):
+            raise ModelError(f"{expr} is not an observation of the model")
+        position = read(expr.indices[0], letter)
+        if position == model.index:
+            return table[name]
+        if name in before and position in (model.index - 1, 0):
+            return before[name] if position != 0 else Nth(before[name], 1)
+        if model.varies(position):
+            raise ModelError(f"{expr} refers to another observation than the one being summed")
+        return table[name] if model.n == 1 else Nth(table[name], position)
+
+    return read(formula, None)
+
+
+def to_public(model: Declaration, formula: Any) -> Any:
+    """Write a formula in the user's symbols."""
+    observed_after = {u: x for x, u in model.previous.items()}
+    letters = [model.originals.get(model.index, model.index)]
+
+    def letter(depth: int) -> Symbol:
+        while len(letters) <= depth:
+            letters.append(model.unused("j", "k", "l", "r", besides=frozenset(s.name for s in letters)))
+        return letters[depth]
+
+    def write_symbol(symbol: Symbol, position: Expr | None) -> Expr:
+        if position is None or symbol not in model.varying:
+            return model.originals.get(symbol, symbol)
+        if symbol == model.index:
+            return position
+        if symbol in observed_after:
+            return write_symbol(observed_after[symbol], position - 1)
+        base, power = model.originals[symbol].as_base_exp()
+        return IndexedBase(base)[position] ** power
+
+    def write(expr: Any, position: Expr | None, depth: int) -> Any:
+        if expr.is_Symbol:
+            return write_symbol(expr, position)
+        if expr.is_Pow and isinstance(expr.base, Square) and (2 * expr.exp).is_Integer:
+            return write_symbol(expr.base, position).base ** (2 * expr.exp)
+        if isinstance(expr, Total | Mean | Prod):
+            body = write(expr.body, letter(depth), depth + 1)
+            whole = (Product if isinstance(expr, Prod) else Sum)(body, (letter(depth), 1, model.n))
+            return whole / model.n if isinstance(expr, Mean) else whole
+        if isinstance(expr, Nth):
+            return write(expr.body, expr.args[1], depth)
+        if isinstance(expr, Aggregate):
+            return rebuilt(expr, lambda part: write(part, None, depth))
+        written = rebuilt(expr, lambda part: write(part, position, depth))
+        if isinstance(expr, Indicator):
+            return Piecewise((1, written.body), (0, True))
+        if isinstance(expr, Det):
+            side = round(len(expr.args) ** 0.5)
+            return Determinant(ImmutableMatrix(side, side, written.args))
+        return written
+
+    formula = unfold(formula)
+    typical = model.n != 1 and not loose_symbols(formula).isdisjoint(model.varying)
+    return write(formula, letters[0] if typical else None, int(typical))
+
+
+def public_relation(model: Declaration, relation: Relation) -> Basic:
+    sides = to_public(model, relation.left), to_public(model, relation.right)
+    return Rel(*sides, "==" if relation.op == "=" else relation.op, evaluate=False)
