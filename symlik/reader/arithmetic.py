@@ -1,0 +1,57 @@
+"""Build SymPy expressions, and refuse those whose numbers would take SymPy long to work out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, Pow, Rational, S, exp, log
+
+from symlik.reader.errors import ReadError
+from symlik.reader.limits import LARGEST_EXPONENT, LARGEST_FACTORIAL, MOST_BITS
+
+
+def power(base: Expr, exponent: Expr, at: int) -> Expr:
+    if not (exponent.is_Integer and abs(exponent.p) <= 4 and base.is_Symbol):
+        largest = max((abs(number.p) / S(number.q) for number in exponent.atoms(Rational)), default=S.One)
+        # SymPy turns exp(k log 9) into the whole number 9^k.
+        bits = _bits(exponent) if base is S.Exp1 and exponent.has(log) else _bits(base)
+        stays = base.is_Add or base.is_Symbol or bits <= 1
+        if largest > LARGEST_EXPONENT or (not stays and largest * bits > MOST_BITS):
+            limits = f"an exponent of {LARGEST_EXPONENT:,}, and {MOST_BITS:,} bits in a number"
+            raise ReadError(f"this power is too large: the limits are {limits}", at)
+    if base is S.Exp1:
+        return exp(exponent, evaluate=exponent.is_Number)
+    if base is S.Zero and exponent.is_Number and exponent < 0:
+        raise ReadError("this divides by zero", at)
+    return Pow(base, exponent)
+
+
+def quotient(top: Expr, bottom: Expr, at: int) -> Expr:
+    if bottom is S.Zero:
+        raise ReadError("this divides by zero", at)
+    return top / bottom
+
+
+def applied(name: str, arguments: list[Expr], at: int) -> Expr:
+    """SymPy's function of that name. Its own simplifications are slow, so they run only on numbers."""
+    function = getattr(sympy, name)
+    numbers = [argument for argument in arguments if argument.is_Number]
+    grows = name in ("factorial", "gamma", "loggamma", "binomial", "polygamma", "beta", "besseli", "besselk")
+    if grows and any(not number.is_Rational or abs(number) > LARGEST_FACTORIAL for number in numbers):
+        raise ReadError(f"the argument is too large: the limit is {LARGEST_FACTORIAL}", at)
+    whole = len(numbers) == len(arguments) and (not grows or all(number.is_Integer for number in numbers))
+    return function(*arguments, evaluate=(whole and name != "polygamma") or (name == "log" and arguments == [S.Exp1]))
+
+
+def real(expr: Any, at: int) -> Any:
+    """The expression, once it is seen to hold only real numbers of a workable size."""
+    if expr.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+        raise ReadError("the formula has no real value", at)
+    if _bits(expr) > MOST_BITS:
+        raise ReadError(f"the formula holds a number of more than {MOST_BITS:,} bits, which is the limit", at)
+    return expr
+
+
+def _bits(expr: Basic) -> int:
+    return max((max(abs(number.p), number.q).bit_length() for number in expr.atoms(Rational)), default=0)

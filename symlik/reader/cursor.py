@@ -1,0 +1,64 @@
+"""A place in a term, from which an operator takes what it acts on."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sympy import Expr, Mul, S
+
+from symlik.reader.syntax import Syntax
+
+BRACKETS = ("()", "[]", r"\{\}", "{}")
+
+
+class Factor(NamedTuple):
+    value: Expr | None
+    """None for an ellipsis."""
+    joint: str
+    """What stands before it: "*", "/" or nothing."""
+    first: Syntax
+    last: Syntax
+
+    @property
+    def signed(self) -> Expr:
+        """What it multiplies the product by."""
+        return S.One if self.value is None else 1 / self.value if self.joint == "/" else self.value
+
+
+def multiplied(factors: Sequence[Factor]) -> Expr:
+    return Mul(*(factor.signed for factor in factors))
+
+
+class Cursor:
+    def __init__(self, pieces: Sequence[Syntax]) -> None:
+        self.pieces = pieces
+        self.at = 0
+        self.returned: deque[Factor] = deque()
+        """Factors that an operator read and found to lie beyond its reach."""
+
+    def peek(self, offset: int = 0) -> Syntax | None:
+        return self.pieces[self.at + offset] if self.at + offset < len(self.pieces) else None
+
+    def take(self) -> Syntax:
+        self.at += 1
+        return self.pieces[self.at - 1]
+
+    @property
+    def last(self) -> Syntax:
+        return self.pieces[self.at - 1]
+
+    def brackets(self) -> Syntax | None:
+        """The next piece, if it could hold a function's arguments."""
+        group = self.peek()
+        if group is None or group.kind != "group" or group.text not in BRACKETS or not group.parts:
+            return None
+        return group
+
+
+def arguments_in(group: Syntax) -> Syntax:
+    r"""What a function's brackets hold, also in `\log{(x)}`."""
+    inside = group.parts[0].core
+    wrapped = group.text == "{}" and inside.kind == "group" and inside.text in BRACKETS and not inside.scripted
+    return inside.parts[0].core if wrapped and inside.parts else inside

@@ -1,0 +1,118 @@
+"""Densities and sets, read before there is a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from sympy import Expr, FiniteSet, Interval, Range, S, Set, Symbol
+
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import REALS
+from symlik.proof.nodes import Node, symbols_in
+from symlik.proof.translate import to_public
+from symlik.reader.errors import ReadError
+from symlik.reader.reading import Reading
+from symlik.reader.scan import Tok
+from symlik.reader.syntax import Syntax
+from symlik.reader.vocabulary import Vocabulary
+
+_POSITIVE = Interval.open(0, S.Infinity)
+_NAMED_SETS = {
+    **dict.fromkeys(["R", "Reals", "reals", "real"], S.Reals),
+    **dict.fromkeys(["Z", "Integers", "integers"], S.Integers),
+    **dict.fromkeys(["Naturals", "N+", "Z+", "N1", "Z>0"], S.Naturals),
+    **dict.fromkeys(["Naturals0", "N0", "Z>=0", "Zge0", "Zgeq0"], S.Naturals0),
+    **dict.fromkeys(["positive", "R+", "R>0"], _POSITIVE),
+    **dict.fromkeys(["nonnegative", "R>=0", "Rge0", "Rgeq0"], Interval(0, S.Infinity)),
+}
+_SYMPY_BRACKETS = {
+    "Interval.open": "()",
+    "Interval.Lopen": "(]",
+    "Interval.Ropen": "[)",
+    "Interval": "[]",
+    "FiniteSet": "{}",
+}
+
+
+def read_density(text: str, names: Iterable[str]) -> Expr:
+    """A formula in LaTeX or plain text, in plain symbols with these names. A left side `f(x) =` may lead it."""
+    reading = _reading(text, names)
+    first = reading.statements[0] if len(reading.statements) == 1 else None
+    headed = first is not None and [sign.text for sign in first.signs] == ["="]
+    return _plain(reading, first.sides[1] if first and headed else reading.only_side())
+
+
+def read_set(text: str, names: Iterable[str] = ()) -> Set:
+    r"""`(0, 1]`, `{0, 1}`, `{0, 1, ..., m}`, `\mathbb{R}`, or SymPy's own spelling such as `Interval(0, oo)`."""
+    word = "".join(filter(lambda character: character not in "\\{}_^$ ", str(text))).replace("mathbb", "")
+    word = word.translate(str.maketrans("ℝℕℤ₀₊⁺", "RNZ0++"))
+    if word in _NAMED_SETS:
+        return _NAMED_SETS[word]
+    if word == "N":
+        raise ReadError("authors differ on whether N holds 0", 0, ("{0, 1, ...}", "{1, 2, ...}"), text)
+    head, _, rest = str(text).strip().partition("(")
+    counted = head == "Range"
+    if rest.endswith(")") and (counted or head in _SYMPY_BRACKETS):
+        opener, closer = _SYMPY_BRACKETS.get(head, "[]")
+        text = opener + rest[:-1] + closer
+    reading = _reading(text, names)
+    side = reading.only_side()
+    group = reading.tree(side)
+    group = group.parts[0] if group.kind == "term" and len(group.parts) == 1 else group
+    items = group.parts[0].items if group.kind == "group" and group.parts and not group.scripted else ()
+    values = [None if item.core.kind == "dots" else _plain(reading, _tokens_of(item, side)) for item in items]
+    found = _set(group.text, values, counted)
+    if found is None:
+        raise ReadError(
+            "a set is written as (0, 1], {0, 1}, {0, 1, ..., m}, {1, 2, ...} or Reals", group.start, text=text
+        )
+    return found
+
+
+def _set(brackets: str, values: list[Any], counted: bool) -> Set | None:
+    if not values:
+        return None
+    if brackets in ("()", "(]", "[)", "[]") and len(values) == 2 and None not in values:
+        low, high = values
+        return Range(low, high) if counted else Interval(low, high, brackets[0] == "(", brackets[1] == ")")
+    if brackets not in ("{}", r"\{\}"):
+        return None
+    if None not in values:
+        return FiniteSet(*values)
+    first, last = values[: values.index(None)], values[values.index(None) + 1 :]
+    if not first or len(last) > 1 or None in last or any(value - first[0] != k for k, value in enumerate(first)):
+        return None
+    if any(end.is_number and not end.is_Integer for end in (first[0], *last)):
+        return None
+    if not last and first[0] in (0, 1):
+        return S.Naturals if first[0] else S.Naturals0
+    return Range(first[0], last[0] + 1 if last else S.Infinity)
+
+
+def _tokens_of(item: Syntax, side: list[Tok]) -> list[Tok]:
+    return [token for token in side[1:-1] if item.start <= token.start and token.end <= item.end]
+
+
+def _reading(text: str, names: Iterable[str]) -> Reading:
+    """To the reader, the names are the known constants of a model that has nothing else."""
+    symbols = [Symbol(str(name).removesuffix("**2").removesuffix("^2")) for name in names]
+    index, size = Symbol("no index"), Symbol("no size")
+    known, originals = dict.fromkeys(symbols, REALS), {symbol: symbol for symbol in symbols}
+    return Reading(Vocabulary(Declaration(S.One, {}, {}, known, {}, {}, index, size, originals)), text)
+
+
+def _plain(reading: Reading, side: list[Tok]) -> Expr:
+    model = reading.vocabulary.model
+    value = to_public(model, reading.formula(side))
+    if not isinstance(value, Expr) or value.is_Matrix or value.has(Node) or not symbols_in(value) <= model.known.keys():
+        known = ", ".join(map(str, model.known))
+        raise ReadError(
+            f"only numbers, functions and the declared symbols ({known}) may stand here", 0, text=reading.text
+        )
+    return _evaluated(value)
+
+
+def _evaluated(expr: Any) -> Any:
+    """As SymPy would have built it."""
+    return expr.func(*map(_evaluated, expr.args)) if expr.args else expr

@@ -1,0 +1,144 @@
+"""Derivatives in each notation, and "evaluated at"."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sympy import Expr, S, Symbol, sqrt
+
+from symlik.proof.nodes import At, Partial, Square, symbols_in
+from symlik.reader import products
+from symlik.reader.cursor import Cursor, multiplied
+from symlik.reader.errors import ReadError
+from symlik.reader.limits import HIGHEST_DERIVATIVE
+from symlik.reader.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symlik.reader.meaning import Meaning
+
+
+def derivative(meaning: Meaning, cursor: Cursor) -> Expr | None:
+    """Read a derivative, if one starts at the cursor."""
+    node = cursor.pieces[cursor.at]
+    if node.kind == "frac" and _is_differential(node.parts[0].pieces[0]) and _is_below(meaning, node.parts[1].pieces):
+        cursor.take()
+        (sign, *body), below = node.parts[0].pieces, node.parts[1].pieces
+        if node.scripted and not (body and not node.sub and not node.primes):
+            raise ReadError("a derivative needs brackets to take this script", node.start)
+        return meaning.raised(_taken(meaning, sign, body, below, cursor), node)
+    if node.kind == "operator" and node.text in ("partial", "nabla") and (node.sub or node.text == "nabla"):
+        cursor.take()
+        under = [piece for item in node.sub.items for piece in item.pieces] if node.sub else []
+        by = [meaning.value(piece) for piece in under] or [_only_parameter(meaning, node)]
+        by *= _order(meaning, node) if len(by) == 1 else 1
+        return differentiated(meaning, _rest(meaning, cursor, node), by, node)
+    return _with_slash(meaning, cursor) if _is_differential(node) else None
+
+
+def _with_slash(meaning: Meaning, cursor: Cursor) -> Expr | None:
+    sign, *rest = cursor.pieces[cursor.at :]
+    slash = next((k for k, piece in enumerate(rest) if piece.kind == "joint" and piece.text == "/"), len(rest))
+    length = 0
+    while length < 2 * _order(meaning, sign) and _is_below(meaning, rest[slash + 1 : slash + length + 3]):
+        length += 2
+    if not length:
+        return None
+    cursor.at += slash + length + 2
+    return _taken(meaning, sign, rest[:slash], rest[slash + 1 : slash + length + 1], cursor)
+
+
+def _is_differential(node: Syntax) -> bool:
+    return not node.sub and (node.bare.core.is_name("d") or (node.kind == "operator" and node.text == "partial"))
+
+
+def _is_below(meaning: Meaning, pieces: Sequence[Syntax]) -> bool:
+    """Whether these are `d theta` or `d mu d sigma`. A d that the model has may just be a factor."""
+    if not pieces or len(pieces) % 2 or not all(map(_is_differential, pieces[::2])):
+        return False
+    if pieces[0].kind == "operator" or meaning.vocabulary.find("d") is None:
+        return True
+    return meaning.model.varies(meaning.vocabulary.find("d")) and meaning.model.n != 1
+
+
+def _taken(meaning: Meaning, sign: Syntax, body: Sequence[Syntax], below: Sequence[Syntax], cursor: Cursor) -> Expr:
+    value = products.product(meaning, body) if body else _rest(meaning, cursor, sign)
+    return differentiated(meaning, value, _variables(meaning, below, _order(meaning, sign)), sign)
+
+
+def _rest(meaning: Meaning, cursor: Cursor, node: Syntax) -> Expr:
+    if not cursor.peek():
+        raise ReadError("the derivative has nothing to act on", node.start)
+    return multiplied(products.factors(meaning, cursor))
+
+
+def _order(meaning: Meaning, sign: Syntax) -> int:
+    order = meaning.value(sign.sup) if sign.sup else S.One
+    return int(order) if order.is_Integer and order > 0 else 0
+
+
+def _variables(meaning: Meaning, below: Sequence[Syntax], order: int) -> list[Expr]:
+    """The order above the line tells whether the 2 of sigma^2 counts derivatives or belongs to the variable."""
+    written = below[1::2]
+    if len(written) == order:
+        return [meaning.value(piece) for piece in written]
+    counts = [_order(meaning, piece if piece.sup else sign) for sign, piece in zip(below[::2], written, strict=True)]
+    by = [meaning.value(replace(piece, sup=None)) for piece in written]
+    if len(by) == 1 and counts[0] == 2 * order:
+        by, counts = [by[0] ** 2], [order]
+    elif below[0].sup and written[0].sup and len(by) == 1:
+        by, counts = [meaning.value(written[0])], [_order(meaning, below[0])]
+    if sum(counts) != order or not 0 < order <= HIGHEST_DERIVATIVE:
+        raise ReadError("the orders above and below the line do not match", below[0].start)
+    if any(count == 2 and v.is_Pow and isinstance(v.base, Square) for v, count in zip(by, counts, strict=True)):
+        name = meaning.written(written[0])
+        readings = rf"\partial ({name})^2", rf"\partial {name[:-2]} \, \partial {name[:-2]}"
+        raise ReadError("the variable may be the declared square or its root", below[0].start, readings)
+    return [v for v, count in zip(by, counts, strict=True) for _ in range(count)]
+
+
+def variable(meaning: Meaning, written: Expr, node: Syntax) -> tuple[Symbol, Expr]:
+    """The symbol to differentiate by, and the chain rule's factor where its square or root is written."""
+    base, power = written.as_base_exp()
+    if not base.is_Symbol or base == meaning.model.n or power not in (1, 2, S.Half):
+        raise ReadError(f"symlik cannot differentiate by {written}", node.start)
+    return base, {S.One: S.One, S(2): 1 / (2 * base), S.Half: 2 * sqrt(base)}[power]
+
+
+def differentiated(meaning: Meaning, body: Expr, by: Sequence[Expr], node: Syntax) -> Expr:
+    if len(by) > HIGHEST_DERIVATIVE:
+        raise ReadError(f"the limit on a derivative's order is {HIGHEST_DERIVATIVE}", node.start)
+    for written in by:
+        symbol, scale = variable(meaning, written, node)
+        body = scale * (Partial(*body.args, symbol) if isinstance(body, Partial) else Partial(body, symbol))
+    return body
+
+
+def primed(meaning: Meaning, body: Expr, node: Syntax) -> Expr:
+    return differentiated(meaning, body, [_only_parameter(meaning, node)] * node.primes, node)
+
+
+def _only_parameter(meaning: Meaning, node: Syntax) -> Expr:
+    if len(meaning.model.params) != 1:
+        raise ReadError("the model has several parameters, so the derivative must name one", node.start)
+    return next(iter(meaning.model.params))
+
+
+def evaluated(meaning: Meaning, body: Expr, bar: Syntax) -> Expr:
+    r"""The body at what the bar's subscript says: `\theta = \hat\theta`, or just `\hat\theta`."""
+    if bar.sub is None or bar.sup or bar.primes:
+        raise ReadError("a bar with two limits is not something that symlik reads", bar.start)
+    parts: list[Expr] = []
+    for item in bar.sub.items:
+        item = item.core
+        if item.kind == "relation" and item.joints == ("=",):
+            symbol, value = map(meaning.value, item.parts)
+        else:
+            symbol, value = _only_parameter(meaning, bar), meaning.value(item)
+        if not symbol.is_Symbol or symbol not in (*meaning.model.params, *meaning.model.known, *symbols_in(body)):
+            raise ReadError("a symbol of the formula is needed before this equals sign", item.start)
+        if symbol == meaning.model.n or symbol in meaning.model.varying:
+            raise ReadError("only a parameter or a constant can be set here", item.start)
+        parts += [symbol, value]
+    return At(body, *parts)

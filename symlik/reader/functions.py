@@ -1,0 +1,207 @@
+"""Functions with and without brackets, moments, binomial coefficients and indicators."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sympy import Expr, S, sqrt
+
+from symlik.proof.nodes import Cov, Estimate, Expect, ExpectGivenPast, Indicator, Lik, LogLik, Prob, Var, outermost
+from symlik.reader import arithmetic, operators, products
+from symlik.reader.cursor import Cursor, arguments_in
+from symlik.reader.errors import ReadError
+from symlik.reader.indices import closed
+from symlik.reader.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symlik.reader.meaning import Meaning
+
+MOMENTS = frozenset(["E", "Var", "Cov", "Corr", "Prob", "Bias", "MSE", "SD"])
+_TWO_ARGUMENTS = frozenset(["binomial", "Beta", "polygamma", "besseli", "besselk", "atan2", "Cov", "Corr"])
+_SYMPY_NAMES = {"abs": "Abs", "Beta": "beta"}
+# For these, f(a)^2 is f(a^2) to some authors and (f(a))^2 to others.
+_UNCLEAR_POWERS = frozenset(["log", "exp", "sin", "cos", "tan", "sum", "prod"])
+
+
+def applied(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
+    """The function that `node` names, of the brackets or the factor after it."""
+    if node.text in ("lim", "partial", "nabla"):
+        raise ReadError(f"{meaning.written(node)} is not used in a way that symlik reads", node.start)
+    following = cursor.peek()
+    if following is None or following.kind == "joint":
+        raise ReadError(f"{meaning.written(node)} has nothing to act on", node.start)
+    if following.kind == "factorial" and Cursor(following.parts).brackets() and node.text == "log":
+        raise _unclear(meaning, node, following.parts[0], following)
+    group = cursor.brackets()
+    if group is None:
+        return _finished(meaning, node, _of(meaning, node, [_bare_argument(meaning, node, cursor)]))
+    cursor.take()
+    if group.sub or group.primes:
+        raise ReadError("a function's brackets take no subscript or prime", group.start)
+    inside = arguments_in(group)
+    if group.text == "{}" and group.sup and inside.kind == "name" and inside is group.parts[0].core:
+        return _finished(meaning, node, _of(meaning, node, [meaning.value(group)]))
+    if group.sup and (node.text in _UNCLEAR_POWERS or (node.text == "E" and inside.kind == "sum")):
+        raise _unclear(meaning, node, group.bare, group)
+    return meaning.raised(_finished(meaning, node, _of_list(meaning, node, inside)), group)
+
+
+def called(meaning: Meaning, node: Syntax) -> Expr:
+    """A call in plain text, such as `sum(x)`, which covers just its brackets."""
+    group = node.parts[0]
+    if (
+        node.sub
+        or node.primes
+        or not group.parts
+        or group.text != "()"
+        or node.text in ("int", "lim", "partial", "nabla")
+    ):
+        raise ReadError(f"{node.text} is not called in a way that symlik reads", node.start)
+    if node.sup and node.text in _UNCLEAR_POWERS:
+        raise _unclear(meaning, replace(node, end=group.start), group, node)
+    if node.text in operators.KINDS:
+        return meaning.raised(operators.of_arguments(meaning, operators.KINDS[node.text], group.parts[0], node), node)
+    return meaning.raised(_of_list(meaning, node.bare, group.parts[0].core), node)
+
+
+def _unclear(meaning: Meaning, function: Syntax, group: Syntax, whole: Syntax) -> ReadError:
+    name, scripted = meaning.written(function), meaning.written(group, whole)
+    closing = max(scripted.rfind("^"), scripted.rfind("!")) if scripted[-1:].isascii() else len(scripted) - 1
+    readings = f"{name}({scripted})", f"({name}{scripted[:closing]}){scripted[closing:]}"
+    return ReadError("it is ambiguous whether the function comes first", group.start, readings)
+
+
+def _bare_argument(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
+    """One factor, or 2 pi. Only a sign, a dot or another operator may come after it."""
+    first = cursor.pieces[cursor.at]
+    value = products.factor(meaning, cursor)
+    following = cursor.peek()
+    if first.kind == "number" and following and following.is_name("pi") and not following.scripted:
+        value *= products.factor(meaning, cursor)
+        following = cursor.peek()
+    if cursor.returned:
+        following, joint = cursor.returned[0].first, cursor.returned[0].joint
+        joint = "/" if first.text == "sum" else joint
+    else:
+        joint = following.text if following and following.kind == "joint" else ""
+    if following is None or joint == "*" or node.text == "sqrt" or (node.text == "E" and joint == "/"):
+        return value
+    if not joint and (following.kind in ("operator", "call", "dots") or following.is_name("at", "bbE", "E")):
+        return value
+    name, argument = meaning.written(node), meaning.source[first.start : following.start].strip().rstrip("/")
+    rest = "/" * (joint == "/" and following.kind != "joint") + meaning.written(following, cursor.pieces[-1])
+    readings = f"{name}({argument} {rest})", f"({name} {argument}) {rest}"
+    raise ReadError(f"how far {name} reaches is ambiguous", following.start, readings)
+
+
+def _finished(meaning: Meaning, node: Syntax, value: Expr) -> Expr:
+    """Apply the scripts on the function's own name."""
+    if node.primes:
+        raise ReadError(f"a prime on {node.text} is not something that symlik reads", node.start)
+    if node.sub and node.text == "log":
+        base = arithmetic.applied("log", [meaning.value(node.sub)], node.start)
+        value = arithmetic.quotient(value, base, node.start)
+    elif node.sub and not (node.text in MOMENTS and all(_is_true_value(meaning, item) for item in node.sub.items)):
+        raise ReadError(f"this subscript on {node.text} is not one that symlik reads", node.sub.start)
+    if node.sup and node.text not in MOMENTS | {"gamma"} and meaning.value(node.sup) == -1:
+        raise ReadError("this may be the inverse function or the reciprocal", node.sup.start)
+    return meaning.raised(value, node)
+
+
+def _is_true_value(meaning: Meaning, node: Syntax) -> bool:
+    return node.core.is_name("theta") or meaning.vocabulary.parameter(meaning.value(node)) is not None
+
+
+def _of_list(meaning: Meaning, node: Syntax, inside: Syntax) -> Expr:
+    if node.text == "Prob":
+        return Prob(meaning.event(inside))
+    items = inside.items
+    if len(items) > 1 and inside.joints[0] in "|;" and node.text in MOMENTS - _TWO_ARGUMENTS:
+        return _given(meaning, node, items)
+    if set(inside.joints if inside.kind == "list" else ()) - {","}:
+        raise ReadError("commas must part a function's arguments", inside.start)
+    return _of(meaning, node, [meaning.value(item) for item in items])
+
+
+def _given(meaning: Meaning, node: Syntax, items: tuple[Syntax, ...]) -> Expr:
+    """A moment given the parameters or covariates is the plain one."""
+    model, body = meaning.model, meaning.value(items[0])
+    given = [closed(model, meaning.value(item)) for item in items[1:]]
+    if node.text == "E" and given == list(model.previous.values()):
+        return ExpectGivenPast(body)
+    if any(not value.free_symbols.isdisjoint(model.random) for value in given):
+        raise ReadError("a moment given the data is not something that symlik reads", items[1].start)
+    return _of(meaning, node, [body])
+
+
+def _of(meaning: Meaning, node: Syntax, arguments: list[Expr]) -> Expr:
+    name, at, first = node.text, node.start, arguments[0]
+    wanted = 2 if name in _TWO_ARGUMENTS else 1
+    if len(arguments) != wanted or name == "Prob":
+        raise ReadError(f"{name} takes {('one argument', 'two arguments')[wanted - 1]}", at)
+    if name in MOMENTS:
+        return _moment(meaning, node, arguments)
+    if name == "log" and isinstance(first, Lik):
+        return LogLik(*first.args)
+    if name in ("exp", "sqrt"):
+        return arithmetic.power(S.Exp1, first, at) if name == "exp" else arithmetic.power(first, S.Half, at)
+    if name in ("digamma", "trigamma"):
+        return arithmetic.applied("polygamma", [S(int(name == "trigamma")), first], at)
+    if name == "logit":
+        return arithmetic.applied("log", [arithmetic.quotient(first, 1 - first, at)], at)
+    if name == "expit":
+        return 1 / (1 + arithmetic.power(S.Exp1, -first, at))
+    if name == "Phi":
+        return (1 + arithmetic.applied("erf", [first / sqrt(2)], at)) / 2
+    if name == "phi":
+        return arithmetic.power(S.Exp1, -arithmetic.power(first, S(2), at) / 2, at) / sqrt(2 * S.Pi)
+    return arithmetic.applied(_SYMPY_NAMES.get(name, name), arguments, at)
+
+
+def _moment(meaning: Meaning, node: Syntax, arguments: list[Expr]) -> Expr:
+    name, first = node.text, arguments[0]
+    if name == "Corr":
+        return Cov(*arguments) / sqrt(Var(first) * Var(arguments[1]))
+    if name in ("Bias", "MSE"):
+        targets = {p.name: p for p in meaning.model.params}
+        estimates = {part: targets.get(part.label) for part in outermost(first, Estimate)}
+        if first.as_base_exp()[0] not in estimates or None in estimates.values():
+            raise ReadError(f"{name} needs an estimator such as a hat, so that its target is clear", node.start)
+        target = first.xreplace(estimates)
+        return Expect(first) - target if name == "Bias" else Expect((first - target) ** 2)
+    return sqrt(Var(first)) if name == "SD" else {"E": Expect, "Var": Var, "Cov": Cov}[name](*arguments)
+
+
+def prefixed_binomial(meaning: Meaning, cursor: Cursor) -> Expr | None:
+    """`{}_mC_x` and `{}^mC_x`."""
+    empty, letter = cursor.pieces[cursor.at], cursor.peek(1)
+    if empty.kind != "group" or empty.parts or letter is None or not letter.bare.core.is_name("C"):
+        return None
+    whole = empty.sub or empty.sup
+    if whole is None or letter.sub is None or (empty.sub and empty.sup) or letter.sup:
+        return None
+    cursor.at += 2
+    return arithmetic.applied("binomial", [meaning.value(whole), meaning.value(letter.sub)], empty.start)
+
+
+def indicator(meaning: Meaning, cursor: Cursor) -> Expr | None:
+    """`1{x > 0}`, `1_{x > 0}` and `1_{(0, t)}(x)`, with 1 or I in any font."""
+    node, group = cursor.pieces[cursor.at], cursor.peek(1)
+    if not (node.is_name("indicator", "bbI", "I", "chi") or (node.kind == "number" and node.text == "1")) or node.sup:
+        return None
+    inside = group.parts[0] if group and group.kind == "group" and group.parts and not group.scripted else None
+    if node.sub is None:
+        if inside is None or inside.items[0].core.kind != "relation":
+            return None
+        cursor.at += 2
+        return Indicator(meaning.event(inside))
+    under = node.sub.core
+    event = under.parts[0] if under.kind == "group" and under.parts else under
+    if event.items[0].core.kind == "relation":
+        cursor.at += 1
+        return Indicator(meaning.event(event))
+    if inside is None or under.kind != "group" or len(event.items) != 2:
+        return None
+    cursor.at += 2
+    return Indicator(meaning.membership(meaning.value(inside), under))

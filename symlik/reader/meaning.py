@@ -1,0 +1,176 @@
+"""What a syntax tree means, in symlik's nodes. Terms go to `products.py`, and names to `names.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from math import isqrt
+from typing import Any
+
+from sympy import Add, And, Basic, Expr, Piecewise, Rational, Rel, S, Symbol
+
+from symlik.proof.nodes import Det, Node
+from symlik.reader import arithmetic, ellipsis, names, products
+from symlik.reader.cursor import BRACKETS
+from symlik.reader.errors import ReadError
+from symlik.reader.indices import Bound, free_letters
+from symlik.reader.limits import MOST_DEPTH
+from symlik.reader.syntax import Syntax
+from symlik.reader.vocabulary import Vocabulary
+
+PLUS_OR_MINUS = Symbol("±")
+"""Stands for both 1 and -1."""
+_SIGNS = {"+": S.One, "-": S.NegativeOne, "±": PLUS_OR_MINUS, "∓": -PLUS_OR_MINUS}
+_FUNCTION_BRACKETS = {"||": "Abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
+
+
+class Array(Node):
+    """`Array(number of rows, *entries)`: a vector or matrix, until the whole formula is read."""
+
+
+class Meaning:
+    """Reads one formula."""
+
+    def __init__(self, vocabulary: Vocabulary, source: str) -> None:
+        self.vocabulary = vocabulary
+        self.model = vocabulary.model
+        self.source = source
+        self.bound: list[str] = []
+        """The letters of the sums and integrals around the present place."""
+        self.in_subscript = False
+        self.summed: list[tuple[Bound, Syntax]] = []
+        """The index of each sum read so far."""
+        self._depth = 0
+
+    def written(self, first: Syntax, last: Syntax | None = None) -> str:
+        return " ".join(self.source[first.start : (last or first).end].split())
+
+    @contextmanager
+    def nested(self, node: Syntax, *letters: str, subscript: bool | None = None) -> Iterator[None]:
+        before = self.bound, self.in_subscript, self._depth
+        self.bound, self._depth = [*self.bound, *letters], self._depth + 1
+        self.in_subscript = self.in_subscript if subscript is None else subscript
+        try:
+            if self._depth > MOST_DEPTH:
+                raise ReadError(f"the formula is nested more than {MOST_DEPTH} deep, which is the limit", node.start)
+            yield
+        finally:
+            self.bound, self.in_subscript, self._depth = before
+
+    def value(self, node: Syntax) -> Expr:
+        node = node.core
+        if node.kind in ("list", "relation"):
+            found = "a list" if node.kind == "list" else "a relation"
+            raise ReadError(f"this is {found}, where one value is needed", node.start)
+        if node.kind == "sum":
+            return self._sum(node)
+        if node.kind == "signed":
+            return _SIGNS[node.text] * self.value(node.parts[0])
+        return products.product(self, node.pieces)
+
+    def event(self, node: Syntax) -> Basic:
+        """Relations such as `0 < x <= t`, all of which hold."""
+        relations = []
+        for item in node.items:
+            item = item.core
+            if item.kind == "relation" and item.joints == ("in",):
+                relations.append(self.membership(self.value(item.parts[0]), item.parts[1]))
+                continue
+            if item.kind != "relation" or not set(item.joints) <= {"=", "!=", "<", "<=", ">", ">="}:
+                raise ReadError("a condition such as x > 0 is needed here", item.start)
+            sides = [self.value(side) for side in item.parts]
+            for left, sign, right in zip(sides, item.joints, sides[1:], strict=False):
+                relations.append(_compared(left, sign, right, item.start))
+        return relations[0] if len(relations) == 1 else And(*relations, evaluate=False)
+
+    def membership(self, member: Expr, interval: Syntax) -> Basic:
+        node = interval.core
+        ends = node.parts[0].items if node.kind == "group" and node.parts else ()
+        if len(ends) != 2 or node.text not in ("()", "(]", "[)", "[]") or node.scripted:
+            raise ReadError("an interval such as (0, 1] is needed here", node.start)
+        low = _compared(self.value(ends[0]), "<" if node.text[0] == "(" else "<=", member, node.start)
+        high = _compared(member, "<" if node.text[1] == ")" else "<=", self.value(ends[1]), node.start)
+        return And(low, high, evaluate=False)
+
+    def raised(self, base: Expr, node: Syntax) -> Expr:
+        """The base, to the power of the node's superscript if it has one."""
+        return base if node.sup is None else arithmetic.power(base, self.value(node.sup), node.start)
+
+    def atom(self, node: Syntax) -> Expr:
+        """A piece that acts on nothing after it, without its scripts."""
+        if node.kind == "number":
+            return arithmetic.real(Rational(*Fraction(node.text).as_integer_ratio()), node.start)
+        if node.kind == "group":
+            return self._group(node)
+        if node.kind == "negated":
+            return _SIGNS[node.text] * self.value(node.parts[0])
+        if node.kind == "factorial":
+            return arithmetic.applied("factorial", [self.value(node.parts[0])], node.start)
+        if node.kind not in ("frac", "binom", "root"):
+            raise ReadError(f"{self.written(node)} cannot stand here", node.start)
+        first, second = map(self.value, node.parts)
+        if node.kind == "frac":
+            return arithmetic.quotient(first, second, node.start)
+        if node.kind == "binom":
+            return arithmetic.applied("binomial", [first, second], node.start)
+        return arithmetic.power(second, arithmetic.quotient(S.One, first, node.start), node.start)
+
+    def _group(self, node: Syntax) -> Expr:
+        if not node.parts:
+            raise ReadError("these brackets are empty", node.start)
+        inside = node.parts[0]
+        if node.text in ("matrixmatrix", "determinantdeterminant", "casescases"):
+            return self._array(node)
+        if node.text in _FUNCTION_BRACKETS:
+            return arithmetic.applied(_FUNCTION_BRACKETS[node.text], [self.value(inside)], node.start)
+        if node.text not in BRACKETS:
+            raise ReadError("these brackets do not match", node.start)
+        if inside.kind == "list" and set(inside.joints) == {","} and node.text != "{}":
+            return Array(len(inside.parts), *map(self.value, inside.parts))
+        return self.value(inside)
+
+    def _array(self, node: Syntax) -> Expr:
+        inside = node.parts[0]
+        rows = [[inside.items[0]]]
+        for joint, cell in zip(inside.joints, inside.items[1:], strict=False):
+            rows += [[]] * (joint == "row")
+            rows[-1].append(cell)
+        if any(len(row) != (2 if node.text == "casescases" else len(rows[0])) for row in rows):
+            raise ReadError("the rows differ in length", node.start)
+        if node.text == "casescases":
+            return Piecewise(*((self.value(value), self._case(where)) for value, where in rows), evaluate=False)
+        entries = [self.value(cell) for row in rows for cell in row]
+        if node.text == "matrixmatrix":
+            return Array(len(rows), *entries)
+        if isqrt(len(entries)) ** 2 != len(entries) or len(rows) != len(rows[0]):
+            raise ReadError("a determinant needs a square matrix", node.start)
+        return Det(*entries)
+
+    def _case(self, where: Syntax) -> Any:
+        return S.true if where.core.is_name("otherwise") else self.event(where)
+
+    def _sum(self, node: Syntax) -> Expr:
+        terms: list[Expr | None] = []
+        first_sum = len(self.summed)
+        for part in node.parts:
+            body = part.parts[0] if part.kind == "signed" else part
+            if body.core.kind == "dots":
+                terms.append(None)
+                continue
+            earlier = self.summed[first_sum:]
+            terms.append(term := self.value(part))
+            self._refuse_stray_index(term, part, earlier)
+        return Add(*ellipsis.in_sum(self, terms, node))
+
+    def _refuse_stray_index(self, term: Expr, part: Syntax, earlier: list[tuple[Bound, Syntax]]) -> None:
+        """In `sum a_i + b_i` the sum has ended before b_i, though it was surely meant to cover it."""
+        stray = free_letters(term, outside_moments=True) if earlier and not self.in_subscript else []
+        for letter, operator in earlier:
+            if letter in stray and letter.name not in self.bound and names.ANY_INDEX not in self.bound:
+                readings = (f"{self.written(operator)} (… {self.written(part)})", f"a sum of its own for {letter}")
+                raise ReadError(f"the index {letter} stands after its sum has ended", part.start, readings)
+
+
+def _compared(left: Expr, sign: str, right: Expr, at: int) -> Basic:
+    return Rel(arithmetic.real(left, at), arithmetic.real(right, at), "==" if sign == "=" else sign, evaluate=False)

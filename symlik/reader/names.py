@@ -1,0 +1,178 @@
+"""Letters with their scripts and accents: symbols, observations, means, estimates and constants."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sympy import Expr, S, Symbol
+
+from symlik.proof.nodes import Largest, Mean, Ranked, Smallest, mle_of, symbols_in
+from symlik.reader import operators, quantities
+from symlik.reader.cursor import Cursor
+from symlik.reader.errors import ReadError, UnknownNameError
+from symlik.reader.indices import Bound, observation
+from symlik.reader.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symlik.reader.meaning import Meaning
+
+ANY_INDEX = "?"
+"""Among the bound letters, marks a sum whose index is not written."""
+EPSILON = Symbol("epsilon")
+"""Any positive number, as in Chebyshev's inequality."""
+CONSTANT = Symbol("const")
+"""An unnamed term that holds no parameter."""
+_CONSTANTS = {"pi": S.Pi, "e": S.Exp1, "oo": S.Infinity, "epsilon": EPSILON, "const": CONSTANT, "C": CONSTANT}
+_MLE_MARKS = frozenset(["", "mle", "ml", "mv", "emv"])
+
+
+def named(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
+    if node.sup and node.sup.label() == "*":
+        return _marked(meaning, node, "star", replace(node, sup=None))
+    value = symbol(meaning, node)
+    if value is not None and not quantities.is_call(meaning, node, cursor):
+        if meaning.model.varies(value) and (index := _python_index(meaning, cursor)):
+            return meaning.raised(at_position(meaning, value, index.parts[0]), index)
+        _refuse_run_on_digit(meaning, node, cursor)
+        if node.primes:
+            raise ReadError(f"a prime on {node.text} is not something that symlik reads", node.start)
+        return meaning.raised(value, node)
+    if (value := quantities.quantity(meaning, node, cursor)) is not None:
+        return value
+    if node.text in _CONSTANTS and not node.sub and not node.primes:
+        return meaning.raised(_CONSTANTS[node.text], node)
+    if node.text == "gamma" and not node.primes and (not node.sub or node.sub.label() == "E"):
+        return meaning.raised(S.EulerGamma, node)
+    raise unknown(meaning, node)
+
+
+def unknown(meaning: Meaning, node: Syntax) -> ReadError:
+    if node.is_name("s", "S") and not node.sub:
+        readings = (r"\frac{1}{n} \sum (x_i - \bar{x})^2", r"\frac{1}{n-1} \sum (x_i - \bar{x})^2")
+        return UnknownNameError(f"{node.text}^2 is ambiguous, as authors differ on its divisor", node.start, readings)
+    known = ", ".join(s.name for s in meaning.model.originals)
+    return UnknownNameError(f"{meaning.written(node)} is not a symbol of the model, which has {known}", node.start)
+
+
+def symbol(meaning: Meaning, node: Syntax) -> Expr | None:
+    """What a name means with its subscript, if the model or a sum around it gives it a meaning."""
+    model, name, find = meaning.model, node.text, meaning.vocabulary.find
+    if node.sub is None:
+        value = find(name)
+        counts = meaning.in_subscript and len(name) == 1 and name.islower() and value not in (model.n, *model.known)
+        if name in meaning.bound or (counts and name != "n") or value == model.index:
+            return Bound(name)
+        if value is None and name == model.index.name and ANY_INDEX in meaning.bound:
+            return Bound(name)
+        return model.n if value is None and name == "n" and model.n.is_Integer else value
+    if (value := find(name, node.sub.label())) is not None:
+        return value
+    if (split := _split_subscript(meaning, name, node.sub)) is not None:
+        return at_position(meaning, *split)
+    value = find(name)
+    return at_position(meaning, value, node.sub) if value is not None and model.varies(value) else None
+
+
+def _split_subscript(meaning: Meaning, name: str, sub: Syntax) -> tuple[Expr, Syntax] | None:
+    """x_{1i}, x_{i1} and x_{1,i} are observation i of x_1."""
+    parts = sub.items if len(sub.items) > 1 else sub.pieces
+    if len(parts) > 1:
+        for own, position in ((parts[:-1], parts[-1]), (parts[1:], parts[0])):
+            value = meaning.vocabulary.find(name, "".join(part.label() for part in own))
+            if value is not None and meaning.model.varies(value):
+                return value, position
+    return None
+
+
+def at_position(meaning: Meaning, body: Expr, sub: Syntax) -> Expr:
+    """x_i, or the order statistic x_(i), also spelled x_{i:n}."""
+    model, node = meaning.model, sub.core
+    colon = node.kind == "list" and node.joints == (":",)
+    ranked = colon or (node.kind == "group" and node.text == "()" and not node.scripted)
+    with meaning.nested(sub, subscript=True):
+        position = meaning.value(node.parts[0] if colon else node)
+    numbers = {s for s in symbols_in(position) if not isinstance(s, Bound)} <= {model.n, *model.known}
+    lowest = 0 if body in model.previous and not ranked else 1
+    beyond = (position - model.n).is_Number and position - model.n > 0
+    if not numbers or beyond or (position.is_number and not (position.is_Integer and position >= lowest)):
+        raise ReadError(f"the sample has no observation {meaning.written(node)}", node.start)
+    if not ranked:
+        return observation(model, body, position)
+    return Largest(body) if position == model.n else Smallest(body) if position == 1 else Ranked(body, position)
+
+
+def _python_index(meaning: Meaning, cursor: Cursor) -> Syntax | None:
+    """The brackets of `x[i]`. With more in them, they are a factor."""
+    group, name = cursor.brackets(), cursor.last
+    if group is None or group.text != "[]" or name.scripted or group.start != name.end or "\\" in meaning.source:
+        return None
+    return cursor.take()
+
+
+def _refuse_run_on_digit(meaning: Meaning, node: Syntax, cursor: Cursor) -> None:
+    digit = cursor.peek()
+    if digit and digit.kind == "number" and not digit.scripted and not node.scripted and digit.start == node.end:
+        name = meaning.written(node)
+        if name.isalpha():
+            readings = tuple(f"{name}{sign}{digit.text}" for sign in ("^", "_", "*"))
+            raise ReadError("a digit straight after a letter is ambiguous", node.start, readings)
+
+
+def accented(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
+    under = node.parts[0].core
+    if node.text in ("dot", "ddot") and under.kind == "name":
+        dots = replace(under, sub=node.sub, sup=node.sup, primes=len(node.text) - 2)
+        if (value := quantities.quantity(meaning, dots, cursor)) is not None:
+            return value
+    if node.primes:
+        raise ReadError("a prime on an accent is not something that symlik reads", node.start)
+    if node.text == "bar":
+        return meaning.raised(_mean(meaning, node, under), node)
+    return _marked(meaning, node, node.text, under)
+
+
+def _mean(meaning: Meaning, node: Syntax, under: Syntax) -> Expr:
+    size = meaning.model.n.name if meaning.model.n.is_Symbol else "n"
+    if node.sub and under.kind == "name" and not under.sub:
+        if node.sub.label() not in (size, str(meaning.model.n)):
+            under = replace(under, sub=node.sub)
+            if meaning.vocabulary.find(under.text, node.sub.label()) is None:
+                raise UnknownNameError(f"{meaning.written(node)} is not a mean that symlik knows", node.start)
+    elif node.sub and node.sub.label() != size:
+        raise ReadError("this takes no subscript", node.sub.start)
+    if under.kind == "name" and under.sub and under.sub.label() == size:
+        under = replace(under, sub=None)
+    with meaning.nested(node, ANY_INDEX):
+        body = meaning.value(under)
+    return operators.gathered(meaning, Mean, body, node)
+
+
+def _marked(meaning: Meaning, node: Syntax, mark: str, under: Syntax) -> Expr:
+    """An estimate: one that the text has defined, or else the MLE."""
+    if under.kind != "name":
+        return meaning.raised(_estimate_of(meaning, node, mark, meaning.value(under)), node)
+    labels = [part.sub.label() for part in dict.fromkeys((under, node)) if part.sub]
+    label = labels[0] if mark == "star" and labels else "".join(labels)
+    value = meaning.vocabulary.find(f"{mark} {under.text}", label)
+    # In the hat of beta_{1,n}, the subscript is first the parameter's own and then the estimator's.
+    for cut in range(len(label), -1, -1):
+        own = meaning.vocabulary.find(under.text, label[:cut])
+        rest = label[cut:].lower().removeprefix("n").removesuffix("n")
+        if value is None and own is not None and rest in _MLE_MARKS:
+            defined = meaning.vocabulary.find(f"{mark} {under.text}", label[:cut]) if not rest else None
+            value = defined if defined is not None else _estimate_of(meaning, node, mark, own)
+    if value is None:
+        raise unknown(meaning, node)
+    if mark == "star":
+        return value
+    value = meaning.raised(value, under)
+    return value if node.sup and node.sup.label().strip("()").lower() in _MLE_MARKS else meaning.raised(value, node)
+
+
+def _estimate_of(meaning: Meaning, node: Syntax, mark: str, target: Expr) -> Expr:
+    """By invariance, the MLE of a function of the parameters is that function of theirs."""
+    model = meaning.model
+    if mark != "hat" or not model.has_params(target) or not symbols_in(target).isdisjoint(model.varying):
+        raise UnknownNameError(f"{meaning.written(node)} has no definition; a hat marks a parameter's MLE", node.start)
+    return target.xreplace({p: mle_of(p) for p in model.params})

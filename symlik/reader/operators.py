@@ -1,0 +1,228 @@
+"""Sums, products, extremes and integrals: their limits, and how far to the right they reach."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr, Integral, Max, Min, S
+
+from symlik.proof.nodes import (
+    Aggregate,
+    Indicator,
+    Largest,
+    Mean,
+    Median,
+    Nth,
+    Prod,
+    Smallest,
+    Total,
+    loose_symbols,
+    outermost,
+    symbols_in,
+)
+from symlik.reader import arithmetic, ellipsis, names, products
+from symlik.reader.cursor import Cursor, Factor, arguments_in, multiplied
+from symlik.reader.errors import ReadError
+from symlik.reader.indices import Bound, free_letters, over_range, over_sample
+from symlik.reader.syntax import Syntax
+
+if TYPE_CHECKING:
+    from symlik.reader.meaning import Meaning
+
+KINDS: dict[str, type[Aggregate]] = {
+    "sum": Total, "prod": Prod, "max": Largest, "min": Smallest, "mean": Mean, "median": Median
+}  # fmt: skip
+LARGE = frozenset([*KINDS, "int"])
+
+
+@dataclass(frozen=True)
+class Limits:
+    letters: tuple[str, ...] = ()
+    """Empty where none is written."""
+    ends: tuple[Expr, Expr] | None = None
+    """None for the whole sample."""
+    condition: Syntax | None = None
+
+
+def large(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
+    if node.primes or not cursor.peek():
+        raise ReadError(f"{meaning.written(node)} has nothing to act on", node.start)
+    if node.text == "int":
+        return _integral(meaning, node, cursor)
+    kind, limits, group = KINDS[node.text], _limits(meaning, node), cursor.brackets()
+    if kind not in (Total, Prod) and group and (not limits.letters or arguments_in(group).kind == "list"):
+        if cursor.take().sub or group.primes:
+            raise ReadError("this takes no subscript or prime", group.start)
+        return meaning.raised(of_arguments(meaning, kind, arguments_in(group), node), group)
+    with meaning.nested(node, *(limits.letters or [names.ANY_INDEX])):
+        covered = products.factors(meaning, cursor)
+        condition = meaning.event(limits.condition) if limits.condition else None
+    reach = _reach(meaning, kind, covered, limits, node)
+    cursor.returned.extend(covered[reach:])
+    return gathered(meaning, kind, multiplied(covered[:reach]), node, limits, condition)
+
+
+def of_arguments(meaning: Meaning, kind: type[Aggregate], inside: Syntax, node: Syntax) -> Expr:
+    """As a function: `max(x)`, `max(x_1, ..., x_n)` and `max(0, t)`."""
+    items = inside.items
+    if len(items) == 2 and inside.core.joints in ((":",), ("|",)):
+        items = items[:1] if _limits(meaning, replace(node, sub=items[1], sup=None)).ends is None else ()
+    with meaning.nested(node, names.ANY_INDEX):
+        values = [None if item.core.kind == "dots" else meaning.value(item) for item in items]
+    written = [value for value in values if value is not None]
+    if len(values) == 1 == len(written):
+        return gathered(meaning, kind, written[0], node)
+    if len(written) == len(values) - 1 > 1 and values[-2] is None:
+        pattern, count, low = ellipsis.pattern_of(meaning, written[:-1], written[-1], inside)
+        whole = over_sample(meaning.model, kind, pattern, ellipsis.RUNNING) if low == 1 else None
+        values = written = [*written[: -1 - count], whole] if whole is not None else []
+        if len(written) == 1:
+            return written[0]
+    if kind not in (Largest, Smallest) or not written or len(written) < len(values):
+        raise ReadError(f"these are not arguments that {node.text} takes", inside.start)
+    return (Max if kind is Largest else Min)(*(arithmetic.real(v, node.start) for v in written), evaluate=False)
+
+
+def gathered(
+    meaning: Meaning,
+    kind: type[Aggregate],
+    body: Expr,
+    node: Syntax,
+    limits: Limits = Limits(),
+    condition: Basic | None = None,
+) -> Expr:
+    model = meaning.model
+    if condition is not None:
+        if kind not in (Total, Prod):
+            raise ReadError("only a sum or a product may have a condition", node.start)
+        body = body * Indicator(condition) if kind is Total else body ** Indicator(condition)
+    letters = _letters(meaning, body, limits, node)
+    meaning.summed += [(letter, node) for letter in letters if kind in (Total, Prod)]
+    if not letters or (limits.ends is None and kind not in (Total, Prod)):
+        whole = over_sample(model, kind, body, letters[0] if letters else None)
+        if whole is None or len(letters) > 1 or limits.ends:
+            raise ReadError(f"{meaning.written(node)} does not run over the sample in a way symlik reads", node.start)
+        if kind not in (Total, Prod) and not model.varies(whole.body):
+            raise ReadError("this is the same at every observation, so it has no mean or extreme", node.start)
+        return whole
+    if kind not in (Total, Prod):
+        raise ReadError(f"{node.text} must run over the whole sample", node.start)
+    for letter in reversed(letters):
+        body = over_range(model, kind, body, letter, *(limits.ends or (S.One, model.n)))
+    return body
+
+
+def _letters(meaning: Meaning, body: Expr, limits: Limits, node: Syntax) -> list[Bound]:
+    """The indices that the operator binds: the written ones, or else the one that its body leaves free."""
+    free = free_letters(body)
+    unbound = [letter for letter in free if letter.name not in meaning.bound]
+    if not limits.letters:
+        letters = free if len(free) == 1 else unbound
+        if len(letters) > 1 or (free and not letters):
+            readings = tuple(f"{meaning.written(node)}_{letter}" for letter in free)
+            raise ReadError("the index is not clear", node.start, readings)
+        return letters or [Bound(meaning.model.index.name)] * (limits.ends is not None)
+    letters = [Bound(letter) for letter in limits.letters]
+    stray = [letter for letter in unbound if letter not in letters]
+    if stray and not set(letters) & set(free) and names.ANY_INDEX not in meaning.bound:
+        raise ReadError(f"this runs over {letters[0]}, but its terms have the index {stray[0]}", node.start)
+    return letters
+
+
+def _reach(meaning: Meaning, kind: type[Aggregate], covered: list[Factor], limits: Limits, node: Syntax) -> int:
+    """How many of the following factors belong to the operator."""
+    model = meaning.model
+
+    def runs(factor: Factor) -> bool:
+        letters = {letter.name for letter in free_letters(factor.signed)}
+        return bool(letters & set(limits.letters) if limits.letters else letters) or model.varies(factor.signed)
+
+    last = max((k + 1 for k, factor in enumerate(covered) if runs(factor)), default=len(covered))
+    if kind is Total:
+        # A constant has the same effect on either side. It is handed back, so that a slash or logarithm
+        # before the sum can tell that its own reach is unclear.
+        return next((k for k in range(last, len(covered)) if covered[k].joint), len(covered))
+    if kind is not Prod:
+        return last
+    for place in range(last, len(covered)):
+        factor = covered[place]
+        if factor.first.kind == "operator" and factor.first.text == "prod":
+            return place
+        whole = any(not isinstance(part, Nth) for part in outermost(factor.signed, Aggregate))
+        if whole or (model.n in loose_symbols(factor.signed) and model.n not in symbols_in(multiplied(covered[:last]))):
+            head = meaning.written(node, covered[place - 1].last)
+            tail = f"{factor.joint}{meaning.written(factor.first, covered[-1].last)}"
+            readings = (
+                f"({head}) {tail}",
+                f"{meaning.written(node)} ({meaning.written(covered[0].first, covered[-1].last)})",
+            )
+            raise ReadError(
+                "a product may or may not cover a factor about the whole sample", factor.first.start, readings
+            )
+    return len(covered)
+
+
+def _limits(meaning: Meaning, node: Syntax) -> Limits:
+    high = meaning.value(node.sup) if node.sup else meaning.model.n
+    if node.sub is None:
+        return _between(meaning, (), S.One, high)
+    *heads, last = (item.core for item in node.sub.items)
+    condition = None
+    if heads and (last.kind == "relation" and (heads[-1].kind == "relation" or node.sub.core.joints[-1] in ":|")):
+        condition, last = last, heads.pop()
+    letters = tuple(_letter(head) for head in heads)
+    return replace(_range(meaning, last, letters, high), **({"condition": condition} if condition else {}))
+
+
+def _range(meaning: Meaning, node: Syntax, others: tuple[str, ...], high: Expr) -> Limits:
+    if node.kind == "number" and not others:
+        return _between(meaning, (), meaning.value(node), high)
+    if node.kind != "relation":
+        letter = _letter(node)
+        observed = meaning.vocabulary.find(letter)
+        if observed in meaning.model.support and (domain := meaning.model.support[observed]).integer:
+            return Limits((letter,), (domain.low, domain.high))
+        return _between(meaning, (*others, letter), S.One, high)
+    sides, signs = [side.core for side in node.parts], node.joints
+    if sides[0].sub:
+        return Limits(condition=node)
+    if signs == ("=",):
+        return _between(meaning, (*others, _letter(sides[0])), meaning.value(sides[1]), high)
+    if signs == ("<=", "<="):
+        return _between(meaning, (_letter(sides[1]),), meaning.value(sides[0]), meaning.value(sides[2]))
+    if signs == ("<=",) and meaning.value(sides[1]) == meaning.model.n:
+        return Limits((_letter(sides[0]),))
+    if len(signs) == 3 and signs[::2] == ("<=", "<=") and sides[0].text == "1":
+        sides, signs = sides[1:3], signs[1:2]
+        node = replace(node, parts=tuple(sides), joints=signs)
+    if len(signs) == 1 and signs[0] in ("!=", "<", ">"):
+        letters = [_letter(side) for side in sides]
+        return Limits(tuple(letter for letter in letters if letter not in meaning.bound), None, node)
+    if signs == (">=",):
+        return Limits((_letter(sides[0]),), (meaning.value(sides[1]), S.Infinity))
+    raise ReadError("these limits are not ones that symlik reads", node.start)
+
+
+def _between(meaning: Meaning, letters: tuple[str, ...], low: Expr, high: Expr) -> Limits:
+    return Limits(letters, None if low == 1 and high == meaning.model.n else (low, high))
+
+
+def _letter(node: Syntax) -> str:
+    if node.kind != "name" or node.scripted:
+        raise ReadError("a letter is needed here, to count with", node.start)
+    return node.text
+
+
+def _integral(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
+    rest = cursor.pieces[cursor.at :]
+    if len(rest) < 2 or not rest[-2].is_name("d") or rest[-2].scripted or not (node.sub and node.sup):
+        raise ReadError("an integral needs both its limits, and a differential such as dx at its end", node.start)
+    cursor.at = len(cursor.pieces)
+    letter, inside = _letter(rest[-1]), [*rest[:-2]]
+    if inside and inside[-1].kind == "joint":
+        inside.pop()
+    with meaning.nested(node, letter):
+        body = products.product(meaning, inside) if inside else S.One
+    ends = (arithmetic.real(meaning.value(end), node.start) for end in (node.sub, node.sup))
+    return Integral(body, (Bound(letter), *ends))

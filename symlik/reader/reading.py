@@ -1,0 +1,102 @@
+"""The stages in order: tokens, statements, a tree for each formula, and its meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sympy import Expr, ImmutableMatrix, Mul, sqrt
+
+from symlik.proof.nodes import Estimate, Named, outermost
+from symlik.reader import arithmetic
+from symlik.reader.brackets import paired
+from symlik.reader.errors import ReadError, UnknownNameError
+from symlik.reader.indices import closed
+from symlik.reader.layout import Statement, statements
+from symlik.reader.meaning import Array, Meaning
+from symlik.reader.scan import Tok
+from symlik.reader.syntax import Syntax, parse
+from symlik.reader.vocabulary import Vocabulary, key_of
+
+
+class Reading:
+    """One text, read with one vocabulary. Its formulas are read one by one, so that a bad one spoils no other."""
+
+    def __init__(self, vocabulary: Vocabulary, text: str) -> None:
+        if not isinstance(text, str):
+            raise ReadError(f"expected text, not {type(text).__name__}")
+        self.vocabulary = vocabulary
+        self.text = text
+        with self.located():
+            self.statements = statements(vocabulary.terminals(text))
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        try:
+            yield
+        except ReadError as error:
+            raise error.within(self.text) from None
+
+    def tree(self, side: Sequence[Tok]) -> Syntax:
+        with self.located():
+            return parse(paired(side))
+
+    def formula(self, side: Sequence[Tok]) -> Any:
+        """An expression in symlik's nodes, or a matrix of them."""
+        tree = self.tree(side)
+        with self.located():
+            value = Meaning(self.vocabulary, self.text).value(tree)
+            return _with_matrix(arithmetic.real(closed(self.vocabulary.model, value), tree.start), tree.start)
+
+    def only_formula(self) -> Any:
+        return self.formula(self.only_side())
+
+    def only_side(self) -> list[Tok]:
+        first, *others = self.statements or [Statement()]
+        if first.signs or others:
+            place = first.signs[0] if first.signs else (others[0].sides[0] or others[0].signs)[0]
+            raise ReadError("one formula is needed, and this is more", place.start, text=self.text)
+        return first.sides[0]
+
+    def define(self, name: Sequence[Tok], value: Expr, again: bool = False) -> bool:
+        """Let a letter that has no meaning yet stand for a value, as `q = ...` and `S^2 = ...` do."""
+        try:
+            node = self.tree(name).core
+        except ReadError:
+            return False
+        under = node.parts[0].core if node.kind == "accent" else node
+        power = (node.sup or under.sup).label() if node.sup or under.sup else ""  # type: ignore[union-attr]
+        if under.kind != "name" or node.primes or power not in ("", "2", "*") or not isinstance(value, Expr):
+            return False
+        mark = node.text if node is not under else "star" * (power == "*")
+        script = node.sub or under.sub
+        sub = script.label() if script else ""
+        if len(sub) == 1 and sub.islower() and self.vocabulary.model.varies(value):
+            sub = ""
+        key = key_of(f"{mark} {under.text}".strip())[0], sub
+        if not (again and key in self.vocabulary.defined) and not self._is_unknown(name):
+            return False
+        label = "_".join(filter(None, [under.text, sub])) + "^2" * (power == "2")
+        named = Estimate(label, value, "tilde") if mark in ("hat", "tilde", "star") else Named(label, value)
+        self.vocabulary.defined[key] = sqrt(named) if power == "2" else named
+        return True
+
+    def _is_unknown(self, name: Sequence[Tok]) -> bool:
+        try:
+            self.formula(name)
+        except ReadError as error:
+            return isinstance(error, UnknownNameError)
+        return False
+
+
+def _with_matrix(value: Expr, at: int) -> Any:
+    arrays = list(outermost(value, Array))
+    if not arrays:
+        return value
+    factors = list(Mul.make_args(value))
+    if len(arrays) > 1 or arrays[0] not in factors or any(entry.has(Array) for entry in arrays[0].args):
+        raise ReadError("a list or a matrix may only stand alone, or be multiplied by a number", at)
+    factors.remove(arrays[0])
+    rows, *entries = arrays[0].args
+    return ImmutableMatrix(int(rows), len(entries) // int(rows), [Mul(*factors, entry) for entry in entries])

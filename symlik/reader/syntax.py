@@ -1,0 +1,164 @@
+"""Terminals to a tree that says how a formula is written, and not yet what it means."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from symlik.reader.errors import ReadError
+from symlik.reader.scan import Tok
+
+
+@dataclass(frozen=True, slots=True)
+class Syntax:
+    kind: str
+    """A terminal's name in lower case, or the name of a rule in `grammar.lark`."""
+    text: str
+    start: int
+    end: int
+    parts: tuple[Syntax, ...] = ()
+    joints: tuple[str, ...] = ()
+    """The signs between the parts of a list or a relation."""
+    sub: Syntax | None = None
+    sup: Syntax | None = None
+    primes: int = 0
+
+    @property
+    def scripted(self) -> bool:
+        return bool(self.sub or self.sup or self.primes)
+
+    @property
+    def bare(self) -> Syntax:
+        """Without its scripts."""
+        return replace(self, sub=None, sup=None, primes=0) if self.scripted else self
+
+    @property
+    def core(self) -> Syntax:
+        """Without the braces around it."""
+        node = self
+        while len(node.parts) == 1 and not node.scripted and (node.kind == "term" or node.text == "{}"):
+            node = node.parts[0]
+        return node
+
+    @property
+    def pieces(self) -> tuple[Syntax, ...]:
+        """What stands side by side in it."""
+        return self.core.parts if self.core.kind == "term" else (self.core,)
+
+    @property
+    def items(self) -> tuple[Syntax, ...]:
+        """What its commas part."""
+        return self.core.parts if self.core.kind == "list" else (self.core,)
+
+    def is_name(self, *names: str) -> bool:
+        return self.kind == "name" and self.text in names
+
+    def label(self) -> str:
+        """Its letters and digits, run together: how a subscript such as `0` or `xy` is part of a name."""
+        if self.kind in ("name", "number", "operator"):
+            return self.text + "".join(script.label() for script in (self.sub, self.sup) if script)
+        inside = "".join(part.label() for part in self.parts)
+        return inside if self.kind in ("term", "list") or self.text == "{}" else f"{self.text}({inside})"
+
+
+def parse(tokens: Sequence[Tok]) -> Syntax:
+    """The tokens' brackets must be paired already."""
+    from lark import Token, UnexpectedInput
+
+    if not tokens:
+        raise ReadError("there is no formula to read")
+    parser = _parser().parse_interactive()
+    for token in tokens:
+        try:
+            parser.feed_token(Token(token.kind, token))
+        except UnexpectedInput:
+            shown = {"REMARK": "a remark", "BREAK": "a break"}.get(token.kind, f"'{token.text}'")
+            raise ReadError(f"{shown} cannot stand here", token.start) from None
+    try:
+        return parser.feed_eof()
+    except UnexpectedInput:
+        raise ReadError("the formula stops short", tokens[-1].end) from None
+
+
+@cache
+def _parser() -> Any:
+    from lark import Lark
+
+    grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", lexer="basic", transformer=_Builder())
+
+
+def _over(kind: str, text: str, written: list[Any], joints: tuple[str, ...] = ()) -> Syntax:
+    """A node that spans what is written, and whose parts are the nodes among it."""
+    first, last = (getattr(part, "value", part) for part in (written[0], written[-1]))
+    return Syntax(kind, text, first.start, last.end, tuple(part for part in written if type(part) is Syntax), joints)
+
+
+class _Builder:
+    """Lark calls the method that has a rule's name, with the rule's children. A token's value is its `Tok`."""
+
+    def leaf(self, children: Any) -> Syntax:
+        token = children[0].value
+        return Syntax(token.kind.lower(), token.text, token.start, token.end)
+
+    joint = leaf
+
+    def relation(self, children: Any, kind: str = "relation") -> Syntax:
+        return _over(kind, "", children, tuple(sign.value.text for sign in children[1::2]))
+
+    def sum(self, children: Any) -> Syntax:
+        return _over("sum", "", children)
+
+    def term(self, children: Any) -> Syntax:
+        return _over("term", "", children)
+
+    def signed(self, children: Any) -> Syntax:
+        return _over("signed", children[0].value.text, children)
+
+    def negated(self, children: Any) -> Syntax:
+        return _over("negated", children[0].value.text, children)
+
+    def call(self, children: Any) -> Syntax:
+        return _over("call", children[0].value.text, children)
+
+    def accent(self, children: Any) -> Syntax:
+        return _over("accent", children[0].value.text, children)
+
+    def fraction(self, children: Any) -> Syntax:
+        return _over(children[0].value.text, "", children)
+
+    def group(self, children: Any) -> Syntax:
+        return _over("group", children[0].value.text + children[-1].value.text, children)
+
+    def infix(self, children: Any) -> Syntax:
+        if children[0].value.text + children[-1].value.text not in ("{}", "()"):
+            raise ReadError(r"\choose and \over need braces around their two parts", children[2].value.start)
+        return _over(children[2].value.text, "", children)
+
+    def subscript(self, children: Any) -> Syntax:
+        base, sign, script = children
+        if base.sub:
+            raise ReadError("a second subscript needs braces", sign.value.start)
+        return replace(base, sub=script, end=script.end)
+
+    def superscript(self, children: Any) -> Syntax:
+        base, sign, script = children
+        if base.sup:
+            raise ReadError("a power of a power is ambiguous", sign.value.start, ("(a^b)^c", "a^{b^c}"))
+        if base.kind == "call" and sign.value.text == "**":
+            base = Syntax("group", "()", base.start, base.end, (base,))
+        return replace(base, sup=script, end=script.end)
+
+    def prime(self, children: Any) -> Syntax:
+        return replace(children[0], primes=children[0].primes + 1, end=children[1].value.end)
+
+    def factorial(self, children: Any) -> Syntax:
+        if children[0].kind == "factorial":
+            raise ReadError("!! may be a double factorial, or a factorial taken twice", children[1].value.start)
+        return _over("factorial", "", children)
+
+    def list(self, children: Any) -> Syntax:
+        return self.relation(children, "list")

@@ -1,0 +1,103 @@
+"""The names that a formula may use: the model's, an author's own, and those that a text defines on its way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from sympy import Expr, Symbol
+
+from symlik.proof.declaration import Declaration
+from symlik.proof.translate import name_table
+from symlik.reader import words
+from symlik.reader.errors import ReadError
+from symlik.reader.lexer import lex
+from symlik.reader.macros import Macros
+from symlik.reader.scan import Tok, joined, scan
+
+Key = tuple[str, str]
+"""A letter or word, and its subscript. An accent is part of the letter: `tilde theta`."""
+
+
+@lru_cache(maxsize=1024)
+def key_of(name: str) -> Key:
+    r"""`lam`, `\lambda` and `λ` are one name, and so are `beta0` and `beta_0`."""
+    spelled = name if name.isascii() else joined(scan(name.replace("%", "")))
+    found = re.fullmatch(r"([A-Za-z]+?)_?(\d+)|([A-Za-z]+)_(.+)|(.*)", re.sub(r"[\\{},]", "", spelled), re.DOTALL)
+    base, sub = (found[1] or found[3] or found[5], found[2] or found[4] or "") if found else (name, "")
+    return words.SAME_LETTER.get(base, base), words.SAME_LETTER.get(sub, sub)
+
+
+class Vocabulary:
+    def __init__(
+        self, model: Declaration, notation: Mapping[str, str] | None = None, macros: Macros | None = None
+    ) -> None:
+        self.model = model
+        self.macros = macros or Macros()
+        self._names = name_table(model.domains)
+        self.declared = {key_of(name): meaning for name, meaning in self._names.items()}
+        if model.index not in model.originals:
+            self.declared.pop(key_of(model.index.name))
+        self.defined: dict[Key, Expr] = {}
+        self._renamed = self._spellings(notation or {})
+
+    def find(self, base: str, sub: str = "") -> Expr | None:
+        """Either case of a letter will do for what is random: X for x, and Q for a statistic q."""
+        letter, own = key_of(base)
+        key = letter, own + sub
+        found = self.declared.get(key, self.defined.get(key))
+        if found is None and len(letter) == 1:
+            other = letter.swapcase(), key[1]
+            found = self.declared.get(other, self.defined.get(other))
+            return found if found is not None and found.free_symbols & self.model.varying else None
+        return found
+
+    def knows(self, word: str) -> bool:
+        return key_of(word) in self.declared and (word.isalnum() or word in self._names)
+
+    def parameter(self, meaning: Expr) -> Symbol | None:
+        """The parameter that is this, its square or its root."""
+        base = meaning.as_base_exp()[0]
+        return base if base in self.model.params else None
+
+    def terminals(self, text: str, start: int = 0, end: int | None = None) -> list[Tok]:
+        tokens = lex(self.macros.expanded(scan(text, start, end)), self.knows)
+        if not self._renamed:
+            return tokens
+        out: list[Tok] = []
+        place = 0
+        while place < len(tokens):
+            for theirs, ours in self._renamed:
+                here = tokens[place : place + len(theirs)]
+                if [token.text for token in here] == theirs:
+                    out += [token._replace(start=here[0].start, end=here[-1].end) for token in ours]
+                    place += len(theirs)
+                    break
+            else:
+                out.append(tokens[place])
+                place += 1
+        return out
+
+    def _spellings(self, notation: Mapping[str, str]) -> list[tuple[list[str], list[Tok]]]:
+        """What the author writes with what it stands for, the longest first."""
+        if not isinstance(notation, Mapping):
+            raise ReadError('the notation must be a mapping such as {"y": "x"}')
+        pairs = {str(theirs): str(ours) for theirs, ours in notation.items()}
+        capitals = {a.upper(): b.upper() for a, b in pairs.items() if len(a + b) == 2 and self.find(b.upper())}
+        spellings = []
+        for theirs, ours in (capitals | pairs).items():
+            written, meant = self._lexed(theirs), self._lexed(ours)
+            if len(meant) > 1:
+                meant = [Tok("{", 0, 0, "OPEN"), *meant, Tok("}", 0, 0, "CLOSE")]
+            spellings.append(([token.text for token in written], meant))
+        return sorted(spellings, key=lambda spelling: -len(spelling[0]))
+
+    def _lexed(self, text: str) -> list[Tok]:
+        try:
+            tokens = lex(self.macros.expanded(scan(text)), self.knows)
+        except ReadError as error:
+            raise ReadError(f"in the notation, {error.problem}", error.position, text=text) from None
+        if not tokens:
+            raise ReadError("the notation has an empty side")
+        return tokens

@@ -1,0 +1,144 @@
+"""The commands and words that the reader knows, by the terminal that each becomes."""
+
+from __future__ import annotations
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset(f"\\{name}" for name in names.split())
+
+
+def _spellings(**meanings: str) -> dict[str, str]:
+    return {spelling: meaning for meaning, spellings in meanings.items() for spelling in spellings.split()}
+
+
+GREEK = frozenset(
+    [
+        "alpha",
+        "beta",
+        "gamma",
+        "delta",
+        "epsilon",
+        "zeta",
+        "eta",
+        "theta",
+        "iota",
+        "kappa",
+        "lambda",
+        "mu",
+        "nu",
+        "xi",
+        "pi",
+        "rho",
+        "sigma",
+        "tau",
+        "upsilon",
+        "phi",
+        "chi",
+        "psi",
+        "omega",
+        "Gamma",
+        "Delta",
+        "Theta",
+        "Lambda",
+        "Xi",
+        "Upsilon",
+        "Phi",
+        "Psi",
+        "Omega",
+        "ell",
+    ]
+)
+SAME_LETTER = _spellings(
+    epsilon="varepsilon eps", theta="vartheta", phi="varphi", rho="varrho", kappa="varkappa", Gamma="varGamma"
+) | {"lam": "lambda", "lamda": "lambda", "lambda_": "lambda", "lmbda": "lambda"}
+
+OPERATORS = _spellings(
+    sum="sum Sum Sigma", prod="prod Product product Pi", max="max Max maximum", min="min Min minimum", mean="mean",
+    median="median med Median Med", int="int", lim="lim", partial="partial", nabla="nabla",
+    log="log ln Log", exp="exp", sqrt="sqrt surd", abs="abs Abs", sign="sign sgn", floor="floor", ceiling="ceil ceiling",
+    sin="sin", cos="cos", tan="tan", sinh="sinh", cosh="cosh", tanh="tanh", sech="sech", atan2="atan2 arctan2",
+    asin="arcsin asin", acos="arccos acos", atan="arctan atan", atanh="artanh arctanh atanh", asinh="arsinh asinh",
+    logit="logit", expit="expit", erf="erf", erfc="erfc", factorial="factorial", binomial="binomial binom choose",
+    loggamma="loggamma gammaln lgamma", digamma="digamma", trigamma="trigamma", polygamma="polygamma",
+    besseli="besseli", besselk="besselk", LambertW="LambertW", Beta="Beta",
+    Var="Var var VAR", Cov="Cov cov COV", Corr="Corr corr Cor", Prob="Pr Prob", Bias="Bias bias", MSE="MSE mse",
+    SD="SD sd SE se",
+)  # fmt: skip
+"""Names that act on what follows them."""
+
+OTHER_WORDS = _spellings(LL="LL loglik", oo="oo inf infty infinity", const="const const. constant constants cst")
+
+TERMINALS: dict[str, tuple[str, str]] = {
+    spelling: (kind, meaning)
+    for kind, meanings in {
+        "SIGN": {"+": "+", "-": "-", "±": r"\pm", "∓": r"\mp"},
+        "JOINT": {"*": r"* \cdot \times \ast \cdotp", "/": r"/ \div \slash"},
+        "RELATION": {
+            "=": r"= \equiv", ":=": r"\coloneqq \triangleq", "<": r"< \lt", ">": r"> \gt", "!=": r"\ne \neq",
+            "<=": r"\le \leq \leqslant \leqq", ">=": r"\ge \geq \geqslant \geqq", "≈": r"\approx \simeq \doteq",
+            "∝": r"\propto", "in": r"\in", "→": r"\to \rightarrow \longrightarrow \downarrow \uparrow", "~": r"\sim",
+        },
+        "ARROW": {
+            "⇔": r"\iff \Leftrightarrow \Longleftrightarrow \leftrightarrow",
+            "⇒": r"\implies \Rightarrow \Longrightarrow \therefore",
+        },
+        "SEPARATOR": {",": ",", ";": ";", "|": r"\mid", ":": r": \colon"},
+        "OPEN": {"(": r"( \lparen", "[": r"[ \lbrack", r"\{": r"\{ \lbrace", "|": r"\lvert", "⌊": r"\lfloor ⌊",
+                 "⌈": r"\lceil ⌈", "{": "{"},
+        "CLOSE": {")": r") \rparen", "]": r"] \rbrack", r"\}": r"\} \rbrace", "|": r"\rvert", "⌋": r"\rfloor ⌋",
+                  "⌉": r"\rceil ⌉", "}": "}"},
+        "DOTS": {"…": r"\dots \ldots \cdots \dotsb \dotsc \dotsm"},
+        "INFIX": {"binom": r"\choose", "frac": r"\over"},
+        "BANG": {"!": "!"},
+        "PRIME": {"'": r"' \prime"},
+        "BREAK": {"&": "&", "row": r"\\ \cr \newline", "gap": r"\quad \qquad"},
+    }.items()
+    for meaning, spellings in meanings.items()
+    for spelling in spellings.split()
+}  # fmt: skip
+
+TWO_ARGUMENTS = _spellings(frac=r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", binom=r"\binom \dbinom \tbinom")
+ACCENTS = _spellings(
+    hat=r"\hat \widehat", bar=r"\bar \overline \widebar", tilde=r"\tilde \widetilde", dot=r"\dot", ddot=r"\ddot"
+)
+FONTS = _commands(
+    "mathrm operatorname mathbb mathcal mathbf mathsf mathit mathscr mathtt mathfrak boldsymbol bm mathbbm mathds "
+    "vec mathop mathnormal Bbb pmb"
+)
+TEXT = _commands("text textrm textit textbf textsf textnormal textup textsc texttt mbox hbox emph")
+SIZES = _commands(
+    "left right middle big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm biggm Biggm mleft mright"
+)
+SILENT = _commands(
+    ", ; : ! > / ( ) [ ] displaystyle textstyle scriptstyle limits nolimits nonumber notag qedhere enspace thinspace "
+    "medspace thickspace negthinspace allowbreak displaybreak rm bf it cal sf small mathstrut strut hfill relax "
+    "qed square blacksquare checkmark"
+) | {" ", "~", "$"}
+SILENT_WITH_ARGUMENT = _commands(
+    "label tag hspace vspace phantom hphantom vphantom color intertext shortintertext eqref ref mspace"
+)
+TRANSPARENT = _commands(
+    "boxed ensuremath smash mathclap mathllap mathrlap lefteqn shoveleft shoveright mathrel mathbin"
+)
+"""Commands that leave their argument's meaning as it is."""
+ENVIRONMENTS = frozenset(
+    [
+        "align",
+        "aligned",
+        "alignat",
+        "alignedat",
+        "flalign",
+        "split",
+        "eqnarray",
+        "gather",
+        "gathered",
+        "equation",
+        "multline",
+        "multlined",
+        "displaymath",
+        "math",
+        "array",
+        "subequations",
+    ]
+)
+ARRAYS = _spellings(matrix="matrix pmatrix bmatrix smallmatrix", determinant="vmatrix", cases="cases dcases")
