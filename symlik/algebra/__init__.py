@@ -1,0 +1,1 @@
+"""Derivatives, fractions, logarithms, signs and sums over a sample. Nothing here knows any statistics."""

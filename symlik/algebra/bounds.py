@@ -1,0 +1,131 @@
+"""The range of an atom, from the ranges of its parts."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sympy import (
+    Abs, Expr, Heaviside, Max, Min, Pow, Rational, S, atan, besseli, besselk, beta, binomial, cos, cosh, erf, erfc,
+    factorial, gamma, log, lowergamma, pi, polygamma, sech, sign, sin, sinh, tanh, uppergamma, zeta,
+)  # fmt: skip
+
+from symlik.algebra.positivity import Sign
+from symlik.proof.domain import POSITIVE, REALS, Domain
+from symlik.proof.nodes import Aggregate, Indicator, Named, Prob, Prod, Total, Var
+
+if TYPE_CHECKING:
+    from symlik.algebra.signs import Facts
+
+_UNIT = Domain(S.Zero, S.One, False, False)
+_NONNEGATIVE = Domain(S.Zero, low_open=False)
+_ALWAYS: dict[type, Domain] = {
+    Indicator: _UNIT,
+    Heaviside: _UNIT,
+    Prob: _UNIT,
+    Var: _NONNEGATIVE,
+    cos: Domain(S.NegativeOne, S.One, False, False),
+    sin: Domain(S.NegativeOne, S.One, False, False),
+    cosh: Domain(S.One, low_open=False),
+    sech: Domain(S.Zero, S.One, True, False),
+    erfc: Domain(S.Zero, S(2)),
+}
+_ODD_AND_BOUNDED = {tanh: S.One, erf: S.One, sinh: S.Infinity}
+
+
+def by_sign(known: Sign, reach: Expr = S.Infinity) -> Domain:
+    strict = Sign.ZERO not in known
+    low, low_open = (-reach, True) if Sign.NEGATIVE in known else (S.Zero, strict)
+    high, high_open = (reach, True) if Sign.POSITIVE in known else (S.Zero, strict)
+    return Domain(low, high, low_open, high_open)
+
+
+def range_of(atom: Expr, facts: Facts) -> Domain:
+    kind = type(atom)
+    if atom.is_number and atom.is_comparable:
+        # Rational ends that enclose the number: close enough to order it, short enough to compute with.
+        near = Rational(f"{float(atom):.7e}")
+        return Domain(near - abs(near) / 10**6, near + abs(near) / 10**6) if near else REALS
+    if kind in _ALWAYS:
+        return _ALWAYS[kind]
+    if kind in _ODD_AND_BOUNDED:
+        return by_sign(facts.sign(atom.args[0]), _ODD_AND_BOUNDED[kind])
+    if atom.is_Pow:
+        return _of_power(atom.base, atom.exp, facts)
+    if isinstance(atom, Aggregate):
+        return _of_aggregate(atom, facts)
+    if isinstance(atom, Named):
+        return by_sign(facts.sign(atom.body))
+    if kind is atan:
+        return by_sign(facts.sign(atom.args[0]), pi / 2)
+    if kind is log:
+        return by_sign(facts.sign(atom.args[0] - 1))
+    if kind is Abs:
+        return by_sign(facts.sign(atom.args[0]).raised(2))
+    if kind is sign:
+        return replace(by_sign(facts.sign(atom.args[0]), S.One), low_open=False, high_open=False)
+    if kind in (Max, Min):
+        end = next((part for part in atom.args if part.is_number), atom.args[0])
+        if kind is Min and all(map(facts.positive, atom.args)):
+            return Domain(S.Zero, end, True, False)
+        return Domain(low=end, low_open=False) if kind is Max else Domain(high=end, high_open=False)
+    return _of_special_function(atom, facts)
+
+
+def _of_special_function(atom: Expr, facts: Facts) -> Domain:
+    kind = type(atom)
+    if kind in (gamma, beta, lowergamma, uppergamma) and all(map(facts.positive, atom.args)):
+        return POSITIVE
+    if kind is factorial and facts.positive(atom.args[0] + 1):
+        return POSITIVE
+    if kind is binomial and facts.positive(atom.args[1] + 1) and facts.positive(atom.args[0] - atom.args[1] + 1):
+        return POSITIVE if facts.positive(atom.args[0] + 1) else REALS
+    if kind in (besseli, besselk) and facts.positive(atom.args[1]) and facts.nonnegative(atom.args[0] + 1):
+        return POSITIVE
+    if kind is zeta and all(map(facts.positive, (atom.args[0] - 1, *atom.args[1:]))):
+        return POSITIVE
+    if kind is polygamma and atom.args[0].is_Integer and atom.args[0] > 0 and facts.positive(atom.args[1]):
+        order, argument = atom.args
+        # The series sum 1/(a + k)^2 exceeds the integral under it.
+        return Domain(1 / argument) if order == 1 else POSITIVE if order % 2 else Domain(high=S.Zero)
+    return REALS
+
+
+def _of_power(base: Expr, exponent: Expr, facts: Facts) -> Domain:
+    of_base = facts.sign(base)
+    if of_base not in Sign.NONNEGATIVE:
+        if exponent.is_Rational and exponent.q % 2 == 0:
+            return _NONNEGATIVE
+        if base is S.NegativeOne:
+            return _ALWAYS[cos]
+        return REALS
+    of_exponent = facts.sign(exponent)
+    if of_exponent is Sign.POSITIVE and not base.is_number and not (base.is_Add or base.is_Mul):
+        ends = facts.range_of(base)
+        if facts.nonnegative(ends.low) and (ends.low != 0 or ends.high is not S.Infinity):
+            low = S.Zero if ends.low == 0 else Pow(ends.low, exponent)
+            high = S.Infinity if ends.high is S.Infinity else Pow(ends.high, exponent)
+            return Domain(low, high, ends.low_open, ends.high_open)
+    above_one = facts.sign(base - 1) * of_exponent if of_exponent.one_sided else Sign.UNKNOWN
+    if above_one in Sign.NONNEGATIVE:
+        if base.is_Integer and exponent.is_Symbol and (least := facts.range_of(exponent).low).is_Integer:
+            return Domain(base**least, low_open=False)
+        return Domain(S.One, low_open=above_one.strict)
+    high = S.One if above_one in Sign.NONPOSITIVE else S.Infinity
+    return Domain(S.Zero, high, of_base.strict, above_one.strict or high is S.Infinity)
+
+
+def _of_aggregate(atom: Aggregate, facts: Facts) -> Domain:
+    body, model = atom.body, facts.model
+    if isinstance(atom, Prod):
+        return by_sign(known) if (known := facts.sign(body)) in Sign.NONNEGATIVE else REALS
+    ends = by_sign(facts.sign(body))
+    if body.is_Symbol or isinstance(body, Indicator):
+        own = facts.range_of(body)
+        if not model.varies(own.low):
+            ends = replace(ends, low=own.low, low_open=own.low_open)
+        if not model.varies(own.high):
+            ends = replace(ends, high=own.high, high_open=own.high_open)
+    if isinstance(atom, Total):
+        return ends.mapped(lambda end: end if end.is_infinite else end * model.n)
+    return ends

@@ -1,0 +1,91 @@
+"""Differentiation."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from sympy import (
+    Abs, Add, Dummy, Expr, Mul, Piecewise, Pow, S, Symbol, binomial, exp, factorial, gamma, log, loggamma, polygamma,
+    sign,
+)  # fmt: skip
+
+from symlik.proof.nodes import Indicator, Mean, Named, Node, Nth, Prod, Total, symbols_in
+from symlik.proof.steps import Undecided
+
+
+@lru_cache(maxsize=1 << 12)
+def derivative(expr: Expr, symbol: Symbol) -> Expr:
+    """The derivative wherever there is one: kinks and jumps are passed over. All symbols are real."""
+    if symbol not in symbols_in(expr):
+        return S.Zero
+    if expr == symbol:
+        return S.One
+    if expr.is_Add:
+        return Add(*(derivative(term, symbol) for term in expr.args))
+    if expr.is_Mul:
+        factors = expr.args
+        return Add(
+            *(
+                Mul(*factors[:k], derivative(factor, symbol), *factors[k + 1 :])
+                for k, factor in enumerate(factors)
+                if symbol in symbols_in(factor)
+            )
+        )
+    if expr.is_Pow:
+        base, power = expr.args
+        by_base = Mul(power, Pow(base, power - 1), derivative(base, symbol)) if symbol in symbols_in(base) else 0
+        return by_base + Mul(expr, log(base), derivative(power, symbol)) if symbol in symbols_in(power) else by_base
+    if isinstance(expr, Indicator | sign):
+        return S.Zero
+    if isinstance(expr, Node):
+        return _through_node(expr, symbol)
+    if isinstance(expr, Piecewise):
+        return Piecewise(*((derivative(value, symbol), where) for value, where in expr.args))
+    if isinstance(expr, log):
+        return _of_logarithm(expr.args[0], symbol)
+    moving = [k for k, part in enumerate(expr.args) if symbol in symbols_in(part)]
+    return Add(*(_by_argument(expr, k) * derivative(expr.args[k], symbol) for k in moving))
+
+
+def _through_node(node: Node, symbol: Symbol) -> Expr:
+    if isinstance(node, Named):
+        return derivative(node.body, symbol)
+    if isinstance(node, Total | Mean | Nth):
+        return node.func(derivative(node.body, symbol), *node.args[1:])
+    if isinstance(node, Prod):
+        return node * Total(_of_logarithm(node.body, symbol))
+    raise Undecided("algebra.no_derivative", expr=node, symbol=symbol)
+
+
+def _of_logarithm(inside: Expr, symbol: Symbol) -> Expr:
+    if isinstance(inside, gamma | factorial):
+        argument = inside.args[0]
+        return _digamma(argument + int(isinstance(inside, factorial))) * derivative(argument, symbol)
+    if isinstance(inside, Abs):
+        return _of_logarithm(inside.args[0], symbol)
+    if isinstance(inside, binomial):
+        whole, part = inside.args
+        pieces = ((1, whole), (-1, part), (-1, whole - part))
+        return Add(*(side * _digamma(count + 1) * derivative(count, symbol) for side, count in pieces))
+    return derivative(inside, symbol) / inside
+
+
+def _digamma(argument: Expr) -> Expr:
+    return polygamma(0, argument, evaluate=False)
+
+
+def _by_argument(function: Expr, position: int) -> Expr:
+    argument = function.args[position]
+    if isinstance(function, exp):
+        return function
+    if isinstance(function, Abs):
+        return sign(argument, evaluate=False)
+    if isinstance(function, loggamma):
+        return _digamma(argument)
+    if isinstance(function, polygamma) and position == 1:
+        return polygamma(function.args[0] + 1, argument, evaluate=False)
+    if not function.is_Function and not hasattr(function, "fdiff"):
+        raise Undecided("algebra.no_derivative", expr=function, symbol=argument)
+    stand_ins = [part if part.is_number else Dummy(real=True) for part in function.args]
+    slope = function.func(*stand_ins).diff(stand_ins[position])
+    return slope.xreplace(dict(zip(stand_ins, function.args, strict=True)))

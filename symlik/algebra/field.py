@@ -1,0 +1,296 @@
+"""Rational functions kept as products of polynomials, which is many times faster than SymPy's expressions.
+
+Whatever is not a sum, a product or a whole power is an atom, and gets one generator of a polynomial ring.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import lru_cache
+from math import gcd, lcm, prod
+from typing import Any, NamedTuple, Self, TypeVar
+
+from sympy import ZZ, Add, Expr, Integer, Mul, Pow, Rational, S, exp, factorial, factorint, gamma, polygamma
+from sympy.polys.rings import PolyElement, PolyRing
+
+from symlik.algebra.polynomials import irreducible_factors, quotient, split_monomial
+from symlik.proof.steps import Undecided
+
+T = TypeVar("T")
+
+MOST_TERMS = 20_000
+LARGEST_POWER = 200
+_LARGEST_SHIFT = 30
+
+
+class Factored(NamedTuple):
+    """A number times powers of polynomials, each primitive and with a positive leading coefficient."""
+
+    number: Fraction
+    factors: dict[PolyElement, int]
+
+    def times(self, other: Factored) -> Factored:
+        factors = dict(self.factors)
+        for factor, power in other.factors.items():
+            factors[factor] = factors.get(factor, 0) + power
+        number = self.number * other.number
+        return Factored(number, {f: k for f, k in factors.items() if k} if number else {})
+
+    def raised(self, power: int) -> Factored:
+        return Factored(self.number**power, {f: k * power for f, k in self.factors.items() if power})
+
+
+ONE = Factored(Fraction(1), {})
+ZERO = Factored(Fraction(0), {})
+
+
+class _StartAgain(Exception):
+    """The ring was too small, or an atom turned out to need a finer root."""
+
+
+@lru_cache
+def _ring(size: int) -> PolyRing:
+    return PolyRing([f"g{k}" for k in range(size)], ZZ)
+
+
+class Field:
+    """Use through `solve`, since reading an expression may show that the generators must be chosen anew."""
+
+    def __init__(self) -> None:
+        self.size = 10
+        self.roots: dict[Expr, int] = {}
+        self.reset()
+
+    def reset(self) -> None:
+        self.ring = _ring(self.size)
+        self.atoms: list[Any] = []
+        self.generators: dict[Any, PolyElement] = {}
+        self.shifted: dict[tuple[Any, ...], tuple[Expr, Expr]] = {}
+        self.done: dict[Expr, Factored] = {}
+        self.met: dict[PolyElement, None] = {}
+        self.reducible = False
+        """Whether a written polynomial held a power of a radical, such as sqrt(a + b)**2, that reading would lower."""
+
+    @property
+    def has_radicals(self) -> bool:
+        """Whether some atom obeys a relation that the ring does not know, as sqrt(2) and (-1)^t do."""
+        return any(atom.is_Pow and (atom.exp.is_Rational or atom.base == -1) for atom in self.atoms)
+
+    def solve(self, task: Callable[[Self], T]) -> T:
+        while True:
+            try:
+                return task(self)
+            except _StartAgain:
+                self.reset()
+
+    def generator(self, atom: Any) -> Factored:
+        if atom not in self.generators:
+            if len(self.atoms) == self.size:
+                self.size *= 3
+                raise _StartAgain
+            self.generators[atom] = self.ring.gens[len(self.atoms)]
+            self.atoms.append(atom)
+        return Factored(Fraction(1), {self.generators[atom]: 1})
+
+    def atom(self, atom: Expr, power: Fraction = Fraction(1)) -> Factored:
+        """The generator stands for the finest root of the atom that has been met."""
+        root = self.roots.get(atom, 1)
+        if root % power.denominator:
+            root = self.roots[atom] = lcm(root, power.denominator)
+            if atom in self.generators:
+                raise _StartAgain
+        return self.generator(atom).raised(int(power * root))
+
+    def read(self, expr: Expr) -> Factored:
+        if expr.is_Rational:
+            return Factored(Fraction(expr.p, expr.q), {})
+        if expr not in self.done:
+            self.done[expr] = self._read(expr)
+        return self.done[expr]
+
+    def _read(self, expr: Expr) -> Factored:
+        if expr.is_Add:
+            return self.add([self.read(term) for term in expr.args])
+        if expr.is_Mul:
+            return product(map(self.read, expr.args))
+        if expr.is_Pow and expr.exp.is_Rational:
+            return self._rational_power(expr.base, Fraction(expr.exp.p, expr.exp.q))
+        if expr.is_Pow or isinstance(expr, exp):
+            return self._symbolic_power(*expr.as_base_exp()) if not expr.is_Pow else self._symbolic_power(*expr.args)
+        if isinstance(expr, gamma | factorial | polygamma):
+            return self._by_recurrence(expr)
+        return self.atom(expr)
+
+    def _rational_power(self, base: Expr, power: Fraction) -> Factored:
+        if abs(power) > LARGEST_POWER and (base.is_Add or base.is_Number):
+            return self.atom(Pow(base, Rational(power), evaluate=False))
+        if power.denominator == 1:
+            return self.read(base).raised(int(power))
+        if not (base.is_Add or base.is_Mul or base.is_Pow or base.is_Number or isinstance(base, gamma | factorial)):
+            return self.atom(base, power)
+        whole, rest = divmod(power.numerator, power.denominator)
+        radical = self.atom(Pow(base, Rational(1, power.denominator), evaluate=False))
+        return self.read(base).raised(whole).times(radical.raised(rest))
+
+    def _symbolic_power(self, base: Expr, exponent: Expr) -> Factored:
+        if base.is_Rational and base not in (0, -1) and max(abs(base.p), base.q) < 10**6:
+            primes = factorint(base.p) | {prime: -k for prime, k in factorint(base.q).items()}
+            if primes != {base: 1}:
+                return product(self._symbolic_power(Integer(prime), exponent).raised(k) for prime, k in primes.items())
+        parts = []
+        for term in terms_of(exponent):
+            number, rest = term.as_coeff_Mul(rational=True)
+            power = Fraction(number.p, number.q)
+            if rest is S.One:
+                parts.append(self._rational_power(base, power))
+            else:
+                parts.append(self.atom(Pow(base, rest, evaluate=False), power))
+        return product(parts)
+
+    def _by_recurrence(self, expr: Expr) -> Factored:
+        """Write gamma(a + k) or polygamma(m, a + k) by the first one met whose argument differs by a whole number."""
+        argument = expr.args[-1] + int(isinstance(expr, factorial))
+        terms = terms_of(argument)
+        offset = Add(*(term for term in terms if term.is_Rational))
+        family = (expr.args[:-1], frozenset(term for term in terms if not term.is_Rational), offset % 1)
+        first, first_offset = self.shifted.setdefault(family, (expr, offset))
+        shift = int(offset - first_offset)
+        if abs(shift) > _LARGEST_SHIFT or not all(order.is_Integer for order in expr.args[:-1]):
+            return self.atom(expr)
+        between = [self.read(argument - k) for k in (range(1, shift + 1) if shift > 0 else range(shift + 1, 1))]
+        side = 1 if shift > 0 else -1
+        if not isinstance(expr, polygamma):
+            return self.atom(first).times(product(between).raised(side))
+        order = int(expr.args[0])
+        weight = Factored(Fraction(side * (-1) ** order * prod(range(1, order + 1))), {})
+        return self.add([self.atom(first), *(weight.times(part.raised(-order - 1)) for part in between)])
+
+    def add(self, parts: list[Factored]) -> Factored:
+        parts = [part for part in parts if part.number]
+        if len(parts) < 2:
+            return parts[0] if parts else ZERO
+        present = {factor: None for part in parts for factor in part.factors}
+        common = {factor: min(part.factors.get(factor, 0) for part in parts) for factor in present}
+        denominator = lcm(*(part.number.denominator for part in parts))
+        whole = self.ring.zero
+        for part in parts:
+            rest = {factor: part.factors.get(factor, 0) - least for factor, least in common.items()}
+            whole += self.multiplied_out(rest) * int(part.number * denominator)
+        below = [factor for factor, power in common.items() if power < 0 and len(factor) > 1]
+        return Factored(Fraction(1, denominator), common).times(self._split(whole, below))
+
+    def multiplied_out(self, factors: dict[PolyElement, int]) -> PolyElement:
+        whole = self.ring.one
+        for factor, power in factors.items():
+            if len(factor) == 1 and power:
+                whole = whole.mul_monom(tuple(k * power for k in factor.LM))
+                continue
+            for _ in range(power):
+                if len(whole) * len(factor) > 20 * MOST_TERMS or len(whole) > MOST_TERMS:
+                    raise Undecided("algebra.too_large", most=str(MOST_TERMS))
+                whole = whole * factor
+        return whole
+
+    def _split(self, polynomial: PolyElement, likely: Iterable[PolyElement]) -> Factored:
+        """Take out the content, single generators, and whichever of the likely factors divide."""
+        if not polynomial:
+            return ZERO
+        content = gcd(*polynomial.values()) * (1 if polynomial.LC > 0 else -1)
+        powers, rest = split_monomial(polynomial.quo_ground(content) if content != 1 else polynomial)
+        factors = {self.ring.gens[k]: power for k, power in enumerate(powers) if power}
+        for factor in likely:
+            while len(rest) > 1 and (smaller := quotient(rest, factor)) is not None:
+                rest, factors[factor] = smaller, factors.get(factor, 0) + 1
+        if len(rest) > 1:
+            factors[rest] = factors.get(rest, 0) + 1
+            self.met[rest] = None
+        return Factored(Fraction(content), factors)
+
+    def factor(self, fraction: Factored) -> Factored:
+        """Factor each polynomial as far as is cheap, which also cancels."""
+        parts = [Factored(fraction.number, {})]
+        short = [factor for factor in self.met if len(factor) <= 3 and max(map(sum, factor)) == 1]
+        for polynomial, power in fraction.factors.items():
+            if len(polynomial) == 1:
+                parts.append(Factored(Fraction(1), {polynomial: power}))
+                continue
+            for piece, times in self._split(polynomial, short).factors.items():
+                parts += [Factored(Fraction(1), {f: k * times * power}) for f, k in irreducible_factors(piece)]
+        return product(parts)
+
+    def write(self, fraction: Factored) -> Expr:
+        powers, sums = self._monomial_and_sums(fraction)
+        written = [Pow(Add(*(self.write_term(k, c) for k, c in s.items())), power) for s, power in sums.items()]
+        return self.write_term(powers, fraction.number, written)
+
+    def write_terms(self, fraction: Factored) -> list[Expr]:
+        """With the numerator multiplied out."""
+        powers, sums = self._monomial_and_sums(fraction)
+        below = [self.write(Factored(Fraction(1), {s: k})) for s, k in sums.items() if k < 0]
+        above = self.multiplied_out({s: k for s, k in sums.items() if k > 0})
+        return [
+            self.write_term([a + b for a, b in zip(powers, monomial, strict=True)], fraction.number * number, below)
+            for monomial, number in above.items()
+            if fraction.number
+        ]
+
+    def _monomial_and_sums(self, fraction: Factored) -> tuple[list[int], dict[PolyElement, int]]:
+        powers = [0] * self.size
+        for factor, power in fraction.factors.items():
+            if len(factor) == 1:
+                powers[factor.LM.index(1)] = power
+        return powers, {factor: power for factor, power in fraction.factors.items() if len(factor) > 1}
+
+    def write_term(self, powers: Iterable[int], number: Fraction | int, others: Iterable[Expr] = ()) -> Expr:
+        factors, exponents = [Rational(number.numerator, number.denominator), *others], dict[Expr, list[Expr]]()
+        for atom, power in zip(self.atoms, powers, strict=False):
+            if not power:
+                continue
+            degree = Rational(power, self.roots.get(atom, 1))
+            if not atom.is_Pow:
+                factors.append(Pow(atom, degree))
+            elif atom.base is S.NegativeOne and not atom.exp.is_Rational and degree.is_Integer:
+                # A real power of -1 has a whole exponent.
+                self.reducible |= degree != 1
+                exponents.setdefault(atom.base, []).append(atom.exp * (degree % 2))
+            else:
+                self.reducible |= atom.exp.is_Rational and abs(degree) >= atom.exp.q > 1
+                exponents.setdefault(atom.base, []).append(atom.exp * degree)
+        factors += [_power(base, Add(*terms)) for base, terms in exponents.items()]
+        return Mul(*factors)
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    return exp(exponent) if base is S.Exp1 else Pow(base, exponent)
+
+
+def product(parts: Iterable[Factored]) -> Factored:
+    whole = ONE
+    for part in parts:
+        whole = whole.times(part)
+    return whole
+
+
+def _is_monomial(expr: Expr) -> bool:
+    return not any(
+        factor.is_Add or (factor.is_Pow and factor.base.is_Add and factor.exp.is_Rational and factor.exp > 1)
+        for factor in Mul.make_args(expr)
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def terms_of(expr: Expr) -> tuple[Expr, ...]:
+    """The terms after multiplying out. Fractions are not put over one denominator."""
+    if all(map(_is_monomial, Add.make_args(expr))):
+        return Add.make_args(expr)
+    terms: list[Expr] = []
+    for term in Add.make_args(expr):
+        terms += [term] if _is_monomial(term) else _multiplied_out(term)
+    return Add.make_args(Add(*terms))
+
+
+def _multiplied_out(term: Expr) -> list[Expr]:
+    field = Field()
+    terms = field.solve(lambda field: field.write_terms(field.read(term)))
+    return list(terms_of(Add(*terms))) if field.reducible else terms

@@ -1,0 +1,170 @@
+"""Logarithms and powers of products. A factor is split off only once its sign is known."""
+
+from __future__ import annotations
+
+from sympy import (
+    Abs, Add, And, Basic, Expr, Mul, Piecewise, Pow, S, beta, exp, factorint, gamma, log, loggamma, sign,
+)  # fmt: skip
+
+from symlik.algebra.rational import split_factors, tidy
+from symlik.algebra.signs import Facts, Sign
+from symlik.proof.nodes import Indicator, Prod, Total, rebuilt, symbols_in
+
+
+def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
+    """The logarithm of a positive expression, as a sum. With `factor_sums`, equal logarithms come out alike."""
+    if isinstance(expr, exp):
+        return expr.args[0]
+    if expr.is_Rational and expr > 0 and factor_sums and max(expr.p, expr.q) < 10**9:
+        primes = factorint(expr.p) | {prime: -k for prime, k in factorint(expr.q).items()}
+        return Add(*(k * log(prime) for prime, k in primes.items()))
+    if expr.is_Rational:
+        return log(expr)
+    if expr.is_Mul:
+        known, unknown = _by_known_sign(expr, facts)
+        if known:
+            return Add(*(log_of(factor, facts, factor_sums) for factor in known), _plain_log(unknown))
+    if expr.is_Pow:
+        known = facts.sign(expr.base)
+        if known in Sign.NONNEGATIVE or (expr.exp.is_Rational and expr.exp.q % 2 == 0):
+            return _spread(expr.exp, log_of(expr.base, facts, factor_sums))
+        if expr.exp.is_Integer and expr.exp % 2 == 0:
+            size = -expr.base if known in Sign.NONPOSITIVE else Abs(expr.base, evaluate=False)
+            return _spread(expr.exp, log_of(size, facts, factor_sums))
+        if expr.exp.is_Integer or not expr.exp.is_number:
+            # Only a positive base has a positive odd power, or a real power for every exponent.
+            if expr.exp.is_Integer or not all(facts.range_of(s).discrete for s in symbols_in(expr.exp)):
+                return _spread(expr.exp, log_of(expr.base, facts, factor_sums))
+    if isinstance(expr, Abs) and facts.nonnegative(expr.args[0]):
+        return log_of(expr.args[0], facts, factor_sums)
+    if isinstance(expr, Piecewise):
+        return Add(*(weight * log_of(value, facts, factor_sums) for weight, value in branches(expr) if value != 0))
+    if isinstance(expr, Prod) and facts.nonnegative(expr.body):
+        return Total(log_of(expr.body, facts, factor_sums))
+    if isinstance(expr, beta) and all(map(facts.positive, expr.args)):
+        a, b = expr.args
+        return _plain_log(gamma(a)) + _plain_log(gamma(b)) - _plain_log(gamma(a + b))
+    if expr.is_Add and (factor_sums or _is_polynomial(expr)):
+        factored = facts.oriented(tidy(expr))
+        if factor_sums and factored.is_Add:
+            number, rest = factored.primitive()
+            return log_of(number, facts, True) + _plain_log(rest)
+        if not factored.is_Add and facts.sign(factored).one_sided:
+            known, unknown = _by_known_sign(factored, facts)
+            return Add(
+                *(log_of(factor, facts, factor_sums and factor.is_Rational) for factor in known), _plain_log(unknown)
+            )
+    return _plain_log(expr)
+
+
+def branches(piecewise: Piecewise) -> list[tuple[Expr, Expr]]:
+    """Each branch's indicator and value."""
+    found, earlier = [], list[Basic]()
+    for value, where in piecewise.args:
+        if where is S.true:
+            weight = 1 - Add(*(weight for weight, _ in found))
+        else:
+            overlapping = [other for other in earlier if not _exclusive(where, other)]
+            weight = Indicator(And(where, *(~other for other in overlapping)))
+        found.append((weight, value))
+        earlier.append(where)
+    return found
+
+
+def _exclusive(first: Basic, second: Basic) -> bool:
+    both_equations = first.is_Equality and second.is_Equality
+    return both_equations and first.lhs == second.lhs and (first.rhs - second.rhs).is_nonzero is True
+
+
+def _plain_log(expr: Expr) -> Expr:
+    return log(expr, evaluate=expr.is_number)
+
+
+def _spread(weight: Expr, logarithm: Expr) -> Expr:
+    return Add(*(weight * term for term in Add.make_args(logarithm)))
+
+
+def _is_polynomial(expr: Expr) -> bool:
+    factors = (factor for term in expr.args for factor in Mul.make_args(term))
+    return all(f.is_Atom or (f.is_Pow and f.base.is_Symbol and f.exp.is_Integer and f.exp > 0) for f in factors)
+
+
+def _by_known_sign(product: Expr, facts: Facts) -> tuple[list[Expr], Expr]:
+    """The factors of known sign, each turned positive, and the product of the rest."""
+    known, unknown = [], []
+    for factor in Mul.make_args(product):
+        found = facts.sign(factor)
+        if found in Sign.NONNEGATIVE:
+            known.append(factor)
+        elif found in Sign.NONPOSITIVE:
+            known.append(Pow(-factor.base, factor.exp) if factor.is_Pow and factor.exp.is_Integer else -factor)
+            unknown.append(S.NegativeOne)
+        else:
+            unknown.append(factor)
+    return [factor for factor in known if factor != 1], Mul(*unknown)
+
+
+def expand_logs(expr: Basic, facts: Facts, factor_sums: bool = False) -> Expr:
+    """Split every logarithm in the expression."""
+    expr = rebuilt(expr, lambda part: expand_logs(part, facts, factor_sums))
+    if isinstance(expr, loggamma):
+        return _plain_log(gamma(expr.args[0]))
+    return log_of(expr.args[0], facts, factor_sums) if isinstance(expr, log) else expr
+
+
+def gather_logs(expr: Expr) -> Expr:
+    """Join c log 2 + c log pi + c log v into c log(2 pi v): numbers, and with them one symbol under a root."""
+    groups: dict[Expr, list[Expr]] = {}
+    others = []
+    for term in Add.make_args(expr):
+        weight, logarithm = split_factors(term, lambda factor: isinstance(factor, log))
+        if isinstance(logarithm, log) and logarithm.args[0].is_Atom:
+            groups.setdefault(weight, []).append(logarithm.args[0])
+        else:
+            others.append(term)
+    for weight, arguments in groups.items():
+        symbols = [argument for argument in arguments if argument.is_Symbol]
+        if len(symbols) == 1 and not weight.as_coeff_Mul()[0].is_Integer:
+            symbols = []
+        joined = Mul(*(argument for argument in arguments if argument not in symbols))
+        others += [weight * _plain_log(argument) for argument in (joined, *symbols)]
+    return Add(*others)
+
+
+def split_powers(expr: Basic, facts: Facts) -> Expr:
+    """Write (ab)^c as a^c b^c and (a^b)^c as a^(bc) where the signs allow, and drop bars around a known sign."""
+    expr = rebuilt(expr, lambda part: split_powers(part, facts))
+    if isinstance(expr, Abs | sign) and (known := facts.sign(expr.args[0])).one_sided:
+        side = -1 if Sign.NEGATIVE in known else 1
+        if isinstance(expr, Abs) or known.strict:
+            return side * expr.args[0] if isinstance(expr, Abs) else S(side)
+    if isinstance(expr, Abs) and expr.args[0].is_Mul:
+        known_factors, unknown = _by_known_sign(expr.args[0], facts)
+        return Mul(*known_factors) * Abs(unknown) if known_factors else expr
+    if isinstance(expr, exp) and any(isinstance(f, log) for t in Add.make_args(expr.args[0]) for f in Mul.make_args(t)):
+        return Mul(*(_exponential(term, facts) for term in Add.make_args(expr.args[0])))
+    if not expr.is_Pow or expr.exp.is_Integer:
+        return expr
+    return _power(expr.base, expr.exp, facts)
+
+
+def _exponential(term: Expr, facts: Facts) -> Expr:
+    """exp(c log b) is b^c."""
+    weight, logarithm = split_factors(term, lambda factor: isinstance(factor, log))
+    return _power(logarithm.args[0], weight, facts) if isinstance(logarithm, log) else exp(term)
+
+
+def _power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
+    if base.is_Mul:
+        known, unknown = _by_known_sign(base, facts)
+        if known:
+            return Mul(*(_power(factor, exponent, facts) for factor in known), Pow(unknown, exponent))
+    if isinstance(base, exp):
+        return exp(base.args[0] * exponent)
+    if base.is_Pow:
+        of_base = facts.sign(base.base)
+        if of_base in Sign.NONNEGATIVE:
+            return _power(base.base, base.exp * exponent, facts)
+        if base.exp.is_Integer and base.exp % 2 == 0:
+            return Pow(-base.base if of_base in Sign.NONPOSITIVE else Abs(base.base), base.exp * exponent)
+    return Pow(base, exponent)

@@ -1,0 +1,146 @@
+"""Common denominators, factors and coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from sympy import Add, Basic, Expr, Mul, S
+
+from symlik.algebra.field import LARGEST_POWER, Field, terms_of
+from symlik.proof.nodes import Mean, Named, Total
+
+Coefficients = dict[tuple[int, ...], Expr]
+
+
+@lru_cache(maxsize=1 << 12)
+def tidy(expr: Expr) -> Expr:
+    """One fraction in lowest terms, factored."""
+    if not expr.args or _is_product_of_atoms(expr):
+        return expr
+
+    def rewrite(field: Field) -> Expr:
+        fraction = field.read(expr)
+        if field.has_radicals:
+            # Before factoring, or sqrt(a)**2 - 1 would split into two brackets.
+            lowered = field.write(fraction)
+            if field.reducible and lowered != expr:
+                return tidy(lowered)
+        return field.write(field.factor(fraction))
+
+    try:
+        return Field().solve(rewrite)
+    except ZeroDivisionError:
+        return S.NaN
+
+
+def _is_product_of_atoms(expr: Expr) -> bool:
+    return all(
+        not part.args or isinstance(part, Total | Mean) or (part.is_Pow and part.base.is_Symbol and part.exp.is_Integer)
+        for part in Mul.make_args(expr)
+    )
+
+
+def is_zero(expr: Expr) -> bool:
+    """True only if it is identically 0; False also where that isn't seen."""
+    if not expr.args:
+        return expr == 0
+
+    def vanishes(field: Field) -> bool | None:
+        if not field.read(expr).number:
+            return True
+        return None if field.has_radicals else False
+
+    try:
+        answer = Field().solve(vanishes)
+    except ZeroDivisionError:
+        return False
+    return tidy(expr) == 0 if answer is None else answer
+
+
+def expanded(expr: Expr) -> Expr:
+    """A sum of products, with nothing left to multiply out above the line."""
+    return Add(*terms_of(expr))
+
+
+def coefficients(expr: Expr, atoms: Sequence[Expr], holds: Callable[[Expr], bool] | None = None) -> Coefficients | None:
+    """As a polynomial in the atoms, negative powers allowed; None if it isn't one.
+
+    The coefficients are not multiplied out. `holds` may say which parts are to count as holding an atom.
+    """
+    place = {atom: k for k, atom in enumerate(atoms)}
+    constant = (0,) * len(atoms)
+
+    def contains(part: Basic) -> bool:
+        return part in place or any(map(contains, part.args))
+
+    def read(part: Expr) -> Coefficients | None:
+        if part in place:
+            return {tuple(int(k == place[part]) for k in range(len(atoms))): S.One}
+        if not (holds or contains)(part):
+            return {constant: part}
+        if part.is_Pow and part.exp.is_Integer and abs(part.exp) <= LARGEST_POWER:
+            base = read(part.base)
+            if base is not None and len(base) == 1:
+                return {tuple(k * int(part.exp) for k in powers): c**part.exp for powers, c in base.items()}
+            return None if base is None or part.exp < 0 else _product([base] * int(part.exp))
+        if not (part.is_Add or part.is_Mul):
+            return None
+        parts = []
+        for argument in part.args:
+            if (found := read(argument)) is None:
+                return None
+            parts.append(found)
+        return _product(parts) if part.is_Mul else _gathered([item for found in parts for item in found.items()])
+
+    return read(S(expr))
+
+
+def _gathered(terms: list[tuple[tuple[int, ...], Expr]]) -> Coefficients:
+    groups: dict[tuple[int, ...], list[Expr]] = {}
+    for powers, term in terms:
+        groups.setdefault(powers, []).append(term)
+    return {powers: whole for powers, group in groups.items() if (whole := Add(*group)) != 0}
+
+
+def _product(parts: list[Coefficients]) -> Coefficients:
+    whole = parts[0]
+    for part in parts[1:]:
+        whole = _gathered(
+            [
+                (tuple(j + k for j, k in zip(left, right, strict=True)), a * b)
+                for left, a in whole.items()
+                for right, b in part.items()
+            ]
+        )
+    return whole
+
+
+def split_factors(expr: Expr, chosen: Callable[[Expr], bool]) -> tuple[Expr, Expr]:
+    """The product of the factors that are not chosen, and of those that are."""
+    factors = Mul.make_args(expr)
+    picked = [factor for factor in factors if chosen(factor)]
+    if len(picked) in (0, len(factors)):
+        return (S.One, expr) if picked else (expr, S.One)
+    return Mul(*(factor for factor in factors if factor not in picked)), Mul(*picked)
+
+
+def split_terms(expr: Expr, chosen: Callable[[Expr], bool]) -> tuple[Expr, Expr]:
+    """The sum of the terms that are not chosen, and of those that are."""
+    terms = Add.make_args(expr)
+    picked = [term for term in terms if chosen(term)]
+    return Add(*(term for term in terms if term not in picked)), Add(*picked)
+
+
+@lru_cache(maxsize=1 << 12)
+def length(expr: Basic) -> int:
+    """About how much there is to read."""
+    if not expr.args or isinstance(expr, Named):
+        return 0 if expr is S.NegativeOne else 2
+    own = 0 if expr.is_Mul or expr.is_Pow or isinstance(expr, Mean) else len(expr.args) - 1 if expr.is_Add else 2
+    return own + sum(map(length, expr.args))
+
+
+def shortest(*forms: Expr) -> Expr:
+    """The first of the forms that is least to read."""
+    return min(forms, key=length)

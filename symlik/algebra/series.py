@@ -1,0 +1,46 @@
+"""Sums over the index alone: powers of the index, times a geometric term."""
+
+from __future__ import annotations
+
+from math import comb
+
+from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
+
+from symlik.algebra.rational import coefficients, shortest, tidy
+from symlik.algebra.signs import Facts, Sign
+from symlik.proof.nodes import symbols_in
+
+_HIGHEST_POWER = 12
+
+
+def index_sum(term: Expr, index: Symbol, n: Expr, facts: Facts) -> Expr | None:
+    """The sum of c t^k r^t over t = 1, ..., n. None for other terms, or if r may or may not be 1."""
+    scale, power, ratio = S.One, 0, S.One
+    for factor in Mul.make_args(term):
+        base, exponent = (
+            factor.args if factor.is_Pow else factor.as_base_exp() if isinstance(factor, exp) else (factor, S.One)
+        )
+        line = coefficients(exponent, [index])
+        if base == index and exponent.is_Integer and 0 < exponent <= _HIGHEST_POWER:
+            power += int(exponent)
+        elif index not in symbols_in(base) and line is not None and line.keys() <= {(0,), (1,)}:
+            scale, ratio = scale * Pow(base, line.get((0,), 0)), ratio * Pow(base, line.get((1,), 0))
+        else:
+            return None
+    if ratio != 1 and Sign.ZERO in facts.sign(ratio - 1):
+        return None
+    return scale * _moments(power, ratio, n)[power]
+
+
+def _moments(highest: int, ratio: Expr, n: Expr) -> list[Expr]:
+    """The sums of t^k r^t for k up to `highest`, each from the ones before by telescoping."""
+    sums: list[Expr] = []
+    for k in range(highest + 1):
+        if ratio == 1:
+            earlier = Add(*(comb(k + 1, j) * sums[j] for j in range(k)))
+            sums.append(tidy(((n + 1) ** (k + 1) - 1 - earlier) / (k + 1)))
+        else:
+            earlier = Add(*(comb(k, j) * sums[j] for j in range(k)))
+            whole = Mul(tidy(ratio / (1 - ratio)), 1 - (n + 1) ** k * ratio**n + earlier)
+            sums.append(whole if k == 0 else shortest(whole, tidy(whole)))
+    return sums

@@ -1,0 +1,312 @@
+"""What can be proved about signs, from the sets that symbols lie in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import permutations
+
+from sympy import Add, Expr, Mul, Piecewise, Pow, S, Symbol, exp, log, polygamma
+
+from symlik.algebra.bounds import range_of
+from symlik.algebra.positivity import Sign, SlackField
+from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import REALS, Domain
+from symlik.proof.nodes import (
+    Aggregate, Indicator, Mean, Named, Total, at_observation, loose_symbols, outermost, rebuilt, symbols_in, unfold,
+)  # fmt: skip
+from symlik.proof.steps import Undecided
+
+__all__ = ["Facts", "Sign", "facts_of", "interior"]
+
+_DEEPEST = 5
+_SIGN_OF_GAP = {
+    ">": Sign.POSITIVE,
+    ">=": Sign.NONNEGATIVE,
+    "<": Sign.NEGATIVE,
+    "<=": Sign.NONPOSITIVE,
+    "=": Sign.ZERO,
+    "!=": Sign.NONZERO,
+}
+
+
+def interior(domain: Domain) -> Domain:
+    return domain if domain.discrete else replace(domain, low_open=True, high_open=True)
+
+
+@once
+def facts_of(model: Declaration) -> Facts:
+    """Continuous symbols lie inside their sets, and no set is empty."""
+    facts = Facts(model, {symbol: interior(domain) for symbol, domain in model.domains.items()}, {})
+    for domain in model.support.values():
+        if domain.symbols and not domain.low.is_infinite and not domain.high.is_infinite:
+            spans = Relation(domain.high, ">=" if domain.discrete else ">", domain.low)
+            if not model.varies(domain.high - domain.low) and not facts.proves(spans):
+                facts = facts.assuming(spans)
+    return facts
+
+
+class Facts:
+    """Ranges of atoms and signs of expressions that are taken as given. Each answer is proved, or it is UNKNOWN."""
+
+    def __init__(self, model: Declaration, ranges: Mapping[Expr, Domain], given: Mapping[Expr, Sign]) -> None:
+        self.model, self.ranges, self.given = model, ranges, given
+        self._signs: dict[tuple[Expr, int], Sign] = {}
+        self._derived_ranges: dict[Expr, Domain] = {}
+
+    def within(self, atom: Expr, domain: Domain) -> Facts:
+        return Facts(self.model, {**self.ranges, atom: domain}, self.given)
+
+    def assuming(self, *relations: Relation) -> Facts:
+        facts = self
+        for relation in relations:
+            gap, known = relation.left - relation.right, _SIGN_OF_GAP[relation.op]
+            narrowed = facts._narrowed(gap, known)
+            facts = Facts(facts.model, {**facts.ranges, **narrowed}, {**facts.given, gap: known, -gap: -known})
+        return facts
+
+    def range_of(self, atom: Expr) -> Domain:
+        if atom in self.ranges:
+            return self.ranges[atom]
+        if atom not in self._derived_ranges:
+            self._derived_ranges[atom] = range_of(atom, self) if atom.args or atom.is_number else REALS
+        return self._derived_ranges[atom]
+
+    def positive(self, expr: Expr) -> bool:
+        return self.sign(expr) is Sign.POSITIVE
+
+    def nonnegative(self, expr: Expr) -> bool:
+        return self.sign(expr) in Sign.NONNEGATIVE
+
+    def proves(self, relation: Relation) -> bool:
+        return self.sign(relation.left - relation.right) in _SIGN_OF_GAP[relation.op]
+
+    def refutes(self, relation: Relation) -> bool:
+        return not self.sign(relation.left - relation.right) & _SIGN_OF_GAP[relation.op]
+
+    def sign(self, expr: Expr, depth: int = 0) -> Sign:
+        """The signs that the expression can have where it is defined. `depth` counts the tactics that led here."""
+        expr = S(expr)
+        if expr.is_Number:
+            return Sign.UNKNOWN if expr is S.NaN else Sign.of(expr.p if expr.is_Rational else float(expr))
+        key = expr, depth
+        if key not in self._signs:
+            self._signs[key] = self._by_structure(expr, depth) & self.given.get(expr, Sign.UNKNOWN) or Sign.UNKNOWN
+        return self._signs[key]
+
+    def oriented(self, expr: Expr) -> Expr:
+        """Turn each bracket so that it is positive where that is known: p(1 - p), not -p(p - 1)."""
+        if expr.is_Add:
+            return Add(*map(self.oriented, expr.args))
+        number, rest = expr.as_coeff_Mul()
+        factors, spare = list(Mul.make_args(rest)), None
+        for k, factor in enumerate(factors):
+            base, power = factor.args if factor.is_Pow else (factor, S.One)
+            if base.is_Add and power.is_Integer:
+                known = self.sign(base, _DEEPEST - 2)
+                if known in Sign.NONPOSITIVE:
+                    factors[k], number = Pow(-base, power), number * (-1) ** power
+                elif not known.one_sided and power % 2 and (spare is None or power > 0):
+                    spare = k, Pow(-base, power)
+        if number < 0 and spare:
+            factors[spare[0]], number = spare[1], -number
+        return Mul(number, *factors)
+
+    def _narrowed(self, gap: Expr, known: Sign) -> dict[Expr, Domain]:
+        """Read a linear inequality as a new end for the last atom in it that it is sure to narrow."""
+        if not known.one_sided or known is Sign.ZERO:
+            return {}
+        order = list(self.ranges)
+        atoms = sorted((s for s in loose_symbols(gap) if s in self.ranges), key=order.index)
+        atoms += outermost(gap, (Aggregate, Named))
+        for atom in reversed(atoms):
+            line = coefficients(gap, [atom])
+            if line is None or not {(1,)} <= line.keys() <= {(0,), (1,)} or not self.sign(line[1,]).strict:
+                continue
+            end, old = -line.get((0,), S.Zero) / line[1,], self.range_of(atom)
+            if any(self._rests_on(symbol, atom) for symbol in symbols_in(end)):
+                continue
+            inward = 1 if known * self.sign(line[1,]) in Sign.NONNEGATIVE else -1
+            side, strict = "low" if inward == 1 else "high", known.strict
+            if old.integer and end.is_Rational:
+                end, strict = inward * ((inward * end).floor() + 1 if strict else (inward * end).ceiling()), False
+            if getattr(old, side).is_infinite or self.nonnegative(inward * (end - getattr(old, side))):
+                if getattr(old, side) == end and not strict:
+                    return {}
+                return {atom: replace(old, values=None, **{side: end, f"{side}_open": strict})}
+        return {}
+
+    def _rests_on(self, symbol: Symbol, atom: Expr, depth: int = 0) -> bool:
+        ends = self.ranges.get(symbol, REALS).symbols
+        return symbol == atom or depth > len(self.ranges) or any(self._rests_on(s, atom, depth + 1) for s in ends)
+
+    def _by_structure(self, expr: Expr, depth: int) -> Sign:
+        if expr.is_Mul:
+            whole = Sign.POSITIVE
+            for factor in expr.args:
+                whole *= self.sign(factor, depth)
+            return whole
+        if expr.is_Pow and expr.exp.is_Integer:
+            return self.sign(expr.base, depth).raised(int(expr.exp))
+        if isinstance(expr, exp) or (expr.is_Pow and self.sign(expr.base, depth) is Sign.POSITIVE):
+            return Sign.POSITIVE
+        if expr.is_Pow and self.sign(expr.base, depth) not in Sign.NONNEGATIVE and not expr.exp.is_Rational:
+            even = (expr.exp / 2).as_coeff_Mul()[0].is_Integer and self.sign(expr.base) is Sign.NEGATIVE
+            whole = all(self.ranges.get(s, REALS).integer for s in symbols_in(expr.exp))
+            return Sign.POSITIVE if even and whole and (expr.exp / 2).as_coeff_Mul()[1].is_Symbol else Sign.UNKNOWN
+        if isinstance(expr, Piecewise):
+            return Sign(sum({bit.value for value, _ in expr.args for bit in self.sign(value, depth)}))
+        if expr.is_Add:
+            return self._of_sum(expr, depth)
+        ends = self.range_of(expr)
+        above = self.sign(ends.low, depth) + (Sign.POSITIVE if ends.low_open else Sign.NONNEGATIVE)
+        below = self.sign(ends.high, depth) + (Sign.NEGATIVE if ends.high_open else Sign.NONPOSITIVE)
+        return above & below
+
+    def _of_sum(self, expr: Expr, depth: int) -> Sign:
+        known = Sign.ZERO
+        for term in expr.args:
+            known += self.sign(term, depth)
+        if known.strict:
+            return known
+        try:
+            known &= SlackField(self.range_of).solve(lambda field: field.sign(expr))
+            for tactic in _TACTICS if depth < _DEEPEST else ():
+                if known.one_sided:
+                    break
+                for found in tactic(self, expr, lambda part: self.sign(part, depth + 1)):
+                    known &= found
+        except (Undecided, ZeroDivisionError):
+            pass
+        return known
+
+
+Ask = Callable[[Expr], Sign]
+
+
+def _by_factoring(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    if not (factored := tidy(expr)).is_Add:
+        yield sign(factored)
+
+
+def _by_what_is_given(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    for gap, known in facts.given.items():
+        if known in Sign.NONNEGATIVE and symbols_in(gap) <= symbols_in(expr):
+            ratio = tidy(expr / gap)
+            if not any(factor.is_Pow and factor.base.is_Add for factor in Mul.make_args(ratio)) and not ratio.is_Add:
+                yield known * sign(ratio)
+            elif not symbols_in(rest := tidy(expr - gap)):
+                yield known + sign(rest)
+            elif not symbols_in(rest := tidy(expr + gap)):
+                yield -known + sign(rest)
+
+
+def _by_definitions(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    if any(outermost(expr, Named)):
+        yield sign(unfold(expr))
+
+
+def _value_by_value(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    for symbol, domain in facts.ranges.items():
+        if domain.values is not None and symbol in loose_symbols(expr):
+            known = Sign(0)
+            for value in domain.values:
+                known |= sign(settled(at_observation(expr, {symbol: value})))
+            yield known
+            return
+
+
+def _term_by_term(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    if (term := as_one_sum(facts.model, expr)) is not None:
+        yield sign(term)
+
+
+def _by_logarithms(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    """log a - log b has the sign of a - b, and so has digamma(a) - digamma(b)."""
+    pairs = [split_factors(term, lambda factor: isinstance(factor, log | polygamma)) for term in expr.args]
+    scale = pairs[0][0]
+    if all(isinstance(inner, log) and (c / scale).is_Integer for c, inner in pairs):
+        yield sign(scale) * sign(Mul(*(inner.args[0] ** (c / scale) for c, inner in pairs)) - 1)
+    elif len(pairs) == 2 and all(isinstance(inner, polygamma) for _, inner in pairs) and pairs[1][0] == -scale:
+        (order, a), (other, b) = (inner.args for _, inner in pairs)
+        if order == other and order.is_Integer and order >= 0 and facts.positive(a) and facts.positive(b):
+            yield sign(scale * (-1) ** order) * sign(a - b)
+
+
+def _by_squaring(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    """In a + b sqrt(d), the larger of the two parts decides."""
+    roots = (factor for term in expr.args for factor in Mul.make_args(term) if factor.is_Pow and factor.exp == S.Half)
+    root = next(roots, None)
+    line = root and coefficients(expr, [root])
+    if line and line.keys() == {(0,), (1,)} and (of_root := sign(line[1,] * root)).one_sided:
+        excess = sign(line[1,] ** 2 * root.base - line[0,] ** 2)
+        if excess in Sign.NONNEGATIVE:
+            yield of_root & Sign.NONZERO if excess.strict else of_root | Sign.ZERO
+        elif (of_rest := sign(line[0,])).one_sided and of_rest * of_root in Sign.NONPOSITIVE:
+            yield (of_rest | Sign.ZERO) * -excess if not of_rest.strict else of_rest * -excess
+
+
+def _by_discriminant(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    for symbol in facts.ranges:
+        parabola = coefficients(expr, [symbol]) if symbol in loose_symbols(expr) else None
+        if parabola and parabola.keys() == {(0,), (1,), (2,)} and (opening := sign(parabola[2,])).strict:
+            gap = sign(4 * parabola[2,] * parabola[0,] - parabola[1,] ** 2)
+            if gap in Sign.NONNEGATIVE:
+                yield opening if gap.strict else opening | Sign.ZERO
+            return
+
+
+def _by_cauchy_schwarz(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
+    """The sum of f^2 is at least (sum of fg)^2 over the sum of g^2."""
+    n = facts.model.n
+    sums = {s: s * n if isinstance(s, Mean) else s for s in outermost(expr, Aggregate) if isinstance(s, Total | Mean)}
+    if len(sums) > 6:
+        return
+    bodies = {s: s.body for s in sums} | {S.One: S.One}
+    for square, cross, weight in permutations(bodies, 3):
+        if S.One in (square, cross) or not is_zero(bodies[square] * bodies[weight] - bodies[cross] ** 2):
+            continue
+        if facts.nonnegative(bodies[weight]) and square not in facts.ranges:
+            least = sums[cross] ** 2 / sums.get(weight, n) * square / sums[square]
+            line = coefficients(expr, [square])
+            if line and line.keys() == {(0,), (1,)} and sign(sums.get(weight, n)).strict:
+                yield sign(tidy(line[0,] + line[1,] * least)) + sign(line[1,]) * Sign.NONNEGATIVE
+            elif line and line.keys() == {(0,), (1,)} and is_zero(line[0,] + line[1,] * least):
+                yield sign(line[1,]) * Sign.NONNEGATIVE
+
+
+_TACTICS = (
+    _by_what_is_given,
+    _by_factoring,
+    _value_by_value,
+    _term_by_term,
+    _by_logarithms,
+    _by_squaring,
+    _by_cauchy_schwarz,
+    _by_discriminant,
+    _by_definitions,
+)
+
+
+def settled(expr: Expr) -> Expr:
+    """Replace indicators of relations that have become true or false."""
+    if isinstance(expr, Indicator) and expr.body in (S.true, S.false):
+        return S.One if expr.body is S.true else S.Zero
+    return rebuilt(expr, settled)
+
+
+def as_one_sum(model: Declaration, expr: Expr) -> Expr | None:
+    """A term whose sum over the sample is `expr`, if that is linear in sums and means."""
+    sums = list(dict.fromkeys(s for s in outermost(expr, (Aggregate, Named)) if isinstance(s, Total | Mean)))
+    if not sums or model.varies(expr):
+        return None
+    line = coefficients(expr, sums, lambda part: any(s in sums for s in outermost(part, (Aggregate, Named))))
+    if line is None or any(min(powers) < 0 or sum(powers) > 1 for powers in line):
+        return None
+    terms = []
+    for powers, weight in line.items():
+        node = sums[powers.index(1)] if any(powers) else Mean(1)
+        terms.append(weight * node.body / (model.n if isinstance(node, Mean) else 1))
+    return Add(*terms)

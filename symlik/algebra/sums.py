@@ -1,0 +1,235 @@
+"""Sums and products over the sample: a form to read, and a normal form to compute with."""
+
+from __future__ import annotations
+
+from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, binomial, exp, factorial, gamma, log
+
+from symlik.algebra.field import terms_of
+from symlik.algebra.logs import branches, expand_logs, split_powers
+from symlik.algebra.rational import is_zero, shortest, split_factors, split_terms, tidy
+from symlik.algebra.series import index_sum
+from symlik.algebra.signs import as_one_sum, facts_of, settled
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import (
+    Aggregate, Indicator, Largest, Mean, Median, Named, Nth, Prod, Smallest, Total, at_observation, loose_symbols,
+    outermost, rebuilt,
+)  # fmt: skip
+
+
+def over_sample(model: Declaration, kind: type[Aggregate], body: Expr) -> Expr:
+    """An aggregate as it stands, except that a sample of one needs none."""
+    return at_observation(body, {model.index: S.One}) if model.n == 1 else kind(body)
+
+
+def total(model: Declaration, term: Expr) -> Expr:
+    """The sum over the sample, term by term and with constants outside. No product or power is multiplied out."""
+    if model.n == 1:
+        return over_sample(model, Total, term)
+    parts = []
+    for part in Add.make_args(term):
+        constant, varying = split_factors(part, model.varies)
+        if varying == 1:
+            parts.append(model.n * constant)
+        else:
+            parts.append(constant * (total(model, varying) if varying.is_Add else _whole_sum(model, varying)))
+    return Add(*parts)
+
+
+def _whole_sum(model: Declaration, body: Expr) -> Expr:
+    if loose_symbols(body) & model.varying == {model.index}:
+        closed = index_sum(body, model.index, model.n, facts_of(model))
+        if closed is not None:
+            return closed
+    return Total(body)
+
+
+def product(model: Declaration, term: Expr) -> Expr:
+    """The product over the sample of a term that is not negative, with exponents added."""
+    if model.n == 1:
+        return over_sample(model, Prod, term)
+    facts, factors, exponents, rest = facts_of(model), [], [], []
+    for factor in Mul.make_args(term):
+        if not model.varies(factor):
+            factors.append(split_powers(Pow(factor, model.n), facts))
+        elif isinstance(factor, exp):
+            exponents.append(factor.args[0])
+        elif factor.is_Pow and not model.varies(factor.base):
+            factors.append(Pow(factor.base, total(model, factor.exp)))
+        elif factor.is_Pow and not model.varies(factor.exp) and facts.nonnegative(factor.base):
+            factors.append(Pow(Prod(factor.base), factor.exp))
+        else:
+            rest.append(factor)
+    return Mul(*factors, exp(total(model, Add(*exponents))), Prod(Mul(*rest)) if rest else 1)
+
+
+@once
+def normal(model: Declaration, expr: Expr) -> Expr:
+    """Names unfolded, logarithms and powers split, and each sum over one monomial. The outside is not tidied."""
+    facts = facts_of(model)
+
+    def walk(node: Basic) -> Expr:
+        if isinstance(node, Named):
+            return walk(node.body)
+        if isinstance(node, Total | Mean):
+            whole = _monomial_sums(model, walk(node.body))
+            return whole / model.n if isinstance(node, Mean) else whole
+        node = rebuilt(node, walk)
+        if isinstance(node, log):
+            split = expand_logs(node, facts, factor_sums=True)
+            return _sums_again(model, split) if any(outermost(node, Prod)) else split
+        if isinstance(node, Prod):
+            return _sums_again(model, product(model, node.body))
+        if isinstance(node, Aggregate) and model.n == 1:
+            return over_sample(model, type(node), node.body)
+        if isinstance(node, Largest | Smallest | Median | Nth):
+            return _constants_outside(model, node)
+        return split_powers(node, facts) if not (node.is_Add or node.is_Mul) and node.args else node
+
+    return walk(expr)
+
+
+def _sums_again(model: Declaration, expr: Basic) -> Expr:
+    if isinstance(expr, Total):
+        return _monomial_sums(model, expr.body)
+    return rebuilt(expr, lambda part: _sums_again(model, part))
+
+
+def _constants_outside(model: Declaration, node: Aggregate) -> Expr:
+    shift, varying = split_terms(node.body, model.varies)
+    scale, body = split_factors(varying, model.varies)
+    known = facts_of(model).sign(scale)
+    if varying == 0 or not (known.strict or isinstance(node, Median | Nth)):
+        return node if varying != 0 else shift
+    kind = type(node)
+    if not facts_of(model).positive(scale):
+        kind = {Largest: Smallest, Smallest: Largest}.get(kind, kind)
+    return shift + scale * kind(body, *node.args[1:])
+
+
+def _monomial_sums(model: Declaration, body: Expr) -> Expr:
+    if model.n == 1:
+        return over_sample(model, Total, body)
+    weights: dict[Expr, list[Expr]] = {}
+    for constant, varying in separated(model, body):
+        weights.setdefault(varying, []).append(constant)
+    return Add(
+        *(Add(*parts) * (model.n if varying == 1 else _whole_sum(model, varying)) for varying, parts in weights.items())
+    )
+
+
+def separated(model: Declaration, body: Expr, relabel: bool = True) -> list[tuple[Expr, Expr]]:
+    """Multiply out into pairs of a constant and a monomial in what varies. The constants stay as they are."""
+    pairs = []
+    for constant, varying in _multiplied_out(model, body):
+        simpler = _on_few_values(model, varying) if relabel else varying
+        if simpler == varying:
+            pairs.append((constant, varying))
+        else:
+            pairs += [(constant * c, v) for c, v in separated(model, simpler, relabel=False)]
+    return pairs
+
+
+def _multiplied_out(model: Declaration, expr: Expr) -> list[tuple[Expr, Expr]]:
+    if not model.varies(expr):
+        return [(expr, S.One)]
+    if expr.is_Add:
+        constant, varying = split_terms(expr, model.varies)
+        pairs = [pair for term in Add.make_args(varying) for pair in _multiplied_out(model, term)]
+        return [*pairs, (constant, S.One)] if constant != 0 else pairs
+    if expr.is_Mul or (expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp > 1):
+        whole = {S.One: S.One}
+        for factor in expr.args if expr.is_Mul else [expr.base] * int(expr.exp):
+            gathered: dict[Expr, list[Expr]] = {}
+            for constant, varying in _multiplied_out(model, factor):
+                for monomial, weight in whole.items():
+                    extra, merged = split_factors(monomial * varying, model.varies)
+                    gathered.setdefault(merged, []).append(Mul(weight, constant, extra))
+            whole = {monomial: Add(*weights) for monomial, weights in gathered.items()}
+        return [(weight, _one_power(model, monomial)) for monomial, weight in whole.items() if weight != 0]
+    if isinstance(expr, Piecewise):
+        return _multiplied_out(model, Add(*(weight * value for weight, value in branches(expr))))
+    if isinstance(expr, exp) or (expr.is_Pow and not expr.exp.is_Number):
+        base, exponent = expr.args if expr.is_Pow else expr.as_base_exp()
+        if not model.varies(base):
+            fixed, moving = split_terms(Add(*terms_of(exponent)), model.varies)
+            return [(Pow(base, fixed), _one_power(model, Pow(base, moving)))]
+    return [(S.One, expr)]
+
+
+def _one_power(model: Declaration, monomial: Expr) -> Expr:
+    """Write r^t s^(2t) as (r s^2)^t for numbers r and s, and join exponentials."""
+    if model.index not in loose_symbols(monomial) and not any(isinstance(f, exp) for f in Mul.make_args(monomial)):
+        return monomial
+    ratio, exponents, others = S.One, [], []
+    for factor in Mul.make_args(monomial):
+        if factor.is_Pow and factor.base.is_Rational and (times := factor.exp / model.index).is_Integer:
+            ratio *= factor.base**times
+        elif isinstance(factor, exp):
+            exponents.append(factor.args[0])
+        else:
+            others.append(factor)
+    return Mul(Pow(ratio, model.index), exp(Add(*exponents)), *others)
+
+
+@once
+def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
+    """Any function of a two-valued variable is a line, and indicators are written one for each value but the last."""
+    for symbol, domain in model.domains.items():
+        values = domain.values
+        if values is None or symbol not in model.varying or symbol not in loose_symbols(monomial):
+            continue
+        others, own = split_factors(monomial, lambda factor, symbol=symbol: symbol in loose_symbols(factor))  # type: ignore[misc]
+        if own == symbol or (len(values) != 2 and not any(outermost(own, Indicator))) or symbol == model.index:
+            continue
+        heights = [settled(at_observation(own, {symbol: value})) for value in values]
+        if any(height.has(S.NaN, S.ComplexInfinity) for height in heights):
+            continue
+        if len(values) == 2:
+            own = heights[0] + (heights[1] - heights[0]) * (symbol - values[0]) / (values[1] - values[0])
+        else:
+            steps = zip(values[:-1], heights, strict=False)
+            own = heights[-1] + Add(*((h - heights[-1]) * Indicator(Eq(symbol, v, evaluate=False)) for v, h in steps))
+        monomial = Add(*(others * term for term in Add.make_args(own)))
+    return monomial
+
+
+def _in_gammas(expr: Basic) -> Expr:
+    expr = rebuilt(expr, _in_gammas)
+    if isinstance(expr, binomial):
+        whole, part = expr.args
+        return gamma(whole + 1) / (gamma(part + 1) * gamma(whole - part + 1))
+    return gamma(expr.args[0] + 1) if isinstance(expr, factorial) else expr
+
+
+def same(model: Declaration, first: Expr, second: Expr) -> bool:
+    """True only if the two are proved equal for every sample."""
+    gap = S(first) - S(second)
+    if gap == 0 or is_zero(gap):
+        return True
+    gap = normal(model, _in_gammas(gap))
+    if is_zero(gap):
+        return True
+    term = as_one_sum(model, gap)
+    if term is None and model.varies(gap):
+        term = Add(*(constant * varying for constant, varying in separated(model, gap)))
+    return term is not None and is_zero(term)
+
+
+def with_means(model: Declaration, expr: Basic) -> Expr:
+    """Write each sum as n times a mean."""
+    if isinstance(expr, Total):
+        return model.n * Mean(expr.body)
+    return expr if isinstance(expr, Named | Aggregate) else rebuilt(expr, lambda part: with_means(model, part))
+
+
+def readable(model: Declaration, expr: Expr) -> Expr:
+    """The shortest of a few equal forms."""
+    if not expr.args:
+        return expr
+    forms = [tidy(expr), expr]
+    sums = list(outermost(expr, (Aggregate, Named)))
+    if any(isinstance(s, Total) and s.body.is_Symbol for s in sums):
+        forms.insert(0, tidy(with_means(model, expr)))
+    if len(set(sums)) > 1:
+        forms.append(tidy(normal(model, expr)))
+    return facts_of(model).oriented(shortest(*forms))
