@@ -1,0 +1,138 @@
+"""Integrals between any limits, by an antiderivative or by parts."""
+
+from __future__ import annotations
+
+from functools import cache
+from math import comb, perm
+
+from sympy import Add, Expr, S, atan, erf, exp, log, pi, sqrt
+
+from symlik.algebra.logs import split_powers
+from symlik.algebra.rational import is_zero
+from symlik.moments.observation.scope import Conditions, Scope, Unbounded
+from symlik.moments.observation.shape import FLAT, Bracket, Shape
+from symlik.moments.observation.terms import neat
+from symlik.moments.observation.working import Working, by
+
+
+def power_rule(shape: Shape, scope: Scope) -> Working:
+    """A power of x or of one bracket, times a power of its logarithm; with a bracket, also times a polynomial."""
+    if not shape.brackets:
+        value, conditions = _of_power(Bracket(S.Zero, S.One, shape.power, shape.logs), scope)
+        return by("integral.power_logs" if shape.logs else "integral.power", value, conditions)
+    ((base, bracket),) = shape.brackets.items()
+    degree, parts, conditions = int(shape.power), [], scope.needs_nonzero(bracket.slope)
+    for k in range(degree + 1):
+        value, needed = _of_power(Bracket(bracket.intercept, bracket.slope, bracket.power + k, bracket.logs), scope)
+        parts.append(comb(degree, k) * (-bracket.intercept) ** (degree - k) * value)
+        conditions += needed
+    key = "integral.bracket_powers" if degree or bracket.logs else "integral.power"
+    return by(
+        key, Add(*parts) / bracket.slope**degree, conditions, **({"base": base} if key != "integral.power" else {})
+    )
+
+
+def _of_power(bracket: Bracket, scope: Scope) -> tuple[Expr, Conditions]:
+    raised, logs = neat(bracket.power + 1), bracket.logs
+    conditions: Conditions = ()
+    ends = []
+    for side, end in ((1, scope.high), (-1, scope.low)):
+        if end.is_infinite:
+            conditions += scope.needs_positive(-raised)
+        elif (base := bracket.at(end)) == 0:
+            conditions += scope.needs_positive(raised)
+        else:
+            ends.append((side, base))
+    if raised == 0:
+        parts = [side * log(base) ** (logs + 1) / (logs + 1) for side, base in ends]
+        return Add(*parts) / bracket.slope, conditions
+    if len(ends) == 2:
+        conditions += scope.needs_nonzero(raised)
+    parts = [
+        side
+        * base**raised
+        * (-1) ** k
+        * perm(logs, k)
+        * (log(base) ** (logs - k) if logs > k else 1)
+        / raised ** (k + 1)
+        for side, base in ends
+        for k in range(logs + 1)
+    ]
+    return Add(*parts) / bracket.slope, conditions
+
+
+def by_parts(shape: Shape, scope: Scope) -> Working:
+    """A whole power of x, times an exponential, a wave or both."""
+    rate, wave = shape.exponent.get(scope.x, S.Zero), shape.wave
+    size = rate**2 + wave.frequency**2
+    conditions: Conditions = ()
+    if scope.high is S.Infinity:
+        conditions += scope.needs_positive(-rate)
+    if scope.low is S.NegativeInfinity:
+        conditions += scope.needs_positive(rate)
+    if scope.whole_line:
+        raise Unbounded
+    if scope.finite:
+        conditions += scope.needs_nonzero(rate if wave is FLAT else size if rate else wave.frequency)
+
+    @cache
+    def primitive(degree: int, turns: int, point: Expr) -> Expr:
+        """Without the exponential."""
+        if wave is FLAT:
+            return (point**degree - (degree * primitive(degree - 1, 0, point) if degree else 0)) / rate
+        own = point**degree * (rate * wave.at(point, turns) - wave.frequency * wave.at(point, turns + 1))
+        if degree:
+            lower = [primitive(degree - 1, turns + k, point) for k in (0, 1)]
+            own -= degree * (rate * lower[0] - wave.frequency * lower[1])
+        return own / size
+
+    ends = [(side, end) for side, end in ((1, scope.high), (-1, scope.low)) if not end.is_infinite]
+    value = Add(*(side * exp(rate * end) * primitive(int(shape.power), 0, end) for side, end in ends))
+    parts = shape.power or (rate and wave is not FLAT)
+    return by("integral.by_parts" if parts else "integral.antiderivative", value, conditions)
+
+
+def gaussian_integral(shape: Shape, scope: Scope) -> Working:
+    """A whole power of x times exp(-c x^2). By parts, the power falls by two."""
+    c, wave = -shape.exponent[scope.x**2], shape.wave
+    if scope.finite and scope.side(c) <= 0:
+        raise scope.no_rule(scope.x**shape.power * exp(-c * scope.x**2))
+    conditions = scope.needs_positive(c)
+    root = split_powers(sqrt(c), scope.outer)
+    ends = [(side, end) for side, end in ((1, scope.high), (-1, scope.low))]
+
+    def error_function(end: Expr) -> Expr:
+        return S(1 if end is S.Infinity else -1) if end.is_infinite else erf(root * end)
+
+    @cache
+    def moment(degree: int, turns: int) -> Expr:
+        if degree == 0:
+            area = sqrt(pi) / root * Add(*(side * error_function(end) for side, end in ends)) / 2
+            return area if wave is FLAT else area * exp(-(wave.frequency**2) / (4 * c)) * wave.at(S.Zero, turns)
+        parts = [-side * end ** (degree - 1) * exp(-c * end**2) for side, end in ends if not end.is_infinite]
+        parts += [(degree - 1) * moment(degree - 2, turns)] if degree > 1 else []
+        parts += [wave.frequency * moment(degree - 1, turns + 1)] if wave is not FLAT else []
+        return Add(*parts) / (2 * c)
+
+    if wave is not FLAT:
+        key = "integral.gaussian_wave"
+    elif scope.whole_line and shape.power % 2:
+        key = "integral.odd"
+    elif all(end.is_infinite or end == 0 for _, end in ends):
+        key = "integral.gaussian_moment" if shape.power else "integral.gaussian"
+    else:
+        key = "integral.error_function"
+    return by(key, moment(int(shape.power), 0), conditions)
+
+
+def arctangent(intercept: Expr, curvature: Expr, power: int, scope: Scope) -> Working:
+    """(intercept + curvature x^2)^-power, both positive. By parts, the power falls by one."""
+    root = split_powers(sqrt(curvature / intercept), scope.outer)
+
+    def primitive(power: int, end: Expr) -> Expr:
+        if power == 1:
+            return atan(end if end.is_infinite else root * end) / (intercept * root)
+        edge = 0 if end.is_infinite or is_zero(end) else end / (intercept + curvature * end**2) ** (power - 1)
+        return (edge + (2 * power - 3) * primitive(power - 1, end)) / (2 * intercept * (power - 1))
+
+    return by("integral.arctangent", primitive(power, scope.high) - primitive(power, scope.low))

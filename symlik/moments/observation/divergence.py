@@ -1,0 +1,125 @@
+"""Proofs that an integral or a series has no finite value, by comparison near one point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sympy import Abs, Add, Expr, S, log
+
+from symlik.algebra.signs import Sign
+from symlik.moments.observation.growth import Approach, Growth, Unclear
+from symlik.moments.observation.pieces import Piece, split_at_a_switch
+from symlik.moments.observation.scope import Scope, finished
+from symlik.moments.observation.search import at_point
+from symlik.moments.observation.series import Summand, summands
+from symlik.moments.observation.substitutions import inverse
+from symlik.moments.observation.terms import neat, terms
+from symlik.proof.claims import Diverges, Tends
+from symlik.proof.domain import Domain
+from symlik.proof.steps import Step, Undecided, say
+
+_FIRST_TERMS = 4
+
+
+def divergence(integrand: Expr, scope: Scope, quantity: Expr | None = None) -> tuple[Step, ...] | None:
+    """The steps that show it, or None. A finite value needs absolute convergence, so one bad end is enough."""
+    claim = Diverges(scope.node(integrand) if quantity is None else quantity)
+    try:
+        for piece, part in _smooth_pieces(integrand, scope):
+            if step := _bad_series(piece, part) if scope.domain.discrete else _bad_end(piece, part):
+                return step, say("integral.diverges", claim, quantity=claim.expr)
+    except Undecided:
+        pass
+    return None
+
+
+def _smooth_pieces(integrand: Expr, scope: Scope) -> Iterator[Piece]:
+    split = None if scope.domain.values is not None else split_at_a_switch(integrand, scope)
+    if split is None:
+        yield integrand, scope
+        yield from () if scope.domain.discrete else _beside_poles(integrand, scope)
+    elif not split[1]:
+        for piece in split[0]:
+            yield from _smooth_pieces(*piece)
+
+
+def _beside_poles(integrand: Expr, scope: Scope) -> Iterator[Piece]:
+    for base in dict.fromkeys(
+        base for term in terms(integrand, scope) for base, e in term.powers.items() if scope.side(e) < 0
+    ):
+        root = None if scope.side(base) else inverse(base, S.Zero, scope)
+        if root and scope.side(root[0] - scope.low) > 0 and scope.side(scope.high - root[0]) > 0:
+            yield integrand, scope.part(root[0], scope.high)
+
+
+def _bad_end(integrand: Expr, scope: Scope, ends: tuple[bool, ...] = (True, False)) -> Step | None:
+    for upper in ends:
+        approach = Approach(scope, upper)
+        try:
+            growth = approach.growth(integrand)
+            approach.side(growth.constant)
+            if step := _comparison(integrand, growth, approach, -1 if upper else 1):
+                return step
+        except Unclear:
+            continue
+    return None
+
+
+def _comparison(integrand: Expr, growth: Growth, approach: Approach, side: int) -> Step | None:
+    """Compare with the reciprocal of the distance, whose integral is infinite both at a point and at infinity."""
+    x, end, facts = approach.x, approach.end, approach.far.outer
+    distance = -side * x if end.is_infinite else side * (x - end)
+    scaled = growth.times(Growth(S.One, S.One if end.is_infinite else S.NegativeOne))
+    if growth.rapid == 0 and facts.sign(scaled.power) is Sign.NONNEGATIVE and growth.logs == 0:
+        power = growth.power if end.is_infinite else -growth.power
+        claim = Tends(integrand / distance**power, x, end, side, finished(growth.constant, facts))
+        return say("integral.like_a_power", claim, power=distance**power, point=end)
+    trend = approach.trend(scaled)
+    if trend < 0 and scaled.power == 0 and growth.rapid == 0 and growth.logs == -1:
+        distance, trend = distance * Abs(log(distance)), 0
+    if trend < 0:
+        return None
+    value = approach.side(growth.constant) * S.Infinity if trend else finished(growth.constant, facts)
+    return say("integral.comparison", Tends(distance * integrand, x, end, side, value), other=1 / distance, point=end)
+
+
+def _bad_series(summand: Expr, scope: Scope) -> Step | None:
+    first = [] if scope.low.is_infinite else [scope.low + k for k in range(_FIRST_TERMS)]
+    for point in scope.domain.values or [k for k in first if scope.outer.nonnegative(scope.high - k)]:
+        value = at_point(summand, scope, point)
+        if (
+            not value.has(S.NaN)
+            and value.has(S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
+            and _has_mass(summand, scope, point)
+        ):
+            return say("integral.infinite_term", variable=scope.x, point=point)
+    if scope.high is not S.Infinity:
+        return None
+    found = summands(terms(summand, scope), scope)
+    if found is not None and len(found) == 1 and (found[0].above or found[0].below):
+        return _by_ratio_or_stirling(summand, found[0], scope)
+    # Terms that are eventually monotone converge with their integral.
+    return _bad_end(summand, Scope(scope.x, Domain(scope.low), scope.outer), (True,))
+
+
+def _has_mass(summand: Expr, scope: Scope, point: Expr) -> bool:
+    """Whether the factors that stay finite are not 0."""
+    values = (at_point(factor, scope, point) for factor in summand.as_ordered_factors())
+    return all(scope.side(v) for v in values if not v.has(S.ComplexInfinity, S.Infinity, S.NegativeInfinity))
+
+
+def _by_ratio_or_stirling(summand: Expr, found: Summand, scope: Scope) -> Step | None:
+    k, weights = scope.x, found.by_degree(scope.x)
+    surplus = len(found.above) - len(found.below)
+    if any(slope < 0 for slope, _ in found.above + found.below) or not scope.side(found.constant * weights[-1]):
+        return None
+    if (surplus > 0 and scope.side(found.ratio)) or (surplus == 0 and scope.side(found.ratio - 1) > 0):
+        ratio = summand.xreplace({k: k + 1}) / summand
+        claim = Tends(ratio, k, S.Infinity, -1, found.ratio if surplus == 0 else scope.side(found.ratio) * S.Infinity)
+        return say("integral.ratio_test", claim)
+    offsets = Add(*(offset for _, offset in found.above), *(-offset for _, offset in found.below))
+    power = neat(offsets + Add(*found.powers.values()) + len(weights) - 1)
+    if surplus or found.ratio != 1 or not scope.outer.nonnegative(power + 1):
+        return None
+    claim = Tends(summand / k**power, k, S.Infinity, -1, finished(found.constant * weights[-1], scope.outer))
+    return say("integral.like_a_power", claim, power=k**power, point=S.Infinity)

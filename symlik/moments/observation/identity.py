@@ -1,0 +1,88 @@
+"""Moments from the fact that the density integrates to 1 for every parameter.
+
+Where the derivative of log f is a T(x) + b, with T free of the parameter, the density is an exponential family in it.
+Differentiating E[h] under the integral then gives E[h (a T + b)], and so each moment of T from the one before.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sympy import Add, Expr, Mul, S, Symbol
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import log_of
+from symlik.algebra.rational import coefficients, is_zero, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import separated
+from symlik.moments.found import Found
+from symlik.moments.observation.pieces import switches
+from symlik.moments.observation.scope import finished
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Partial, mentions, symbols_in
+from symlik.proof.steps import row, say
+
+_HIGHEST_POWER = 8
+
+
+@once
+def _families(model: Declaration) -> list[tuple[Symbol, Expr, Expr, Expr]]:
+    """Each parameter, with its T, a and b."""
+    return list(_find_families(model))
+
+
+def _find_families(model: Declaration) -> Iterator[tuple[Symbol, Expr, Expr, Expr]]:
+    facts = facts_of(model)
+    fixed = frozenset().union(*(d.symbols for d in model.support.values()), *map(symbols_in, switches(model.density)))
+    for parameter, domain in {**model.params, **model.known}.items():
+        if domain.discrete or parameter in fixed:
+            continue
+        weights: dict[Expr, Expr] = {}
+        for constant, varying in separated(model, derivative(log_of(model.density, facts), parameter), relabel=False):
+            random = Mul(*(factor for factor in Mul.make_args(varying) if mentions(factor, model.support)))
+            weights[random] = weights.get(random, 0) + constant * varying / random
+        offset = tidy(weights.pop(S.One, S.Zero))
+        weights = {part: weight for part, weight in weights.items() if not is_zero(weight)}
+        if weights and facts.sign(scale := tidy(next(iter(weights.values())))).strict:
+            statistic = Add(*(tidy(weight / scale) * part for part, weight in weights.items()))
+            if parameter not in symbols_in(statistic):
+                yield parameter, statistic, scale, offset
+
+
+def by_the_identity(model: Declaration, g: Expr, mean: type[Expr]) -> Found | None:
+    """E[g] for a polynomial g in some parameter's T. `mean` is the node that writes an expectation."""
+    facts = facts_of(model)
+    for parameter, statistic, scale, offset in _families(model):
+        weights = _as_polynomial(model, g, statistic)
+        if weights is None:
+            continue
+        score = scale * statistic + offset
+        steps = [
+            say("expectation.identity", Relation(mean(score), "=", S.Zero), parameter=parameter, statistic=statistic)
+        ]
+        moments = [S.One]
+        for power in range(1, max(weights) + 1):
+            moments.append(finished((derivative(moments[-1], parameter) - offset * moments[-1]) / scale, facts))
+            claim = Relation(mean(statistic**power), "=", moments[-1])
+            lower = mean(statistic ** (power - 1))
+            terms = {"slope": Partial(lower, parameter), "product": mean(statistic ** (power - 1) * score)}
+            steps.append(
+                say("expectation.identity_again", claim, **terms) if power > 1 else say("expectation.hence", claim)
+            )
+        value = finished(Add(*(weight * moments[power] for power, weight in weights.items())), facts)
+        if g != statistic ** max(weights):
+            steps.append(row("expectation.linearity", Relation(mean(g), "=", value)))
+        return Found(value, (), tuple(steps))
+    return None
+
+
+def _as_polynomial(model: Declaration, g: Expr, statistic: Expr) -> dict[int, Expr] | None:
+    if not statistic.is_Add and not statistic.is_Mul:
+        found = coefficients(g, [statistic], lambda part: mentions(part, model.support))
+        if found and 0 <= min(found)[0] <= max(found)[0] <= _HIGHEST_POWER:
+            return {power: weight for (power,), weight in found.items()}
+    for power in range(1, 5):
+        if not mentions(weight := tidy(g / statistic**power), model.support):
+            return {power: weight}
+    return None

@@ -1,0 +1,80 @@
+"""Which standard integral a term is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from sympy import S
+
+from symlik.algebra.rational import coefficients
+from symlik.moments.observation import antiderivatives, bessels, gammas
+from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.shape import FLAT, Shape, shape_of, wave_of
+from symlik.moments.observation.terms import Term, whole_power
+from symlik.moments.observation.working import Working
+
+Kernel = Callable[[Shape, Scope], Working]
+
+
+def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
+    """What evaluates the integral of the term without its constant, if it is a standard one."""
+    shape = shape_of(term, scope)
+    if shape is None:
+        return _over_a_quadratic(term, scope)
+    if not _keeps_clear_of_zero(shape, scope):
+        return None
+    kernel = _algebraic(shape, scope) if shape.algebraic else None if shape.brackets else _exponential(shape, scope)
+    return kernel and partial(kernel, shape, scope)
+
+
+def _keeps_clear_of_zero(shape: Shape, scope: Scope) -> bool:
+    """Every rule takes its bases to be positive inside the range. A logarithm or a root can have no other."""
+    bases = [(scope.x, shape.power, shape.logs)] + [(base, b.power, b.logs) for base, b in shape.brackets.items()]
+    return all(logs or not power.is_Integer or power >= 0 or scope.side(base) > 0 for base, power, logs in bases)
+
+
+def _algebraic(shape: Shape, scope: Scope) -> Kernel | None:
+    if not shape.brackets:
+        return antiderivatives.power_rule
+    if len(shape.brackets) > 1:
+        return None
+    (bracket,) = shape.brackets.values()
+    if shape.power == 0 and not shape.logs:
+        return antiderivatives.power_rule
+    if scope.low == 0 and bracket.vanishes_at(scope.high):
+        return gammas.beta_integral
+    if scope.half_line and scope.side(bracket.intercept) > 0 and scope.side(bracket.slope) > 0:
+        return gammas.beta_prime_integral
+    if shape.polynomial:
+        return antiderivatives.power_rule
+    rational = shape.power.is_Integer and shape.power >= 0 and whole_power(-bracket.power) and not bracket.logs
+    return bessels.polylogarithm if rational and (scope.low, scope.high) == (0, 1) else None
+
+
+def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
+    x, parts, flat = scope.x, shape.exponent.keys(), shape.wave is FLAT
+    if parts == {x} and scope.half_line and (flat or not (shape.logs or shape.polynomial)):
+        return gammas.gamma_integral
+    if parts <= {x} and shape.polynomial:
+        return antiderivatives.by_parts
+    if parts == {x} and flat and (scope.low == 0 or scope.side(scope.low) > 0):
+        with_log = shape.logs == 1 and scope.low != 0 and whole_power(shape.power + 1)
+        return gammas.incomplete_gamma if with_log or not shape.logs else None
+    if parts == {x**2} and shape.polynomial and (flat or scope.whole_line):
+        return antiderivatives.gaussian_integral
+    if parts == {x, 1 / x} and scope.half_line and flat and not shape.logs:
+        return bessels.bessel_k
+    if len(parts) == 1 and scope.finite and shape.power == 0 and not shape.logs and wave_of(next(iter(parts)), scope):
+        return bessels.bessel_i
+    return None
+
+
+def _over_a_quadratic(term: Term, scope: Scope) -> Callable[[], Working] | None:
+    if term.exponent or len(term.powers) != 1:
+        return None
+    ((base, power),) = term.powers.items()
+    parts = coefficients(base, [scope.x]) if whole_power(-power) else None
+    if not parts or parts.keys() != {(0,), (2,)} or any(scope.side(S(part)) <= 0 for part in parts.values()):
+        return None
+    return partial(antiderivatives.arctangent, parts[0,], parts[2,], -int(power), scope)

@@ -1,0 +1,126 @@
+"""Expectations along a chain, from the linear recursions that one step gives."""
+
+from __future__ import annotations
+
+from math import comb
+
+from sympy import Add, Expr, Mul, S
+
+from symlik.algebra.rational import is_zero, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import separated, total
+from symlik.moments.found import Found
+from symlik.moments.observation.expectation import expect
+from symlik.moments.observation.scope import condition, finished, merged
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Expect, Nth, Total, at_observation, loose_symbols
+from symlik.proof.steps import Chain, Step, Undecided, say
+
+_MOST_MOMENTS = 8
+
+Sequence = dict[Expr, list[Expr]]
+"""A sum of ratio^t times a polynomial in t: for each ratio, the coefficients from the constant up."""
+
+
+def expected_total(model: Declaration, h: Expr) -> Found:
+    """The mean of the sum of h over the sample, given the start, for a function h of the previous observation."""
+    before = frozenset(model.previous.values())
+    parts = _monomials(model, h)
+    random = {part: weight for part, weight in parts.items() if loose_symbols(part) & before}
+    steps: list[Step] = []
+    conditions: list[Relation] = []
+    fixed = total(model, Add(*(weight * part for part, weight in parts.items() if part not in random)))
+    sums = {}
+    for part in random:
+        course, found = _course(model, part, ())
+        sums[part] = _written(model, _solved(S.One, course, S.Zero))
+        conditions += [*found.conditions, *_denominators(model, sums[part])]
+        steps += [*found.steps, say("chain.summed", Relation(Expect(Total(part)), "=", sums[part]))]
+    chain = Chain(Expect(Total(h)))
+    chain.then("expectation.linearity", fixed + Add(*(weight * Expect(Total(part)) for part, weight in random.items())))
+    chain.then("expectation.insert", fixed + Add(*(weight * sums[part] for part, weight in random.items())))
+    return Found(chain.last, merged(conditions, facts_of(model)), (*dict.fromkeys(steps), *chain.steps))
+
+
+def _monomials(model: Declaration, h: Expr) -> dict[Expr, Expr]:
+    weights: dict[Expr, Expr] = {}
+    for weight, part in separated(model, h):
+        weights[part] = weights.get(part, 0) + weight
+    lowest = {part: finished(weight, facts_of(model)) for part, weight in weights.items()}
+    return {part: weight for part, weight in lowest.items() if weight != 0}
+
+
+@once
+def _course(model: Declaration, monomial: Expr, waiting: tuple[Expr, ...]) -> tuple[Sequence, Found]:
+    """The mean of a monomial at time t. One step must give it by itself and by monomials that do not need it."""
+    if monomial == 1:
+        return {S.One: [S.One]}, Found(S.One)
+    current = at_observation(monomial, {u: x for x, u in model.previous.items()})
+    stuck = Undecided("chain.no_recursion", quantity=Expect(current))
+    if monomial in waiting or len(waiting) > _MOST_MOMENTS:
+        raise stuck
+    if not loose_symbols(monomial) & model.varying <= set(model.previous.values()):
+        raise stuck
+    step = expect(model, current)
+    if step.value is None or any(model.varies(c.left - c.right) for c in step.conditions):
+        raise stuck
+    parts = _monomials(model, step.value)
+    own, forcing = parts.pop(monomial, S.Zero), Sequence()
+    steps, conditions = list[Step](), list(step.conditions)
+    for part, weight in parts.items():
+        course, found = _course(model, part, (*waiting, monomial))
+        steps += found.steps
+        conditions += found.conditions
+        for ratio, polynomial in course.items():
+            _add(forcing, ratio, [weight * c for c in polynomial])
+    course = _solved(own, forcing, at_observation(monomial, {u: Nth(u, 1) for u in model.previous.values()}))
+    last = at_observation(current, {x: Nth(x, model.n) for x in model.previous})
+    solution = say("chain.solved", Relation(Expect(last), "=", _written(model, course)), start=Nth(monomial, 1))
+    return course, Found(S.One, tuple(conditions), (*steps, *step.steps, solution))
+
+
+def _add(sequence: Sequence, ratio: Expr, polynomial: list[Expr]) -> None:
+    own = sequence.setdefault(next((known for known in sequence if is_zero(known - ratio)), ratio), [])
+    own += [S.Zero] * (len(polynomial) - len(own))
+    for degree, coefficient in enumerate(polynomial):
+        own[degree] = tidy(own[degree] + coefficient)
+
+
+def _solved(rate: Expr, forcing: Sequence, start: Expr) -> Sequence:
+    """The solution of m(t + 1) = rate m(t) + forcing(t) with m(0) = start, by undetermined coefficients."""
+    solution: Sequence = {}
+    for ratio, polynomial in forcing.items():
+        resonant = is_zero(ratio - rate)
+        if resonant and rate == 0:
+            raise Undecided("chain.no_recursion", quantity=start)
+        found = [S.Zero] * (len(polynomial) + resonant)
+        for degree in reversed(range(len(polynomial))):
+            higher = Add(*(comb(j, degree) * found[j] for j in range(degree + 1 + resonant, len(found))))
+            divisor = ratio * (degree + 1) if resonant else ratio - rate
+            found[degree + resonant] = tidy((polynomial[degree] - ratio * higher) / divisor)
+        _add(solution, ratio, found)
+    _add(solution, rate, [start - Add(*(polynomial[0] for polynomial in solution.values()))])
+    return solution
+
+
+def _written(model: Declaration, sequence: Sequence) -> Expr:
+    """At time n. Where the constant is minus the sum of the others, they pair up as multiples of 1 - ratio^n."""
+    facts, n = facts_of(model), model.n
+    paired = is_zero(Add(*(polynomial[0] for polynomial in sequence.values())))
+    parts = []
+    for ratio, polynomial in sequence.items():
+        power = S.Zero if ratio == 0 else ratio**n
+        parts.append(
+            Mul(facts.oriented(tidy(-polynomial[0])), 1 - power) if paired else facts.oriented(polynomial[0]) * power
+        )
+        parts += [facts.oriented(c) * n**degree * power for degree, c in enumerate(polynomial) if degree]
+    return Add(*parts)
+
+
+def _denominators(model: Declaration, value: Expr) -> list[Relation]:
+    """Both sides are continuous in the parameters, so the formula holds wherever it is defined."""
+    facts = facts_of(model)
+    factors = (factor for term in Add.make_args(value) for factor in Mul.make_args(term))
+    bases = dict.fromkeys(factor.base for factor in factors if factor.is_Pow and factor.exp.is_negative)
+    return [condition(base, "!=", facts) for base in bases if not facts.proves(Relation(base, "!=", S.Zero))]

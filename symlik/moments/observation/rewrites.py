@@ -1,0 +1,109 @@
+"""Other ways of writing a term, for when it is no standard integral as it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from sympy import Add, Expr, Mul, Pow, S, apart, cos, sin
+from sympy.polys.polyerrors import BasePolynomialError
+
+from symlik.algebra.rational import coefficients, expanded, length, tidy
+from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.shape import wave_of
+from symlik.moments.observation.substitutions import Change, changed
+from symlik.moments.observation.terms import Term, line, neat, whole_power
+
+_LONGEST_FRACTION = 150
+
+
+def rewritten(term: Term, scope: Scope) -> Iterator[tuple[str, Expr]]:
+    """Each with the key of its reason."""
+    for key, rewrite in (
+        ("integral.product_to_sum", _product_to_sum),
+        ("integral.factor", _brackets_factored),
+        ("integral.partial_fractions", _partial_fractions),
+    ):
+        if (form := rewrite(term, scope)) is not None:
+            yield key, form
+
+
+def _without(term: Term, bases: list[Expr]) -> Expr:
+    return replace(term, powers={base: power for base, power in term.powers.items() if base not in bases}).expr
+
+
+def has_several_waves(term: Term, scope: Scope) -> bool:
+    powers = [power for base, power in term.powers.items() if wave_of(base, scope)]
+    return all(map(whole_power, powers)) and sum(powers) > 1
+
+
+def _product_to_sum(term: Term, scope: Scope) -> Expr | None:
+    if not has_several_waves(term, scope):
+        return None
+    bases = [base for base in term.powers if wave_of(base, scope)]
+    waves = {S.One: S.One}
+    for factor in (base for base in bases for _ in range(term.powers[base])):
+        product = Add(*(weight * part for wave, weight in waves.items() for part in _times(wave, factor)))
+        waves = dict(product.as_coefficients_dict())
+    return _without(term, bases) * Add(*(weight * wave for wave, weight in waves.items()))
+
+
+def _times(first: Expr, second: Expr) -> list[Expr]:
+    if not isinstance(first, cos | sin):
+        return [first * second]
+    if isinstance(first, cos) and isinstance(second, sin):
+        first, second = second, first
+    plus, minus = expanded(first.args[0] + second.args[0]), expanded(first.args[0] - second.args[0])
+    if type(first) is not type(second):
+        return [sin(plus) / 2, sin(minus) / 2]
+    return [cos(minus) / 2, (1 if isinstance(first, cos) else -1) * cos(plus) / 2]
+
+
+def _brackets_factored(term: Term, scope: Scope) -> Expr | None:
+    products = {base: tidy(base) for base in term.powers if base.is_Add and not line(base, scope)}
+
+    def count(product: Expr) -> int:
+        factors = (factor.as_base_exp() for factor in Mul.make_args(product))
+        return sum(power for base, power in factors if base.is_Add and scope.varies(base) and power.is_Integer)
+
+    bases = [base for base, product in products.items() if count(product) > 1]
+    if not bases:
+        return None
+    return _without(term, bases) * Mul(*(Pow(scope.facts.oriented(products[b]), term.powers[b]) for b in bases))
+
+
+def _partial_fractions(term: Term, scope: Scope) -> Expr | None:
+    bases = [base for base, power in term.powers.items() if power.is_Integer and coefficients(base, [scope.x])]
+    fraction = Mul(*(base ** term.powers[base] for base in bases))
+    if (
+        len(bases) < 2
+        or length(fraction) > _LONGEST_FRACTION
+        or not any(b.is_Add and term.powers[b] < 0 for b in bases)
+    ):
+        return None
+    try:
+        parts = apart(fraction, scope.x)
+    except (BasePolynomialError, NotImplementedError):
+        return None
+    return _without(term, bases) * parts if parts.is_Add else None
+
+
+def about_the_middle(term: Term, scope: Scope) -> Change | None:
+    """(m - t)^a (m + t)^a is (m^2 - t^2)^a, where t is measured from the middle of two brackets' zeros."""
+    lines = {
+        base: found for base, power in term.powers.items() if not power.is_Integer and (found := line(base, scope))
+    }
+    for first, second in combinations(lines, 2):
+        gap = neat(term.powers[first] - term.powers[second])
+        if not gap.is_Integer:
+            continue
+        (a, b), (c, d) = lines[first], lines[second]
+        forward = scope.x + tidy((a / b + c / d) / 2)
+        shared = term.powers[second if gap > 0 else first]
+        rest = _without(term, [first, second]) * (first**gap if gap > 0 else second**-gap)
+        if change := changed(rest, forward, scope):
+            backward = {scope.x: change.scope.x - (forward - scope.x)}
+            joined = expanded((first * second).xreplace(backward))
+            return replace(change, integrand=change.integrand * joined**shared)
+    return None

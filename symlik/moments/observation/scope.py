@@ -1,0 +1,150 @@
+"""A variable of integration with its range, and the conditions that a result may need."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sympy import Add, Basic, Expr, Integral, Mul, S, Sum, Symbol, Tuple
+
+from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.rational import split_terms, tidy
+from symlik.algebra.signs import Facts, Sign, interior
+from symlik.proof.claims import Operator, Relation
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import loose_symbols, symbols_in
+from symlik.proof.steps import Undecided
+
+Conditions = tuple[Relation, ...]
+
+
+class Unbounded(Undecided):
+    """A rule's convergence condition is false, so no other rule is worth trying."""
+
+    def __init__(self) -> None:
+        super().__init__("integral.unbounded_part")
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    x: Symbol
+    domain: Domain
+    outer: Facts
+    """What is known of the other symbols."""
+    earlier: frozenset[str] = frozenset()
+    """The names of the variables that substitutions have replaced."""
+    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self.outer.within(self.x, interior(self.domain))
+
+    @property
+    def low(self) -> Expr:
+        return self.domain.low
+
+    @property
+    def high(self) -> Expr:
+        return self.domain.high
+
+    @property
+    def finite(self) -> bool:
+        return self.low is not S.NegativeInfinity and self.high is not S.Infinity
+
+    @property
+    def half_line(self) -> bool:
+        return self.low == 0 and self.high is S.Infinity
+
+    @property
+    def whole_line(self) -> bool:
+        return self.low is S.NegativeInfinity and self.high is S.Infinity
+
+    def varies(self, expr: Basic) -> bool:
+        return self.x in loose_symbols(expr)
+
+    def side(self, expr: Expr) -> int:
+        """+1 or -1 where the expression keeps that sign on the range, and else 0."""
+        known = self.facts.sign(expr) if self.varies(expr) else self.outer.sign(expr)
+        return 1 if known is Sign.POSITIVE else -1 if known is Sign.NEGATIVE else 0
+
+    def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return self.memo[key]
+
+    def part(self, low: Expr, high: Expr, *given: Relation) -> Scope:
+        domain = Domain.whole(low, high) if self.domain.integer else Domain(low, high)
+        return self.remembered(
+            (Scope.part, domain, given),
+            lambda: Scope(self.x, domain, self.outer.assuming(*given) if given else self.outer, self.earlier),
+        )
+
+    def moved(self, variable: Symbol, low: Expr, high: Expr) -> Scope:
+        return self.remembered(
+            (Scope.moved, variable, low, high),
+            lambda: Scope(variable, Domain(low, high), self.outer, self.earlier | {self.x.name}),
+        )
+
+    def fresh(self, integrand: Expr, *wanted: str) -> Symbol:
+        used = symbols_in(integrand) | self.domain.symbols | {self.x}
+        used = used.union(*map(symbols_in, self.outer.ranges))
+        return self.outer.model.unused(*wanted, besides=self.earlier | {symbol.name for symbol in used})
+
+    def node(self, integrand: Expr) -> Expr:
+        """The integral or sum as it is written. SymPy's constructors would rework the integrand, slowly."""
+        if self.domain.values is not None and not self.domain.integer:
+            return Add(*(integrand.xreplace({self.x: value}) for value in self.domain.values))
+        kind = Sum if self.domain.integer else Integral
+        node = Expr.__new__(kind, integrand, Tuple(self.x, self.low, self.high, sympify=False))
+        node.is_commutative = True
+        return node
+
+    def no_rule(self, integrand: Expr) -> Undecided:
+        return Undecided("integral.no_rule", integral=self.node(integrand))
+
+    def needs_positive(self, *quantities: Expr) -> Conditions:
+        """What makes each positive. Raises `Unbounded` if one never is."""
+        conditions = []
+        for quantity in quantities:
+            known = self.outer.sign(quantity)
+            if known in Sign.NONPOSITIVE:
+                raise Unbounded
+            if known is not Sign.POSITIVE:
+                conditions.append(condition(quantity, ">", self.outer))
+        return tuple(conditions)
+
+    def needs_nonzero(self, quantity: Expr) -> Conditions:
+        return (condition(quantity, "!=", self.outer),) if Sign.ZERO in self.outer.sign(quantity) else ()
+
+
+def condition(quantity: Expr, op: Operator, facts: Facts) -> Relation:
+    """`quantity op 0` as one would write it: n > 2, and not (n - 2)/n > 0."""
+    factors = Mul.make_args(tidy(quantity))
+    rest = Mul(*(factor for factor in factors if not facts.sign(factor).strict))
+    if op != "!=" and sum(facts.sign(factor) is Sign.NEGATIVE for factor in factors) % 2:
+        rest = -rest
+    left, below = split_terms(rest, lambda term: term.as_coeff_Mul()[0] < 0)
+    if left.is_number:
+        return Relation(-below, {">": "<", ">=": "<="}.get(op, op), left)  # type: ignore[arg-type]
+    return Relation(left, op, -below)
+
+
+def merged(conditions: Iterable[Relation], facts: Facts) -> Conditions:
+    """Without those that another implies. Conditions that cannot hold together leave nothing to state."""
+    kept = list(dict.fromkeys(conditions))
+    for candidate in list(kept) if len(kept) > 1 else ():
+        others = [facts.assuming(other) for other in kept if other != candidate]
+        if any(known.refutes(candidate) for known in others):
+            raise Unbounded
+        if any(known.proves(candidate) for known in others):
+            kept.remove(candidate)
+    return tuple(kept)
+
+
+def finished(value: Expr, facts: Facts) -> Expr:
+    """A constant in lowest terms."""
+    if not value.args:
+        return value
+    return facts.oriented(tidy(split_powers(expand_logs(value, facts), facts)))

@@ -1,0 +1,181 @@
+"""The search for a chain of rules that ends in standard integrals or series."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from sympy import Add, Expr, S
+
+from symlik.algebra.rational import is_zero, split_factors
+from symlik.algebra.signs import settled
+from symlik.moments.observation.kernels import standard_integral
+from symlik.moments.observation.pieces import Piece, split_at_a_switch
+from symlik.moments.observation.rewrites import about_the_middle, has_several_waves, rewritten
+from symlik.moments.observation.scope import Conditions, Scope, Unbounded, finished
+from symlik.moments.observation.series import summands
+from symlik.moments.observation.substitutions import (
+    Change,
+    by_its_derivative,
+    changed,
+    composed_parts,
+    further_candidates,
+    inner_candidates,
+    plainly,
+)  # fmt: skip
+from symlik.moments.observation.summation import summed
+from symlik.moments.observation.terms import Term, factored, multiplied_out, terms
+from symlik.moments.observation.working import Working, by, combined
+from symlik.proof.nodes import at_observation
+from symlik.proof.steps import Undecided, phrase
+
+MOST_MOVES = 4
+"""Substitutions and rewritings in a row."""
+MOST_DEAD_ENDS = 40
+
+Move = Callable[[], Working | None]
+
+
+def at_point(summand: Expr, scope: Scope, point: Expr) -> Expr:
+    return settled(at_observation(summand, {scope.x: point}))
+
+
+def is_undefined(value: Expr) -> bool:
+    return value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
+
+
+class Search:
+    """Depth first, with a bound on the dead ends of the whole search."""
+
+    def __init__(self) -> None:
+        self.dead_ends = 0
+
+    def solve(self, integrand: Expr, scope: Scope, moves: int = MOST_MOVES) -> Working:
+        """Raises `Undecided`. The value is not yet in lowest terms."""
+        if integrand == 0:
+            return by("integral.zero", S.Zero)
+        if scope.domain.values is not None or (scope.domain.discrete and scope.low == scope.high):
+            return self._value_by_value(integrand, scope)
+        if split := split_at_a_switch(integrand, scope):
+            return self._in_pieces(*split, moves)
+        return self._series(integrand, scope) if scope.domain.discrete else self._integral(integrand, scope, moves)
+
+    def _value_by_value(self, summand: Expr, scope: Scope) -> Working:
+        value = Add(*(at_point(summand, scope, point) for point in scope.domain.values or (scope.low,)))
+        if is_undefined(value):
+            raise Unbounded
+        return by("integral.written_out", value)
+
+    def _in_pieces(self, pieces: list[Piece], conditions: Conditions, moves: int) -> Working:
+        parts = [(S.One, scope.node(part), self.solve(part, scope, moves)) for part, scope in pieces if part != 0]
+        first = pieces[0][1]
+        reason = phrase("integral.one_formula")
+        if len(pieces) > 1:
+            reason = phrase("integral.split", variable=first.x, point=first.high)
+        whole = combined(reason, parts)
+        return replace(whole, conditions=conditions + whole.conditions)
+
+    def _series(self, summand: Expr, scope: Scope) -> Working:
+        if scope.whole_line:
+            halves = [(summand, scope.part(scope.low, S.NegativeOne)), (summand, scope.part(S.Zero, scope.high))]
+            return self._in_pieces(halves, (), 0)
+        if scope.low.is_infinite:
+            mirrored, turned = scope.part(-scope.high, S.Infinity), summand.xreplace({scope.x: -scope.x})
+            reason = phrase("integral.mirror", variable=scope.x)
+            return self._series(turned, mirrored).after(reason, mirrored.node(turned))
+        parts = terms(summand, scope)
+        if any(
+            power.is_negative and not scope.side(base)
+            for term in parts
+            for base, power in term.powers.items()
+            if base.is_Add or base == scope.x
+        ):
+            raise scope.no_rule(summand)
+        found = summands(parts, scope)
+        workings = [summed(part, scope) for part in found or ()]
+        if found is None or None in workings:
+            raise scope.no_rule(summand)
+        nodes = (scope.node(part.constant * part.polynomial * part.weight(scope.x)) for part in found)
+        series = [(S.One, node, working) for node, working in zip(nodes, workings, strict=True) if working]
+        return series[0][2] if len(series) == 1 else combined(phrase("integral.term_by_term"), series)
+
+    def _integral(self, integrand: Expr, scope: Scope, moves: int) -> Working:
+        core, sums = factored(integrand, scope)
+        standard = standard_integral(core, scope)
+        if standard and not sums:
+            working = standard()
+            return replace(working, rows=tuple((reason, core.constant * form) for reason, form in working.rows))
+        options = self._moves(integrand, core, not sums, scope, moves) if moves and not standard else iter(())
+        for move in options:
+            try:
+                if (found := move()) is not None:
+                    return found
+            except Unbounded:
+                raise
+            except Undecided:
+                self.dead_ends += 1
+                if self.dead_ends > MOST_DEAD_ENDS:
+                    break
+        if not sums or self.dead_ends > MOST_DEAD_ENDS:
+            raise scope.no_rule(integrand)
+        parts = [
+            (finished(term.constant, scope.outer), scope.node(term.shape), self._integral(term.shape, scope, moves))
+            for term in multiplied_out(core, sums)
+        ]
+        return combined(phrase("integral.term_by_term"), parts)
+
+    def _moves(self, integrand: Expr, core: Term, single: bool, scope: Scope, moves: int) -> Iterator[Move]:
+        """Most promising first. Some apply only to a single term, and wait until the integrand is multiplied out."""
+        hard = split_factors(integrand, lambda factor: not (factor.is_Add or _is_whole_power_of_sum(factor)))[1]
+        inner = list(dict.fromkeys(inner_candidates(hard, core, scope)))
+        substituted = partial(self._substituted, moves=moves)
+        for forward in inner:
+            yield lambda forward=forward: substituted(changed(integrand, forward, scope))  # type: ignore[misc]
+        if scope.side(scope.low) < 0 < scope.side(scope.high) and not has_several_waves(core, scope):
+            yield partial(self._about_zero, integrand, scope, moves)
+        for forward in dict.fromkeys(composed_parts(hard, scope)):
+            yield lambda forward=forward: substituted(by_its_derivative(integrand, forward, scope))  # type: ignore[misc]
+        if not single:
+            return
+        for key, form in rewritten(core, scope):
+            yield partial(self._rewritten, key, form, scope, moves)
+        for forward in dict.fromkeys(further_candidates(core, scope)):
+            if forward not in inner:
+                yield lambda forward=forward: substituted(changed(integrand, forward, scope))  # type: ignore[misc]
+        yield lambda: substituted(about_the_middle(core, scope))
+
+    def _substituted(self, change: Change | None, moves: int) -> Working | None:
+        if change is None:
+            return None
+        reason = phrase("integral.substitute", new=change.scope.x, old=change.forward)
+        return self.solve(change.integrand, change.scope, moves - 1).after(reason, change.scope.node(change.integrand))
+
+    def _rewritten(self, key: str, form: Expr, scope: Scope, moves: int) -> Working | None:
+        try:
+            return self.solve(form, scope, moves - 1).after(phrase(key), scope.node(form))
+        except Unbounded:
+            # The parts may diverge although their sum does not.
+            raise scope.no_rule(form) from None
+
+    def _about_zero(self, integrand: Expr, scope: Scope, moves: int) -> Working:
+        """Turn the negative half of the range over. By symmetry the two halves may be one integral, or cancel."""
+        x, right, left = scope.x, scope.part(S.Zero, scope.high), scope.part(S.Zero, -scope.low)
+        mirrored = integrand.xreplace({x: -x})
+        if is_zero(scope.low + scope.high) or scope.whole_line:
+            own, other = plainly(integrand, right), plainly(mirrored, right)
+            if own == other:
+                return combined(phrase("integral.even"), [(S(2), right.node(own), self.solve(own, right, moves))])
+            if own == -other:
+                # An odd function's integral is 0 only if it converges.
+                half = self.solve(own, right, moves)
+                return by("integral.odd_and_finite", S.Zero, half.conditions, half=right.node(own))
+        parts = [
+            (S.One, side.node(part), self.solve(part, side, moves))
+            for part, side in ((mirrored, left), (integrand, right))
+        ]
+        return combined(phrase("integral.fold", variable=x), parts)
+
+
+def _is_whole_power_of_sum(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.base.is_Add and factor.exp.is_Integer and factor.exp > 0)

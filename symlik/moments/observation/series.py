@@ -1,0 +1,174 @@
+"""Sums over whole numbers: a polynomial, times a geometric term, times a ratio of gamma functions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from sympy import (
+    Add,
+    Expr,
+    FallingFactorial,
+    Mul,
+    Pow,
+    RisingFactorial,
+    S,
+    beta,
+    binomial,
+    factorial,
+    gamma,
+)  # fmt: skip
+
+from symlik.algebra.rational import coefficients, tidy
+from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.terms import Term, exp_of, line, neat, whole_power
+
+_LONGEST_SHIFT = 30
+
+Gamma = tuple[int, Expr]
+"""gamma(slope * k + offset), where the slope is 1 or -1."""
+
+_IN_GAMMAS = {
+    gamma: lambda a: [(a, 1)],
+    factorial: lambda a: [(a + 1, 1)],
+    binomial: lambda a, b: [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)],
+    beta: lambda a, b: [(a, 1), (b, 1), (a + b, -1)],
+    RisingFactorial: lambda a, k: [(a + k, 1), (a, -1)],
+    FallingFactorial: lambda a, k: [(a + 1, 1), (a - k + 1, -1)],
+}
+
+
+@dataclass
+class Summand:
+    """constant * polynomial * ratio^k * (gammas above)/(gammas below) * product of (k + offset)^power."""
+
+    constant: Expr = S.One
+    polynomial: Expr = S.One
+    ratio: Expr = S.One
+    above: list[Gamma] = field(default_factory=list)
+    below: list[Gamma] = field(default_factory=list)
+    powers: dict[Expr, Expr] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """Summands of one kind add by their polynomials."""
+        return self.ratio, tuple(self.above), tuple(self.below), tuple(self.powers.items())
+
+    def shifted(self, k: Expr, by: Expr) -> Summand:
+        """The same terms, counted from `by`."""
+        above, below = ([(slope, offset + slope * by) for slope, offset in side] for side in (self.above, self.below))
+        powers = {offset + by: power for offset, power in self.powers.items()}
+        polynomial = self.polynomial.xreplace({k: k + by})
+        return Summand(self.constant * self.ratio**by, polynomial, self.ratio, above, below, powers)
+
+    def weight(self, k: Expr) -> Expr:
+        """All but the constant and the polynomial."""
+        gammas = [Mul(*(_written(slope * k + offset) for slope, offset in side)) for side in (self.above, self.below)]
+        powers = (Pow(k + offset, power) for offset, power in self.powers.items())
+        return Mul(self.ratio**k, gammas[0], 1 / gammas[1], *powers)
+
+    def by_degree(self, k: Expr) -> list[Expr]:
+        """The polynomial's coefficients, from the constant up."""
+        found = coefficients(self.polynomial, [k]) or {}
+        return [found.get((degree,), S.Zero) for degree in range(max(found, default=(0,))[0] + 1)]
+
+
+def _written(argument: Expr) -> Expr:
+    if argument.is_Rational:
+        return gamma(argument)
+    whole = argument.as_coeff_Add()[0]
+    return (
+        factorial(argument - 1, evaluate=False) if whole.is_Integer and whole > 0 else gamma(argument, evaluate=False)
+    )
+
+
+def summand_of(term: Term, scope: Scope) -> Summand | None:
+    """None if the term has a factor of another kind."""
+    k = scope.x
+    if not term.exponent.keys() <= {k}:
+        return None
+    found = Summand(term.constant, ratio=exp_of(term.exponent[k], scope) if term.exponent else S.One)
+    for base, power in term.powers.items():
+        if not _take(found, base, power, scope):
+            return None
+    found.ratio = scope.outer.oriented(tidy(found.ratio))
+    _cancel_gammas(found, scope)
+    _absorb_denominators(found, scope)
+    return found
+
+
+def _take(found: Summand, base: Expr, power: Expr, scope: Scope) -> bool:
+    if base == scope.x and whole_power(power):
+        found.polynomial *= base**power
+    elif straight := line(base, scope):
+        if not power.is_Integer and scope.side(straight[1]) <= 0:
+            return False
+        offset = tidy(straight[0] / straight[1])
+        found.constant *= straight[1] ** power
+        found.powers[offset] = found.powers.get(offset, 0) + power
+    elif base.is_Pow and not scope.varies(base.base) and (straight := line(base.exp, scope)):
+        found.constant *= base.base ** (straight[0] * power)
+        found.ratio *= base.base ** (straight[1] * power)
+    elif type(base) in _IN_GAMMAS and power.is_Integer:
+        return all(_take_gamma(found, a, side * int(power), scope) for a, side in _IN_GAMMAS[type(base)](*base.args))
+    else:
+        return False
+    return True
+
+
+def _take_gamma(found: Summand, argument: Expr, power: int, scope: Scope) -> bool:
+    straight = line(argument, scope)
+    if straight is None or straight[1] not in (-1, 0, 1):
+        return False
+    if straight[1] == 0:
+        found.constant *= _written(argument) ** power
+    else:
+        (found.above if power > 0 else found.below).extend([(int(straight[1]), neat(straight[0]))] * abs(power))
+    return True
+
+
+def _whole_gap(first: Expr, second: Expr) -> int | None:
+    gap = neat(first - second)
+    return int(gap) if gap.is_Integer and abs(gap) <= _LONGEST_SHIFT else None
+
+
+def _cancel_gammas(found: Summand, scope: Scope) -> None:
+    """A ratio of gammas a whole number apart is a polynomial, or one over a polynomial."""
+    for upper in list(found.above):
+        for lower in found.below:
+            gap = _whole_gap(upper[1], lower[1]) if upper[0] == lower[0] else None
+            if gap is None or (gap < 0 and upper[0] < 0):
+                continue
+            found.above.remove(upper)
+            found.below.remove(lower)
+            found.polynomial *= Mul(*(lower[0] * scope.x + lower[1] + j for j in range(gap)))
+            for j in range(-gap):
+                found.powers[upper[1] + j] = found.powers.get(upper[1] + j, 0) - 1
+            break
+
+
+def _absorb_denominators(found: Summand, scope: Scope) -> None:
+    """(k + 1) k! is (k + 1)!, and a gamma function above the line cancels a factor of its own."""
+    k = scope.x
+    for offset in sorted(found.powers, key=lambda offset: offset.as_coeff_Add()[0]):
+        for side, direction in ((found.below, 1), (found.above, -1)):
+            for place, (slope, own) in enumerate(side):
+                gap = _whole_gap(offset, own) if slope == 1 and whole_power(-found.powers[offset]) else None
+                if gap is None or (gap >= 0) != (direction > 0):
+                    continue
+                skipped = range(gap) if direction > 0 else range(gap + 1, 0)
+                found.polynomial *= Mul(*(k + own + j for j in skipped))
+                side[place] = (1, offset + int(direction > 0))
+                found.powers[offset] += 1
+    found.powers = {offset: power for offset, power in found.powers.items() if power != 0}
+
+
+def summands(parts: list[Term], scope: Scope) -> list[Summand] | None:
+    groups: dict[object, list[Summand]] = {}
+    for term in parts:
+        if (found := summand_of(term, scope)) is None:
+            return None
+        groups.setdefault(found.kind, []).append(found)
+    return [
+        replace(group[0], polynomial=Add(*(s.constant / group[0].constant * s.polynomial for s in group)))
+        for group in groups.values()
+    ]

@@ -1,0 +1,213 @@
+"""The standard series, and the shifts that bring a sum to one of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from math import comb
+
+from sympy import Add, Expr, Mul, Pow, S, besseli, exp, log, polylog, sqrt, zeta
+from sympy.functions.combinatorial.numbers import stirling
+
+from symlik.algebra.rational import tidy
+from symlik.algebra.series import index_sum
+from symlik.moments.observation.gammas import gamma_of
+from symlik.moments.observation.scope import Conditions, Scope, finished
+from symlik.moments.observation.series import Gamma, Summand
+from symlik.moments.observation.terms import neat, whole_power
+from symlik.moments.observation.working import Working, by, combined
+from symlik.proof.steps import phrase
+
+_MOST_MISSING = 30
+
+
+def summed(summand: Summand, scope: Scope) -> Working | None:
+    """The sum over the scope's range, which starts at a finite point; None if it is no standard series."""
+    plain = not summand.above and not summand.below
+    if plain and not summand.powers and scope.finite:
+        return _finite_geometric(summand, scope)
+    if scope.finite and summand.powers:
+        return None
+    if plain and len(summand.powers) == 1:
+        return _power_series(summand, scope)
+    if not all(whole_power(-power) for power in summand.powers.values()):
+        return None
+    # 1/(k + c) is gamma(k + c)/gamma(k + c + 1), and neighbours in such a product cancel.
+    above, below = list(summand.above), list(summand.below)
+    for offset in (offset for offset, power in summand.powers.items() for _ in range(-power)):
+        for own, other, entry in ((above, below, (1, offset)), (below, above, (1, offset + 1))):
+            other.remove(entry) if entry in other else own.append(entry)
+    return _hypergeometric(replace(summand, above=above, below=below, powers={}), scope)
+
+
+def _finite_geometric(summand: Summand, scope: Scope) -> Working | None:
+    k, ratio = scope.x, summand.ratio
+    conditions = () if ratio == 1 else scope.needs_nonzero(ratio - 1)
+    from_one, count = summand.shifted(k, scope.low - 1), scope.high - scope.low + 1
+    facts, parts = scope.outer.assuming(*conditions), []
+    if conditions:
+        facts = facts.assuming(replace(conditions[0], left=ratio, right=S.One))
+    for degree, weight in enumerate(from_one.by_degree(k)):
+        if (value := index_sum(k**degree * Pow(ratio, k), k, count, facts)) is None:
+            return None
+        parts.append(weight * value)
+    key = "integral.power_sums" if ratio == 1 else "integral.finite_geometric"
+    return by(key, from_one.constant * Add(*parts), conditions)
+
+
+def _inside_the_disc(ratio: Expr, scope: Scope) -> Conditions:
+    return scope.needs_positive(1 - ratio, 1 + ratio)
+
+
+def _power_series(summand: Summand, scope: Scope) -> Working | None:
+    """Terms z^j / j^s in j = k + offset."""
+    ((offset, power),) = summand.powers.items()
+    k, z, start = scope.x, summand.ratio, scope.low + offset
+    if scope.side(start) <= 0 or not (z == 1 or (start.is_Integer and start <= _MOST_MISSING)):
+        return None
+    moved = summand.shifted(k, -offset)
+    orders = {neat(-power - degree): weight for degree, weight in enumerate(moved.by_degree(k)) if weight != 0}
+    if z == 1:
+        conditions = scope.needs_positive(*(order - 1 for order in orders))
+        values = (zeta(s, evaluate=s.is_Integer) if start == 1 else zeta(s, start, evaluate=False) for s in orders)
+        return by("integral.zeta", moved.constant * Add(*map(Mul, orders.values(), values)), conditions)
+
+    def whole(order: Expr) -> Expr:
+        if not order.is_Integer or order > 1:
+            return polylog(order, z, evaluate=False)
+        if order == 1:
+            return -log(tidy(1 - z))
+        parts = (stirling(-order, r) * gamma_of(S(r + 1)) * z**r / (1 - z) ** (r + 1) for r in range(1 - order))
+        return Add(*parts) - int(order == 0)
+
+    parts = [weight * (whole(s) - Add(*(z**j / S(j) ** s for j in range(1, start)))) for s, weight in orders.items()]
+    key = "integral.logarithmic_series" if power == -1 else "integral.polylogarithm_series"
+    return by(key, moved.constant * Add(*parts), _inside_the_disc(z, scope))
+
+
+def _hypergeometric(summand: Summand, scope: Scope) -> Working | None:
+    """Count from where the factorial below the line is 0!, and take off the terms that the range lacks."""
+    k = scope.x
+    gaps = [(neat(scope.low + offset - 1), offset) for slope, offset in summand.below if slope == 1]
+    gaps = [(gap, offset) for gap, offset in gaps if gap.is_Integer and 0 <= gap <= _MOST_MISSING]
+    if gaps:
+        missing, offset = min(gaps, key=lambda pair: pair[0])
+    else:
+        missing, offset = 0, 1 - scope.low
+        summand = replace(summand, above=[*summand.above, (1, offset)], below=[*summand.below, (1, offset)])
+    moved = summand.shifted(k, 1 - offset)
+    moved.below.remove((1, S.One))
+    last = [own - 1 for slope, own in moved.below if slope == -1]
+    surplus = [neat(end - (scope.high + offset - 1)) for end in last] if scope.finite else [S.Zero]
+    beyond = next((gap for gap in surplus if gap.is_Integer and 0 <= gap <= _MOST_MISSING), None)
+    family = _FAMILIES.get(_pattern(moved.above, moved.below))
+    if beyond is None or family is None or (last and not scope.finite):
+        return None
+    end = scope.high + offset - 1 + beyond
+
+    def term_at(point: Expr) -> Expr:
+        return moved.constant * moved.polynomial.xreplace({k: point}) * _over_factorial(moved, point)
+
+    lacking = Add(*(term_at(S(j)) for j in range(missing)), *(term_at(end - j) for j in range(beyond)))
+    if lacking.has(S.NaN, S.ComplexInfinity):
+        return None
+    parts = []
+    for order, weight in enumerate(_in_falling_factorials(moved.by_degree(k))):
+        if weight != 0:
+            # k(k - 1)...(k - r + 1)/k! is 1/(k - r)!, so the series starts again r terms later.
+            later = moved.shifted(k, S(order))
+            working = family(later, scope)
+            if working is None:
+                return None
+            node = replace(scope, domain=replace(scope.domain, low=S.Zero, high=end - order)).node(
+                _over_factorial(later, k)
+            )
+            parts.append((finished(weight * later.constant, scope.outer), node, working))
+    falling = len(moved.by_degree(k)) > 1
+    reason = "integral.falling_factorials" if falling else "integral.standard_series"
+    return combined(phrase("integral.complete_series" if lacking != 0 else reason, k=k), parts, -lacking)
+
+
+def _over_factorial(summand: Summand, k: Expr) -> Expr:
+    return replace(summand, below=[*summand.below, (1, S.One)]).weight(k)
+
+
+def _in_falling_factorials(weights: list[Expr]) -> list[Expr]:
+    def of_power(degree: int, order: int) -> int:
+        differences = sum((-1) ** (order - j) * comb(order, j) * j**degree for j in range(order + 1))
+        return differences // reduce(int.__mul__, range(1, order + 1), 1)
+
+    return [Add(*(of_power(d, r) * weight for d, weight in enumerate(weights))) for r in range(len(weights))]
+
+
+def _pattern(above: list[Gamma], below: list[Gamma]) -> tuple[tuple[int, ...], ...]:
+    return tuple(tuple(sorted(slope for slope, _ in side)) for side in (above, below))
+
+
+def _offsets(side: list[Gamma]) -> list[Expr]:
+    return [offset for _, offset in sorted(side, key=lambda entry: entry[0])]
+
+
+# Each family is the sum over k = 0, 1, ... of ratio^k / k! times its gammas.
+
+
+def _exponential(summand: Summand, scope: Scope) -> Working:
+    return by("integral.exponential_series", exp(summand.ratio))
+
+
+def _negative_binomial(summand: Summand, scope: Scope) -> Working:
+    (r,) = _offsets(summand.above)
+    value = gamma_of(r) * scope.outer.oriented(tidy(1 - summand.ratio)) ** -r
+    key = "integral.geometric_series" if r == 1 else "integral.negative_binomial_series"
+    return by(key, value, scope.needs_positive(r) + _inside_the_disc(summand.ratio, scope))
+
+
+def _binomial(summand: Summand, scope: Scope) -> Working:
+    (size,) = _offsets(summand.below)
+    value = scope.outer.oriented(tidy(1 + summand.ratio)) ** (size - 1) / gamma_of(size)
+    return by("integral.binomial_theorem", value)
+
+
+def _bessel(summand: Summand, scope: Scope) -> Working | None:
+    (order,), z = _offsets(summand.below), summand.ratio
+    if scope.side(z) <= 0:
+        return None
+    return by("integral.bessel_series", z ** ((1 - order) / 2) * besseli(order - 1, 2 * sqrt(z), evaluate=False))
+
+
+def _gauss(summand: Summand, scope: Scope) -> Working | None:
+    (a, b), (c,) = _offsets(summand.above), _offsets(summand.below)
+    if summand.ratio != 1:
+        return None
+    excess = neat(c - a - b)
+    value = gamma_of(a) * gamma_of(b) * gamma_of(excess) / (gamma_of(neat(c - a)) * gamma_of(neat(c - b)))
+    return by("integral.gauss_sum", value, scope.needs_positive(a, b, excess))
+
+
+def _vandermonde(summand: Summand, scope: Scope) -> Working | None:
+    a, b, c = _offsets(summand.below)
+    if summand.ratio != 1:
+        return None
+    value = 1 / Mul(*(gamma_of(neat(argument)) for argument in (a, b, a + c - 1, b + c - 1)))
+    return by("integral.vandermonde", gamma_of(neat(a + b + c - 2)) * value)
+
+
+def _rising_vandermonde(summand: Summand, scope: Scope) -> Working | None:
+    (top, a), (size,) = _offsets(summand.above), _offsets(summand.below)
+    if summand.ratio != 1:
+        return None
+    b = neat(top - size + 1)
+    value = gamma_of(a) * gamma_of(b) * gamma_of(neat(a + top)) / (gamma_of(size) * gamma_of(neat(a + b)))
+    return by("integral.vandermonde", value, scope.needs_positive(a, b))
+
+
+_FAMILIES: dict[tuple[tuple[int, ...], ...], Callable[[Summand, Scope], Working | None]] = {
+    ((), ()): _exponential,
+    ((1,), ()): _negative_binomial,
+    ((), (-1,)): _binomial,
+    ((), (1,)): _bessel,
+    ((1, 1), (1,)): _gauss,
+    ((), (-1, -1, 1)): _vandermonde,
+    ((-1, 1), (-1,)): _rising_vandermonde,
+}

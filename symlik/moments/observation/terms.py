@@ -1,0 +1,299 @@
+"""An integrand as a sum of terms: a constant, times powers of bases, times one exponential.
+
+Equal functions mostly come out alike, however they were spelt, and that is what lets a rule recognise its kernel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+
+from sympy import Add, Expr, Mul, Pow, S, cos, cosh, coth, csch, exp, log, sech, sin, sinh, tan, tanh
+
+from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.rational import expanded, is_zero, split_factors, tidy
+from symlik.moments.observation.scope import Scope
+from symlik.proof.steps import Undecided
+
+MOST_TERMS = 400
+
+_SPELT_OUT = {
+    cosh: lambda z: (exp(z) + exp(-z)) / 2,
+    sinh: lambda z: (exp(z) - exp(-z)) / 2,
+    sech: lambda z: 2 / (exp(z) + exp(-z)),
+    csch: lambda z: 2 / (exp(z) - exp(-z)),
+    tanh: lambda z: (exp(z) - exp(-z)) / (exp(z) + exp(-z)),
+    coth: lambda z: (exp(z) + exp(-z)) / (exp(z) - exp(-z)),
+    tan: lambda z: sin(z) / cos(z),
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    constant: Expr = S.One
+    powers: dict[Expr, Expr] = field(default_factory=dict)
+    """Each base that holds the variable, with its constant exponent."""
+    exponent: dict[Expr, Expr] = field(default_factory=dict)
+    """What the exponential holds: each function of the variable, with its coefficient."""
+
+    @cached_property
+    def shape(self) -> Expr:
+        """The term without its constant."""
+        factors = [Pow(base, power) for base, power in self.powers.items()]
+        if self.exponent:
+            factors.append(exp(Add(*(c * part for part, c in self.exponent.items())), evaluate=False))
+        return Mul(*factors)
+
+    @property
+    def expr(self) -> Expr:
+        return self.constant * self.shape
+
+    @property
+    def key(self) -> tuple[frozenset[tuple[Expr, Expr]], ...]:
+        return frozenset(self.powers.items()), frozenset(self.exponent.items())
+
+    @property
+    def is_constant(self) -> bool:
+        return not self.powers and not self.exponent
+
+    def times(self, other: Term) -> Term:
+        powers, exponent = _added(self.powers, other.powers), _added(self.exponent, other.exponent)
+        return Term(self.constant * other.constant, powers, exponent)
+
+    def scaled(self, factor: Expr) -> Term:
+        return replace(self, constant=self.constant * factor)
+
+
+def whole_power(power: Expr) -> bool:
+    return bool(power.is_Integer and power.p > 0)
+
+
+def neat(constant: Expr) -> Expr:
+    """An exponent or coefficient, in a form in which equal ones are alike."""
+    if not constant.args or all(not part.as_coeff_Mul()[1].args for part in Add.make_args(constant)):
+        return constant
+    lowest = tidy(constant)
+    return lowest if any(f.is_Pow and f.base.is_Add for f in Mul.make_args(lowest)) else expanded(lowest)
+
+
+def _added(first: dict[Expr, Expr], second: dict[Expr, Expr]) -> dict[Expr, Expr]:
+    if not first or not second:
+        return first or second
+    both = {**first, **{key: neat(first[key] + value) if key in first else value for key, value in second.items()}}
+    return {key: value for key, value in both.items() if value != 0}
+
+
+def terms(expr: Expr, scope: Scope) -> list[Term]:
+    """Multiplied out. Positive whole powers of sums are expanded, unless they join a power that cannot be."""
+    if not scope.varies(expr):
+        return [Term(expr)] if expr != 0 else []
+    return scope.remembered((terms, expr), lambda: _terms(expr, scope))
+
+
+def _terms(expr: Expr, scope: Scope) -> list[Term]:
+    if expr.is_Add:
+        return collected(term for part in expr.args for term in terms(part, scope))
+    core, sums = factored(expr, scope)
+    return multiplied_out(core, sums)
+
+
+def factored(expr: Expr, scope: Scope) -> tuple[Term, list[list[Term]]]:
+    """A product as one term, and the sums by which that has still to be multiplied."""
+    core, pending = Term(), []
+    for factor in Mul.make_args(expr):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if not scope.varies(factor):
+            core = core.scaled(factor)
+        elif whole_power(power) and (base.is_Add or isinstance(base, log) or type(base) in _SPELT_OUT):
+            pending.append((base, power))
+        else:
+            core = core.times(_power(factor, scope))
+    sums: list[list[Term]] = []
+    for base, power in pending:
+        parts = _logarithm(base, scope) if isinstance(base, log) else terms(_spelt_out(base), scope)
+        if len(parts) == 1 or _joins(parts, core, scope):
+            core = core.times(_raised(_as_product(parts, scope), power, scope))
+        else:
+            sums += [parts] * _bounded(power)
+    return _without_sums(core, sums, scope)
+
+
+def _bounded(count: int) -> int:
+    if count > MOST_TERMS:
+        raise Undecided("integral.too_large", most=str(MOST_TERMS))
+    return int(count)
+
+
+def _without_sums(core: Term, sums: list[list[Term]], scope: Scope) -> tuple[Term, list[list[Term]]]:
+    soft = {base: power for base, power in core.powers.items() if base.is_Add and whole_power(power)}
+    if not soft:
+        return core, sums
+    rest = {base: power for base, power in core.powers.items() if base not in soft}
+    more = [terms(base, scope) for base, power in soft.items() for _ in range(_bounded(power))]
+    return replace(core, powers=rest), sums + more
+
+
+def _joins(parts: list[Term], core: Term, scope: Scope) -> bool:
+    brackets = [base for base in core.powers if base.is_Add]
+    return bool(parts and brackets) and any(base in brackets for base in _as_product(parts, scope).powers)
+
+
+def multiplied_out(core: Term, sums: list[list[Term]]) -> list[Term]:
+    whole = [Term()]
+    for parts in sums:
+        whole = collected(left.times(right) for left in whole for right in parts)
+        _bounded(len(whole))
+    return [core.times(term) for term in whole]
+
+
+def collected(parts: Iterable[Term]) -> list[Term]:
+    groups: dict[object, list[Term]] = {}
+    for term in parts:
+        groups.setdefault(term.key, []).append(term)
+    whole = []
+    for group in groups.values():
+        constant = Add(*(term.constant for term in group))
+        if constant != 0 and not (len(group) > 1 and constant.is_Add and is_zero(constant)):
+            whole.append(group[0] if len(group) == 1 else replace(group[0], constant=constant))
+    return whole
+
+
+def as_term(expr: Expr, scope: Scope) -> Term:
+    """As one product, in which a sum that does not factor is a base."""
+    if not scope.varies(expr):
+        return Term(expr)
+    if expr.is_Add or type(expr) in _SPELT_OUT:
+        return _as_product(terms(_spelt_out(expr), scope), scope)
+    if isinstance(expr, log):
+        return _as_product(_logarithm(expr, scope), scope)
+    if expr.is_Mul:
+        return reduce(Term.times, (as_term(factor, scope) for factor in expr.args))
+    return _power(expr, scope)
+
+
+def _spelt_out(expr: Expr) -> Expr:
+    return _SPELT_OUT[type(expr)](expr.args[0]) if type(expr) in _SPELT_OUT else expr
+
+
+def _power(factor: Expr, scope: Scope) -> Term:
+    if not factor.is_Pow and not isinstance(factor, exp):
+        return Term(S.One, {factor: S.One})
+    return scope.remembered((_power, factor), lambda: _read_power(factor, scope))
+
+
+def _read_power(factor: Expr, scope: Scope) -> Term:
+    if isinstance(factor, exp):
+        return _exponential(factor.args[0], scope)
+    base, power = factor.args
+    if not scope.varies(power):
+        return _raised(as_term(base, scope), neat(power), scope)
+    # In a series the base of a geometric factor may be negative.
+    if scope.domain.discrete or scope.side(base) < 0:
+        return Term(S.One, {factor: S.One})
+    return _exponential(power * (log(base, evaluate=False) if scope.varies(base) else log_of(base, scope.outer)), scope)
+
+
+def _exponential(argument: Expr, scope: Scope) -> Term:
+    whole = Term()
+    for term in terms(argument, scope):
+        if term.is_constant:
+            whole = whole.scaled(exp_of(term.constant, scope))
+        elif isinstance(term.shape, log):
+            whole = whole.times(Term(S.One, {term.shape.args[0]: neat(term.constant)}))
+        else:
+            whole = whole.times(Term(S.One, {}, {term.shape: neat(term.constant)}))
+    return whole
+
+
+def exp_of(constant: Expr, scope: Scope) -> Expr:
+    return split_powers(exp(expanded(constant)), scope.outer)
+
+
+def _raised(term: Term, power: Expr, scope: Scope) -> Term:
+    if power == 1:
+        return term
+    if not power.is_Integer:
+        turned = _positive_factors(term, scope)
+        if turned is None:
+            return Term(S.One, {term.expr: power})
+        term = turned
+    constant = Pow(term.constant, power)
+    return Term(
+        constant if power.is_Integer else split_powers(constant, scope.outer),
+        {base: neat(own * power) for base, own in term.powers.items()},
+        {part: neat(own * power) for part, own in term.exponent.items()},
+    )
+
+
+def _positive_factors(term: Term, scope: Scope) -> Term | None:
+    """A product that is positive, with each factor turned positive; None if their signs are not known."""
+    constant, powers, unknown = term.constant, {}, []
+    for base, power in term.powers.items():
+        side = scope.side(base) if power.is_Integer else 1
+        if side < 0:
+            constant, base = constant * (-1) ** power, -base
+        elif side == 0:
+            unknown.append(base)
+        powers[base] = power
+    if not unknown:
+        return Term(constant, powers, term.exponent)
+    # The one factor of unknown sign has the sign of the constant.
+    side = scope.side(constant)
+    if len(unknown) > 1 or not side or powers[unknown[0]] % 2 == 0:
+        return None
+    return Term(side * constant, {side * b if b in unknown else b: e for b, e in powers.items()}, term.exponent)
+
+
+def _logarithm(expr: log, scope: Scope) -> list[Term]:
+    inside = _positive_factors(as_term(expr.args[0], scope), scope)
+    if inside is None:
+        return [Term(S.One, {expr: S.One})]
+    parts = [Term(power, {log(base, evaluate=False): S.One}) for base, power in inside.powers.items()]
+    parts += [term.scaled(c) for part, c in inside.exponent.items() for term in terms(part, scope)]
+    return collected([*parts, Term(log_of(inside.constant, scope.outer))])
+
+
+def _as_product(parts: list[Term], scope: Scope) -> Term:
+    """Take out what the terms share, and scale the rest so that equal sums give one base."""
+    if len(parts) < 2:
+        return parts[0] if parts else Term(S.Zero)
+    common = _common_factor(parts)
+    if not common.is_constant:
+        divisor = _raised(common, S.NegativeOne, scope)
+        divided = (multiplied_out(*_without_sums(part.times(divisor), [], scope)) for part in parts)
+        return common.times(_as_product(collected(term for group in divided for term in group), scope))
+    constants = [tidy(part.constant) for part in parts]
+    order = sorted(range(len(parts)), key=lambda k: not parts[k].is_constant)
+    scale = next((constants[k] for k in order if scope.side(constants[k])), S.One)
+    base = Add(*(tidy(c / scale) * part.shape for c, part in zip(constants, parts, strict=True)))
+    return Term(-scale, {-base: S.One}) if scope.side(base) < 0 else Term(scale, {base: S.One})
+
+
+def _common_factor(parts: list[Term]) -> Term:
+    powers = {}
+    for base in dict.fromkeys(base for part in parts for base in part.powers):
+        own = [part.powers.get(base, S.Zero) for part in parts]
+        gaps = [power - own[0] for power in own]
+        if all(gap.is_Rational for gap in gaps) and (least := own[0] + min(gaps)) != 0:
+            powers[base] = least
+    exponents = [part.exponent for part in parts]
+    return Term(S.One, powers, exponents[0] if all(exponents) else {})
+
+
+def line(expr: Expr, scope: Scope) -> tuple[Expr, Expr] | None:
+    """The intercept and the slope, if the expression is linear in the variable."""
+    if expr == scope.x:
+        return S.Zero, S.One
+    intercept, slope = [], []
+    for part in Add.make_args(expr):
+        constant, varying = split_factors(part, scope.varies)
+        inner = (
+            (part, S.Zero) if varying == 1 else line(varying, scope) if varying.is_Add or varying == scope.x else None
+        )
+        if inner is None:
+            return None
+        weight = S.One if varying == 1 else constant
+        intercept.append(weight * inner[0])
+        slope.append(weight * inner[1])
+    return Add(*intercept), Add(*slope)
