@@ -1,0 +1,141 @@
+"""Parameters that take whole numbers or listed values: each value gets its own fit of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from sympy import Symbol
+
+from symlik.fitting.arithmetic import Quick
+from symlik.fitting.climb import TIE, climb
+from symlik.fitting.finding import Finding, Status
+from symlik.fitting.landscape import Landscape
+from symlik.fitting.search import search
+from symlik.fitting.space import Space, own_span
+from symlik.fitting.surface import Surface
+from symlik.fitting.verdict import number
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.steps import phrase
+
+# So many values are all tried. Beyond, the profile is taken to have one peak between the values of a coarse grid.
+_ALL_TRIED, _GRID = 200, 32
+_FARTHEST = 2**40
+_TOO_NOISY = 1e-5
+
+
+def maximise(
+    surface: Surface, data: Quick, held: Mapping[Symbol, float], *, local: bool = False, near: Finding | None = None
+) -> Finding:
+    """Over every parameter that is not held. Given a fit `near` this one, only its hill is climbed."""
+    model = surface.model
+    parameter = next((p for p, domain in model.params.items() if domain.discrete and p not in held), None)
+    if parameter is None:
+        land = Landscape(surface, Space(data, held))
+        return (near and _climbed(land, near)) or search(land, local=local)
+    last = near
+
+    @cache
+    def profile(value: float) -> Finding:
+        nonlocal last
+        found = maximise(surface, data, {**held, parameter: value}, near=last)
+        last = found if np.isfinite(found.value) else last
+        return found
+
+    tried = _tried(data, parameter, held, profile)
+    best = max(tried, key=lambda value: profile(value).value - profile(value).error)
+    found = maximise(surface, data, {**held, parameter: best}, local=local)
+    return _judged(data, parameter, held, found, {value: profile(value) for value in tried}, best)
+
+
+def _climbed(land: Landscape, near: Finding) -> Finding | None:
+    """Only the height counts: a supremum is as good as a maximum."""
+    start = land.space.coordinates(near.theta)
+    inside = np.nan_to_num(start, nan=0.0, posinf=3.0, neginf=-3.0)
+    peak = climb(land, inside)
+    if not peak.reached:
+        return None
+    return Finding(Status.MAXIMUM, land.space.theta(peak.u), peak.value, peak.error)
+
+
+def _tried(
+    data: Quick, parameter: Symbol, held: Mapping[Symbol, float], profile: Callable[[float], Finding]
+) -> list[float]:
+    span, listed = own_span(data, parameter, held), data.model.params[parameter].values
+    if listed is not None:
+        return [float(value) for value in listed]
+    low, high = np.ceil(span.low), np.floor(span.high)
+    if high - low < _ALL_TRIED:
+        return [float(value) for value in np.arange(low, max(low, high) + 1)]
+    if np.isfinite(high - low):
+        grid = [float(value) for value in np.linspace(low, high, _GRID).round()]
+    else:
+        middle = float(np.median(data.sample.columns[next(iter(data.model.support))]).round())
+        origin = low if np.isfinite(low) else high if np.isfinite(high) else middle
+        sides = [side for side, end in ((-1, low), (1, high)) if np.isinf(end)]
+        grid = sorted({float(origin), *(value for side in sides for value in _outwards(origin, side, profile))})
+    return _narrowed(grid, lambda value: profile(value).value - profile(value).error)
+
+
+def _outwards(origin: float, side: int, profile: Callable[[float], Finding]) -> list[float]:
+    """Double the distance until the profile has long been falling, or is lost in rounding."""
+    values: list[float] = []
+    distance, top = 1, profile(origin).value
+    while distance < _FARTHEST:
+        found = profile(origin + side * distance)
+        if found.error > _TOO_NOISY and len(values) > 1:
+            break
+        values.append(float(origin + side * distance))
+        top = max(top, found.value)
+        if distance >= 16 and found.value < top - 5:
+            break
+        distance *= 2
+    return values
+
+
+def _narrowed(grid: list[float], height: Callable[[float], float]) -> list[float]:
+    """Halve the gaps beside the best value until its neighbours are the next whole numbers."""
+    while True:
+        best = max(range(len(grid)), key=lambda k: height(grid[k]))
+        beside = grid[max(best - 1, 0) : best + 2]
+        middles = {(value + grid[best]) // 2 for value in beside if abs(value - grid[best]) > 1}
+        if not middles:
+            return grid
+        grid = sorted({*grid, *middles})
+
+
+def _judged(
+    data: Quick,
+    parameter: Symbol,
+    held: Mapping[Symbol, float],
+    found: Finding,
+    profile: Mapping[float, Finding],
+    best: float,
+) -> Finding:
+    if not found.status.has_estimates:
+        return found
+    span = own_span(data, parameter, held)
+    ties = [v for v, other in profile.items() if other.value >= found.value - TIE - 4 * (found.error + other.error)]
+    if data.model.params[parameter].values is None:
+        for end, limit in ((min(profile), span.low), (max(profile), span.high)):
+            if np.isinf(limit) and (end in ties or end == best):
+                why = phrase("fit.supremum", path=(phrase("fit.tends", parameter=parameter, limit=number(limit)),))
+                return Finding(Status.NOT_ATTAINED, found.theta, found.value, found.error, (why,))
+    found = described_with_discrete(found, data.model, parameter)
+    rival = next((value for value in ties if value != best), None)
+    if rival is None:
+        return found
+    why = phrase("fit.not_unique", other=(Relation(parameter, "=", number(rival)),))
+    return replace(found, status=Status.NOT_UNIQUE, remarks=(why, *found.remarks))
+
+
+def described_with_discrete(found: Finding, model: Declaration, parameter: Symbol) -> Finding:
+    remarks = (phrase("fit.discrete", parameter=parameter), *found.remarks)
+    has_errors = found.covariance is not None and np.isfinite(found.covariance).any()
+    if has_errors and phrase("fit.held_fixed") not in remarks:
+        remarks += (phrase("fit.held_fixed"),)
+    moves_support = (parameter,) if parameter in model.edge_params else ()
+    return replace(found, remarks=remarks, at_data=(*found.at_data, *moves_support))

@@ -1,0 +1,141 @@
+"""The log-likelihood and its derivatives, arranged for computing rather than for reading."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sympy import (
+    Abs, Add, Basic, Expr, Function, Heaviside, Max, Min, Mul, Piecewise, RisingFactorial, S, Symbol, besseli, besselj,
+    besselk, binomial, ceiling, expint, factorial, floor, gamma, log, loggamma, lowergamma, polylog, sign, uppergamma,
+    zeta,
+)  # fmt: skip
+from sympy.core.symbol import Str
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import log_of
+from symlik.algebra.rational import split_factors
+from symlik.algebra.signs import Facts, facts_of
+from symlik.algebra.sums import normal
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Aggregate, Total, outermost, rebuilt, symbols_in
+
+_KINKED = (Abs, Max, Min, sign, floor, ceiling, Heaviside)
+# SymPy has no derivative of these by their first argument that floating-point libraries can evaluate.
+_NO_SLOPE = (zeta, besseli, besselj, besselk, lowergamma, uppergamma, polylog, expint)
+
+
+class Differenced(Function):
+    """`Differenced(name, orders, *arguments)`: a special function's derivative, to be taken by differences.
+
+    `orders` has a digit for each argument.
+    """
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        name, orders, *arguments = self.args
+        digits = [str(int(digit) + (k == argindex - 3)) for k, digit in enumerate(orders.name)]
+        return Differenced(name, Str("".join(digits)), *arguments)
+
+
+@dataclass(frozen=True, eq=False)
+class Formulas:
+    model: Declaration
+    log_likelihood: Expr
+
+    @cached_property
+    def continuous(self) -> tuple[Symbol, ...]:
+        return tuple(p for p, domain in self.model.params.items() if not domain.discrete)
+
+    @cached_property
+    def score(self) -> tuple[Expr, ...]:
+        return tuple(derivative(self.log_likelihood, p) for p in self.continuous)
+
+    @cached_property
+    def hessian(self) -> tuple[Expr, ...]:
+        """The upper triangle, row by row."""
+        rows = enumerate(self.score)
+        return tuple(_without_spikes(derivative(slope, q)) for k, slope in rows for q in self.continuous[k:])
+
+    @cached_property
+    def sufficient(self) -> bool:
+        """Whether the data enter only through aggregates that hold no parameter."""
+        return not any(map(self.model.has_params, outermost(self.log_likelihood, Aggregate)))
+
+
+@once
+def log_density(model: Declaration) -> Expr:
+    facts = facts_of(model)
+    cases, rest = split_factors(model.density, lambda factor: factor.has(Piecewise))[::-1]
+    terms = [_log_by_cases(factor, facts) for factor in Mul.make_args(cases) if factor != 1]
+    return _computable(model, Add(log_of(rest, facts), *terms))
+
+
+@once
+def termwise(model: Declaration) -> Formulas:
+    """Constants stand outside the sums, but nothing is multiplied out, so that x - mu loses no digits."""
+    weights: dict[Expr, list[Expr]] = {}
+    for term in Add.make_args(log_density(model)):
+        constant, varying = split_factors(term, model.varies)
+        weights.setdefault(varying, []).append(constant)
+    return Formulas(model, Add(*(Add(*parts) * Total(varying) for varying, parts in weights.items())))
+
+
+@once
+def reduced(model: Declaration) -> Formulas | None:
+    """Multiplied out into sufficient statistics, if that frees every sum of the parameters."""
+    formulas = Formulas(model, _computable(model, normal(model, Total(log_density(model)))))
+    return formulas if formulas.sufficient else None
+
+
+@once
+def kinked(model: Declaration) -> frozenset[Symbol]:
+    """The parameters in which the density may have a kink or a jump."""
+
+    def within(node: Basic) -> frozenset[Symbol]:
+        if isinstance(node, _KINKED) or node.is_Relational:
+            return symbols_in(node)
+        return frozenset().union(*map(within, node.args))
+
+    return within(log_density(model)).intersection(model.params)
+
+
+@once
+def is_mixture(model: Declaration) -> bool:
+    """Whether the density adds up several parts that move with the data, which makes for many local maxima."""
+    sums = (node.args[0] for node in outermost(log_density(model), log) if node.args[0].is_Add)
+    return any(model.has_params(inside) and sum(map(model.varies, inside.args)) > 1 for inside in sums)
+
+
+def _log_by_cases(factor: Expr, facts: Facts) -> Expr:
+    if not isinstance(factor, Piecewise):
+        return log(factor, evaluate=False)
+    cases = [(S.NegativeInfinity if value == 0 else log(value, evaluate=False), where) for value, where in factor.args]
+    return Piecewise(*cases, (S.NegativeInfinity, True))
+
+
+def _computable(model: Declaration, expr: Basic) -> Any:
+    expr = rebuilt(expr, lambda part: _computable(model, part))
+    if isinstance(expr, _NO_SLOPE) and model.has_params(expr.args[0]):
+        return Differenced(Str(type(expr).__name__), Str("0" * len(expr.args)), *expr.args)
+    return _in_log_gammas(model, expr) if isinstance(expr, log) else expr
+
+
+def _in_log_gammas(model: Declaration, logarithm: Expr) -> Expr:
+    """Written out, the terms show how many digits their difference loses."""
+    inside = logarithm.args[0]
+    if isinstance(inside, gamma | factorial):
+        pieces = [(1, inside.args[0] + int(isinstance(inside, factorial)))]
+    elif isinstance(inside, RisingFactorial):
+        pieces = [(1, Add(*inside.args)), (-1, inside.args[0])]
+    elif isinstance(inside, binomial) and not facts_of(model).nonnegative(-inside.args[0]):
+        whole, part = inside.args
+        pieces = [(1, whole + 1), (-1, part + 1), (-1, whole - part + 1)]
+    else:
+        return logarithm
+    return Add(*(side * loggamma(argument, evaluate=False) for side, argument in pieces))
+
+
+def _without_spikes(expr: Basic) -> Any:
+    """The second derivative of a maximum holds a Dirac delta, which is 0 away from the kink."""
+    return S.Zero if type(expr).__name__ == "DiracDelta" else rebuilt(expr, _without_spikes)

@@ -1,0 +1,90 @@
+"""The log-likelihood as a function of the free coordinates."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symlik.fitting.formulas import kinked
+from symlik.fitting.sample import Vector
+from symlik.fitting.space import Space
+from symlik.fitting.surface import Surface
+
+_LADDER = 4.0 ** np.arange(-22, 14)
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """The value, gradient and negated Hessian in the moving coordinates."""
+
+    value: float
+    gradient: Vector
+    curvature: Vector
+    grain: Vector
+    """The least change of each coordinate that floating point can pass on to its parameter."""
+
+
+class Landscape:
+    def __init__(self, surface: Surface, space: Space) -> None:
+        self.surface, self.space = surface, space
+        self.size = len(space.free)
+        self._among_continuous = np.array([surface.formulas.continuous.index(p) for p in space.free], dtype=int)
+        # The nearest of the limits that the observations set changes from one observation to another.
+        corners = space.tied if space.tied & space.model.varying else frozenset()
+        bends = kinked(space.model) | corners
+        self.rough = np.array([p in bends for p in space.free], dtype=bool)
+        """The coordinates in which there may be no derivative."""
+
+    def on(self, surface: Surface) -> Landscape:
+        return self if surface is self.surface else Landscape(surface, self.space)
+
+    def heights(self, us: Vector, *, roughly: bool = False) -> tuple[Vector, Vector]:
+        return self.surface.heights(self.space.thetas(us), roughly=roughly)
+
+    def height(self, u: Vector) -> tuple[float, float]:
+        values, errors = self.heights(u[None])
+        return values[0], errors[0]
+
+    def sure_heights(self, us: Vector) -> Vector:
+        """What is left of each value if rounding has done its worst."""
+        values, errors = self.heights(us)
+        return values - errors
+
+    def slopes(self, u: Vector, moving: Any) -> Slopes | None:
+        theta = self.space.theta(u)
+        if np.isnan(theta[0]):
+            return None
+        value, score, hessian = self.surface.slopes(theta)
+        first, second = self.space.derivatives(u)
+        grain = (np.abs(np.spacing(theta[self.space.positions])) / first.diagonal() + np.abs(np.spacing(u)))[moving]
+        first, second = first[:, moving], second[:, moving][:, :, moving]
+        # The score of a parameter that stays on its edge may be infinite.
+        carried = first.any(axis=1)
+        chosen = self._among_continuous[carried]
+        first, score = first[carried], score[chosen]
+        curvature = -(first.T @ hessian[chosen][:, chosen] @ first + second[carried].T @ score)
+        if not np.isfinite(value + score.sum() + curvature.sum()):
+            return None
+        return Slopes(value, score @ first, curvature, grain)
+
+    def along(self, u: Vector, axis: int, values: Vector) -> Vector:
+        """The point with one coordinate set to each of the values."""
+        us = np.tile(u, (len(values), 1))
+        us[:, axis] = values
+        return us
+
+    def width(self, u: Vector, axis: int, change: float = 0.5) -> float:
+        """About how far one coordinate must move to change the log-likelihood by so much, but at most its own size."""
+        unit = 1.0 if self.space.curved[axis] else abs(u[axis]) or 1.0
+        steps = unit * _LADDER[_LADDER <= 1 if self.space.curved[axis] else slice(None)]
+        value = self.height(u)[0]
+
+        def changes(step: float) -> bool:
+            sides = self.heights(self.along(u, axis, u[axis] + np.array([-step, step])))[0]
+            return bool(np.abs(sides - value).max() >= change)
+
+        first = bisect_left(steps.tolist(), True, key=changes)
+        return float(steps[first]) if first < len(steps) else unit

@@ -1,0 +1,88 @@
+"""The profile log-likelihood of one parameter, and the interval in which it stays near its maximum."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.optimize import brentq
+from sympy import Symbol
+
+from symlik.fitting.arithmetic import Quick
+from symlik.fitting.discrete import maximise
+from symlik.fitting.finding import Finding
+from symlik.fitting.space import own_span
+from symlik.fitting.surface import Surface
+
+_STRIDES = 60
+# Beyond this rounding error, or where the profile changes by less over a stride, it is taken to fall no further.
+_RESOLUTION = 1e-3
+_LEVEL = 1e-7
+
+
+class Profile:
+    """The highest log-likelihood with some parameters held. Each fit starts from the nearest earlier one."""
+
+    def __init__(self, surface: Surface, data: Quick, top: Finding, parameters: tuple[Symbol, ...]) -> None:
+        self.surface, self.data, self.top, self.parameters = surface, data, top, parameters
+        self._positions = [list(data.model.params).index(parameter) for parameter in parameters]
+        self._fits = {tuple(top.theta[self._positions]): top}
+
+    def __call__(self, *values: float) -> Finding:
+        if values not in self._fits:
+            usable = [key for key, found in self._fits.items() if found.status.has_estimates]
+            nearest = usable[int(np.abs(np.array(usable) - values).sum(axis=1).argmin())]
+            held: Mapping[Symbol, float] = dict(zip(self.parameters, values, strict=True))
+            self._fits[values] = maximise(self.surface, self.data, held, local=True, near=self._fits[nearest])
+        return self._fits[values]
+
+
+def profile_interval(profile: Profile, drop: float) -> tuple[float, float]:
+    """From the estimate out to where the profile has fallen by `drop`, or else to the end of the parameter's set."""
+    return _end(profile, drop, -1), _end(profile, drop, 1)
+
+
+def _end(profile: Profile, drop: float, side: int) -> float:
+    top, (parameter,) = profile.top, profile.parameters
+    model = profile.data.model
+    position, domain = list(model.params).index(parameter), model.params[parameter]
+    span = own_span(profile.data, parameter, {})
+    inside, limit = float(top.theta[position]), float(span.high if side > 0 else span.low)
+
+    def excess(value: float) -> float:
+        """Positive inside the interval. The root makes it nearly straight, and so quick to solve."""
+        return float(np.sqrt(drop) - np.sqrt(np.clip(top.value - profile(value).value, 0, 100 * drop)))
+
+    if domain.values is not None:
+        return side * max(side * float(value) for value in domain.values if excess(float(value)) >= 0)
+    if domain.integer:
+        limit = float(side * np.floor(side * limit))
+    stride = 1.0 if domain.integer else np.sqrt(2 * drop) * _spread(top, position, span.high - span.low)
+    for _ in range(_STRIDES):
+        if inside == limit:
+            break
+        outside = inside + side * stride
+        if side * (outside - limit) >= 0:
+            # An open end has no value of its own, so it is approached.
+            usable = domain.integer or np.isfinite(profile(limit).value)
+            outside = limit if usable else limit + (inside - limit) / 8
+        if profile(outside).error > _RESOLUTION + 10 * top.error:
+            break
+        if excess(outside) < 0:
+            if domain.integer:
+                while abs(outside - inside) > 1:
+                    middle = (inside + outside) // 2
+                    inside, outside = (middle, outside) if excess(middle) >= 0 else (inside, middle)
+                return inside
+            return float(brentq(excess, inside, outside, xtol=1e-10 * abs(outside - inside) + 1e-300))
+        fallen = top.value - profile(outside).value
+        if fallen > _RESOLUTION and abs(profile(outside).value - profile(inside).value) < _LEVEL:
+            break
+        inside, stride = outside, 2 * stride if fallen > _RESOLUTION else 8 * stride
+    return limit
+
+
+def _spread(top: Finding, position: int, width: float) -> float:
+    """The standard error, or failing that a guess at the parameter's scale."""
+    variance = np.nan if top.covariance is None else top.covariance[position, position]
+    return float(np.sqrt(variance) if variance > 0 else 0.01 * min(abs(top.theta[position]) or 1.0, width))

@@ -1,0 +1,178 @@
+"""What a fit returns."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from scipy.special import chdtri
+from sympy import Expr, Symbol
+
+from symlik.errors import ModelError, NoResultError, SymlikError
+from symlik.fitting.arithmetic import Quick
+from symlik.fitting.finding import Finding, Status
+from symlik.fitting.profile import Profile, profile_interval
+from symlik.fitting.sample import Sample, Vector
+from symlik.fitting.surface import Surface
+from symlik.limits import bounded
+from symlik.numeric.evaluator import NotEvaluable
+from symlik.proof.declaration import Declaration
+from symlik.proof.exhibits import Table
+from symlik.proof.steps import Undecided
+
+if TYPE_CHECKING:
+    from symlik.pictures import Picture
+
+T = TypeVar("T")
+Interval = tuple[float, float]
+
+
+def computed(work: Callable[[], T]) -> T:
+    """Under the time limit, and with no warnings: a search tries many points at which a formula overflows."""
+    with np.errstate(all="ignore"):
+        try:
+            return bounded(work)
+        except NotEvaluable as unknown:
+            raise ModelError(f"the density holds {unknown}, which symlik cannot compute in floating point") from None
+        except Undecided:
+            raise ModelError("the density holds a function that symlik cannot differentiate") from None
+
+
+def checked_level(level: Any) -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise SymlikError(f"a level must lie between 0 and 1, such as 0.95, not {level!r}")
+    return float(level)
+
+
+def cutoff(level: float, parameters: int = 1) -> float:
+    """How far the log-likelihood falls at the rim of a confidence region."""
+    return float(chdtri(parameters, 1 - level)) / 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """Estimates with their errors, or the reason why there are none. Dictionaries are keyed as `params` is."""
+
+    model: Declaration
+    sample: Sample
+    finding: Finding
+    level: float
+    empty_rows: tuple[int, ...] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def status(self) -> Status:
+        return self.finding.status
+
+    @property
+    def closed_form(self) -> bool:
+        """Whether the estimates came from derived formulas, and not from a search."""
+        return self.finding.closed
+
+    @property
+    def reason(self) -> str:
+        """In words, whatever is out of the ordinary about this fit."""
+        from symlik.render import text
+
+        return " ".join(text.sentence(self.model, remark) for remark in self.finding.remarks)
+
+    @property
+    def estimates(self) -> dict[Expr, float]:
+        """Raises where no maximum exists or none was reached, and warns where it is one of several."""
+        theta = self.top.theta
+        if self.status is Status.NOT_UNIQUE:
+            warnings.warn(self.reason, stacklevel=2)
+        pairs = zip(self.model.params.items(), (theta + 0.0).tolist(), strict=True)
+        return {self.model.originals[p]: int(value) if domain.integer else value for (p, domain), value in pairs}
+
+    @property
+    def log_likelihood(self) -> float:
+        """At the estimates, constants included."""
+        return float(self.top.value)
+
+    @property
+    def covariance(self) -> Vector:
+        """The inverse of the observed information, in the order of `params`. NaN where there is no Wald error."""
+        found = self.top.covariance
+        return np.full((len(self.model.params),) * 2, np.nan) if found is None else found.copy()
+
+    @property
+    def standard_errors(self) -> dict[Expr, float | None]:
+        """None for a parameter on an edge or at a kink, and for a discrete one."""
+        errors = zip(self.model.params, np.sqrt(self.covariance.diagonal()).tolist(), strict=True)
+        return {self.model.originals[p]: None if np.isnan(error) else error for p, error in errors}
+
+    def wald_interval(self, parameter: Any, level: float | None = None) -> Interval | None:
+        """The estimate, give or take so many standard errors. It may reach outside the parameter's set."""
+        symbol = self.parameter(parameter)
+        error = self.standard_errors[self.model.originals[symbol]]
+        if error is None:
+            return None
+        centre, reach = self.value_of(symbol), float(np.sqrt(2 * cutoff(self.level_or_own(level)))) * error
+        return centre - reach, centre + reach
+
+    def profile_interval(self, parameter: Any, level: float | None = None) -> Interval | None:
+        """The values that a likelihood-ratio test accepts. None where the estimate rests against an observation."""
+        symbol, drop = self.parameter(parameter), cutoff(self.level_or_own(level))
+        return None if symbol in self.top.at_data else computed(lambda: profile_interval(self.profile(symbol), drop))
+
+    def plot(self, *parameters: Any, level: float | None = None) -> Picture:
+        """The likelihood of one parameter, or its contours for two. Any others are profiled out."""
+        from symlik.pictures.likelihood import likelihood_picture
+
+        chosen = tuple(map(self.parameter, parameters)) or tuple(self.model.params)
+        return computed(lambda: likelihood_picture(self, chosen, self.level_or_own(level)))
+
+    @cached_property
+    def exhibit(self) -> Table:
+        """The table, for `Notes.add`."""
+        from symlik.fitting.table import table_of
+
+        return table_of(self)
+
+    def __str__(self) -> str:
+        from symlik.render import table
+
+        return table.plain(self.exhibit)
+
+    def _repr_markdown_(self) -> str:
+        from symlik.render import table
+
+        return table.markdown(self.exhibit)
+
+    def __repr__(self) -> str:
+        pairs = zip(self.model.params, self.finding.theta, strict=True) if self.status.has_estimates else ()
+        return f"<Fit {self.status}{''.join(f', {self.model.originals[p]} = {value:.6g}' for p, value in pairs)}>"
+
+    @property
+    def top(self) -> Finding:
+        if not self.status.has_estimates:
+            raise NoResultError(f"there are no estimates. {self.reason}")
+        return self.finding
+
+    def parameter(self, given: Any) -> Symbol:
+        for symbol in self.model.params:
+            if symbol.name == str(given).replace("**", "^"):
+                return symbol
+        names = ", ".join(str(self.model.originals[p]) for p in self.model.params)
+        raise ModelError(f"{given} is not a parameter of the model, which has {names}")
+
+    def value_of(self, parameter: Symbol) -> float:
+        return float(self.top.theta[list(self.model.params).index(parameter)])
+
+    def level_or_own(self, level: float | None) -> float:
+        return self.level if level is None else checked_level(level)
+
+    def profile(self, *parameters: Symbol) -> Profile:
+        return Profile(self._surface, Quick(self.model, self.sample), self.top, parameters)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return Surface.of(self.model, self.sample).reduced_near(self.top.theta)

@@ -1,0 +1,206 @@
+"""Turn the data that a user gives into checked columns of floats."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sympy import S, Symbol
+
+from symlik.errors import DataError
+from symlik.numeric.arrays import Arrays
+from symlik.numeric.given import by_name, describe, look_up
+from symlik.numeric.point import Point
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Square
+
+Vector = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class RowName:
+    """What a message calls each row: a data frame's own label, or else the observation's number."""
+
+    labels: Any = None
+    first: int = 1
+
+    def __call__(self, position: int) -> str:
+        return f"observation {self.first + position}" if self.labels is None else f"row {self.labels[position]}"
+
+
+@dataclass(frozen=True)
+class Sample:
+    constants: dict[Symbol, Any]
+    """The known constants and the sample size."""
+    columns: dict[Symbol, Vector]
+    row_name: RowName
+    """By position in the data as given, where a chain's start comes first."""
+    counts: Vector | None = None
+    """How many observations each row stands for, where equal ones were merged."""
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def point(self, parameters: Mapping[Symbol, Any]) -> Point:
+        return Point({**self.constants, **self.columns, **parameters}, self.columns, self.rows)
+
+    def part(self, chosen: Any) -> Sample:
+        columns = {symbol: column[chosen] for symbol, column in self.columns.items()}
+        return replace(self, columns=columns, counts=None if self.counts is None else self.counts[chosen])
+
+    def thinned(self, rows: int) -> Sample:
+        """The same random rows at every call."""
+        if self.rows <= rows:
+            return self
+        return self.part(np.random.default_rng(0).choice(self.rows, rows, replace=False, shuffle=False))
+
+
+def read_sample(model: Declaration, data: Any, known: Any = None) -> Sample:
+    labels = getattr(data, "index", None) if hasattr(data, "columns") else None
+    named, row_name = _named(model, data), RowName(labels, first=0 if model.previous else 1)
+    columns = _columns(model, named, row_name)
+    size = _size(model, columns)
+    constants = read_constants(model, named | ({} if known is None else _named(model, known)), row_name)
+    if model.n.is_Symbol:
+        constants[model.n] = np.float64(size)
+    columns[model.index] = np.arange(1.0, size + 1)
+    sample = Sample(constants, columns, row_name)
+    check_sets(model, sample, [symbol for symbol in model.domains if symbol not in model.params])
+    return sample
+
+
+def read_constants(model: Declaration, named: Mapping[str, Any], row_name: RowName) -> dict[Symbol, Any]:
+    """A known constant is a number, or a column that holds no other number."""
+    constants = {}
+    for symbol in model.known:
+        found = look_up(named, symbol)
+        if found is None:
+            raise DataError(f"no value is given for the known constant {symbol}: add it to the data, or to `known`")
+        entries = floats(found[0], symbol, row_name)
+        values = np.unique(entries[~np.isnan(entries)])
+        if len(values) != 1 or not np.isfinite(values[0]):
+            shown = ", ".join(f"{value:g}" for value in values[:3]) or "none"
+            raise DataError(f"the known constant {symbol} needs one finite value, and has {shown}")
+        constants[symbol] = values[0] ** found[1]
+    return constants
+
+
+def spellings(symbol: Symbol) -> tuple[str, ...]:
+    return (symbol.name, symbol.root_name) if isinstance(symbol, Square) else (symbol.name,)
+
+
+def matched(model: Declaration, heading: str) -> str | None:
+    """The name in the model for which a heading stands. Letter case counts only where it tells two names apart."""
+    names = [name for symbol in (*model.support, *model.covariates, *model.known) for name in spellings(symbol)]
+    heading = heading.strip().replace("**", "^")
+    alike = [name for name in names if name.casefold() == heading.casefold()]
+    return heading if heading in alike else alike[0] if len(alike) == 1 else None
+
+
+def _named(model: Declaration, data: Any) -> dict[str, Any]:
+    if hasattr(data, "columns"):
+        headings = [str(heading) for heading in data.columns]
+        given = by_name({heading: data[heading] for heading in data.columns})
+    else:
+        given = by_name(data)
+        headings = [str(key).replace("**", "^") for key, _ in data.items()]
+    names = {heading: matched(model, heading) for heading in given}
+    # A heading that is spelled as in the model wins over one in another case.
+    names = {heading: name for heading, name in names.items() if name and (name == heading or name not in given)}
+    for name, times in Counter(names[heading] for heading in headings if heading in names).items():
+        if times > 1:
+            raise DataError(f"the data hold {times} columns named {name}")
+    return given | {name: given[heading] for heading, name in names.items()}
+
+
+def _columns(model: Declaration, named: Mapping[str, Any], row_name: RowName) -> dict[Symbol, Vector]:
+    columns: dict[Symbol, Vector] = {}
+    for symbol in (*model.support, *model.covariates):
+        found = look_up(named, symbol)
+        if found is None:
+            raise DataError(f"no values are given for {symbol}: the data hold {', '.join(named) or 'nothing':.200}")
+        columns[symbol] = floats(found[0], symbol, row_name) ** found[1]
+    chain = next((len(columns[x]) for x in model.previous), None)
+    for symbol, column in list(columns.items()):
+        offset = 0
+        if chain is not None and symbol not in model.previous:
+            # The first row only starts the chain, so a table's other entries in it are not used.
+            column = columns[symbol] = column[1:] if len(column) == chain else column
+            offset = 1
+        if not np.isfinite(column).all():
+            position = int(np.argmin(np.isfinite(column)))
+            fault = "missing" if np.isnan(column[position]) else "infinite"
+            raise DataError(f"{symbol} is {fault} in {row_name(position + offset)}: mend that row, or remove it")
+    for x, before in model.previous.items():
+        columns[before], columns[x] = columns[x][:-1], columns[x][1:]
+    return columns
+
+
+def floats(given: Any, owner: Symbol, row_name: RowName) -> Vector:
+    """A copy of the values as one column, with NaN for those that are missing."""
+    if isinstance(given, Mapping | set | frozenset):
+        raise DataError(f"the values of {owner} must come in order, as a list or an array")
+    if isinstance(given, Iterable) and not isinstance(given, str | list) and not hasattr(given, "__array__"):
+        given = list(given)
+    try:
+        entries = np.atleast_1d(np.asarray(given))
+    except ValueError:
+        entries = np.empty((0, 0))
+    if entries.ndim != 1:
+        raise DataError(f"the values of {owner} must be one column of numbers")
+    if entries.dtype.kind in "biuf":
+        return np.where(np.ma.getmaskarray(given) if np.ma.isMA(given) else False, np.nan, entries.astype(float))
+    if entries.dtype.kind in "mM":
+        raise DataError(f"{owner} holds dates or durations: turn them into numbers, in a unit of your choice")
+    originals = given if isinstance(given, list) else entries.tolist()
+    return np.array([_number(entry, owner, row_name, position) for position, entry in enumerate(originals)])
+
+
+def _number(entry: Any, owner: Symbol, row_name: RowName, position: int) -> float:
+    if entry is None or type(entry).__name__ == "NAType":
+        return np.nan
+    try:
+        return float(entry)
+    except (TypeError, ValueError, OverflowError):
+        raise DataError(f"{owner} = {entry!r:.60} in {row_name(position)} is not a finite real number") from None
+
+
+def _size(model: Declaration, columns: Mapping[Symbol, Vector]) -> int:
+    sizes = {f"the length of {s}": len(column) for s, column in columns.items() if s not in model.previous.values()}
+    if 0 in sizes.values():
+        raise DataError("the sample is empty" + (" after its starting value" if model.previous else ""))
+    if not model.n.is_Symbol:
+        sizes["the model's size"] = int(model.n)
+    if len(set(sizes.values())) > 1:
+        raise DataError("the sizes disagree: " + ", ".join(f"{what} is {size}" for what, size in sizes.items()))
+    return next(iter(sizes.values()))
+
+
+def check_sets(model: Declaration, sample: Sample, symbols: Collection[Symbol]) -> None:
+    """An end that mentions a parameter with no value binds the parameter, not the data."""
+    arithmetic, point = Arrays(model), sample.point({})
+    observed_after = {before: x for x, before in model.previous.items()}
+    for symbol in symbols:
+        if symbol in (model.index, model.n):
+            continue
+        domain = model.domains[symbol]
+        values = point.values[symbol][:1] if symbol in observed_after else point.values[symbol]
+        inside = np.atleast_1d(arithmetic.contains(_settled_ends(domain, point), values, point))
+        if not inside.all():
+            position = int(np.argmin(inside))
+            row = sample.row_name(position + (bool(model.previous) and symbol not in observed_after))
+            raise DataError(
+                f"{observed_after.get(symbol, symbol)} = {np.atleast_1d(values)[position]:.15g}"
+                f"{f' in {row}' if symbol in model.varying else ''} lies outside {describe(model, domain)}"
+            )
+
+
+def _settled_ends(domain: Domain, point: Point) -> Domain:
+    low, high = (end.free_symbols <= point.values.keys() for end in (domain.low, domain.high))
+    return replace(domain, low=domain.low if low else S.NegativeInfinity, high=domain.high if high else S.Infinity)

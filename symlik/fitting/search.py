@@ -1,0 +1,114 @@
+"""The highest point over the continuous parameters, from several starts."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from symlik.fitting.climb import Peak, climb
+from symlik.fitting.finding import Finding, Status
+from symlik.fitting.formulas import is_mixture
+from symlik.fitting.landscape import Landscape
+from symlik.fitting.sample import Vector
+from symlik.fitting.starts import Starts
+from symlik.fitting.unbounded import unbounded
+from symlik.fitting.verdict import judged
+from symlik.proof.steps import phrase
+
+# Starts are chosen on the first many rows, hills are climbed on the second, and the best are finished on all.
+_SCREENING_ROWS, _CLIMBING_ROWS = 48, 4000
+SMALL_SAMPLE = 200
+# For a plain case and for a hard one: the starts that are always climbed, and the most that are.
+_PLAIN, _HARD = (1, 4), (6, 16)
+_FINALISTS = 3
+
+
+def search(land: Landscape, *, local: bool = False, hint: Vector | None = None) -> Finding:
+    """With `local`, settle for the highest local maximum where there is no global one."""
+    if not land.size:
+        peak = climb(land, np.empty(0))
+        return judged(land, peak) if peak.reached else nowhere(land)
+    model = land.space.model
+    hard = land.space.data.sample.rows <= SMALL_SAMPLE or is_mixture(model) or bool(model.edge_params)
+    starts = Starts(land.on(land.surface.thinned(SMALL_SAMPLE if hard else _SCREENING_ROWS)))
+    pilot = land.on(land.surface.thinned(_CLIMBING_ROWS))
+    peaks = _explore(pilot, starts, hard, hint)
+    if not peaks:
+        return nowhere(land)
+    if pilot is not land:
+        land = land.on(land.surface.reduced_near(land.space.theta(peaks[0].u)))
+        peaks = _ranked([climb(land, peak.u) for peak in _distinct(peaks)[:_FINALISTS]])
+        if not peaks:
+            return search_near_extremes(land, starts)
+    suspect = hard or not peaks[0].reached
+    finding = (suspect and unbounded(land, starts, peaks[0])) or judged(land, peaks[0], peaks[1:])
+    tops = [] if finding.status.has_estimates else [p for p in peaks if p.reached and np.isfinite(p.u).all()]
+    if not tops:
+        return finding
+    if not local:
+        return replace(finding, remarks=(*finding.remarks, phrase("fit.has_local")))
+    return as_local(judged(land, tops[0]), finding)
+
+
+def search_near_extremes(land: Landscape, starts: Starts) -> Finding:
+    """The subsample's best is impossible for a row that it lacks, so choose the starts on all the rows."""
+    starts.land = land
+    peaks = _explore(land, starts, hard=False, hint=None)
+    return judged(land, peaks[0], peaks[1:]) if peaks else nowhere(land)
+
+
+def as_local(found: Finding, overall: Finding) -> Finding:
+    if not found.status.has_estimates:
+        return found
+    reasons = tuple(remark for remark in overall.remarks if remark.key != "fit.has_local")
+    return replace(found, status=Status.LOCAL, remarks=(*reasons, phrase("fit.local"), *found.remarks))
+
+
+def nowhere(land: Landscape) -> Finding:
+    theta = np.full(len(land.space.model.params), np.nan)
+    return Finding(Status.NOT_REACHED, theta, -np.inf, remarks=(phrase("fit.nowhere"),))
+
+
+def _explore(land: Landscape, starts: Starts, hard: bool, hint: Vector | None) -> list[Peak]:
+    """Climb from the best starts, and then from any that a valley parts from every top found so far."""
+    least, most = _HARD if hard else _PLAIN
+    count = (128 if hard else 24) * land.size
+    waiting = starts.best(starts.scattered(count), 16)
+    if not len(waiting):
+        waiting = starts.best(starts.scattered(20 * count), 16)
+    first = [starts.swept(u, rounds=1 + hard) for u in (*waiting[:1], np.zeros(land.size))[: 1 + hard]]
+    chosen = [*([] if hint is None else [hint]), *first, *waiting[: least - 1]]
+    peaks = _ranked([climb(land, u) for u in chosen])
+    tried = {u.tobytes() for u in chosen}
+    looked_around = None
+    for _ in range(most - least):
+        if peaks and (looked_around is None or peaks[0].sure_value > looked_around.sure_value + 1e-3):
+            looked_around = peaks[0]
+            waiting = np.vstack([starts.best(starts.around(peaks[0].u, count), 32 if hard else 8), waiting])
+        waiting = waiting[[u.tobytes() not in tried for u in waiting]]
+        rivals = waiting if hard else waiting[:16]
+        for peak in _distinct(peaks):
+            rivals = starts.across_a_valley(rivals, peak.u) if len(rivals) else rivals
+        if peaks and len(waiting) and (not peaks[0].reached or starts.land is land):
+            higher = land.sure_heights(waiting) > peaks[0].value + 1e-3
+            rivals = np.vstack([waiting[higher | (not peaks[0].reached and len(tried) < least + 3)], rivals])
+        if not len(rivals):
+            break
+        tried.add(rivals[0].tobytes())
+        peaks = _ranked([*peaks, climb(land, rivals[0])])
+    return peaks
+
+
+def _ranked(peaks: list[Peak]) -> list[Peak]:
+    """Highest first. Of equals, one that was reached goes before one that was not."""
+    found = [peak for peak in peaks if np.isfinite(peak.value)]
+    return sorted(found, key=lambda peak: -(peak.sure_value + (peak.margin(peak) if peak.reached else 0)))
+
+
+def _distinct(peaks: list[Peak]) -> list[Peak]:
+    kept: list[Peak] = []
+    for peak in peaks:
+        if not any(np.allclose(peak.u, other.u, rtol=1e-5, atol=0) for other in kept):
+            kept.append(peak)
+    return kept

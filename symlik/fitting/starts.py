@@ -1,0 +1,86 @@
+"""Where to start climbing: values that the data suggest, in many combinations."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from symlik.fitting.landscape import Landscape
+from symlik.fitting.sample import Sample, Vector
+from symlik.proof.declaration import Declaration
+
+_DECADES = 10.0 ** np.array([-3, -2, -1, -0.5, -0.2, 0, 0.2, 0.5, 1, 1.5, 2, 3])
+_LOGITS = np.array([-7, -4, -2.5, -1.5, -0.7, 0, 0.7, 1.5, 2.5, 4, 7])
+_MOST_PLACES = 33
+_ON_THE_WAY = np.array([0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1])[:, None]
+
+
+class Starts:
+    def __init__(self, land: Landscape) -> None:
+        self.land, self._random = land, np.random.default_rng(0)
+        space = land.space
+        places, sizes = _landmarks(space.model, space.data.sample.thinned(1000))
+        self.axes: list[Vector] = []
+        """The values to try for each coordinate."""
+        for span, (low, high) in zip(space.spans(np.zeros(land.size)), space.ends, strict=True):
+            own = _LOGITS if low and high else np.log(sizes) * (low - high) if low or high else np.r_[0, sizes, -sizes]
+            values = np.concatenate([own, span.coordinate(np.r_[places, sizes] if low and high else places)])
+            self.axes.append(np.unique(values[np.isfinite(values)]))
+
+    def scattered(self, count: int) -> Vector:
+        """The centre, and random combinations."""
+        drawn = np.stack([self._random.choice(axis, count) for axis in self.axes], axis=1)
+        return np.vstack([np.zeros(self.land.size), drawn])
+
+    def around(self, u: Vector, count: int) -> Vector:
+        """The point with one coordinate changed in every way, and with two or three changed at random."""
+        lines = [self.land.along(u, k, axis) for k, axis in enumerate(self.axes)]
+        if self.land.size == 1:
+            return lines[0]
+        changed = self._random.random((count + 1, self.land.size)) < min(0.8, 2.5 / self.land.size)
+        changed |= np.isinf(u)
+        return np.vstack([*lines, np.where(changed, self.scattered(count), u)[changed.any(axis=1)]])
+
+    def best(self, us: Vector, count: int) -> Vector:
+        """The highest of the points, highest first, without those at which there is no value."""
+        values = self.land.heights(us, roughly=True)[0]
+        shortlist = us[np.argsort(-values, kind="stable")[: 2 * count + 8]]
+        values = self.land.sure_heights(shortlist)
+        return shortlist[np.argsort(-values, kind="stable")[: min(count, int(np.isfinite(values).sum()))]]
+
+    def swept(self, u: Vector, rounds: int) -> Vector:
+        """Set each coordinate in turn to its best value, which finds the scale of badly scaled data."""
+        for k in list(range(self.land.size)) * rounds:
+            line = self.land.along(u, k, np.r_[u[k], self.axes[k]])
+            u = line[self.land.heights(line, roughly=True)[0].argmax()]
+        return u
+
+    def across_a_valley(self, us: Vector, top: Vector) -> Vector:
+        """The points from which the straight way to a top goes down and up again."""
+        starts, end = (np.nan_to_num(v, posinf=12.0, neginf=-12.0) for v in (us[:, None], top))
+        ways = (starts + _ON_THE_WAY * (end - starts)).reshape(-1, self.land.size)
+        values = self.land.heights(ways, roughly=True)[0].reshape(len(us), len(_ON_THE_WAY))
+        before, after = np.maximum.accumulate(values, axis=1), np.maximum.accumulate(values[:, ::-1], axis=1)[:, ::-1]
+        return us[(values < np.minimum(before, after) - 1e-6).any(axis=1)]
+
+
+def _landmarks(model: Declaration, sample: Sample) -> tuple[Vector, Vector]:
+    """Values that a location might take, and positive ones for a scale, a rate, a shape or a slope."""
+    places, sizes, spreads = [], [_DECADES], [1.0]
+    for x in model.support:
+        column = np.sort(sample.columns[x])
+        mean, spread = column.mean(), column.std()
+        ranks = np.linspace(0, len(column) - 1, _MOST_PLACES if len(column) <= 200 else 9).round().astype(int)
+        middle = column[3 * len(column) // 4] - column[len(column) // 4]
+        places += [column[ranks], np.array([mean, np.log(abs(mean)), -np.log(abs(mean)), np.log(spread)])]
+        natural = np.abs([mean, spread, spread / 4, middle / 2, spread**2, mean / spread, mean / spread**2])
+        sizes += [natural, 1 / natural, natural[5:6] ** 2]
+        spreads.append(spread)
+    for z in (*model.covariates, *([model.index] if model.index in model.density.free_symbols else [])):
+        column = sample.columns[z]
+        places.append(np.quantile(column, [0.1, 0.3, 0.5, 0.7, 0.9]))
+        sizes += [np.outer(spreads, [0.3, 1]).ravel() / column.std(), np.abs([column.mean()])]
+    found = np.concatenate(sizes)
+    # Sizes within a fifth of each other are as good as one.
+    rounded = np.exp(np.unique(np.round(np.log(found[np.isfinite(found) & (found > 0)]) * 3)) / 3)
+    every = np.concatenate(places)
+    return every[np.isfinite(every)], rounded

@@ -1,0 +1,74 @@
+"""A fit as a table."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from sympy import Symbol
+
+from symlik.fitting.result import Fit, Interval
+from symlik.limits import OutOfTimeError
+from symlik.proof.exhibits import Table
+from symlik.proof.steps import Phrase, phrase
+
+_NONE = "–"
+_MOST_ROWS_NAMED = 8
+
+
+def table_of(fit: Fit) -> Table:
+    remarks = list(fit.finding.remarks)
+    if fit.empty_rows:
+        named = tuple(map(str, fit.empty_rows[:_MOST_ROWS_NAMED]))
+        more = len(fit.empty_rows) - len(named)
+        remarks.append(phrase("fit.empty_rows", rows=(*named, phrase("fit.more", count=str(more))) if more else named))
+    size = phrase("fit.one_observation") if fit.sample.rows == 1 else phrase("fit.size", count=f"{fit.sample.rows:,}")
+    if not fit.status.has_estimates:
+        return Table(fit.model, phrase("fit.no_estimates", size=size), (), (), tuple(remarks))
+    level = percent(fit.level)
+    headings = (
+        *(phrase(f"fit.heading_{name}") for name in ("parameter", "estimate", "error")),
+        *(phrase(f"fit.heading_{name}", level=level) for name in ("wald", "profile")),
+    )
+    rows = tuple(_row(fit, parameter, remarks) for parameter in fit.model.params)
+    height = _signed(f"{fit.log_likelihood + 0.0:.4f}")
+    caption = phrase("fit.by_formula" if fit.closed_form else "fit.by_search", size=size, height=height)
+    return Table(fit.model, caption, headings, rows, tuple(remarks))
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def _row(fit: Fit, parameter: Symbol, remarks: list[Phrase]) -> tuple[Any, ...]:
+    estimate, error = fit.value_of(parameter), fit.standard_errors[fit.model.originals[parameter]]
+    try:
+        profile = fit.profile_interval(parameter)
+    except OutOfTimeError:
+        profile = None
+        remarks.append(phrase("fit.profile_out_of_time", parameter=parameter))
+    scale = error or (profile and profile[1] - profile[0]) or math.inf
+    if fit.model.params[parameter].discrete:
+        scale = math.inf
+
+    def interval(ends: Interval | None) -> str:
+        return _NONE if ends is None else f"({rounded(ends[0], scale)}, {rounded(ends[1], scale)})"
+
+    shown_error = _NONE if error is None else rounded(error, scale)
+    return parameter, rounded(estimate, scale), shown_error, interval(fit.wald_interval(parameter)), interval(profile)
+
+
+def rounded(value: float, scale: float) -> str:
+    """To the third digit of `scale`, the value's uncertainty; with none, to ten digits."""
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if math.isinf(scale) or value == 0:
+        return _signed(f"{value + 0.0:.10g}")
+    last = math.floor(math.log10(scale)) - 2
+    if -8 <= last <= 4:
+        return _signed(f"{round(value, max(-last, 0)) + 0.0:.{max(-last, 0)}f}")
+    return _signed(f"{value:.{min(max(math.floor(math.log10(abs(value))) - last, 0), 16)}e}")
+
+
+def _signed(number: str) -> str:
+    return number.replace("-", "−")

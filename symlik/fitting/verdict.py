@@ -1,0 +1,214 @@
+"""Say what the highest point of a search is: a maximum, one of many, or only a stage on an endless ascent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sympy import Expr, Float, Integer, S
+
+from symlik.fitting.climb import Peak, climb
+from symlik.fitting.finding import Finding, Status
+from symlik.fitting.landscape import Landscape
+from symlik.fitting.sample import Vector
+from symlik.proof.claims import Relation
+from symlik.proof.steps import Phrase, phrase
+
+_RESTARTS, _STRIDES = 6, 14
+# A climb that found no top knows its height only so well.
+_UNFINISHED = 1e-6
+_LEVELLED_OFF = 1e-4
+_OFF_THE_EDGE = np.arange(-70.0, 70.0, 2.0)
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The profile likelihood, at ever longer strides of one coordinate in one direction."""
+
+    stops: list[Peak]
+    fell: bool
+
+    @property
+    def top(self) -> Peak:
+        return max(self.stops, key=lambda stop: stop.sure_value)
+
+    @property
+    def rose(self) -> bool:
+        return self.top.value > self.stops[0].value + self.top.margin(self.stops[0])
+
+    @property
+    def flat(self) -> bool:
+        """Whether the first stride changed nothing."""
+        first, *later = self.stops
+        return bool(later) and abs(later[0].value - first.value) <= first.margin(later[0])
+
+    @property
+    def endless(self) -> bool:
+        return not self.fell and len(self.stops) > 2
+
+    @property
+    def levelled(self) -> bool:
+        return self.stops[-1].value - self.stops[-2].value < _LEVELLED_OFF
+
+
+def judged(land: Landscape, peak: Peak, others: Sequence[Peak] = ()) -> Finding:
+    """The checks may come upon higher ground, and then the climb goes on from there."""
+    for attempt in range(_RESTARTS):
+        outcome = _at_a_top(land, peak, others) if peak.reached else _on_the_way(land, peak, retreat=attempt == 0)
+        if isinstance(outcome, Finding):
+            return outcome
+        peak = climb(land, outcome)
+    return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.stalled"))
+
+
+def _at_a_top(land: Landscape, peak: Peak, others: Sequence[Peak]) -> Finding | Vector:
+    twin = next((other for other in others if _is_twin(land, peak, other)), None)
+    for neighbour in _neighbours(land, peak):
+        if neighbour.value > peak.value + peak.margin(neighbour):
+            return neighbour.u
+        if neighbour.value >= peak.value - peak.margin(neighbour):
+            twin = twin or neighbour
+    finding = _described(land, peak)
+    if twin is None or (_on_an_open_edge(land, twin) and finding.status.has_estimates):
+        return finding
+    if not finding.status.has_estimates:
+        return finding if _on_an_open_edge(land, twin) else _one_of_many(land, twin, peak)
+    many = _one_of_many(land, peak, twin)
+    return replace(finding, status=many.status, remarks=many.remarks + finding.remarks) if twin in others else many
+
+
+def _is_twin(land: Landscape, peak: Peak, other: Peak) -> bool:
+    if not other.reached or abs(other.value - peak.value) > peak.margin(other):
+        return False
+    first, second = land.space.theta(peak.u), land.space.theta(other.u)
+    value, error = (found[0] for found in land.surface.heights((first + second)[None] / 2))
+    return bool(value < peak.value - 100 * (peak.margin(other) + error))
+
+
+def _neighbours(land: Landscape, peak: Peak) -> Iterator[Peak]:
+    """The profile just beside a corner or an edge, where the curvature says nothing."""
+    for axis in range(land.size):
+        places: Sequence[float] = ()
+        if axis in peak.kinks:
+            places = list(peak.u[axis] + 1e-4 * land.width(peak.u, axis) * np.array([-1, 1]))
+        elif np.isinf(peak.u[axis]):
+            inwards = -np.sign(peak.u[axis]) * _OFF_THE_EDGE
+            changed = np.abs(land.heights(land.along(peak.u, axis, inwards))[0] - peak.value) > 1e-4 + 100 * peak.error
+            span = land.space.spans(peak.u)[axis]
+            places = [inwards[changed.argmax()] if changed.any() else 0.0] if span.low < span.high else []
+        for u in land.along(peak.u, axis, np.array(places)):
+            yield climb(land, u, np.arange(land.size) == axis)
+
+
+def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
+    heading = np.zeros(land.size) if peak.heading is None else peak.heading
+    pace = np.nan_to_num(heading / (np.abs(peak.u) + land.space.curved), posinf=0.0, neginf=0.0)
+    for axis in map(int, np.argsort(-np.abs(pace), kind="stable")):
+        if np.isinf(peak.u[axis]):
+            continue
+        start = climb(land, peak.u, np.arange(land.size) == axis)
+        step = float(np.copysign(land.width(start.u, axis, 0.05), pace[axis]))
+        forward, back = _walk(land, start, axis, step), _walk(land, start, axis, -step)
+        for walk, opposite, side in ((forward, back, np.sign(step)), (back, forward, -np.sign(step))):
+            if walk.rose and walk.fell:
+                return walk.top.u
+            blind = not walk.fell and not walk.endless and opposite.fell and not opposite.flat
+            if blind or (walk.endless and (walk.rose or (opposite.fell and not opposite.flat))):
+                moves = np.where(np.abs(pace) > 0.3 * abs(pace[axis]), np.sign(pace) * side * np.sign(step), 0.0)
+                moves[axis] = side
+                return _endless(land, walk.top, moves, levelled=not blind and walk.levelled)
+        flat = next((walk for walk in (forward, back) if walk.flat), None)
+        fallen = next((walk for walk in (forward, back) if walk.fell), None)
+        if flat and fallen and retreat:
+            # So far out that the rest of the ascent is lost in rounding, perhaps: come back up from lower down.
+            return fallen.stops[-1].u
+        if flat:
+            return _one_of_many(land, start, flat.stops[1])
+    return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.stalled"))
+
+
+def _walk(land: Landscape, start: Peak, axis: int, step: float) -> Walk:
+    stops, drift = [start], np.zeros(land.size)
+    for stride in step * 2.0 ** np.arange(_STRIDES):
+        last = stops[-1]
+        if land.space.curved[axis] and abs(last.u[axis] + stride - start.u[axis]) > 40:
+            break
+        guesses = last.u + np.outer([1.0, 0.0], drift * stride)
+        guesses[:, axis] = last.u[axis] + stride
+        stop = climb(land, guesses[land.sure_heights(guesses).argmax()], np.arange(land.size) == axis)
+        if not np.isfinite(stop.value) or stop.error > _LEVELLED_OFF + 10 * start.error:
+            break
+        best = max(stops, key=lambda earlier: earlier.sure_value)
+        stops.append(stop)
+        if stop.value < best.value - best.margin(stop) - (0 if stop.reached and best.reached else _UNFINISHED):
+            return Walk(stops, fell=True)
+        drift = np.nan_to_num((stop.u - last.u) / stride, posinf=0.0, neginf=0.0)
+    return Walk(stops, fell=False)
+
+
+def _endless(land: Landscape, peak: Peak, moves: Vector, levelled: bool) -> Finding:
+    status, key = (Status.NOT_ATTAINED, "fit.supremum") if levelled else (Status.NOT_REACHED, "fit.still_rising")
+    return _without_estimates(land, peak, status, phrase(key, path=path(land, peak.u, moves)))
+
+
+def path(land: Landscape, u: Vector, moves: Vector) -> tuple[Phrase, ...]:
+    """The end towards which each moving parameter goes."""
+    steps = zip(land.space.free, land.space.spans(u), moves, strict=True)
+    return tuple(
+        phrase("fit.tends", parameter=parameter, limit=number(span.high if move > 0 else span.low))
+        for parameter, span, move in steps
+        if move
+    )
+
+
+def number(value: float) -> Expr:
+    if np.isinf(value):
+        return S.Infinity if value > 0 else S.NegativeInfinity
+    return Integer(int(value)) if value % 1 == 0 and abs(value) < 1e15 else Float(f"{value:.6g}", 6)
+
+
+def _without_estimates(land: Landscape, peak: Peak, status: Status, why: Phrase) -> Finding:
+    return Finding(status, land.space.theta(peak.u), peak.value, peak.error, (why,))
+
+
+def _one_of_many(land: Landscape, peak: Peak, twin: Peak) -> Finding:
+    theta, other = land.space.theta(peak.u), land.space.theta(twin.u)
+    if _on_an_open_edge(land, peak):
+        return _described(land, replace(peak, covariance=np.zeros((land.size, land.size))))
+    moved = np.abs(other - theta) > 1e-7 * np.abs(other - theta).max()
+    values = zip(land.space.model.params, other, moved, strict=True)
+    elsewhere = tuple(Relation(parameter, "=", number(value)) for parameter, value, differs in values if differs)
+    return Finding(Status.NOT_UNIQUE, theta, peak.value, peak.error, (phrase("fit.not_unique", other=elsewhere),))
+
+
+def _on_an_open_edge(land: Landscape, peak: Peak) -> bool:
+    theta, free = land.space.theta(peak.u), land.space.free
+    return any(c.strict for k in np.flatnonzero(np.isinf(peak.u)) for c in land.space.touching(theta, free[k]))
+
+
+def _described(land: Landscape, peak: Peak) -> Finding:
+    space, theta = land.space, land.space.theta(peak.u)
+    if _on_an_open_edge(land, peak):
+        towards = path(land, peak.u, np.where(np.isinf(peak.u), np.sign(peak.u), 0.0))
+        return _without_estimates(land, peak, Status.NOT_ATTAINED, phrase("fit.open_edge", path=towards))
+    on_edge = [space.free[k] for k in np.flatnonzero(np.isinf(peak.u))]
+    met = {p: [c for c in space.touching(theta, p) if c.from_data] for p in on_edge}
+    at_data = tuple(p for p in space.free if any(p in c.symbols for touched in met.values() for c in touched))
+    groups = {
+        "fit.edge": tuple(p for p in on_edge if p not in at_data),
+        "fit.at_data": at_data,
+        "fit.kink": tuple(space.free[k] for k in peak.kinks if space.free[k] not in at_data),
+    }
+    irregular = {p for group in groups.values() for p in group}
+    groups["fit.moving_support"] = tuple(p for p in space.free if p in space.model.edge_params and p not in irregular)
+    remarks = [phrase(key, parameters=group) for key, group in groups.items() if group]
+    regular = [k for k, p in enumerate(space.free) if p not in irregular]
+    if regular and irregular:
+        remarks.append(phrase("fit.held_fixed"))
+    first = np.nan_to_num(space.derivatives(peak.u)[0])[regular]
+    covariance = np.full((len(theta), len(theta)), np.nan)
+    positions = [space.positions[k] for k in regular]
+    covariance[np.ix_(positions, positions)] = first @ np.asarray(peak.covariance) @ first.T
+    status = Status.EDGE if on_edge else Status.MAXIMUM
+    return Finding(status, theta, peak.value, peak.error, tuple(remarks), covariance, at_data)
