@@ -2,15 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from sympy import Symbol
+from sympy import Expr, ImmutableMatrix, Symbol
 
+from symlik.derivation import Derivation, derived
+from symlik.inference import likelihood
+from symlik.inference.together import together
 from symlik.proof.declare import Sets, declare
+from symlik.proof.nodes import (
+    Aggregate,
+    Estimate,
+    Info,
+    Largest,
+    Mean,
+    Median,
+    Partial,
+    Smallest,
+    Total,
+    mle_of,
+)
+from symlik.proof.steps import Proof
+from symlik.proof.translate import parameter_named, to_internal, to_public
+
+if TYPE_CHECKING:
+    from symlik.estimator import Estimator
+    from symlik.fitting import Fit
+    from symlik.notes import Notes
 
 
 class Model:
-    """A sample from a density with unknown parameters."""
+    """A sample from a density with unknown parameters.
+
+    `density` is that of one observation. `support`, `params`, `known` and `covariates` map symbols to their sets.
+    `index` is the symbol for an observation's position, `previous` maps an observed variable to the symbol for the
+    observation before it, and `size` fixes the number of observations or chooses its letter.
+    """
 
     def __init__(
         self,
@@ -25,3 +53,142 @@ class Model:
         size: int | Symbol | None = None,
     ) -> None:
         self.declaration = declare(density, support, params, known, covariates, index, previous, size)
+
+    def __repr__(self) -> str:
+        model = self.declaration
+        density = model.density.xreplace(model.originals)
+        return f"<Model of {', '.join(map(str, model.support))} with the density {density}>"
+
+    @property
+    def n(self) -> Expr:
+        """The sample size: `n`, or another letter if the model uses that one."""
+        return self.declaration.n
+
+    def sum(self, term: Any) -> Expr:
+        """The sum of a term over the sample, as in `model.sum(x**2)`."""
+        return self._statistic(Total, term)
+
+    def mean(self, term: Any) -> Expr:
+        return self._statistic(Mean, term)
+
+    def max(self, term: Any) -> Expr:
+        return self._statistic(Largest, term)
+
+    def min(self, term: Any) -> Expr:
+        return self._statistic(Smallest, term)
+
+    def median(self, term: Any) -> Expr:
+        return self._statistic(Median, term)
+
+    def likelihood(self) -> Derivation:
+        return derived(self.declaration, "likelihood", self.declaration.lik, likelihood.likelihood)
+
+    def log_likelihood(self) -> Derivation:
+        return derived(self.declaration, "log_likelihood", self.declaration.log_lik, likelihood.log_likelihood)
+
+    def kernel(self) -> Derivation:
+        """The log-likelihood without the terms that hold no parameter."""
+        return derived(self.declaration, "kernel", self.declaration.log_lik, likelihood.kernel)
+
+    def score(self, parameter: Any = None) -> Derivation:
+        """The derivative of the log-likelihood; with no argument, the vector of them."""
+        return self._each("score", lambda p: Partial(self.declaration.log_lik, p), likelihood.score, parameter)
+
+    def information(self, first: Any = None, second: Any = None) -> Derivation:
+        """The whole sample's expected information; with no argument, the matrix."""
+        from symlik.inference.information import information
+
+        model = self.declaration
+        if first is None and second is None and len(model.params) > 1:
+            order = list(model.params)
+            pairs = tuple(tuple(tuple(sorted((p, q), key=order.index)) for q in order) for p in order)
+            quantity = ImmutableMatrix([[Info(*pair) for pair in row] for row in pairs])
+            return derived(model, "information", quantity, together, information, pairs)
+        p = self._parameter(second if first is None else first)
+        q = p if second is None else self._parameter(second)
+        return derived(model, "information", Info(p, q), information, p, q)
+
+    def mle(self, parameter: Any = None) -> Derivation:
+        """The maximum likelihood estimator of a parameter or a function of them; with no argument, of all."""
+        from symlik.inference import maximum
+
+        model = self.declaration
+        if parameter is None and len(model.params) > 1:
+            return derived(model, "mle", ImmutableMatrix([mle_of(p) for p in model.params]), maximum.joint_mle)
+        if isinstance(parameter, Expr) and (target := to_internal(model, parameter)) not in model.params:
+            return derived(model, "mle", target, maximum.mle_of_function, target)
+        p = self._parameter(parameter)
+        return derived(model, "mle", mle_of(p), maximum.mle, p)
+
+    def least_squares(self, parameter: Any = None) -> Derivation:
+        """The unconstrained minimiser of the sum of squares between the observations and their means."""
+        from symlik.inference.least_squares import least_squares
+
+        return self._each("least_squares", _other_estimate, least_squares, parameter)
+
+    def method_of_moments(self, parameter: Any = None) -> Derivation:
+        from symlik.inference.method_of_moments import method_of_moments
+
+        return self._each("method_of_moments", _other_estimate, method_of_moments, parameter)
+
+    def cramer_rao(self, target: Any = None) -> Derivation:
+        """The least variance of an unbiased estimator of a function of the parameters."""
+        from symlik.inference.information import cramer_rao
+
+        model = self.declaration
+        goal = to_internal(model, target) if isinstance(target, Expr) else self._parameter(target)
+        return derived(model, "cramer_rao", goal, cramer_rao, goal)
+
+    def expectation(self, formula: Any) -> Derivation:
+        """The expectation of a function of one observation, or of a statistic."""
+        return self._moment("expectation", formula)
+
+    def variance(self, formula: Any) -> Derivation:
+        return self._moment("variance", formula)
+
+    def estimator(self, what: Any = None, of: Any = None) -> Estimator:
+        """The MLE of a parameter, or a statistic (a formula or a derivation) taken as an estimator `of` a target."""
+        from symlik.estimator import make_estimator
+
+        if what is None or isinstance(what, str):
+            what = to_public(self.declaration, self._parameter(what))
+        return make_estimator(self.declaration, what, of)
+
+    def fit(self, data: Any, **options: Any) -> Fit:
+        """Estimates from a mapping or data frame of the observed variables, covariates and known constants."""
+        from symlik.fitting import fit
+
+        return fit(self.declaration, data, **options)
+
+    def notes(self, **options: Any) -> Notes:
+        from symlik.notes import notes_of
+
+        return notes_of(self, **options)
+
+    def _parameter(self, given: Any) -> Symbol:
+        return parameter_named(self.declaration, given)
+
+    def _statistic(self, kind: type[Aggregate], term: Any) -> Expr:
+        body = to_internal(self.declaration, term)
+        return to_public(self.declaration, body if self.n == 1 else kind(body))
+
+    def _moment(self, kind: str, formula: Any) -> Derivation:
+        from symlik.inference.properties import moment
+        from symlik.proof.nodes import Expect, Var
+
+        body = to_internal(self.declaration, formula)
+        return derived(self.declaration, kind, (Expect if kind == "expectation" else Var)(body), moment, kind, body)
+
+    def _each(
+        self, kind: str, quantity: Callable[[Symbol], Expr], derive: Callable[..., Proof], parameter: Any
+    ) -> Derivation:
+        model = self.declaration
+        if parameter is None and len(model.params) > 1:
+            column = ImmutableMatrix([quantity(p) for p in model.params])
+            return derived(model, kind, column, together, derive, tuple(((p,),) for p in model.params))
+        p = self._parameter(parameter)
+        return derived(model, kind, quantity(p), derive, p)
+
+
+def _other_estimate(parameter: Symbol) -> Estimate:
+    return Estimate(parameter.name, parameter, "tilde")

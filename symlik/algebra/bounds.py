@@ -96,6 +96,8 @@ def _of_power(base: Expr, exponent: Expr, facts: Facts) -> Domain:
     if of_base not in Sign.NONNEGATIVE:
         if exponent.is_Rational and exponent.q % 2 == 0:
             return _NONNEGATIVE
+        if base.is_Rational and base >= -1 and exponent.is_Symbol and facts.positive(exponent):
+            return Domain(base, base**2, False, False)
         if base is S.NegativeOne:
             return _ALWAYS[cos]
         return REALS

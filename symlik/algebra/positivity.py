@@ -106,6 +106,12 @@ class SlackField(Field):
             self.open_atoms.remove(atom)
         return self.placed[atom].raised(int(power))
 
+    def _symbolic_power(self, base: Expr, exponent: Expr) -> Factored:
+        if base.is_Rational and base < 0 and exponent.is_Symbol:
+            # Whole, it has a range; split into a sign and a size, it has none worth knowing.
+            return self.atom(Pow(base, exponent))
+        return super()._symbolic_power(base, exponent)
+
     def _between_ends(self, atom: Expr, domain: Domain) -> Factored:
         above = _Slack(atom, "low", Sign.POSITIVE if domain.low_open else Sign.NONNEGATIVE)
         below = _Slack(atom, "high", Sign.POSITIVE if domain.high_open else Sign.NONNEGATIVE)

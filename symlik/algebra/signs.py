@@ -96,6 +96,10 @@ class Facts:
             self._signs[key] = self._by_structure(expr, depth) & self.given.get(expr, Sign.UNKNOWN) or Sign.UNKNOWN
         return self._signs[key]
 
+    def quick_sign(self, expr: Expr) -> Sign:
+        """From the ranges alone, for an expression that is expected to change sign."""
+        return self.sign(expr, _DEEPEST)
+
     def oriented(self, expr: Expr) -> Expr:
         """Turn each bracket so that it is positive where that is known: p(1 - p), not -p(p - 1)."""
         if expr.is_Add:

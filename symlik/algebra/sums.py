@@ -193,8 +193,8 @@ def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
     return monomial
 
 
-def _in_gammas(expr: Basic) -> Expr:
-    expr = rebuilt(expr, _in_gammas)
+def in_gammas(expr: Basic) -> Expr:
+    expr = rebuilt(expr, in_gammas)
     if isinstance(expr, binomial):
         whole, part = expr.args
         return gamma(whole + 1) / (gamma(part + 1) * gamma(whole - part + 1))
@@ -206,7 +206,7 @@ def same(model: Declaration, first: Expr, second: Expr) -> bool:
     gap = S(first) - S(second)
     if gap == 0 or is_zero(gap):
         return True
-    gap = normal(model, _in_gammas(gap))
+    gap = normal(model, in_gammas(gap))
     if is_zero(gap):
         return True
     term = as_one_sum(model, gap)

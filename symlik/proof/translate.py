@@ -75,6 +75,19 @@ def name_table(symbols: Mapping[Symbol, Any]) -> dict[str, Expr]:
     return table | {s.root_name: sqrt(s) for s in symbols if isinstance(s, Square)}
 
 
+def parameter_named(model: Declaration, given: Any) -> Symbol:
+    """The parameter that a symbol, its square or a name stands for. None stands for the only one."""
+    if given is None and len(model.params) == 1:
+        return next(iter(model.params))
+    for parameter in model.params:
+        if parameter.name == str(given).replace("**", "^"):
+            return parameter
+    names = ", ".join(str(model.originals[parameter]) for parameter in model.params)
+    if given is None:
+        raise ModelError(f"name one of the parameters: {names}")
+    raise ModelError(f"{given} is not a parameter of the model, whose parameters are: {names}")
+
+
 def to_internal(model: Declaration, formula: Any) -> Any:
     """Read a user's formula about the model."""
     table = name_table(model.domains)

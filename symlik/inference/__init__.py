@@ -1,0 +1,1 @@
+"""Likelihood, its maximum, information, and the properties of estimators."""

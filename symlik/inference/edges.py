@@ -1,0 +1,40 @@
+"""What a support that moves with the parameters asks of them, in terms of the sample's extremes."""
+
+from __future__ import annotations
+
+from sympy import Expr, S
+
+from symlik.algebra.rational import expanded, split_factors, split_terms
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import over_sample
+from symlik.proof.claims import Operator, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Largest, Smallest
+
+
+@once
+def edge_conditions(model: Declaration) -> tuple[Relation, ...]:
+    """Every observation lies in the support exactly when all of these hold."""
+    conditions = []
+    for x, domain in model.support.items():
+        if model.has_params(domain.low):
+            scaled, end = _apart(model, x, domain.low)
+            op: Operator = "<" if domain.low_open else "<="
+            conditions.append(Relation(end, op, over_sample(model, Smallest, scaled)))
+        if model.has_params(domain.high):
+            scaled, end = _apart(model, x, domain.high)
+            op = "<" if domain.high_open else "<="
+            conditions.append(Relation(over_sample(model, Largest, scaled), op, end))
+    return tuple(conditions)
+
+
+def _apart(model: Declaration, x: Expr, end: Expr) -> tuple[Expr, Expr]:
+    """Compare (x - a)/b with g, for an end a + b g whose a and b > 0 differ by observation and hold no parameter."""
+    if not model.varies(end) or model.n == 1:
+        return x, end
+    for form in (end, expanded(end)):
+        shift, moving = split_terms(form, model.has_params)
+        scale, core = split_factors(moving, model.has_params)
+        if not model.varies(core) and facts_of(model).positive(scale):
+            return (x - shift) / scale, core
+    return x - end, S.Zero

@@ -1,0 +1,231 @@
+"""The likelihood, its logarithm, its kernel and the score."""
+
+from __future__ import annotations
+
+from itertools import product as combinations
+from math import prod
+
+from sympy import Add, Eq, Expr, Mul, Piecewise, S, Symbol, exp, log
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import gather_logs, log_of, split_powers
+from symlik.algebra.rational import length, shortest, split_factors, split_terms, tidy
+from symlik.algebra.signs import facts_of, settled
+from symlik.algebra.sums import over_sample, product, total, with_means
+from symlik.inference.edges import edge_conditions
+from symlik.proof.claims import FreeOf, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import (
+    Aggregate, Indicator, Mean, Named, Partial, Prod, Total, at_observation, loose_symbols, outermost, rebuilt,
+)  # fmt: skip
+from symlik.proof.steps import Chain, Outcome, Proof, closed, phrase, say
+
+_MOST_CELLS = 16
+
+
+@once
+def log_density(model: Declaration) -> Expr:
+    """log f for the typical observation, split into as many terms as the signs allow."""
+    facts = facts_of(model)
+    split = log_of(split_powers(model.density, facts), facts)
+    return gather_logs(Add(*(_cell_by_cell(model, term) for term in Add.make_args(split))))
+
+
+def _cell_by_cell(model: Declaration, term: Expr) -> Expr:
+    """Free the parameters from a logarithm that holds variables of few values: log f = sum of 1{x = k} log f(k)."""
+    if not any(model.has_params(part) for part in outermost(term, log)):
+        return term
+    weight, logarithm = split_factors(term, lambda factor: isinstance(factor, log))
+    listed = {
+        s: d.values for s, d in model.domains.items() if d.values and s in loose_symbols(logarithm) & model.varying
+    }
+    if not isinstance(logarithm, log) or listed.keys().isdisjoint(model.random):
+        return term
+    if prod(map(len, listed.values())) > _MOST_CELLS or model.index in listed:
+        return term
+    facts, terms = facts_of(model), []
+    for cell in combinations(*listed.values()):
+        height = settled(at_observation(logarithm.args[0], dict(zip(listed, cell, strict=True))))
+        if height == 0 or height.has(S.NaN, S.ComplexInfinity):
+            return term
+        marks = (_mark(symbol, value, listed[symbol]) for symbol, value in zip(listed, cell, strict=True))
+        terms.append(Mul(weight, *marks, log_of(facts.oriented(shortest(height, tidy(height))), facts)))
+    return Add(*terms)
+
+
+def _mark(symbol: Symbol, value: Expr, values: tuple[Expr, ...]) -> Expr:
+    if values == (0, 1):
+        return symbol if value == 1 else 1 - symbol
+    return Indicator(Eq(symbol, value, evaluate=False))
+
+
+@once
+def likelihood(model: Declaration) -> Proof:
+    edges, density = edge_conditions(model), model.density
+    chain = Chain(model.lik)
+    if model.n == 1:
+        chain.then("likelihood.single", over_sample(model, Prod, density))
+    else:
+        chain.then("likelihood.chain_rule" if model.previous else "likelihood.independence", Prod(density))
+        factored = _as_product(model)
+        if any(outermost(factored, Indicator)) or density.is_Add:
+            chain.then("likelihood.as_powers", Prod(factored))
+        chain.then("likelihood.collect", product(model, factored))
+    opening = say("likelihood.on_edges", edges=edges) if edges else say("likelihood.opening")
+    statement = phrase("likelihood.statement")
+    return closed(
+        model, "likelihood", model.lik, chain.last, statement, conditions=edges, steps=(opening, *chain.steps)
+    )
+
+
+def _as_product(model: Declaration) -> Expr:
+    """The density as a product of powers, so that exponents can be added."""
+    facts = facts_of(model)
+    whole = model.density if not model.varies(model.density) else split_powers(model.density, facts)
+    if not any(
+        model.varies(f) and model.has_params(f) and isinstance(f, Add | Piecewise) for f in Mul.make_args(whole)
+    ):
+        return whole
+    return split_powers(exp(log_density(model), evaluate=False), facts)
+
+
+@once
+def log_likelihood(model: Declaration) -> Proof:
+    edges, term = edge_conditions(model), log_density(model)
+    chain = Chain(model.log_lik)
+    chain.then(
+        "likelihood.log_single" if model.n == 1 else "likelihood.log_of_product",
+        over_sample(model, Total, log(model.density, evaluate=False)),
+        minor=True,
+    )
+    if model.varies(term):
+        chain.then("likelihood.log_rules", over_sample(model, Total, term))
+    chain.then(
+        "likelihood.sum_terms" if model.varies(term) else "likelihood.equal_terms", _grouped(model, total(model, term))
+    )
+    opening = say("likelihood.log_opening")
+    statement = phrase("likelihood.log_statement")
+    steps = (opening, *chain.steps)
+    return closed(model, "log_likelihood", model.log_lik, chain.last, statement, conditions=edges, steps=steps)
+
+
+def _grouped(model: Declaration, whole: Expr) -> Expr:
+    """Join terms that share the same logarithm or sum, and draw a common minus sign out of each bracket."""
+    groups: dict[Expr, list[Expr]] = {}
+    for term in Add.make_args(whole):
+        weight, shared = split_factors(term, lambda factor: isinstance(factor, log) and model.has_params(factor))
+        groups.setdefault(shared if shared != 1 else term, []).append(weight if shared != 1 else S.One)
+    joined = (
+        shortest(Add(*ws), tidy(Add(*ws))) * shared if len(ws) > 1 else ws[0] * shared for shared, ws in groups.items()
+    )
+    return Add(*map(_minus_outside, joined))
+
+
+def _minus_outside(term: Expr) -> Expr:
+    factors = list(Mul.make_args(term))
+    for k, factor in enumerate(factors):
+        if len(factors) > 1 and factor.is_Add and all(part.as_coeff_Mul()[0] < 0 for part in factor.args):
+            return Mul(-1, -factor, *factors[:k], *factors[k + 1 :])
+    return term
+
+
+@once
+def kernel(model: Declaration) -> Proof:
+    whole = log_likelihood(model)
+    dropped, kept = split_terms(_opened(model, whole.value), model.has_params)
+    name = Named(model.unused("k", "h", "g").name, kept)
+    steps = [say("likelihood.kernel_whole")]
+    if dropped != 0:
+        steps = [
+            say("likelihood.kernel_split", Relation(model.log_lik, "=", kept + dropped)),
+            say("likelihood.kernel_drops", FreeOf(model.log_lik - kept, tuple(model.params)), dropped=dropped),
+        ]
+    statement = phrase("likelihood.kernel_statement")
+    return closed(
+        model, "kernel", name, kept, statement, conditions=whole.conditions, steps=tuple(steps), uses=(whole,)
+    )
+
+
+def _opened(model: Declaration, whole: Expr) -> Expr:
+    """Undo the gathering that hides a constant beside a parameter: log(2 pi v), or (a + 1) times a sum."""
+    facts, terms = facts_of(model), []
+    for term in Add.make_args(whole):
+        weight, moving = split_factors(term, model.has_params)
+        if isinstance(moving, log):
+            moving = log_of(moving.args[0], facts)
+        constant, rest = split_terms(moving, model.has_params)
+        terms += [weight * part for part in (*Add.make_args(constant), rest)]
+    dropped, kept = split_terms(Add(*terms), model.has_params)
+    return gather_logs(dropped) + kept
+
+
+def slope(model: Declaration, objective: Expr, parameter: Symbol) -> Expr:
+    """The derivative, with constants outside each sum and each bracket led by its observation."""
+    found = _sums_tidied(model, derivative(objective, parameter))
+    return Add(
+        *(
+            facts_of(model).oriented(_minus_outside(term)) if term.is_Mul and _has_minus_bracket(term) else term
+            for term in Add.make_args(found)
+        )
+    )
+
+
+def _has_minus_bracket(term: Expr) -> bool:
+    return _minus_outside(term) is not term
+
+
+def _sums_tidied(model: Declaration, expr: Expr) -> Expr:
+    if not isinstance(expr, Total | Mean):
+        return expr if isinstance(expr, Aggregate | Named) else rebuilt(expr, lambda part: _sums_tidied(model, part))
+    if not model.has_params(expr.body) and expr.body.is_Symbol:
+        return expr
+    if expr.body.is_Add and model.has_params(expr.body) and all(len(Mul.make_args(t)) <= 3 for t in expr.body.args):
+        scale, body = facing(model, expr.body)
+        whole = scale * Total(body) if _is_residual(model, body) else total(model, expr.body)
+    else:
+        whole = Add(*(total(model, Mul(*facing(model, term))) for term in Add.make_args(expr.body)))
+    return whole / model.n if isinstance(expr, Mean) else whole
+
+
+def _is_residual(model: Declaration, body: Expr) -> bool:
+    return sum(not loose_symbols(term).isdisjoint(model.support) for term in Add.make_args(body)) == 1
+
+
+def facing(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
+    """A number, and the term with each bracket scaled to begin with an observation: -2 and x - mu for 2 mu - 2x."""
+    scale, factors = S.One, []
+    for factor in Mul.make_args(term):
+        base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, S.One)
+        if base.is_Add and power > 0 and model.varies(base) and not base.as_coeff_Add()[0] == 1:
+            leads = [t for t in base.args if not loose_symbols(t).isdisjoint(model.support)]
+            lead = (leads or [t for t in base.args if model.varies(t)])[0].as_coeff_Mul()[0]
+            turned = Add(*(part / lead for part in base.args))
+            if length(turned) <= length(base):
+                scale, factor = scale * lead**power, turned**power
+        factors.append(factor)
+    return scale, Mul(*factors)
+
+
+@once
+def score(model: Declaration, parameter: Symbol) -> Proof:
+    whole, quantity = log_likelihood(model), Partial(model.log_lik, parameter)
+    if model.params[parameter].discrete:
+        claim = Relation(model.log_lik, "=", whole.value)
+        statement = phrase("likelihood.no_score", parameter=parameter)
+        return Proof(
+            model, "score", quantity, Outcome.IRREGULAR, statement, claim, conditions=whole.conditions, uses=(whole,)
+        )
+    by_terms = slope(model, whole.value, parameter)
+    chain = Chain(quantity).then("likelihood.differentiate", by_terms)
+    if by_terms.is_Add and not any(model.has_params(part) for part in outermost(by_terms, Aggregate)):
+        joined = facts_of(model).oriented(shortest(tidy(with_means(model, by_terms)), tidy(by_terms)))
+        if length(joined) <= length(by_terms) + 2 and any(
+            f.is_Pow and f.exp.is_negative for f in Mul.make_args(joined)
+        ):
+            chain.then("likelihood.common_denominator", joined)
+    key = "likelihood.score_opening" if len(model.params) == 1 else "likelihood.score_for"
+    steps = (say(key, parameter=parameter), *chain.steps)
+    statement = phrase("likelihood.score_statement", parameter=parameter)
+    return closed(
+        model, "score", quantity, chain.last, statement, conditions=whole.conditions, steps=steps, uses=(whole,)
+    )

@@ -1,0 +1,27 @@
+"""A vector or a matrix of results, as one proof."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from sympy import ImmutableMatrix
+
+from symlik.proof.declaration import Declaration
+from symlik.proof.steps import Outcome, Proof, closed, phrase
+
+
+def together(
+    model: Declaration, derive: Callable[..., Proof], questions: Sequence[Sequence[tuple[object, ...]]]
+) -> Proof:
+    """Ask `derive` each question in the rows. The first entry with no formula speaks for the whole."""
+    rows = [[derive(model, *question) for question in row] for row in questions]
+    entries = tuple(dict.fromkeys(proof for row in rows for proof in row))
+    quantity = ImmutableMatrix([[proof.quantity for proof in row] for row in rows])
+    for proof in entries:
+        if proof.outcome is not Outcome.CLOSED:
+            return replace(proof, quantity=quantity)
+    value = ImmutableMatrix([[proof.value for proof in row] for row in rows])
+    conditions = tuple(dict.fromkeys(condition for proof in entries for condition in proof.conditions))
+    kind = entries[0].kind
+    return closed(model, kind, quantity, value, phrase(f"together.{kind}"), conditions=conditions, uses=entries)
