@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.rational import shortest, tidy
-from symlik.algebra.signs import facts_of
+from symlik.algebra.rational import length, shortest, tidy
+from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import normal, over_sample, readable, total
 from symlik.inference.regularity import Regularity, log_density_node, one_score, regularity
 from symlik.moments.found import Found
@@ -72,12 +73,14 @@ def _of_one_observation(model: Declaration, p: Symbol, q: Symbol, verdicts: list
     named = tuple(dict.fromkeys((p, q)))
     if any(verdict.kinked for verdict in verdicts):
         return _by_the_scores(model, p, q, say("information.kinked", parameters=named))
-    try:
-        mean, found = _by_curvature(model, p, q, say("information.smooth", parameters=named))
-        if found.value is not None:
-            return mean, found
-    except Undecided:
-        pass
+    sizes = [len(domain.values or ()) for domain in model.support.values()]
+    if sizes == [2] and not model.identical and not model.previous:
+        return _of_two_values(model, p, q, say("information.two_values", parameters=named))
+    if all(verdict.smooth for verdict in verdicts):
+        with suppress(Undecided):
+            mean, found = _by_curvature(model, p, q, say("information.smooth", parameters=named))
+            if found.value is not None:
+                return mean, found
     return _by_the_scores(model, p, q, say("information.by_scores", parameters=named))
 
 
@@ -88,7 +91,7 @@ def _by_curvature(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tu
     chain.then("information.differentiate", Partial(score, q), parameter=p)
     chain.then("information.differentiate", curvature, parameter=q)
     found = expect(model, curvature)
-    value = None if found.value is None else -found.value
+    value = None if found.value is None else finished(-found.value, facts_of(model))
     return -mean_node(model)(curvature), Found(value, found.conditions, (opening, *chain.steps, *found.steps))
 
 
@@ -103,25 +106,38 @@ def _by_the_scores(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
     return mean_node(model)(product), Found(found.value, found.conditions, (opening, *stated, *found.steps))
 
 
+def _of_two_values(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tuple[Expr, Found]:
+    """Keeps the probability in the form that the user gave it, which a design would lose in lowest terms."""
+    ((x, domain),) = model.support.items()
+    masses = [settled(model.density.xreplace({x: value})) for value in domain.values or ()]
+    slopes = [derivative(masses[1], r) for r in (p, q)]
+    mean = mean_node(model)(Partial(log_density_node(model), p) * Partial(log_density_node(model), q))
+    chain = Chain(mean)
+    chain.then("expectation.weighted_values", Add(*(derivative(m, p) * derivative(m, q) / m for m in masses)))
+    value = chain.then("information.opposite", Mul(*slopes) / Mul(*masses)).last
+    if 3 * length(lowest := finished(value, facts_of(model))) < 2 * length(value):
+        chain.then("integral.simplify", lowest)
+    return mean, Found(chain.last, (), (opening, *chain.steps))
+
+
 def _of_the_sample(model: Declaration, quantity: Expr, mean: Expr, share: Expr) -> Found:
-    facts, chain = facts_of(model), Chain(quantity)
-    lowest = finished(share, facts)
-    if model.previous and loose_symbols(lowest) & model.random:
-        found = expected_total(model, lowest)
-        chain.then("information.given_past", Expect(Total(mean))).then("information.insert", Expect(Total(lowest)))
-        return Found(found.value, found.conditions, (*chain.steps, *found.steps))
+    chain = Chain(quantity)
     if model.identical:
         chain.then("information.one" if model.n == 1 else "information.identical", model.n * mean)
-        chain.then("information.insert", model.n * share).then(
-            "integral.simplify", shortest(model.n * lowest, chain.last)
-        )
-        return Found(chain.last, (), tuple(chain.steps))
+        return Found(chain.then("information.insert", model.n * share).last, (), tuple(chain.steps))
     if model.previous:
         chain.then("information.given_past", Expect(Total(mean)))
     else:
         chain.then("information.independent", over_sample(model, Total, mean))
-    chain.then("information.insert", over_sample(model, Total, lowest))
-    return Found(chain.then("information.add_up", total(model, lowest)).last, (), tuple(chain.steps))
+    if loose_symbols(share) & model.random:
+        found = expected_total(model, share)
+        chain.then("information.insert", Expect(Total(share)))
+        return Found(found.value, found.conditions, (*chain.steps, *found.steps))
+    chain.then("information.insert", over_sample(model, Total, share))
+    whole = total(model, share)
+    if any(domain.values is not None for domain in model.covariates.values()):
+        whole = shortest(whole, finished(normal(model, whole), facts_of(model)))
+    return Found(chain.then("information.add_up", whole).last, (), tuple(chain.steps))
 
 
 @once

@@ -4,10 +4,38 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Derivative, Expr, S, Subs, Symbol, log
+from sympy import (
+    Abs,
+    Add,
+    Basic,
+    Derivative,
+    Expr,
+    Mul,
+    Piecewise,
+    Pow,
+    S,
+    Subs,
+    Symbol,
+    atan,
+    besseli,
+    beta,
+    binomial,
+    cos,
+    cosh,
+    erf,
+    erfc,
+    exp,
+    factorial,
+    gamma,
+    log,
+    sech,
+    sin,
+    sinh,
+    tanh,
+)  # fmt: skip
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.logs import log_of
+from symlik.algebra.logs import log_of, split_powers
 from symlik.algebra.rational import is_zero
 from symlik.algebra.signs import Sign, facts_of
 from symlik.moments.observation.expectation import is_random
@@ -19,6 +47,27 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Density, Partial, symbols_in
 from symlik.proof.steps import Phrase, Step, Undecided, phrase, say
 
+# Smooth wherever they are defined. A `Piecewise` is judged by its switches.
+_ANALYTIC = (
+    exp,
+    log,
+    sin,
+    cos,
+    atan,
+    sinh,
+    cosh,
+    tanh,
+    sech,
+    erf,
+    erfc,
+    gamma,
+    factorial,
+    binomial,
+    beta,
+    besseli,
+    Piecewise,
+)
+
 
 @dataclass(frozen=True)
 class Regularity:
@@ -27,6 +76,8 @@ class Regularity:
     steps: tuple[Step, ...] = ()
     kinked: bool = False
     """Whether the first derivative jumps, so that the second says nothing about the information."""
+    smooth: bool = False
+    """Whether the second derivative is seen to exist throughout the support."""
     conditions: tuple[Relation, ...] = ()
 
     @property
@@ -43,9 +94,29 @@ def log_density_node(model: Declaration) -> Expr:
 
 
 @once
+def _density(model: Declaration) -> Expr:
+    """With the root of a square as an absolute value, so that its corner is seen."""
+    roots = [node for node in model.density.atoms(Pow) if not node.exp.is_Integer and not node.base.is_Atom]
+    corners = {node: split for node in roots if (split := split_powers(node, facts_of(model))).has(Abs)}
+    return model.density.xreplace(corners) if corners else model.density
+
+
+@once
+def _log_density(model: Declaration) -> Expr:
+    """Polynomials in the observation are left unfactored, as that is how the density's own integral knows them."""
+    facts, parts = facts_of(model), []
+    for factor in Mul.make_args(_density(model)):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        whole = base.is_Add and is_random(model, base) and facts.positive(base)
+        parts.append(power * log(base, evaluate=False) if whole else factor)
+    kept = [part for part, factor in zip(parts, Mul.make_args(_density(model)), strict=True) if part is not factor]
+    return Add(log_of(Mul(*(part for part in parts if part not in kept)), facts), *kept)
+
+
+@once
 def one_score(model: Declaration, parameter: Symbol) -> Expr:
     """The derivative of one observation's log-density."""
-    score = derivative(log_of(model.density, facts_of(model)), parameter)
+    score = derivative(_log_density(model), parameter)
     if score.has(Derivative, Subs):
         raise Undecided("information.no_derivative", parameter=parameter)
     return score
@@ -59,14 +130,28 @@ def regularity(model: Declaration, parameter: Symbol) -> Regularity:
     if parameter in model.edge_params:
         return Regularity(phrase("information.moving_support", parameter=parameter), _moving_end(model, parameter))
     facts = facts_of(model)
-    moving = [s for s in switches(model.density) if parameter in symbols_in(s) and not facts.sign(s).strict]
+    moving = [s for s in switches(_density(model)) if parameter in symbols_in(s) and not facts.sign(s).strict]
     for switch in moving:
         if jump := _jump(model, switch, parameter):
-            return Regularity(phrase("information.moving_jump", parameter=parameter), (jump,))
+            key = "information.moving_jump" if jump.reason.key == "information.jump" else "information.moving_support"
+            return Regularity(phrase(key, parameter=parameter), (jump,))
     corners = tuple(condition(switch, "!=", facts) for switch in moving if not is_random(model, switch))
     if any(model.varies(corner.left - corner.right) for corner in corners):
         raise Undecided("information.no_derivative", parameter=parameter)
-    return Regularity(kinked=len(corners) < len(moving), conditions=corners)
+    return Regularity(
+        kinked=len(corners) < len(moving), smooth=_smooth(model, model.density, parameter), conditions=corners
+    )
+
+
+def _smooth(model: Declaration, expr: Basic, parameter: Symbol) -> bool:
+    if not expr.args or parameter not in symbols_in(expr) or not is_random(model, expr):
+        return True
+    if expr.is_Pow and not expr.exp.is_Integer and is_random(model, expr.base) and parameter in symbols_in(expr.base):
+        if not facts_of(model).positive(expr.base) and not all(d.discrete for d in model.support.values()):
+            return False
+    elif expr.is_Function and not isinstance(expr, _ANALYTIC):
+        return False
+    return all(_smooth(model, part, parameter) for part in expr.args)
 
 
 def _moving_end(model: Declaration, parameter: Symbol) -> tuple[Step, ...]:
@@ -86,13 +171,17 @@ def _jump(model: Declaration, switch: Expr, parameter: Symbol) -> Step | None:
     """The step that shows the density's jump where the switch is 0; None if the two sides meet."""
     facts = facts_of(model)
     variable = next((x for x in model.support if x in symbols_in(switch)), parameter)
+    sides = [on_side(_density(model), switch, side) for side in (-1, 1)]
+    if 0 in sides and is_random(model, switch):
+        speed = Relation(Partial(switch, parameter), "=", derivative(switch, parameter))
+        return say("information.zero_beyond", speed, edge=Relation(switch, "=", S.Zero), parameter=parameter)
     scope = Scope(variable, model.domains[variable], facts)
     found = None if scope.domain.discrete else inverse(switch, S.Zero, scope)
     if found is not None:
-        left, right = (on_side(model.density, switch, side).xreplace({variable: found[0]}) for side in (-1, 1))
+        left, right = (side.xreplace({variable: found[0]}) for side in sides)
         if left == right or is_zero(left - right):
             return None
-        left, right = finished(left, facts), finished(right, facts)
-        if not switches(left - right) and (Sign.ZERO not in facts.sign(left - right) or not symbols_in(left - right)):
-            return say("information.jump", Relation(left, "!=", right), variable=variable, point=found[0])
+        gap = finished(right - left, facts)
+        if not switches(gap) and all(f.is_rational_function() or facts.sign(f).strict for f in Mul.make_args(gap)):
+            return say("information.jump", Relation(right - left, "=", gap), variable=variable, point=found[0])
     raise Undecided("information.no_derivative", parameter=parameter)

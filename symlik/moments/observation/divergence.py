@@ -48,7 +48,7 @@ def _beside_poles(integrand: Expr, scope: Scope) -> Iterator[Piece]:
         base for term in terms(integrand, scope) for base, e in term.powers.items() if scope.side(e) < 0
     ):
         root = None if scope.side(base) else inverse(base, S.Zero, scope)
-        if root and scope.side(root[0] - scope.low) > 0 and scope.side(scope.high - root[0]) > 0:
+        if root and scope.precedes(scope.low, root[0]) and scope.precedes(root[0], scope.high):
             yield integrand, scope.part(root[0], scope.high)
 
 
@@ -85,7 +85,7 @@ def _comparison(integrand: Expr, growth: Growth, approach: Approach, side: int) 
 
 def _bad_series(summand: Expr, scope: Scope) -> Step | None:
     first = [] if scope.low.is_infinite else [scope.low + k for k in range(_FIRST_TERMS)]
-    for point in scope.domain.values or [k for k in first if scope.outer.nonnegative(scope.high - k)]:
+    for point in scope.domain.values or [k for k in first if scope.reaches(k)]:
         value = at_point(summand, scope, point)
         if (
             not value.has(S.NaN)

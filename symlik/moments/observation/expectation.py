@@ -121,7 +121,16 @@ def _of_one_variable(model: Declaration, g: Expr, facts: Facts) -> Found:
             return Found(None, (), steps)
         raise
     working.onto(chain.then("expectation.definition", scope.node(integrand)))
-    return Found(working.value, working.conditions, tuple(chain.steps))
+    return Found(working.value, _beyond_the_density(model, working.conditions, scope), tuple(chain.steps))
+
+
+def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope) -> Conditions:
+    """Drop what the density itself needs of the previous observation: no step starts anywhere else."""
+    on_the_past = [c for c in conditions if mentions(c.left - c.right, model.previous.values())]
+    if not on_the_past:
+        return conditions
+    valid = scope.outer.assuming(*worked_out(model.density, scope).conditions)
+    return tuple(c for c in conditions if c not in on_the_past or not valid.proves(c))
 
 
 def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found:
@@ -156,7 +165,7 @@ def interpolated(expr: Expr, symbol: Symbol, domain: Domain, facts: Facts) -> Ex
 
 def _orders(model: Declaration) -> Iterator[tuple[Symbol, ...]]:
     """Innermost first. No variable is integrated out while the range of a later one still mentions it."""
-    by_ease = sorted(reversed(model.support), key=lambda x: model.support[x].values is None)
+    by_ease = sorted(model.support, key=lambda x: model.support[x].values is not None)[::-1]
     for order in islice(permutations(by_ease), 720):
         if all(model.support[x].symbols.isdisjoint(order[:k]) for k, x in enumerate(order)):
             yield order

@@ -6,20 +6,16 @@ from collections.abc import Sequence
 from functools import cache
 from math import comb, factorial, prod
 
-from sympy import Add, Dummy, Expr, Mul, S, atan, exp, expint, gamma, log, lowergamma, pi, polygamma, sin, uppergamma
+from sympy import Add, Dummy, Expr, Mul, S, atan, exp, expint, log, lowergamma, pi, polygamma, sin, uppergamma
 
 from symlik.algebra.calculus import derivative
-from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.scope import Scope, gamma_of
 from symlik.moments.observation.shape import FLAT, Bracket, Shape
 from symlik.moments.observation.terms import neat
 from symlik.moments.observation.working import Working, by
 
 GammaFactor = tuple[Expr, int, tuple[int, int]]
 """An argument of the gamma function, its power (1 or -1), and how it moves with each of two exponents."""
-
-
-def gamma_of(argument: Expr) -> Expr:
-    return gamma(argument, evaluate=argument.is_Rational)
 
 
 def _polygamma(order: int, argument: Expr) -> Expr:
@@ -146,6 +142,9 @@ def beta_prime_integral(shape: Shape, scope: Scope) -> Working:
     bracket: Bracket = next(iter(shape.brackets.values()))
     a, whole, scale = shape.power + 1, -bracket.power, bracket.intercept / bracket.slope
     b = neat(whole - a)
+    if bracket.logs and scope.outer.nonnegative(-a):
+        # The logarithm may still make it converge at 0.
+        raise scope.no_rule(scope.x**shape.power * (bracket.intercept + bracket.slope * scope.x) ** bracket.power)
     conditions = scope.needs_positive(a, b)
     value = scale**a * bracket.intercept**bracket.power * _beta(a, b)
     if not shape.logs and not bracket.logs:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.logs import log_of
+from symlik.algebra.logs import expand_logs, log_of
 from symlik.algebra.rational import coefficients, is_zero, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated
@@ -54,7 +54,7 @@ def by_the_identity(model: Declaration, g: Expr, mean: type[Expr]) -> Found | No
     """E[g] for a polynomial g in some parameter's T. `mean` is the node that writes an expectation."""
     facts = facts_of(model)
     for parameter, statistic, scale, offset in _families(model):
-        weights = _as_polynomial(model, g, statistic)
+        weights = _as_polynomial(model, expand_logs(g, facts), statistic)
         if weights is None:
             continue
         score = scale * statistic + offset

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from math import comb
 
-from sympy import Add, Expr, Mul, S
+from sympy import Add, Expr, Mul, S, preorder_traversal
 
-from symlik.algebra.rational import is_zero, tidy
+from symlik.algebra.rational import is_zero, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated, total
 from symlik.moments.found import Found
@@ -14,7 +14,7 @@ from symlik.moments.observation.expectation import expect
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Expect, Nth, Total, at_observation, loose_symbols
+from symlik.proof.nodes import Expect, Nth, Total, at_observation, loose_symbols, outermost
 from symlik.proof.steps import Chain, Step, Undecided, say
 
 _MOST_MOMENTS = 8
@@ -40,6 +40,7 @@ def expected_total(model: Declaration, h: Expr) -> Found:
     chain = Chain(Expect(Total(h)))
     chain.then("expectation.linearity", fixed + Add(*(weight * Expect(Total(part)) for part, weight in random.items())))
     chain.then("expectation.insert", fixed + Add(*(weight * sums[part] for part, weight in random.items())))
+    chain.then("integral.simplify", shortest(chain.last, finished(chain.last, facts_of(model))))
     return Found(chain.last, merged(conditions, facts_of(model)), (*dict.fromkeys(steps), *chain.steps))
 
 
@@ -105,22 +106,34 @@ def _solved(rate: Expr, forcing: Sequence, start: Expr) -> Sequence:
 
 
 def _written(model: Declaration, sequence: Sequence) -> Expr:
-    """At time n. Where the constant is minus the sum of the others, they pair up as multiples of 1 - ratio^n."""
+    """At time n. A sequence that starts at 0 is written by geometric sums, (1 - ratio^n)/(1 - ratio)."""
     facts, n = facts_of(model), model.n
-    paired = is_zero(Add(*(polynomial[0] for polynomial in sequence.values())))
+    gaps = [1 - ratio for ratio in sequence if ratio != 1]
+
+    def plain(weight: Expr) -> Expr:
+        """The start's terms apart from the others, and 1 - ratio left whole below the line."""
+        _, starts = split_factors(weight, lambda factor: any(outermost(factor, Nth)))
+        groups = split_terms(starts, lambda term: any(outermost(term, Nth)))
+        parts = (facts.oriented(tidy(weight / starts * group)) for group in groups if group != 0)
+        return Add(*(shortest(part, *(facts.oriented(tidy(part * gap)) / gap for gap in gaps)) for part in parts))
+
+    from_zero = is_zero(Add(*(polynomial[0] for polynomial in sequence.values())))
     parts = []
     for ratio, polynomial in sequence.items():
-        power = S.Zero if ratio == 0 else ratio**n
-        parts.append(
-            Mul(facts.oriented(tidy(-polynomial[0])), 1 - power) if paired else facts.oriented(polynomial[0]) * power
-        )
-        parts += [facts.oriented(c) * n**degree * power for degree, c in enumerate(polynomial) if degree]
+        base, times = ratio.as_base_exp()
+        power = S.Zero if ratio == 0 else base ** (times * n) if ratio.args and times != 1 else ratio**n
+        if not from_zero:
+            parts.append(plain(polynomial[0]) * power)
+        elif ratio != 1:
+            gap = facts.oriented(tidy(1 - ratio))
+            parts.append(Mul(plain(tidy(-polynomial[0] * gap)), 1 - power, 1 / shortest(1 - ratio, gap)))
+        parts += [plain(weight) * n**degree * power for degree, weight in enumerate(polynomial) if degree]
     return Add(*parts)
 
 
 def _denominators(model: Declaration, value: Expr) -> list[Relation]:
     """Both sides are continuous in the parameters, so the formula holds wherever it is defined."""
     facts = facts_of(model)
-    factors = (factor for term in Add.make_args(value) for factor in Mul.make_args(term))
-    bases = dict.fromkeys(factor.base for factor in factors if factor.is_Pow and factor.exp.is_negative)
+    powers = (node for node in preorder_traversal(value) if node.is_Pow and node.exp.is_negative)
+    bases = dict.fromkeys(power.base for power in powers)
     return [condition(base, "!=", facts) for base in bases if not facts.proves(Relation(base, "!=", S.Zero))]

@@ -8,7 +8,6 @@ from itertools import combinations
 
 from sympy import Abs, Basic, Expr, Heaviside, KroneckerDelta, Max, Min, Piecewise, S, floor, sign
 
-from symlik.algebra.rational import tidy
 from symlik.algebra.signs import Sign, settled
 from symlik.moments.observation.growth import Unclear, limit
 from symlik.moments.observation.scope import Conditions, Scope, condition, finished
@@ -125,10 +124,10 @@ def _whole_spans(root: Expr, integrand: Expr, scope: Scope) -> list[tuple[int, E
         spans = [(-1, scope.low, floor(root)), (1, floor(root) + 1, scope.high)]
     else:
         whole = all(facts.range_of(symbol).integer for symbol in symbols_in(root)) and _whole_polynomial(root)
-        if not whole or not (facts.nonnegative(root - scope.low) and facts.nonnegative(scope.high - root)):
+        if not whole or not scope.reaches(root):
             raise scope.no_rule(integrand)
         spans = [(-1, scope.low, root - 1), (0, root, root), (1, root + 1, scope.high)]
-    return [(side, a, b) for side, a, b in spans if a.is_infinite or b.is_infinite or not facts.positive(tidy(a - b))]
+    return [(side, a, b) for side, a, b in spans if not scope.precedes(b, a)]
 
 
 def _whole_polynomial(expr: Expr) -> bool:

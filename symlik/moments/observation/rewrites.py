@@ -12,7 +12,7 @@ from sympy.polys.polyerrors import BasePolynomialError
 from symlik.algebra.rational import coefficients, expanded, length, tidy
 from symlik.moments.observation.scope import Scope
 from symlik.moments.observation.shape import wave_of
-from symlik.moments.observation.substitutions import Change, changed
+from symlik.moments.observation.substitutions import Change, changed, plainly
 from symlik.moments.observation.terms import Term, line, neat, whole_power
 
 _LONGEST_FRACTION = 150
@@ -89,7 +89,7 @@ def _partial_fractions(term: Term, scope: Scope) -> Expr | None:
     return _without(term, bases) * parts if parts.is_Add else None
 
 
-def about_the_middle(term: Term, scope: Scope) -> Change | None:
+def about_the_middle(integrand: Expr, term: Term, scope: Scope) -> Change | None:
     """(m - t)^a (m + t)^a is (m^2 - t^2)^a, where t is measured from the middle of two brackets' zeros."""
     lines = {
         base: found for base, power in term.powers.items() if not power.is_Integer and (found := line(base, scope))
@@ -101,7 +101,7 @@ def about_the_middle(term: Term, scope: Scope) -> Change | None:
         (a, b), (c, d) = lines[first], lines[second]
         forward = scope.x + tidy((a / b + c / d) / 2)
         shared = term.powers[second if gap > 0 else first]
-        rest = _without(term, [first, second]) * (first**gap if gap > 0 else second**-gap)
+        rest = plainly(integrand / (first**shared * second**shared), scope)
         if change := changed(rest, forward, scope):
             backward = {scope.x: change.scope.x - (forward - scope.x)}
             joined = expanded((first * second).xreplace(backward))

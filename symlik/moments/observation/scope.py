@@ -4,20 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
-from sympy import Add, Basic, Expr, Integral, Mul, S, Sum, Symbol, Tuple
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    FallingFactorial,
+    Integral,
+    Mul,
+    Pow,
+    RisingFactorial,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    beta,
+    binomial,
+    exp,
+    factorial,
+    gamma,
+)
 
+from symlik.algebra.field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
-from symlik.algebra.rational import split_terms, tidy
+from symlik.algebra.rational import expanded, shortest, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign, interior
 from symlik.proof.claims import Operator, Relation
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import loose_symbols, symbols_in
+from symlik.proof.nodes import Aggregate, Named, loose_symbols, outermost, rebuilt, symbols_in
 from symlik.proof.steps import Undecided
 
 Conditions = tuple[Relation, ...]
+
+IN_GAMMAS: dict[type, Callable[..., list[tuple[Expr, int]]]] = {
+    gamma: lambda a: [(a, 1)],
+    factorial: lambda a: [(a + 1, 1)],
+    binomial: lambda a, b: [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)],
+    beta: lambda a, b: [(a, 1), (b, 1), (a + b, -1)],
+    RisingFactorial: lambda a, k: [(a + k, 1), (a, -1)],
+    FallingFactorial: lambda a, k: [(a + 1, 1), (a - k + 1, -1)],
+}
+"""The arguments of the gamma functions that make up each function, with their powers."""
 
 
 class Unbounded(Undecided):
@@ -68,6 +97,17 @@ class Scope:
         """+1 or -1 where the expression keeps that sign on the range, and else 0."""
         known = self.facts.sign(expr) if self.varies(expr) else self.outer.sign(expr)
         return 1 if known is Sign.POSITIVE else -1 if known is Sign.NEGATIVE else 0
+
+    def precedes(self, first: Expr, second: Expr) -> bool:
+        """Whether the first point, which may be infinite, is known to lie below the second."""
+        if first.is_infinite or second.is_infinite:
+            return first != second and (first is S.NegativeInfinity or second is S.Infinity)
+        return self.outer.positive(second - first)
+
+    def reaches(self, point: Expr) -> bool:
+        """Whether a finite point is known to lie in the range, ends included."""
+        gaps = [point - self.low] * (not self.low.is_infinite) + [self.high - point] * (not self.high.is_infinite)
+        return all(map(self.outer.nonnegative, gaps))
 
     def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key not in self.memo:
@@ -125,7 +165,9 @@ def condition(quantity: Expr, op: Operator, facts: Facts) -> Relation:
     rest = Mul(*(factor for factor in factors if not facts.sign(factor).strict))
     if op != "!=" and sum(facts.sign(factor) is Sign.NEGATIVE for factor in factors) % 2:
         rest = -rest
-    left, below = split_terms(rest, lambda term: term.as_coeff_Mul()[0] < 0)
+    left, below = split_terms(shortest(rest, expanded(rest)).primitive()[1], lambda term: term.as_coeff_Mul()[0] < 0)
+    if op == "!=" and left.is_Add and (number := left.as_coeff_Add()[0]) and below == 0:
+        left, below = left - number, number
     if left.is_number:
         return Relation(-below, {">": "<", ">=": "<="}.get(op, op), left)  # type: ignore[arg-type]
     return Relation(left, op, -below)
@@ -143,8 +185,32 @@ def merged(conditions: Iterable[Relation], facts: Facts) -> Conditions:
     return tuple(kept)
 
 
+def gamma_of(argument: Expr) -> Expr:
+    return gamma(argument, evaluate=argument.is_Rational)
+
+
+def _in_gammas(node: Expr) -> Expr:
+    return Mul(*(gamma_of(argument) ** power for argument, power in IN_GAMMAS[type(node)](*node.args)))
+
+
 def finished(value: Expr, facts: Facts) -> Expr:
     """A constant in lowest terms."""
     if not value.args:
         return value
-    return facts.oriented(tidy(split_powers(expand_logs(value, facts), facts)))
+    gammas = list(outermost(value, tuple(IN_GAMMAS)))
+    if any(isinstance(node, gamma | factorial) for node in gammas):
+        value = value.xreplace({node: _in_gammas(node) for node in gammas if not isinstance(node, gamma | factorial)})
+    return facts.oriented(tidy(split_powers(expand_logs(_alike_inside(value), facts), facts)))
+
+
+@lru_cache(maxsize=1 << 12)
+def _alike_inside(expr: Expr) -> Expr:
+    """Put what stands under a root or in an exponential in one form, so that a normalising constant cancels."""
+    if not expr.args or isinstance(expr, Aggregate | Named):
+        return expr
+    expr = rebuilt(expr, _alike_inside)
+    if expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer:
+        return Pow(tidy(expr.base), expr.exp)
+    if isinstance(expr, exp) and any(not power.exp.is_Integer for power in outermost(expr.args[0], Pow)):
+        return exp(Add(*map(tidy, terms_of(expr.args[0]))))
+    return expr

@@ -130,6 +130,7 @@ class Search:
         hard = split_factors(integrand, lambda factor: not (factor.is_Add or _is_whole_power_of_sum(factor)))[1]
         inner = list(dict.fromkeys(inner_candidates(hard, core, scope)))
         substituted = partial(self._substituted, moves=moves)
+        yield lambda: substituted(about_the_middle(integrand, core, scope))
         for forward in inner:
             yield lambda forward=forward: substituted(changed(integrand, forward, scope))  # type: ignore[misc]
         if scope.side(scope.low) < 0 < scope.side(scope.high) and not has_several_waves(core, scope):
@@ -143,7 +144,6 @@ class Search:
         for forward in dict.fromkeys(further_candidates(core, scope)):
             if forward not in inner:
                 yield lambda forward=forward: substituted(changed(integrand, forward, scope))  # type: ignore[misc]
-        yield lambda: substituted(about_the_middle(core, scope))
 
     def _substituted(self, change: Change | None, moves: int) -> Working | None:
         if change is None:

@@ -7,34 +7,21 @@ from dataclasses import dataclass, field, replace
 from sympy import (
     Add,
     Expr,
-    FallingFactorial,
     Mul,
     Pow,
-    RisingFactorial,
     S,
-    beta,
-    binomial,
     factorial,
     gamma,
 )  # fmt: skip
 
 from symlik.algebra.rational import coefficients, tidy
-from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.scope import IN_GAMMAS, Scope
 from symlik.moments.observation.terms import Term, exp_of, line, neat, whole_power
 
 _LONGEST_SHIFT = 30
 
 Gamma = tuple[int, Expr]
 """gamma(slope * k + offset), where the slope is 1 or -1."""
-
-_IN_GAMMAS = {
-    gamma: lambda a: [(a, 1)],
-    factorial: lambda a: [(a + 1, 1)],
-    binomial: lambda a, b: [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)],
-    beta: lambda a, b: [(a, 1), (b, 1), (a + b, -1)],
-    RisingFactorial: lambda a, k: [(a + k, 1), (a, -1)],
-    FallingFactorial: lambda a, k: [(a + 1, 1), (a - k + 1, -1)],
-}
 
 
 @dataclass
@@ -108,8 +95,8 @@ def _take(found: Summand, base: Expr, power: Expr, scope: Scope) -> bool:
     elif base.is_Pow and not scope.varies(base.base) and (straight := line(base.exp, scope)):
         found.constant *= base.base ** (straight[0] * power)
         found.ratio *= base.base ** (straight[1] * power)
-    elif type(base) in _IN_GAMMAS and power.is_Integer:
-        return all(_take_gamma(found, a, side * int(power), scope) for a, side in _IN_GAMMAS[type(base)](*base.args))
+    elif type(base) in IN_GAMMAS and power.is_Integer:
+        return all(_take_gamma(found, a, side * int(power), scope) for a, side in IN_GAMMAS[type(base)](*base.args))
     else:
         return False
     return True

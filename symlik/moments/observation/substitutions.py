@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Mul, S, Symbol, atan, exp, log, tan
+from sympy import Add, Expr, Mul, S, Symbol, acos, asin, atan, cos, exp, log, pi, sin, tan
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of
@@ -50,12 +50,25 @@ def _peeled(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None
         constant, rest = split_factors(g, scope.varies)
         return (rest, value / constant, scope.side(constant)) if constant != 1 else _ratio_of_lines(g, value, scope)
     if g.is_Pow and not scope.varies(g.exp):
-        positive = scope.side(g.base) > 0 or not g.exp.is_Integer
-        return (g.base, value ** (1 / g.exp), scope.side(g.exp)) if positive else None
+        side = scope.side(g.base) if g.exp.is_Integer else 1
+        flip = side**g.exp if side < 0 else 1
+        return g.base, side * (flip * value) ** (1 / g.exp), side * flip * scope.side(g.exp)
     if g.is_Pow and not scope.varies(g.base):
         return g.exp, log(value) / log_of(g.base, scope.outer), scope.side(g.base - 1)
+    if isinstance(g, sin | cos):
+        return _half_period(g, value, scope)
     undo = {exp: log, log: exp, atan: tan}.get(type(g))
     return undo and (g.args[0], undo(value), 1)
+
+
+def _half_period(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None:
+    """The sine rises from -pi/2 to pi/2, and the cosine falls from 0 to pi."""
+    angle = g.args[0]
+    start, undo, direction = (-pi / 2, asin, 1) if isinstance(g, sin) else (S.Zero, acos, -1)
+    ends = [angle.xreplace({scope.x: end}) for end in (scope.low, scope.high)] if scope.finite else []
+    turns = [tidy((end - start) / pi) for end in ends]
+    inside = ends and line(angle, scope) and all(turn.is_number and 0 <= turn <= 1 for turn in turns)
+    return (angle, undo(value), direction) if inside else None
 
 
 def _ratio_of_lines(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None:

@@ -12,8 +12,7 @@ from sympy.functions.combinatorial.numbers import stirling
 
 from symlik.algebra.rational import tidy
 from symlik.algebra.series import index_sum
-from symlik.moments.observation.gammas import gamma_of
-from symlik.moments.observation.scope import Conditions, Scope, finished
+from symlik.moments.observation.scope import Conditions, Scope, finished, gamma_of
 from symlik.moments.observation.series import Gamma, Summand
 from symlik.moments.observation.terms import neat, whole_power
 from symlik.moments.observation.working import Working, by, combined
@@ -90,7 +89,10 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Working | None:
     """Count from where the factorial below the line is 0!, and take off the terms that the range lacks."""
     k = scope.x
     gaps = [(neat(scope.low + offset - 1), offset) for slope, offset in summand.below if slope == 1]
-    gaps = [(gap, offset) for gap, offset in gaps if gap.is_Integer and 0 <= gap <= _MOST_MISSING]
+    # Where a factorial below the line is that of a negative number the term is 0, so the range may overshoot.
+    finite = all(scope.side(slope * scope.x + offset) > 0 for slope, offset in summand.above)
+    least = -_MOST_MISSING if finite else 0
+    gaps = [(gap, offset) for gap, offset in gaps if gap.is_Integer and least <= gap <= _MOST_MISSING]
     if gaps:
         missing, offset = min(gaps, key=lambda pair: pair[0])
     else:
@@ -100,7 +102,7 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Working | None:
     moved.below.remove((1, S.One))
     last = [own - 1 for slope, own in moved.below if slope == -1]
     surplus = [neat(end - (scope.high + offset - 1)) for end in last] if scope.finite else [S.Zero]
-    beyond = next((gap for gap in surplus if gap.is_Integer and 0 <= gap <= _MOST_MISSING), None)
+    beyond = next((gap for gap in surplus if gap.is_Integer and least <= gap <= _MOST_MISSING), None)
     family = _FAMILIES.get(_pattern(moved.above, moved.below))
     if beyond is None or family is None or (last and not scope.finite):
         return None

@@ -135,8 +135,11 @@ def _without_sums(core: Term, sums: list[list[Term]], scope: Scope) -> tuple[Ter
 
 
 def _joins(parts: list[Term], core: Term, scope: Scope) -> bool:
+    """Whether a sum is a multiple of one of the core's brackets. Fractions are not put over one denominator."""
     brackets = [base for base in core.powers if base.is_Add]
-    return bool(parts and brackets) and any(base in brackets for base in _as_product(parts, scope).powers)
+    if not parts or not brackets or any(base.is_Add for part in parts for base in part.powers):
+        return False
+    return any(base in brackets for base in _as_product(parts, scope).powers)
 
 
 def multiplied_out(core: Term, sums: list[list[Term]]) -> list[Term]:
