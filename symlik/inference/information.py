@@ -11,10 +11,10 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import length, shortest, tidy
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import normal, over_sample, readable, total
-from symlik.inference.regularity import Regularity, log_density_node, one_score, regularity
+from symlik.inference.regularity import Regularity, one_score, regularity
 from symlik.moments.found import Found
 from symlik.moments.observation import expect, expected_total
-from symlik.moments.observation.expectation import mean_node
+from symlik.moments.observation.randomness import log_density_node, mean_node
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.declaration import Declaration, once
@@ -91,7 +91,7 @@ def _by_curvature(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tu
     chain.then("information.differentiate", Partial(score, q), parameter=p)
     chain.then("information.differentiate", curvature, parameter=q)
     found = expect(model, curvature)
-    value = None if found.value is None else finished(-found.value, facts_of(model))
+    value = None if found.value is None else facts_of(model).oriented(tidy(-found.value))
     return -mean_node(model)(curvature), Found(value, found.conditions, (opening, *chain.steps, *found.steps))
 
 

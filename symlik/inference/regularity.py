@@ -38,13 +38,13 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of, split_powers
 from symlik.algebra.rational import is_zero
 from symlik.algebra.signs import Sign, facts_of
-from symlik.moments.observation.expectation import is_random
 from symlik.moments.observation.pieces import on_side, switches
+from symlik.moments.observation.randomness import is_random, log_density_node
 from symlik.moments.observation.scope import Scope, condition, finished
 from symlik.moments.observation.substitutions import inverse
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Density, Partial, symbols_in
+from symlik.proof.nodes import Partial, symbols_in
 from symlik.proof.steps import Phrase, Step, Undecided, phrase, say
 
 # Smooth wherever they are defined. A `Piecewise` is judged by its switches.
@@ -87,10 +87,6 @@ class Regularity:
     @property
     def evidence(self) -> Claim | None:
         return next((step.claim for step in reversed(self.steps) if step.claim), None)
-
-
-def log_density_node(model: Declaration) -> Expr:
-    return log(Density(*model.support, *model.params), evaluate=False)
 
 
 @once

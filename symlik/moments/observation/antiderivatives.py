@@ -7,9 +7,8 @@ from math import comb, perm
 
 from sympy import Add, Expr, S, atan, erf, exp, log, pi, sqrt
 
-from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero
-from symlik.moments.observation.scope import Conditions, Scope, Unbounded
+from symlik.moments.observation.scope import Conditions, Scope, Unbounded, power_of
 from symlik.moments.observation.shape import FLAT, Bracket, Shape
 from symlik.moments.observation.terms import neat
 from symlik.moments.observation.working import Working, by
@@ -98,7 +97,7 @@ def gaussian_integral(shape: Shape, scope: Scope) -> Working:
     if scope.finite and scope.side(c) <= 0:
         raise scope.no_rule(scope.x**shape.power * exp(-c * scope.x**2))
     conditions = scope.needs_positive(c)
-    root = split_powers(sqrt(c), scope.outer)
+    root = power_of(c, S.Half, scope.outer)
     ends = [(side, end) for side, end in ((1, scope.high), (-1, scope.low))]
 
     def error_function(end: Expr) -> Expr:
@@ -127,7 +126,7 @@ def gaussian_integral(shape: Shape, scope: Scope) -> Working:
 
 def arctangent(intercept: Expr, curvature: Expr, power: int, scope: Scope) -> Working:
     """(intercept + curvature x^2)^-power, both positive. By parts, the power falls by one."""
-    root = split_powers(sqrt(curvature / intercept), scope.outer)
+    root = power_of(curvature / intercept, S.Half, scope.outer)
 
     def primitive(power: int, end: Expr) -> Expr:
         if power == 1:

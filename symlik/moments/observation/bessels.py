@@ -7,9 +7,8 @@ from math import factorial
 
 from sympy import Add, Expr, Integer, Rational, S, besseli, besselk, exp, log, pi, polylog, sqrt, zeta
 
-from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero, tidy
-from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.scope import Scope, power_of
 from symlik.moments.observation.shape import FLAT, Shape, wave_of
 from symlik.moments.observation.working import Working, by
 
@@ -38,7 +37,7 @@ def bessel_k(shape: Shape, scope: Scope) -> Working:
     """x^(a-1) exp(-bx - c/x) over the positive numbers. It is elementary where a is half an odd number."""
     a, b, c = shape.power + 1, -shape.exponent[scope.x], -shape.exponent[1 / scope.x]
     conditions = scope.needs_positive(b, c)
-    root_b, root_c = (split_powers(sqrt(scope.outer.oriented(tidy(z))), scope.outer) for z in (b, c))
+    root_b, root_c = (power_of(scope.outer.oriented(tidy(z)), S.Half, scope.outer) for z in (b, c))
     z = 2 * root_b * root_c
     if not (a - S.Half).is_Integer:
         order = abs(a) if a.is_number else a

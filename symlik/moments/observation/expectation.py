@@ -14,25 +14,18 @@ from symlik.moments.found import Found
 from symlik.moments.observation.divergence import divergence
 from symlik.moments.observation.identity import by_the_identity
 from symlik.moments.observation.integration import integral, worked_out
-from symlik.moments.observation.scope import Scope, finished, merged
+from symlik.moments.observation.randomness import is_random, mean_node
+from symlik.moments.observation.scope import Conditions, Scope, finished, merged
 from symlik.moments.observation.search import at_point, is_undefined
+from symlik.moments.observation.stein import by_parts
 from symlik.moments.observation.working import Working
 from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Expect, ExpectGivenPast, Moment, Prob, loose_symbols, mentions
+from symlik.proof.nodes import Prob, loose_symbols, mentions
 from symlik.proof.steps import Chain, Undecided, say
 
 _MOST_ORDERS = 6
-
-
-def mean_node(model: Declaration) -> type[Moment]:
-    return ExpectGivenPast if model.previous else Expect
-
-
-def is_random(model: Declaration, expr: Expr) -> bool:
-    """Given the past."""
-    return not loose_symbols(expr).isdisjoint(model.support)
 
 
 def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> Found:
@@ -44,6 +37,8 @@ def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> Found:
 def _expect(model: Declaration, g: Expr, facts: Facts) -> Found:
     if not is_random(model, g):
         return Found(g)
+    if found := by_parts(model, g):
+        return found
     weights = _linear_parts(model, g)
     if list(weights.values()) == [1]:
         return _of_product(model, next(iter(weights)), facts)
@@ -104,7 +99,7 @@ def _of_product(model: Declaration, g: Expr, facts: Facts) -> Found:
             return _of_one_variable(model, g, facts)
         return _of_several_variables(model, g, facts)
     except Undecided:
-        if found := by_the_identity(model, g, mean_node(model)):
+        if found := by_the_identity(model, g):
             return found
         raise
 
@@ -224,7 +219,7 @@ def _dominated(model: Declaration, g: Expr, facts: Facts) -> bool:
     degree = _degree(model, g)
     bounds = [g**2] if degree is None else [x ** (degree + degree % 2) for x in model.support if x in loose_symbols(g)]
     try:
-        moments = (_of_product(model, bound, facts) for bound in bounds)
+        moments = (_expect(model, bound, facts) for bound in bounds)
         return all(moment.value is not None and not moment.conditions for moment in moments)
     except Undecided:
         return False

@@ -9,7 +9,7 @@ from math import comb, factorial, prod
 from sympy import Add, Dummy, Expr, Mul, S, atan, exp, expint, log, lowergamma, pi, polygamma, sin, uppergamma
 
 from symlik.algebra.calculus import derivative
-from symlik.moments.observation.scope import Scope, gamma_of
+from symlik.moments.observation.scope import Scope, gamma_of, power_of
 from symlik.moments.observation.shape import FLAT, Bracket, Shape
 from symlik.moments.observation.terms import neat
 from symlik.moments.observation.working import Working, by
@@ -66,7 +66,7 @@ def gamma_integral(shape: Shape, scope: Scope) -> Working:
         turned = shape.wave.at(a * atan(frequency / b) / frequency)
         value = gamma_of(a) * (b**2 + frequency**2) ** (-a / 2) * turned
         return by("integral.gamma_wave", value, conditions)
-    value = gamma_of(a) * b**-a
+    value = gamma_of(a) * power_of(b, -a, scope.outer)
     if not shape.logs:
         return by("integral.gamma", value, conditions)
     return by(

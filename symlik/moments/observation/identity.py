@@ -17,6 +17,7 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated
 from symlik.moments.found import Found
 from symlik.moments.observation.pieces import switches
+from symlik.moments.observation.randomness import mean_node
 from symlik.moments.observation.scope import finished
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -50,9 +51,9 @@ def _find_families(model: Declaration) -> Iterator[tuple[Symbol, Expr, Expr, Exp
                 yield parameter, statistic, scale, offset
 
 
-def by_the_identity(model: Declaration, g: Expr, mean: type[Expr]) -> Found | None:
-    """E[g] for a polynomial g in some parameter's T. `mean` is the node that writes an expectation."""
-    facts = facts_of(model)
+def by_the_identity(model: Declaration, g: Expr) -> Found | None:
+    """E[g] for a polynomial g in some parameter's T."""
+    facts, mean = facts_of(model), mean_node(model)
     for parameter, statistic, scale, offset in _families(model):
         weights = _as_polynomial(model, expand_logs(g, facts), statistic)
         if weights is None:

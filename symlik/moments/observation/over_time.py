@@ -6,7 +6,7 @@ from math import comb
 
 from sympy import Add, Expr, Mul, S, preorder_traversal
 
-from symlik.algebra.rational import is_zero, shortest, split_factors, split_terms, tidy
+from symlik.algebra.rational import is_zero, length, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated, total
 from symlik.moments.found import Found
@@ -115,7 +115,11 @@ def _written(model: Declaration, sequence: Sequence) -> Expr:
         _, starts = split_factors(weight, lambda factor: any(outermost(factor, Nth)))
         groups = split_terms(starts, lambda term: any(outermost(term, Nth)))
         parts = (facts.oriented(tidy(weight / starts * group)) for group in groups if group != 0)
-        return Add(*(shortest(part, *(facts.oriented(tidy(part * gap)) / gap for gap in gaps)) for part in parts))
+        return Add(*map(over_a_gap, parts))
+
+    def over_a_gap(part: Expr) -> Expr:
+        forms = ((facts.oriented(tidy(part * gap)), gap) for gap in gaps)
+        return next((above / gap for above, gap in forms if length(above) + length(gap) <= length(part) + 3), part)
 
     from_zero = is_zero(Add(*(polynomial[0] for polynomial in sequence.values())))
     parts = []

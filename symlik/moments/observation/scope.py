@@ -195,12 +195,25 @@ def _in_gammas(node: Expr) -> Expr:
 
 def finished(value: Expr, facts: Facts) -> Expr:
     """A constant in lowest terms."""
-    if not value.args:
-        return value
+    if _is_rational(value):
+        return facts.oriented(tidy(value)) if value.args else value
     gammas = list(outermost(value, tuple(IN_GAMMAS)))
     if any(isinstance(node, gamma | factorial) for node in gammas):
         value = value.xreplace({node: _in_gammas(node) for node in gammas if not isinstance(node, gamma | factorial)})
     return facts.oriented(tidy(split_powers(expand_logs(_alike_inside(value), facts), facts)))
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_rational(expr: Expr) -> bool:
+    arithmetic = expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
+    return not expr.args or (bool(arithmetic) and all(map(_is_rational, expr.args)))
+
+
+def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
+    """SymPy's own power of a product asks much about each factor, and learns nothing from plain symbols."""
+    if exponent.is_Integer or not base.args:
+        return Pow(base, exponent)
+    return split_powers(Pow(base, exponent, evaluate=False), facts)
 
 
 @lru_cache(maxsize=1 << 12)

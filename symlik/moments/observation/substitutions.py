@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Mul, S, Symbol, acos, asin, atan, cos, exp, log, pi, sin, tan
+from sympy import Add, Expr, Mul, Pow, S, Symbol, acos, asin, atan, cos, exp, log, pi, sin, tan
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of
@@ -52,7 +52,7 @@ def _peeled(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None
     if g.is_Pow and not scope.varies(g.exp):
         side = scope.side(g.base) if g.exp.is_Integer else 1
         flip = side**g.exp if side < 0 else 1
-        return g.base, side * (flip * value) ** (1 / g.exp), side * flip * scope.side(g.exp)
+        return g.base, side * Pow(flip * value, 1 / g.exp, evaluate=not value.is_Mul), side * flip * scope.side(g.exp)
     if g.is_Pow and not scope.varies(g.base):
         return g.exp, log(value) / log_of(g.base, scope.outer), scope.side(g.base - 1)
     if isinstance(g, sin | cos):

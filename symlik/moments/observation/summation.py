@@ -106,7 +106,7 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Working | None:
     family = _FAMILIES.get(_pattern(moved.above, moved.below))
     if beyond is None or family is None or (last and not scope.finite):
         return None
-    end = scope.high + offset - 1 + beyond
+    end = scope.high + offset - 1 + beyond if scope.finite else S.Infinity
 
     def term_at(point: Expr) -> Expr:
         return moved.constant * moved.polynomial.xreplace({k: point}) * _over_factorial(moved, point)

@@ -13,7 +13,7 @@ from sympy import Add, Expr, Mul, Pow, S, cos, cosh, coth, csch, exp, log, sech,
 
 from symlik.algebra.logs import log_of, split_powers
 from symlik.algebra.rational import expanded, is_zero, split_factors, tidy
-from symlik.moments.observation.scope import Scope
+from symlik.moments.observation.scope import Scope, power_of
 from symlik.proof.steps import Undecided
 
 MOST_TERMS = 400
@@ -221,9 +221,8 @@ def _raised(term: Term, power: Expr, scope: Scope) -> Term:
         if turned is None:
             return Term(S.One, {term.expr: power})
         term = turned
-    constant = Pow(term.constant, power)
     return Term(
-        constant if power.is_Integer else split_powers(constant, scope.outer),
+        power_of(term.constant, power, scope.outer),
         {base: neat(own * power) for base, own in term.powers.items()},
         {part: neat(own * power) for part, own in term.exponent.items()},
     )

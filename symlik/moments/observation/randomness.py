@@ -1,0 +1,21 @@
+"""What is random in one observation, and how its mean and log-density are written."""
+
+from __future__ import annotations
+
+from sympy import Basic, Expr, log
+
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Density, Expect, ExpectGivenPast, Moment, loose_symbols
+
+
+def mean_node(model: Declaration) -> type[Moment]:
+    return ExpectGivenPast if model.previous else Expect
+
+
+def is_random(model: Declaration, expr: Basic) -> bool:
+    """Given the past."""
+    return not loose_symbols(expr).isdisjoint(model.support)
+
+
+def log_density_node(model: Declaration) -> Expr:
+    return log(Density(*model.support, *model.params), evaluate=False)

@@ -1,0 +1,116 @@
+"""Polynomial moments by integration by parts, where the derivative of log f by each variable is linear.
+
+Then E[(X - m) h(X)] = v E[h'(X)], which lowers the degree and never touches the normalising constant.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+from sympy import Add, Dummy, Expr, Mul, S
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import log_of
+from symlik.algebra.rational import coefficients, shortest, tidy
+from symlik.algebra.signs import facts_of
+from symlik.moments.found import Found
+from symlik.moments.observation.randomness import is_random, log_density_node, mean_node
+from symlik.moments.observation.scope import finished
+from symlik.proof.claims import AllOf, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import REALS
+from symlik.proof.nodes import Partial
+from symlik.proof.steps import Chain, Step, say
+
+_HIGHEST_DEGREE = 24
+
+Powers = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Ellipse:
+    centre: list[Expr]
+    spread: list[list[Expr]]
+    """The covariance matrix."""
+    steps: tuple[Step, ...]
+
+
+@once
+def _ellipse(model: Declaration) -> _Ellipse | None:
+    variables, facts = list(model.support), facts_of(model)
+    if len(variables) > 2 or any(domain != REALS for domain in model.support.values()):
+        return None
+    random = Mul(*(factor for factor in Mul.make_args(model.density) if is_random(model, factor)))
+    logarithm = log_of(random, facts)
+    found = coefficients(logarithm, variables, lambda part: is_random(model, part))
+    if found is None or any(min(powers) < 0 or sum(powers) > 2 for powers in found):
+        return None
+    slopes = [derivative(logarithm, x) for x in variables]
+    precision = [[tidy(-derivative(slope, x)) for x in variables] for slope in slopes]
+    if len(variables) == 1:
+        size, adjugate = precision[0][0], [[S.One]]
+    else:
+        (a, b), (_, d) = precision
+        size, adjugate = tidy(a * d - b * b), [[d, -b], [-b, a]]
+    if not facts.positive(precision[0][0]) or not facts.positive(size):
+        return None
+    spread = [[facts.oriented(tidy(entry / size)) for entry in line] for line in adjugate]
+    at_zero = [slope.xreplace(dict.fromkeys(variables, S.Zero)) for slope in slopes]
+    sums = [Add(*map(Mul, line, at_zero)) for line in spread]
+    centre = [shortest(whole, tidy(whole)) for whole in sums]
+    deviations = [x - m for x, m in zip(variables, centre, strict=True)]
+    stated = [
+        Relation(Partial(log_density_node(model), x), "=", -Add(*map(Mul, line, deviations)))
+        for x, line in zip(variables, precision, strict=True)
+    ]
+    mean = mean_node(model)
+    moments = [Relation(mean(x), "=", m) for x, m in zip(variables, centre, strict=True)]
+    moments += [
+        Relation(mean(deviations[j] * deviations[k]), "=", spread[j][k])
+        for j in range(len(variables))
+        for k in range(j, len(variables))
+    ]
+    if len(variables) == 1:
+        opening = say("expectation.by_parts", stated[0], deviation=deviations[0], spread=spread[0][0])
+        return _Ellipse(centre, spread, (opening, say("expectation.by_parts_first", AllOf(tuple(moments)))))
+    opening = say("expectation.by_parts_pair", AllOf(tuple(stated)))
+    return _Ellipse(centre, spread, (opening, say("expectation.by_parts_solved", AllOf(tuple(moments)))))
+
+
+def by_parts(model: Declaration, g: Expr) -> Found | None:
+    """E[g] for a polynomial g; None for another g, or another kind of density."""
+    ellipse = _ellipse(model)
+    if ellipse is None:
+        return None
+    shifts = [Dummy() for _ in model.support]
+    centred = g.xreplace({x: m + shift for x, m, shift in zip(model.support, ellipse.centre, shifts, strict=True)})
+    weights = coefficients(centred, shifts)
+    if weights is None or any(min(powers) < 0 or sum(powers) > _HIGHEST_DEGREE for powers in weights):
+        return None
+
+    @cache
+    def moment(powers: Powers) -> Expr:
+        if not any(powers):
+            return S.One
+        first = next(j for j, power in enumerate(powers) if power)
+        rest = _lowered(powers, first)
+        return Add(*(n * ellipse.spread[first][k] * moment(_lowered(rest, k)) for k, n in enumerate(rest) if n))
+
+    def node(powers: Powers) -> Expr:
+        factors = ((x - m) ** power for x, m, power in zip(model.support, ellipse.centre, powers, strict=True))
+        return mean_node(model)(Mul(*factors)) if any(powers) else S.One
+
+    higher = [Relation(node(powers), "=", moment(powers)) for powers in weights if sum(powers) > 2]
+    steps = [*ellipse.steps, *(say("expectation.by_parts_again", claim) for claim in higher)]
+    inserted = Add(*(weight * moment(powers) for powers, weight in weights.items()))
+    value = finished(inserted, facts_of(model))
+    chain = Chain(mean_node(model)(g))
+    if g not in model.support and list(weights.values()) != [1]:
+        chain.then("expectation.about_the_mean", Add(*(weight * node(powers) for powers, weight in weights.items())))
+        chain.then("expectation.insert", inserted).then("integral.simplify", value)
+    return Found(value, (), (*steps, *chain.steps))
+
+
+def _lowered(powers: Powers, place: int) -> Powers:
+    return tuple(power - (k == place) for k, power in enumerate(powers))
