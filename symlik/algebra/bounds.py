@@ -6,8 +6,36 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sympy import (
-    Abs, Expr, Heaviside, Max, Min, Pow, Rational, S, atan, besseli, besselk, beta, binomial, cos, cosh, erf, erfc,
-    factorial, gamma, log, lowergamma, pi, polygamma, sech, sign, sin, sinh, tanh, uppergamma, zeta,
+    Abs,
+    Expr,
+    Heaviside,
+    Max,
+    Min,
+    Pow,
+    Rational,
+    S,
+    atan,
+    besseli,
+    besselk,
+    beta,
+    binomial,
+    cos,
+    cosh,
+    erf,
+    erfc,
+    factorial,
+    gamma,
+    log,
+    lowergamma,
+    pi,
+    polygamma,
+    sech,
+    sign,
+    sin,
+    sinh,
+    tanh,
+    uppergamma,
+    zeta,
 )  # fmt: skip
 
 from symlik.algebra.positivity import Sign

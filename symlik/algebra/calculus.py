@@ -5,7 +5,22 @@ from __future__ import annotations
 from functools import lru_cache
 
 from sympy import (
-    Abs, Add, Dummy, Expr, Mul, Piecewise, Pow, S, Symbol, binomial, exp, factorial, gamma, log, loggamma, polygamma,
+    Abs,
+    Add,
+    Dummy,
+    Expr,
+    Mul,
+    Piecewise,
+    Pow,
+    S,
+    Symbol,
+    binomial,
+    exp,
+    factorial,
+    gamma,
+    log,
+    loggamma,
+    polygamma,
     sign,
 )  # fmt: skip
 

@@ -212,12 +212,17 @@ class Field:
         parts = [Factored(fraction.number, {})]
         short = [factor for factor in self.met if len(factor) <= 3 and max(map(sum, factor)) == 1]
         for polynomial, power in fraction.factors.items():
-            if len(polynomial) == 1:
+            # Nobody wants 36^n - 1 as (6^n - 1)(6^n + 1).
+            if len(polynomial) == 1 or (len(polynomial) == 2 and self._only_exponentials(polynomial)):
                 parts.append(Factored(Fraction(1), {polynomial: power}))
                 continue
             for piece, times in self._split(polynomial, short).factors.items():
                 parts += [Factored(Fraction(1), {f: k * times * power}) for f, k in irreducible_factors(piece)]
         return product(parts)
+
+    def _only_exponentials(self, polynomial: PolyElement) -> bool:
+        used = (atom for atom, degree in zip(self.atoms, polynomial.degrees(), strict=False) if degree)
+        return all(atom.is_Pow and atom.base.is_Integer for atom in used)
 
     def write(self, fraction: Factored) -> Expr:
         powers, sums = self._monomial_and_sums(fraction)

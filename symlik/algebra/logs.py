@@ -3,7 +3,22 @@
 from __future__ import annotations
 
 from sympy import (
-    Abs, Add, And, Basic, Expr, Mul, Piecewise, Pow, S, beta, exp, factorint, gamma, log, loggamma, sign,
+    Abs,
+    Add,
+    And,
+    Basic,
+    Expr,
+    Mul,
+    Piecewise,
+    Pow,
+    S,
+    beta,
+    exp,
+    factorint,
+    gamma,
+    log,
+    loggamma,
+    sign,
 )  # fmt: skip
 
 from symlik.algebra.rational import split_factors, tidy
@@ -101,7 +116,9 @@ def _by_known_sign(product: Expr, facts: Facts) -> tuple[list[Expr], Expr]:
             unknown.append(S.NegativeOne)
         else:
             unknown.append(factor)
-    return [factor for factor in known if factor != 1], Mul(*unknown)
+    known = [factor for factor in known if factor != 1]
+    # -log(x), for x < 1, is its own only positive factor.
+    return ([], product) if known == [product] else (known, Mul(*unknown))
 
 
 def expand_logs(expr: Basic, facts: Facts, factor_sums: bool = False) -> Expr:

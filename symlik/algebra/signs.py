@@ -15,7 +15,17 @@ from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
-    Aggregate, Indicator, Mean, Named, Total, at_observation, loose_symbols, outermost, rebuilt, symbols_in, unfold,
+    Aggregate,
+    Indicator,
+    Mean,
+    Named,
+    Total,
+    at_observation,
+    loose_symbols,
+    outermost,
+    rebuilt,
+    symbols_in,
+    unfold,
 )  # fmt: skip
 from symlik.proof.steps import Undecided
 
@@ -91,6 +101,8 @@ class Facts:
         expr = S(expr)
         if expr.is_Number:
             return Sign.UNKNOWN if expr is S.NaN else Sign.of(expr.p if expr.is_Rational else float(expr))
+        if expr.is_Add and expr.args[0].is_Number and expr.args[0].is_infinite:
+            return self.sign(expr.args[0])
         key = expr, depth
         if key not in self._signs:
             self._signs[key] = self._by_structure(expr, depth) & self.given.get(expr, Sign.UNKNOWN) or Sign.UNKNOWN

@@ -11,8 +11,20 @@ from symlik.algebra.series import index_sum
 from symlik.algebra.signs import as_one_sum, facts_of, settled
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
-    Aggregate, Indicator, Largest, Mean, Median, Named, Nth, Prod, Smallest, Total, at_observation, loose_symbols,
-    outermost, rebuilt,
+    Aggregate,
+    Indicator,
+    Largest,
+    Mean,
+    Median,
+    Named,
+    Nth,
+    Prod,
+    Smallest,
+    Total,
+    at_observation,
+    loose_symbols,
+    outermost,
+    rebuilt,
 )  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Expr, S
+from sympy import Abs, Expr, S
 
 from symlik.algebra.rational import expanded, split_factors, split_terms
 from symlik.algebra.signs import facts_of
@@ -17,6 +17,10 @@ def edge_conditions(model: Declaration) -> tuple[Relation, ...]:
     """Every observation lies in the support exactly when all of these hold."""
     conditions = []
     for x, domain in model.support.items():
+        if model.has_params(domain.low) and domain.low == -domain.high and domain.low_open == domain.high_open:
+            scaled, end = _apart(model, Abs(x, evaluate=False), domain.high)
+            conditions.append(Relation(over_sample(model, Largest, scaled), "<" if domain.high_open else "<=", end))
+            continue
         if model.has_params(domain.low):
             scaled, end = _apart(model, x, domain.low)
             op: Operator = "<" if domain.low_open else "<="

@@ -1,0 +1,166 @@
+"""The forms in which a proof of the maximum shows its sums."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+
+from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
+
+from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.rational import coefficients, length, shortest, split_factors, tidy
+from symlik.algebra.signs import Facts, as_one_sum
+from symlik.algebra.sums import normal, separated, total, with_means
+from symlik.inference.likelihood import facing
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import (
+    Aggregate,
+    Mean,
+    Named,
+    Total,
+    loose_symbols,
+    mentions,
+    outermost,
+    rebuilt,
+    symbols_in,
+)  # fmt: skip
+
+
+def as_sums(model: Declaration, expr: Basic) -> Expr:
+    """Write each outer mean as a sum over n, so that the algebra sees the two as one."""
+    if isinstance(expr, Mean):
+        return total(model, expr.body) / model.n
+    return expr if isinstance(expr, Aggregate | Named) else rebuilt(expr, lambda part: as_sums(model, part))
+
+
+def freed(model: Declaration, expr: Basic, parameter: Symbol, facts: Facts) -> Expr:
+    """Bring the parameter out of the sums, as far as it comes, and leave brackets that don't hold it whole."""
+    if parameter not in symbols_in(expr):
+        return expr
+    if not isinstance(expr, Total):
+        return rebuilt(expr, lambda part: freed(model, part, parameter, facts))
+    powers = coefficients(expr.body, [parameter], lambda part: parameter in symbols_in(part))
+    if powers is not None:
+        return Add(*(parameter**k * summed(model, weight) for (k,), weight in powers.items()))
+    pairs = separated(model, split_powers(expand_logs(expr.body, facts), facts))
+    if any(parameter in symbols_in(varying) for _, varying in pairs):
+        return expr
+    return Add(*(constant * summed(model, varying) for constant, varying in pairs))
+
+
+def summed(model: Declaration, term: Expr) -> Expr:
+    """The sum over the sample, in closed form if it runs over the index alone, and named if it is centred."""
+    scale, body = facing(model, term)
+    whole = scale * total(model, body)
+    if loose_symbols(term) & model.varying == {model.index} and any(outermost(whole, Total)):
+        closed = tidy(normal(model, whole))
+        return whole if any(outermost(closed, Total)) else closed
+    return named(model, whole)
+
+
+def named(model: Declaration, expr: Basic) -> Expr:
+    """Give a letter to each sum that holds other statistics and no parameter."""
+    if isinstance(expr, Total) and not model.has_params(expr) and any(outermost(expr.body, (Aggregate, Named))):
+        return Named(_label(model, expr), expr)
+    return expr if isinstance(expr, Aggregate | Named) else rebuilt(expr, lambda part: named(model, part))
+
+
+@once
+def _labels(model: Declaration) -> dict[Expr, str]:
+    return {}
+
+
+def _label(model: Declaration, node: Total) -> str:
+    centred = [_centred_symbol(f.base if f.is_Pow and f.exp == 2 else f) for f in Mul.make_args(node.body)]
+    letters = [s.name for s in centred if s is not None and len(s.name) == 1]
+    if len(letters) == len(centred) and (model.covariates or model.previous or len(model.support) > 1):
+        if len(letters) == 1 and node.body.is_Pow:
+            return f"S_{letters[0] * 2}"
+        if len(letters) == 2 and not any(factor.is_Pow for factor in node.body.args):
+            return "S_" + "".join(sorted(letters, key=lambda letter: Symbol(letter) in model.support))
+    labels = _labels(model)
+    if node not in labels:
+        wanted = ("q", "r", "w", "h", *(f"q_{k}" for k, _ in zip(count(1), range(len(labels) + 1), strict=False)))
+        labels[node] = model.unused(*wanted, besides=frozenset(labels.values())).name
+    return labels[node]
+
+
+def _centred_symbol(factor: Expr) -> Symbol | None:
+    return next((s for s in factor.args if s.is_Symbol and factor == s - Mean(s)), None) if factor.is_Add else None
+
+
+def regrouped(model: Declaration, expr: Basic, free: Sequence[Symbol]) -> Expr:
+    """Collect each bracket inside a sum by parameter: x - xbar - b(z - zbar)."""
+    if isinstance(expr, Named) or not any(outermost(expr, Aggregate)):
+        return expr
+    if expr.is_Add and model.varies(expr) and mentions(expr, free):
+        line = coefficients(expr, free, lambda part: mentions(part, free))
+        if line is not None:
+            weights = {powers: facing(model, shortest(weight, tidy(weight))) for powers, weight in line.items()}
+            return Add(*(Mul(*weights[ks], *(p**k for p, k in zip(free, ks, strict=True))) for ks in line))
+    return rebuilt(expr, lambda part: regrouped(model, part, free))
+
+
+def presented(model: Declaration, expr: Expr, facts: Facts) -> Expr:
+    """The shortest form that is found, with means where they help."""
+    if not expr.args:
+        return expr
+    plain = tidy(as_sums(model, expr))
+    forms = [plain]
+    sums = set(outermost(plain, (Aggregate, Named)))
+    if len(sums) > 1 and not any(isinstance(node, Named) for node in sums):
+        forms.append(Mul(*(_merged(model, factor) for factor in Mul.make_args(plain))))
+        forms += _recentred(model, plain)
+    best = shortest(*(_by_means(model, form) for form in forms))
+    unknowns = [p for p in model.params if p in symbols_in(best)]
+    line = coefficients(best, unknowns) if unknowns else None
+    if line and len(line) > 1:
+        parts = (Mul(_by_means(model, tidy(as_sums(model, c))), *map(Pow, unknowns, ks)) for ks, c in line.items())
+        best = shortest(Add(*parts), best)
+    elif not best.is_Add:
+        best = shortest(best, _divided_through(best))
+    return facts.oriented(best)
+
+
+def _by_means(model: Declaration, expr: Expr) -> Expr:
+    """Means in place of sums, if the sample size then goes. A bar over a long term is not worth a mere factor n."""
+    if model.n.is_Symbol and model.n not in symbols_in(expr):
+        return expr
+    means = tidy(with_means(model, expr))
+    if not model.n.is_Symbol or any(outermost(means, Named)):
+        return shortest(expr, means)
+    long_terms = any(not node.body.is_Symbol for node in outermost(means, Mean))
+    return expr if model.n in symbols_in(means) or (long_terms and model.n in Mul.make_args(expr)) else means
+
+
+def _divided_through(expr: Expr) -> Expr:
+    scale, bracket = split_factors(expr, lambda factor: factor.is_Add)
+    return Add(*(scale * term for term in Add.make_args(bracket))) if not scale.is_Number else expr
+
+
+def _merged(model: Declaration, factor: Expr) -> Expr:
+    """Join the sums in a bracket into one, if the terms then cancel."""
+    base, power = factor.args if factor.is_Pow else (factor, S.One)
+    if not base.is_Add or (term := as_one_sum(model, base)) is None:
+        return factor
+    term = tidy(term)
+    scale, body = split_factors(term, model.varies)
+    return (
+        shortest(
+            base, tidy(normal(model, base)), scale * summed(model, body) if not body.is_Add else scale * Total(body)
+        )
+        ** power
+    )
+
+
+def _recentred(model: Declaration, expr: Expr) -> list[Expr]:
+    """With the sum of squares about the mean in place of the raw one, where that removes the plain sum."""
+    sums = list(dict.fromkeys(outermost(expr, Total)))
+    for node in sums:
+        if node.body.is_Pow and node.body.exp == 2 and Total(node.body.base) in sums and not model.has_params(node):
+            f = node.body.base
+            centred = Total((f - Mean(f)) ** 2)
+            rewritten = tidy(expr.xreplace({node: centred + Total(f) ** 2 / model.n}))
+            if length(rewritten.xreplace({centred: model.n})) < length(expr) - 4:
+                return [named(model, rewritten)]
+    return []

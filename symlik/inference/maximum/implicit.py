@@ -1,0 +1,78 @@
+"""What can still be proved where the likelihood equations have no closed solution."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+from sympy import Expr, S, Symbol
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.rational import is_zero, shortest, tidy
+from symlik.algebra.signs import Sign, facts_of
+from symlik.inference.likelihood import log_density, slope
+from symlik.inference.maximum.forms import as_sums
+from symlik.inference.maximum.problem import Problem
+from symlik.proof.claims import Claim, OneRoot, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import LogLik, Partial, loose_symbols
+from symlik.proof.steps import Step, say
+
+
+def equations(problem: Problem) -> tuple[Relation, ...]:
+    model, found = problem.model, []
+    for parameter in problem.free:
+        rate = slope(model, problem.objective, parameter)
+        terms = (shortest(term, problem.facts.oriented(tidy(as_sums(model, term)))) for term in rate.as_ordered_terms())
+        found.append(Relation(sum(terms, S.Zero), "=", S.Zero))
+    return tuple(found)
+
+
+def uniqueness(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
+    """Why a solution of the equations is the global maximum, and why there is one, where a rule shows it."""
+    if len(problem.free) == 1 and (steps := _falling(problem, problem.free[0], rates[0].left)):
+        return steps
+    model = problem.model
+    curvature = [derivative(derivative(log_density(model), p), q) for p in model.params for q in model.params]
+    boxed = not any(domain.symbols & model.params.keys() for domain in model.params.values())
+    if boxed and all(loose_symbols(entry).isdisjoint(model.support) for entry in curvature):
+        return [say("maximum.concave_by_information")]
+    return [say("maximum.compare_solutions")]
+
+
+def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
+    model, facts, span = problem.model, problem.facts, problem.model.params[parameter]
+    scaled = [S.One, parameter, parameter**2] if facts.positive(parameter) else [S.One]
+    for weight in scaled:
+        weighted = sum((weight * term for term in rate.as_ordered_terms()), S.Zero)
+        bend = slope(model, weighted, parameter)
+        if facts.sign(bend) is not Sign.NEGATIVE:
+            continue
+        shown = Partial(problem.head, parameter, parameter) if weight == 1 else Partial(weighted, parameter)
+        key = "maximum.concave" if weight == 1 else "maximum.scaled_falls"
+        steps = [say(key, Relation(shown, "<", S.Zero), bend=Relation(shown, "=", bend), weight=weight)]
+        ends = [problem.limit(weighted, parameter, span, upper) for upper in (False, True)]
+        if ends[0] is not None and ends[1] is not None and facts.positive(ends[0]) and facts.positive(-ends[1]):
+            steps.append(say("maximum.crosses", OneRoot(rate, parameter), first=ends[0], last=ends[1]))
+        return steps
+    return []
+
+
+@once
+def confounded(model: Declaration) -> dict[Symbol, tuple[Claim, Step]]:
+    """The parameters that no sample can tell apart, each with the claim that shows it."""
+    found: dict[Symbol, tuple[Claim, Step]] = {}
+    term, facts = log_density(model), facts_of(model)
+    smooth = [p for p, domain in model.params.items() if not domain.discrete and p not in model.edge_params]
+    for p, q in combinations(smooth, 2):
+        below = derivative(term, q)
+        ratio = tidy(derivative(term, p) / below) if not is_zero(below) else S.NaN
+        if ratio is not S.NaN and not model.varies(ratio):
+            claim = Relation(Partial(model.log_lik, p), "=", facts.oriented(ratio) * Partial(model.log_lik, q))
+            for parameter in (p, q):
+                found.setdefault(parameter, (claim, say("maximum.confounded", claim, first=p, second=q)))
+    for p in smooth:
+        domain = model.params[p]
+        if domain.low == -domain.high and is_zero(term - term.xreplace({p: -p})):
+            claim = Relation(LogLik(*(-other if other == p else other for other in model.params)), "=", model.log_lik)
+            found.setdefault(p, (claim, say("maximum.mirrored", claim, parameter=p)))
+    return found

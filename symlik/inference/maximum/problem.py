@@ -1,0 +1,206 @@
+"""What is left to maximise, and what a rule can find out about one parameter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sympy import Expr, Function, Max, Min, Pow, S, Symbol, ceiling, floor
+
+from symlik.algebra.monotone import solve_monotone
+from symlik.algebra.rational import expanded
+from symlik.algebra.signs import Facts, Sign, facts_of, interior
+from symlik.moments.observation.growth import Unclear, limit
+from symlik.moments.observation.scope import Scope
+from symlik.proof.claims import Assignment, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import REALS, Domain
+from symlik.proof.nodes import Largest, LogLik, Smallest, mentions, symbols_in
+from symlik.proof.steps import Proof, Step
+
+
+@dataclass(frozen=True)
+class Peak:
+    """The best values of some parameters, whatever the values of the rest."""
+
+    point: Assignment
+    steps: tuple[Step, ...]
+    conditions: tuple[Relation, ...] = ()
+    remarks: tuple[Step, ...] = ()
+    uses: tuple[Proof, ...] = ()
+    shown: Assignment = ()
+    """The point with names for its long parts, for use inside later sums."""
+
+
+@dataclass(frozen=True)
+class Flat:
+    """The objective does not change as the parameter crosses its span."""
+
+    parameter: Symbol
+    span: Domain
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Escape:
+    """The objective keeps rising towards an end that the parameter may not take."""
+
+    parameter: Symbol
+    end: Expr
+    side: int
+    unbounded: bool
+    steps: tuple[Step, ...]
+    conditions: tuple[Relation, ...] = ()
+
+
+Finding = Peak | Flat | Escape
+
+
+@dataclass(frozen=True)
+class Problem:
+    model: Declaration
+    objective: Expr
+    """The log-likelihood, with the parameters solved so far at their best values."""
+    free: tuple[Symbol, ...]
+    edges: tuple[Relation, ...]
+    """What the data ask of the free parameters."""
+    solved: Assignment = ()
+    """In the order of solving. A value may hold parameters solved later."""
+    assumed: tuple[Relation, ...] = ()
+
+    @cached_property
+    def head(self) -> Expr:
+        head = self.model.log_lik
+        for parameter, value in self.solved:
+            head = LogLik(*(part.xreplace({parameter: value}) for part in head.args))
+        return head
+
+    @cached_property
+    def _declared_facts(self) -> Facts:
+        return _data_facts(self.model).assuming(*self.assumed)
+
+    @cached_property
+    def facts(self) -> Facts:
+        """With each free parameter inside what its set and the data allow."""
+        facts, placed = self._declared_facts, set[Symbol]()
+        for parameter in self.free:
+            if any(parameter in _symbols(edge) for edge in self.edges):
+                span = self._span(
+                    parameter, [e for e in self.edges if not mentions(_gap(e), {*self.free} - placed - {parameter})]
+                )
+                facts = facts.within(parameter, interior(span)) if span else facts
+            placed.add(parameter)
+        return facts
+
+    def facts_along(self, parameter: Symbol, span: Domain) -> Facts:
+        if not any(parameter in _symbols(edge) for edge in self.edges) or not span.symbols.isdisjoint(self.free):
+            return self.facts
+        return self.facts.within(parameter, interior(span))
+
+    def span(self, parameter: Symbol) -> Domain | None:
+        """The values that the parameter may take, given the others; None if they are no plain interval."""
+        if any(parameter in self.model.params[other].symbols for other in self.free):
+            return None
+        return self._span(parameter, list(self.edges))
+
+    def _span(self, parameter: Symbol, edges: list[Relation]) -> Domain | None:
+        span, facts = _usable(self.model, parameter), self._declared_facts
+        for edge in edges:
+            if parameter not in _symbols(edge):
+                continue
+            if (found := solve_monotone(_gap(edge), parameter, facts)) is None:
+                return None
+            bound, strict = expanded(found[0]), edge.op == "<"
+            if span.integer:
+                bound, strict = self._whole(bound, found[1], strict), False
+            span = _narrowed(span, bound, strict, found[1], facts)
+        return span
+
+    def _whole(self, bound: Expr, inward: int, strict: bool) -> Expr:
+        whole_terms = all(term.as_coeff_Mul()[0].is_Integer for term in bound.as_ordered_terms())
+        whole_parts = all(self.model.domains[symbol].integer for symbol in symbols_in(bound))
+        if whole_terms and whole_parts and not bound.has(Pow, Function):
+            return bound + inward * strict
+        if strict:
+            return (floor if inward > 0 else ceiling)(bound) + inward
+        return (ceiling if inward > 0 else floor)(bound)
+
+    def limit(self, expr: Expr, parameter: Symbol, span: Domain, upper: bool) -> Expr | None:
+        try:
+            return limit(expr, Scope(parameter, replace(span, integer=False, values=None), self.facts), upper)
+        except Unclear:
+            return None
+
+    def others(self, parameter: Symbol) -> tuple[Symbol, ...]:
+        return tuple(other for other in self.free if other != parameter)
+
+
+def _gap(edge: Relation) -> Expr:
+    return edge.right - edge.left
+
+
+def _symbols(edge: Relation) -> frozenset[Symbol]:
+    return symbols_in(edge.left) | symbols_in(edge.right)
+
+
+def _narrowed(span: Domain, bound: Expr, strict: bool, inward: int, facts: Facts) -> Domain:
+    side = "low" if inward > 0 else "high"
+    old, old_open = getattr(span, side), getattr(span, f"{side}_open")
+    gain = Sign.POSITIVE if old.is_infinite else facts.sign(inward * (bound - old))
+    if gain in Sign.NONPOSITIVE and not (strict and gain is not Sign.NEGATIVE):
+        return span
+    if gain not in Sign.NONNEGATIVE:
+        bound, strict = (Max if inward > 0 else Min)(old, bound, evaluate=False), strict and old_open
+    return replace(span, values=None, **{side: bound, f"{side}_open": strict})
+
+
+@once
+def _usable(model: Declaration, parameter: Symbol) -> Domain:
+    """The declared set, less a closed end at which there is no density, such as sigma = 0."""
+    domain = model.params[parameter]
+    if domain.discrete:
+        return domain
+
+    def collapses(end: Expr) -> bool:
+        density = model.density.xreplace({parameter: end})
+        return density == 0 or density.has(S.NaN, S.ComplexInfinity, S.Infinity)
+
+    low_open, high_open = domain.low_open or collapses(domain.low), domain.high_open or collapses(domain.high)
+    return replace(domain, low_open=low_open, high_open=high_open)
+
+
+@once
+def _data_facts(model: Declaration) -> Facts:
+    """The data are given and the parameters vary, so no observation's range may rest on a parameter."""
+    declared = facts_of(model)
+    if not model.edge_params:
+        return declared
+    ranges: dict[Expr, Domain] = {symbol: interior(domain) for symbol, domain in model.domains.items()}
+    for x, domain in model.support.items():
+        hull = ranges[x] = _hull(model, interior(domain), declared)
+        if model.n == 1 or model.varies(domain.low) or model.varies(domain.high):
+            continue
+        ranges[Smallest(x)] = ranges[Largest(x)] = hull
+        if model.has_params(domain.low):
+            ranges[x] = ranges[Largest(x)] = replace(hull, low=Smallest(x), low_open=False)
+        if model.has_params(domain.high):
+            ranges[x] = replace(ranges[x], high=Largest(x), high_open=False)
+    return Facts(model, ranges, {})
+
+
+def _hull(model: Declaration, support: Domain, facts: Facts) -> Domain:
+    """A range that holds an observation whatever the parameters are."""
+    ends = [end for domain in model.params.values() for end in (domain.low, domain.high)]
+    marks = [end for end in (*ends, S.One, S.Zero, S.NegativeOne) if not end.is_infinite and not model.has_params(end)]
+    hull = support
+    for side, inward in (("low", 1), ("high", -1)):
+        end = getattr(support, side)
+        if model.has_params(end):
+            best = getattr(REALS, side)
+            for mark in marks:
+                if facts.nonnegative(inward * (end - mark)) and (
+                    best.is_infinite or facts.positive(inward * (mark - best))
+                ):
+                    best = mark
+            hull = replace(hull, **{side: best, f"{side}_open": best.is_infinite or not support.discrete})
+    return hull

@@ -1,0 +1,202 @@
+"""Maximise over one parameter at a time, and put its best value back in: the profile likelihood."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+from sympy import Add, Dummy, Expr, S, Symbol
+
+from symlik.algebra.logs import split_powers
+from symlik.algebra.rational import is_zero, length, shortest, split_terms, tidy
+from symlik.inference.edges import edge_conditions
+from symlik.inference.likelihood import log_likelihood
+from symlik.inference.maximum.blocks import by_cell_counts, by_least_squares
+from symlik.inference.maximum.by_score import by_score
+from symlik.inference.maximum.by_shape import by_comparison, by_median, by_ratio, by_rounding, by_sinusoid
+from symlik.inference.maximum.forms import as_sums, named, regrouped
+from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem
+from symlik.numeric.exact import Exact
+from symlik.numeric.point import Point
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Aggregate, Named, mentions, mle_of, outermost, rebuilt, symbols_in
+from symlik.proof.steps import Step, say
+
+# A new way to find a maximum goes into one of these. Each rule returns None where it does not apply.
+BLOCK_RULES = (by_least_squares, by_cell_counts)
+CONTINUOUS_RULES = (by_median, by_sinusoid, by_score)
+DISCRETE_RULES = (by_comparison, by_rounding, by_ratio)
+
+_MOST_TRIES = 60
+_LONGEST_UNNAMED = 6
+_LARGEST_WRITTEN_OUT = 4
+
+
+@dataclass(frozen=True)
+class Route:
+    """An order of solving, as far as it went."""
+
+    problem: Problem
+    findings: tuple[Finding, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def finished(self) -> bool:
+        return not self.problem.free or self.escape is not None
+
+    @property
+    def escape(self) -> Escape | None:
+        return next((found for found in self.findings if isinstance(found, Escape)), None)
+
+    @property
+    def conditions(self) -> tuple[Relation, ...]:
+        return tuple(
+            dict.fromkeys(c for found in self.findings if not isinstance(found, Flat) for c in found.conditions)
+        )
+
+    @property
+    def sound(self) -> bool:
+        """A condition on a parameter would leave some of its values out of the comparison."""
+        return not any(self.problem.model.has_params(c.left - c.right) for c in self.conditions)
+
+
+@once
+def best_route(model: Declaration) -> Route:
+    """The first order that settles every parameter, or else the one that settles most."""
+    start = Problem(model, log_likelihood(model).value, tuple(model.params), edge_conditions(model))
+    best = Route(start)
+    for _, route in zip(range(_MOST_TRIES), _routes(best), strict=False):
+        if route.finished:
+            return route
+        best = max(best, route, key=lambda r: (len(r.problem.solved), -length(r.problem.objective)))
+    return best
+
+
+def _routes(route: Route) -> Iterator[Route]:
+    for found in _findings(route.problem):
+        further = _extended(route, found)
+        if further.sound:
+            yield further
+            if not further.finished:
+                yield from _routes(further)
+
+
+def _findings(problem: Problem) -> Iterator[Finding]:
+    for block_rule in BLOCK_RULES:
+        if peak := block_rule(problem):
+            yield peak
+    for parameter in sorted(problem.free, key=lambda p: _rank(problem, p)):
+        span = problem.span(parameter)
+        if span is None:
+            continue
+        found = next(
+            filter(
+                None,
+                (rule(problem, parameter, span) for rule in (DISCRETE_RULES if span.discrete else CONTINUOUS_RULES)),
+            ),
+            None,
+        )
+        if found:
+            yield found
+
+
+def _rank(problem: Problem, parameter: Symbol) -> tuple[bool, bool, bool]:
+    """Edges first, then an intercept, then what else stands inside sums, and last the scales."""
+    sums = [node for node in outermost(problem.objective, Aggregate) if parameter in symbols_in(node)]
+    alone = any(-parameter in part.args or parameter in part.args for node in sums for part in node.atoms(Add))
+    unbounded = problem.model.params[parameter].low.is_infinite
+    return parameter not in problem.model.edge_params, not (alone and unbounded), not (sums or unbounded)
+
+
+def _extended(route: Route, found: Finding) -> Route:
+    problem, model = route.problem, route.problem.model
+    settled = tuple(dict(found.point)) if isinstance(found, Peak) else (found.parameter,)
+    free = tuple(p for p in problem.free if p not in settled)
+    steps = [*route.steps, *([say("maximum.hold", held=free, varied=settled)] if free else []), *found.steps]
+    if isinstance(found, Escape):
+        return Route(problem, (*route.findings, found), tuple(steps))
+    edges = tuple(edge for edge in problem.edges if not mentions(edge.left - edge.right, settled))
+    if len(edges) < len(problem.edges):
+        span = problem.span(settled[0])
+        if span and not span.low.is_infinite and not span.high.is_infinite and mentions(span.high - span.low, free):
+            room = Relation(span.low, "<" if span.low_open or span.high_open else "<=", span.high)
+            if not Problem(model, S.Zero, free, edges).facts.proves(room):
+                edges += (room,)
+                steps.append(say("maximum.room", room=room, parameter=settled[0]))
+    if isinstance(found, Flat):
+        inner = {found.parameter: found.span.low} if found.parameter in symbols_in(problem.objective) else {}
+        solved = (
+            problem.solved + tuple(inner.items()) if found.span.low.is_finite is not False and inner else problem.solved
+        )
+        objective = problem.objective.xreplace(inner if not found.span.low.is_infinite else {found.parameter: S.One})
+        if edges != problem.edges and not inner:
+            solved += ((found.parameter, (found.span.low + found.span.high) / 2),)
+        rest = replace(problem, objective=objective, free=free, edges=edges, solved=solved)
+        return Route(rest, (*route.findings, found), tuple(steps))
+    rest = Problem(
+        model, S.Zero, free, edges, problem.solved + (found.shown or found.point), problem.assumed + found.conditions
+    )
+    if free:
+        rest = replace(rest, objective=_profiled(problem, found, rest))
+        steps.append(say("maximum.profile", Relation(rest.head, "=", rest.objective), remaining=free))
+    return Route(rest, (*route.findings, found), tuple(steps))
+
+
+def _profiled(problem: Problem, peak: Peak, rest: Problem) -> Expr:
+    model, values = problem.model, dict(peak.point)
+    short = {
+        p: mle_of(p, value)
+        if (not model.has_params(value) and length(value) > _LONGEST_UNNAMED)
+        or (isinstance(value.as_numer_denom()[0], Named) and not model.has_params(value))
+        else value
+        for p, value in peak.point
+    } | dict(peak.shown)
+
+    def put(expr: Expr) -> Expr:
+        if not mentions(expr, values):
+            return expr
+        if isinstance(expr, Aggregate):
+            return named(model, regrouped(model, expr.xreplace(short), rest.free))
+        return values[expr] if expr.is_Symbol else rebuilt(expr, put)
+
+    terms = []
+    for term in Add.make_args(problem.objective):
+        if mentions(term, values):
+            term = put(term)
+            term = shortest(term, rest.facts.oriented(tidy(as_sums(model, split_powers(term, rest.facts)))))
+        terms.append(term)
+    constant, moving = split_terms(Add(*terms), lambda part: mentions(part, rest.free))
+    return _without_vanishing_sums(model, constant + moving)
+
+
+def _without_vanishing_sums(model: Declaration, objective: Expr) -> Expr:
+    """In a small fixed sample a residual sum can be 0 whatever the data are."""
+    if not model.n.is_Integer or not 1 < model.n <= _LARGEST_WRITTEN_OUT:
+        return objective
+    sample = {s: [Dummy() for _ in range(model.n)] for s in model.varying} | {
+        model.index: list(map(S, range(1, model.n + 1)))
+    }
+    point = Point({s: s for s in model.domains if s not in model.varying}, sample, int(model.n))
+    sums = [
+        node
+        for node in outermost(objective, Named)
+        if not any(type(a).__name__ in ("Median", "Smallest", "Largest") for a in node.atoms(Aggregate))
+    ]
+    return objective.xreplace({node: S.Zero for node in sums if is_zero(Exact(model).value(node, point))})
+
+
+def never_met(model: Declaration, conditions: tuple[Relation, ...]) -> bool:
+    """Whether no sample meets all the conditions, for a small fixed sample on a few values."""
+    listed = [domain.values for domain in model.support.values()]
+    if not conditions or not model.n.is_Integer or None in listed or model.known or not model.identical:
+        return False
+    rows = list(product(*listed))
+    if len(rows) ** model.n > 512:
+        return False
+    for sample in product(rows, repeat=int(model.n)):
+        point = Point({}, dict(zip(model.support, zip(*sample, strict=True), strict=True)), int(model.n)).row(0)
+        if all(Exact(model).holds(needed, point) for needed in conditions):
+            return False
+    return True

@@ -1,0 +1,120 @@
+"""Likelihoods that grow without bound as the density piles up on one observation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+from sympy import Add, Expr, S, Symbol, log
+
+from symlik.algebra.monotone import solve_monotone
+from symlik.algebra.rational import split_terms
+from symlik.algebra.signs import Facts, interior
+from symlik.algebra.sums import over_sample
+from symlik.inference.edges import edge_conditions
+from symlik.inference.likelihood import log_density
+from symlik.inference.maximum.by_score import inside
+from symlik.moments.observation.growth import Approach, Growth, Unclear
+from symlik.moments.observation.scope import Scope
+from symlik.proof.claims import NoMaximum, Tends
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import POSITIVE, REALS, Domain
+from symlik.proof.nodes import Density, Largest, Nth, Smallest, symbols_in
+from symlik.proof.steps import Step, Undecided, say
+
+_MOST_PATHS = 48
+_SMALL = Domain(S.Zero, S.One / 3)
+
+
+def spike(model: Declaration) -> tuple[NoMaximum, tuple[Step, ...]] | None:
+    """A path on which one observation's term of the log-likelihood outgrows all the others' losses."""
+    if (
+        len(model.support) != 1
+        or not model.identical
+        or any(d.discrete for d in (*model.support.values(), *model.params.values()))
+    ):
+        return None
+    (x,) = model.support
+    epsilon, special, gap = model.unused("epsilon", "delta"), model.unused("m", "s", "c"), model.unused("d", "g")
+    for chosen, others, path in islice(_paths(model, x, epsilon, special, gap), _MOST_PATHS):
+        ranges = {s: interior(d) for s, d in model.known.items()} | {special: _loosened(model, x), gap: POSITIVE}
+        approach = Approach(Scope(epsilon, _SMALL, Facts(model, ranges, {})), upper=False)
+        term = log_density(model).xreplace(path)
+        try:
+            gain = approach.growth(term.xreplace({x: special}))
+            if approach.trend(gain) <= 0 or approach.side(gain.constant) < 0:
+                continue
+            if not all(_outweighed(approach, term.xreplace({x: other}), gain) for other in others):
+                continue
+        except (Unclear, Undecided):
+            continue
+        along = tuple((p, path[p].xreplace({special: chosen})) for p in model.params)
+        claim = NoMaximum(model.log_lik, along, epsilon, S.Zero, 1, unbounded=True)
+        own = Tends(log(Density(chosen, *dict(along).values()), evaluate=False), epsilon, S.Zero, 1, S.Infinity)
+        return claim, (
+            say("maximum.spike_path", path=along, variable=epsilon),
+            say("maximum.spike_gain", own, chosen=chosen, rate=_rate(gain, epsilon)).ranging(epsilon, _SMALL),
+            say("maximum.spike_others", claim),
+        )
+    return None
+
+
+def _loosened(model: Declaration, x: Symbol) -> Domain:
+    support = interior(model.support[x])
+    if not any(map(model.has_params, (support.low, support.high))):
+        return support
+    return POSITIVE if Facts(model, {s: interior(d) for s, d in model.domains.items()}, {}).positive(x) else REALS
+
+
+def _rate(gain: Growth, epsilon: Symbol) -> Expr:
+    return gain.constant * epsilon**-gain.power * log(1 / epsilon, evaluate=False) ** gain.logs
+
+
+def _outweighed(approach: Approach, term: Expr, gain: Growth) -> bool:
+    """Whether another observation's term stays bounded below, or falls more slowly than the gain rises."""
+    for part in Add.make_args(term):
+        if isinstance(part, log) and part.args[0].is_Add:
+            # In a mixture, any one component that the path leaves alone is a floor.
+            floor, moving = split_terms(part.args[0], lambda piece: approach.x in symbols_in(piece))
+            facts = approach.far.outer.within(approach.x, _SMALL)
+            if facts.positive(floor) and facts.nonnegative(moving):
+                continue
+        loss = approach.growth(part)
+        if approach.trend(loss) > 0 and approach.side(loss.constant) < 0:
+            if approach.trend(Growth(S.One, loss.power - gain.power, loss.logs - gain.logs, loss.rapid)) >= 0:
+                return False
+    return True
+
+
+def _paths(
+    model: Declaration, x: Symbol, epsilon: Symbol, special: Symbol, gap: Symbol
+) -> Iterator[tuple[Expr, list[Expr], dict[Symbol, Expr]]]:
+    """The observation to pile up on, the forms that any other takes, and each parameter along the path."""
+    if any(domain.symbols & model.params.keys() for domain in model.params.values()):
+        return
+    edges = edge_conditions(model)
+    if len(edges) == 1 and len(model.edge_params) == 1:
+        (moving,) = model.edge_params
+        lower = model.has_params(model.support[x].low)
+        inward, end = (1, model.support[x].low) if lower else (-1, model.support[x].high)
+        place = solve_monotone(
+            end - special + inward * epsilon, moving, Facts(model, {moving: interior(model.params[moving])}, {})
+        )
+        if place and not (model.has_params(model.support[x].high) and lower):
+            rest = [p for p in model.params if p != moving]
+            for values in product(*(_trials(model.params[p], epsilon) for p in rest)):
+                path = {moving: place[0], **dict(zip(rest, values, strict=True))}
+                yield over_sample(model, Smallest if lower else Largest, x), [special + inward * gap], path
+    elif not edges and model.density.has(Add):
+        located = [p for p, domain in model.params.items() if interior(domain) in (REALS, interior(model.support[x]))]
+        scales = [p for p, domain in model.params.items() if domain.low == 0]
+        for location, scale in product(located, scales):
+            if location != scale:
+                path = {p: inside(domain) for p, domain in model.params.items()} | {location: special, scale: epsilon}
+                yield x if model.n == 1 else Nth(x, 1), [special + gap, special - gap], path
+
+
+def _trials(domain: Domain, epsilon: Symbol) -> list[Expr]:
+    if domain.low == 0 and domain.high is S.Infinity:
+        return [S.One, S.Half, -log(epsilon), log(epsilon) ** 2]
+    return [inside(domain)]
