@@ -1,22 +1,39 @@
 """LaTeX and plain text to formulas. docs/reading.md has the notation; nothing that is read is ever run as code.
 
 The stages are `scan`, `macros`, `lexer`, `layout`, `brackets`, `syntax` (Lark) and `meaning`; `reading` runs them.
+They are imported at the first call, since most programs read nothing.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from symlik.proof.declaration import Declaration
-from symlik.reader.declarations import read_density, read_set
-from symlik.reader.errors import ReadError
-from symlik.reader.reading import Reading
-from symlik.reader.vocabulary import Vocabulary
+from sympy import Expr, Set
 
-__all__ = ["ReadError", "Reading", "Vocabulary", "read", "read_density", "read_set"]
+from symlik.proof.declaration import Declaration
+from symlik.reader.errors import ReadError
+
+__all__ = ["ReadError", "read", "read_density", "read_set"]
 
 
 def read(model: Declaration, text: str, notation: Mapping[str, str] | None = None) -> Any:
     """One formula about a model, in symlik's nodes."""
+    from symlik.reader.reading import Reading
+    from symlik.reader.vocabulary import Vocabulary
+
     return Reading(Vocabulary(model, notation), text).only_formula()
+
+
+def read_density(text: str, names: Iterable[str]) -> Expr:
+    """A formula in plain symbols with these names, before there is a model. A left side `f(x) =` may lead it."""
+    from symlik.reader.declarations import density_in
+
+    return density_in(text, names)
+
+
+def read_set(text: str, names: Iterable[str] = ()) -> Set:
+    r"""`(0, 1]`, `{0, 1}`, `{0, 1, ..., m}`, `\mathbb{R}`, or SymPy's own spelling such as `Interval(0, oo)`."""
+    from symlik.reader.declarations import set_in
+
+    return set_in(text, names)

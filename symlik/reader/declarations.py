@@ -35,16 +35,14 @@ _SYMPY_BRACKETS = {
 }
 
 
-def read_density(text: str, names: Iterable[str]) -> Expr:
-    """A formula in LaTeX or plain text, in plain symbols with these names. A left side `f(x) =` may lead it."""
+def density_in(text: str, names: Iterable[str]) -> Expr:
     reading = _reading(text, names)
     first = reading.statements[0] if len(reading.statements) == 1 else None
     headed = first is not None and [sign.text for sign in first.signs] == ["="]
     return _plain(reading, first.sides[1] if first and headed else reading.only_side())
 
 
-def read_set(text: str, names: Iterable[str] = ()) -> Set:
-    r"""`(0, 1]`, `{0, 1}`, `{0, 1, ..., m}`, `\mathbb{R}`, or SymPy's own spelling such as `Interval(0, oo)`."""
+def set_in(text: str, names: Iterable[str]) -> Set:
     word = "".join(filter(lambda character: character not in "\\{}_^$ ", str(text))).replace("mathbb", "")
     word = word.translate(str.maketrans("ℝℕℤ₀₊⁺", "RNZ0++"))
     if word in _NAMED_SETS:

@@ -9,6 +9,7 @@ from symlik.reader.lexer import ENDS_OPERAND
 from symlik.reader.scan import Tok
 
 _STARTS_OPERAND = frozenset(["NUMBER", "NAME", "OPERATOR", "CALLED", "OPEN", "ACCENT", "FRACTION", "BAR", "BLANK"])
+_PAUSES = ("BREAK", "REMARK", "STOP")
 _ARRAYS = ("matrix", "determinant", "cases")
 
 
@@ -26,80 +27,100 @@ class Statement:
     aside: bool = False
     """Whether it follows another statement in its row, after a comma, a gap or words: `n > 2`, `where t = ...`."""
     words: str = ""
-    """The remark just before it."""
+    """The remark that sets it off."""
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.sides[-1]) and self.sides[-1][-1].kind in ENDS_OPERAND | {"BAR", "BLANK", "DOTS"}
+
+    @property
+    def start(self) -> int:
+        return (self.sides[0] or self.signs)[0].start
 
 
 def statements(tokens: Sequence[Tok]) -> list[Statement]:
-    """Rows are counted as they are written. With only one, each relation counts as a row."""
+    """Rows are counted as they are written. With only one, each link counts as a row."""
     found = [Statement()]
     rows = [row for row in _rows(tokens) if row]
     depth = 0
     for number, row in enumerate(rows, 1):
-        kept = _without_reason(row)
-        content = [token for token in kept if token.kind not in ("BREAK", "REMARK")]
-        if content and not depth and content[0].kind in _STARTS_OPERAND | {"SIGN"} and _is_complete(found[-1]):
-            # A row that starts with a sign and has no relation goes on with the formula above.
-            if any(token.kind == "RELATION" for token in _outside_brackets(content)) or (
-                content[0].kind != "SIGN" and content[0].kind != "OPEN"
-            ):
-                found.append(Statement())
+        kept = _without_reason(_without_bracketed_remarks(row))
+        if not depth and _starts_anew([token for token in kept if token.kind not in _PAUSES], found[-1]):
+            found.append(Statement())
         depth = _add_row(found, kept, number, depth)
     found = [statement for statement in found if statement.signs or statement.sides[0]]
     if len(rows) == 1:
-        links = [s for s in found if not s.aside or s.signs]
-        by_statement = any(s.arrow for s in links)
-        count = 0
-        for statement in links:
+        count, by_statement = 0, any(statement.arrow for statement in found)
+        for statement in found:
             for place in range(len(statement.rows)):
-                count += not (by_statement and place)
+                count += not (by_statement and place) and not statement.aside
                 statement.rows[place] = count
     return found
 
 
+def _starts_anew(row: list[Tok], current: Statement) -> bool:
+    """A row with no relation that starts with a sign or a bracket goes on with the formula above."""
+    if not row or not current.complete:
+        return False
+    if row[0].kind not in _STARTS_OPERAND | {"SIGN"}:
+        return current.aside
+    return row[0].kind not in ("SIGN", "OPEN") or any(token.kind == "RELATION" for token in _outside_brackets(row))
+
+
 def _add_row(found: list[Statement], row: list[Tok], number: int, depth: int) -> int:
+    pause: list[Tok] = []
     started = False
-    for place, token in enumerate(row):
-        current, side = found[-1], found[-1].sides[-1]
-        if token.kind in ("BREAK", "REMARK", "STOP") or (token.kind == "SEPARATOR" and token.text != "|" and not depth):
-            following = next((t for t in row[place + 1 :] if t.kind not in ("BREAK", "REMARK", "STOP")), None)
-            ended = _is_complete(current) and started
-            if following is None or following.kind in ("RELATION", "ARROW", "CLOSE"):
-                continue
-            if depth or not ended:
-                # Inside a formula, words or a stop between two operands would change its meaning if dropped.
-                if token.kind != "BREAK" and (
-                    token.kind == "SEPARATOR" or (ended and following.kind in _STARTS_OPERAND)
-                ):
-                    side.append(token)
-                elif token.kind == "REMARK" and not side and not current.signs:
-                    current.words += token.text
-            elif token.kind != "BREAK" or (following.kind in _STARTS_OPERAND and _has_relation(row[place:])):
-                if token.kind != "REMARK" or following.kind in _STARTS_OPERAND or _has_relation(row[place:]):
-                    found.append(Statement(aside=True, words=token.text if token.kind == "REMARK" else ""))
-        elif token.kind == "ARROW" and not depth:
+    last_relation = max((token.start for token in row if token.kind == "RELATION"), default=-1)
+    for token in row:
+        if token.kind in _PAUSES or (token.kind == "SEPARATOR" and token.text in ",;" and not depth):
+            pause.append(token)
+            continue
+        if pause and started and found[-1].complete and token.kind not in ("RELATION", "ARROW", "CLOSE"):
+            _after_pause(found, pause, token, depth, token.start <= last_relation)
+        pause, started = [], True
+        if token.kind == "ARROW" and not depth:
             found.append(Statement(arrow=token.text))
         elif token.kind == "RELATION" and not depth:
-            if not started and current.aside:
-                found.append(Statement())
             found[-1].signs.append(token)
             found[-1].rows.append(number)
             found[-1].sides.append([])
-            started = True
         else:
             depth = max(0, depth + (token.kind == "OPEN") - (token.kind == "CLOSE"))
-            side.append(token)
-            started = True
+            found[-1].sides[-1].append(token)
     return depth
 
 
-def _is_complete(statement: Statement) -> bool:
-    side = statement.sides[-1]
-    return bool(side) and side[-1].kind in ENDS_OPERAND | {"BAR", "BLANK"}
+def _after_pause(found: list[Statement], pause: list[Tok], token: Tok, depth: int, before_relation: bool) -> None:
+    """Space, punctuation or words have followed a whole formula. Does the next token go on with it?"""
+    words = [mark for mark in pause if mark.kind == "REMARK"]
+    stops = [mark for mark in pause if mark.kind in ("STOP", "SEPARATOR")]
+    gap = any(mark.kind == "BREAK" and (mark.text == "gap" or found[-1].signs) for mark in pause)
+    operand = token.kind in _STARTS_OPERAND | {"DOTS"}
+    if depth:
+        parted = False
+    elif words:
+        parted = (operand or before_relation) and bool(gap or stops or before_relation)
+    else:
+        parted = any(mark.kind == "SEPARATOR" for mark in stops) or (gap and operand and before_relation)
+    if parted:
+        found.append(Statement(aside=True, words=" ".join(mark.text for mark in words)))
+    elif stops or (words and operand):
+        # Dropping it could change the meaning, as in "a minus b", so it stays for the parser to refuse.
+        found[-1].sides[-1].append((stops or words)[0])
 
 
-def _has_relation(rest: Sequence[Tok]) -> bool:
-    """A gap parts two statements only if what follows is one: otherwise it is just space in a product."""
-    return any(token.kind == "RELATION" for token in rest)
+def _without_bracketed_remarks(row: list[Tok]) -> list[Tok]:
+    """Drop brackets that open with words, as in "(since n > 1)"."""
+    kept: list[Tok] = []
+    depth = 0
+    for token, following in zip(row, [*row[1:], None], strict=True):
+        if depth:
+            depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        elif token.text in "([" and token.kind == "OPEN" and following and following.kind == "REMARK":
+            depth = 1
+        else:
+            kept.append(token)
+    return kept if not depth else row
 
 
 def _outside_brackets(tokens: Sequence[Tok]) -> Iterator[Tok]:

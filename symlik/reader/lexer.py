@@ -47,7 +47,7 @@ class _Lexer:
         text = token.text
         if text in words.SILENT:
             pass
-        elif text.isascii() and (text.isdigit() or (text == "." and stream.ahead().isdigit())):
+        elif text.isascii() and (text.isdigit() or (text == "." and stream.ahead().isdigit() and not single)):
             self.number(token, stream, single)
         elif text.isalpha():
             self.letters(token, stream, single)

@@ -173,4 +173,6 @@ class Meaning:
 
 
 def _compared(left: Expr, sign: str, right: Expr, at: int) -> Basic:
+    if left.is_number and right.is_number:
+        raise ReadError("a condition must be about a symbol", at)
     return Rel(arithmetic.real(left, at), arithmetic.real(right, at), "==" if sign == "=" else sign, evaluate=False)

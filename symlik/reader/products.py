@@ -41,7 +41,9 @@ def factors(meaning: Meaning, cursor: Cursor) -> list[Factor]:
 
 def _joined(meaning: Meaning, cursor: Cursor) -> Factor:
     joint = cursor.take().text if cursor.pieces[cursor.at].kind == "joint" else ""
-    first = cursor.pieces[cursor.at]
+    first = cursor.peek()
+    if first is None:
+        raise ReadError(f"nothing follows this {joint}", cursor.last.start)
     if first.kind == "dots":
         return Factor(None, joint, cursor.take(), first)
     value = factor(meaning, cursor)

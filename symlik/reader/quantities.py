@@ -45,19 +45,13 @@ def quantity(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr | None:
     name, group = node.text, cursor.brackets()
     if name in ("psi", "Psi") and group:
         return _polygamma(meaning, node, cursor.take())
-    if name in ("I", "K") and group and node.sub and (name == "K" or meaning.model.density.has(besseli)):
-        if node.sub.label() != "n" and not meaning.model.has_params(order := meaning.value(node.sub)):
-            bessel = [order, meaning.value(arguments_in(cursor.take()))]
-            return meaning.raised(
-                meaning.raised(arithmetic.applied(f"bessel{name.lower()}", bessel, node.start), node), group
-            )
+    if group and node.sub and _is_bessel(meaning, name, node.sub):
+        order, argument = meaning.value(node.sub), meaning.value(arguments_in(cursor.take()))
+        return _raised(meaning, arithmetic.applied(f"bessel{name.lower()}", [order, argument], node.start), node, group)
     if name == "Gamma" and node.primes == 1 and group:
         argument = meaning.value(arguments_in(cursor.take()))
-        parts = (
-            arithmetic.applied(f, [*order, argument], node.start)
-            for f, order in (("gamma", []), ("polygamma", [S.Zero]))
-        )
-        return meaning.raised(meaning.raised(next(parts) * next(parts), node), group)
+        slope = arithmetic.applied("polygamma", [S.Zero, argument], node.start)
+        return _raised(meaning, slope * arithmetic.applied("gamma", [argument], node.start), node, group)
     if name == "C" and node.sub and node.sup:
         top, bottom = meaning.written(node.sup), meaning.written(node.sub)
         readings = rf"\binom{{{top}}}{{{bottom}}}", rf"\binom{{{bottom}}}{{{top}}}"
@@ -65,15 +59,26 @@ def quantity(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr | None:
     if name in _FUNCTIONS and (group or (_FUNCTIONS[name] in ("E", "Var") and cursor.peek())):
         return functions.applied(meaning, replace(node, text=_FUNCTIONS[name]), cursor)
     if name in _DENSITIES and group:
-        return meaning.raised(meaning.raised(_density(meaning, node, cursor.take()), node), group)
+        return _raised(meaning, _density(meaning, node, cursor.take()), node, group)
     if name in (*_LIKELIHOODS, *_LOG_LIKELIHOODS, *_INFORMATIONS) or (name in _SCORES and _is_score(node, group)):
         return _of_parameters(meaning, node, cursor)
     return None
 
 
+def _raised(meaning: Meaning, value: Expr, name: Syntax, group: Syntax | None) -> Expr:
+    """A power may stand on a function's name or on its brackets."""
+    return meaning.raised(meaning.raised(value, name), group) if group else meaning.raised(value, name)
+
+
+def _is_bessel(meaning: Meaning, name: str, sub: Syntax) -> bool:
+    if name != "I" or not meaning.model.density.has(besseli):
+        return name == "K"
+    return sub.label() != "n" and sub.core.kind != "list" and not meaning.model.has_params(meaning.value(sub))
+
+
 def _is_score(node: Syntax, group: Syntax | None) -> bool:
-    """A lone S may be a standard deviation."""
-    return (group is not None and not node.sup) or node.text == "U" or (node.text == "S" and node.sub is not None)
+    """S^2 and a lone s are about the sample variance."""
+    return (group is not None and not node.sup) or (node.text in "SU" and not node.sup)
 
 
 def _polygamma(meaning: Meaning, node: Syntax, group: Syntax) -> Expr:
@@ -83,7 +88,7 @@ def _polygamma(meaning: Meaning, node: Syntax, group: Syntax) -> Expr:
     if node.sup and node.sup.core.text == "()":
         order, node = order + meaning.value(node.sup), replace(node, sup=None)
     value = arithmetic.applied("polygamma", [order, meaning.value(arguments_in(group))], node.start)
-    return meaning.raised(meaning.raised(value, node), group)
+    return _raised(meaning, value, node, group)
 
 
 def _of_parameters(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
@@ -112,14 +117,13 @@ def _of_parameters(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
         value = At(value, *(part for pair in values.items() for part in pair)) if values else value
     else:
         value = value.func(*(values.get(p, p) for p in model.params))
-    value = meaning.raised(value, node)
-    return meaning.raised(value, group) if group else value
+    return _raised(meaning, value, node, group)
 
 
 def _only(meaning: Meaning, node: Syntax, named: list[Expr]) -> Expr:
     """The one parameter that a prime or a score refers to."""
     candidates = named if len(named) == 1 else list(meaning.model.params)
-    if len(candidates) > 1:
+    if len(candidates) != 1:
         readings = tuple(rf"\partial/\partial {p}" for p in candidates)
         raise UnknownNameError(
             "the model has several parameters, so the derivative must name one", node.start, readings
@@ -175,9 +179,8 @@ def _parameter_part(meaning: Meaning, inside: Syntax) -> list[Syntax]:
 def _assigned(meaning: Meaning, written: list[Syntax], node: Syntax) -> tuple[dict[Symbol, Expr], list[Expr]]:
     """The parameters that the arguments move, with their values; and the parameters that the arguments name."""
     model, vocabulary = meaning.model, meaning.vocabulary
-    if len(written) == 1 and written[0].core.is_name("theta") and not written[0].core.scripted:
-        if vocabulary.find("theta") is None:
-            return {}, []
+    if [item.label() for item in written] == ["theta"] and vocabulary.find("theta") is None:
+        return {}, []
     values = [meaning.value(item) for item in written]
     by_name = {p.name: p for p in model.params}
     unmarked = [v.xreplace({e: by_name.get(e.label, e) for e in outermost(v, Estimate)}) for v in values]

@@ -55,8 +55,8 @@ class Reading:
     def only_side(self) -> list[Tok]:
         first, *others = self.statements or [Statement()]
         if first.signs or others:
-            place = first.signs[0] if first.signs else (others[0].sides[0] or others[0].signs)[0]
-            raise ReadError("one formula is needed, and this is more", place.start, text=self.text)
+            place = first.signs[0].start if first.signs else others[0].start
+            raise ReadError("one formula is needed, and this is more", place, text=self.text)
         return first.sides[0]
 
     def define(self, name: Sequence[Tok], value: Expr, again: bool = False) -> bool:
@@ -75,7 +75,10 @@ class Reading:
         if len(sub) == 1 and sub.islower() and self.vocabulary.model.varies(value):
             sub = ""
         key = key_of(f"{mark} {under.text}".strip())[0], sub
-        if not (again and key in self.vocabulary.defined) and not self._is_unknown(name):
+        # S and U are the score and C is a constant, unless the text gives them to a statistic.
+        spare = key[0] in ("S", "U", "C") and not self.vocabulary.model.has_params(value)
+        free = (again or key not in self.vocabulary.defined) and key not in self.vocabulary.declared
+        if not free or not (spare or key in self.vocabulary.defined or self._is_unknown(name)):
             return False
         label = "_".join(filter(None, [under.text, sub])) + "^2" * (power == "2")
         named = Estimate(label, value, "tilde") if mark in ("hat", "tilde", "star") else Named(label, value)

@@ -40,7 +40,8 @@ class Vocabulary:
         if model.index not in model.originals:
             self.declared.pop(key_of(model.index.name))
         self.defined: dict[Key, Expr] = {}
-        self._renamed = self._spellings(notation or {})
+        self._renamed: list[tuple[list[str], list[Tok]]] = []
+        self.rename(notation or {})
 
     def find(self, base: str, sub: str = "") -> Expr | None:
         """Either case of a letter will do for what is random: X for x, and Q for a statistic q."""
@@ -79,8 +80,8 @@ class Vocabulary:
                 place += 1
         return out
 
-    def _spellings(self, notation: Mapping[str, str]) -> list[tuple[list[str], list[Tok]]]:
-        """What the author writes with what it stands for, the longest first."""
+    def rename(self, notation: Mapping[str, str]) -> None:
+        """From now on, read each key as its value. The longest key that fits is taken, and of equals the newest."""
         if not isinstance(notation, Mapping):
             raise ReadError('the notation must be a mapping such as {"y": "x"}')
         pairs = {str(theirs): str(ours) for theirs, ours in notation.items()}
@@ -91,7 +92,7 @@ class Vocabulary:
             if len(meant) > 1:
                 meant = [Tok("{", 0, 0, "OPEN"), *meant, Tok("}", 0, 0, "CLOSE")]
             spellings.append(([token.text for token in written], meant))
-        return sorted(spellings, key=lambda spelling: -len(spelling[0]))
+        self._renamed = sorted(spellings + self._renamed, key=lambda spelling: -len(spelling[0]))
 
     def _lexed(self, text: str) -> list[Tok]:
         try:

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 
+def _words(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
 def _commands(names: str) -> frozenset[str]:
     return frozenset(f"\\{name}" for name in names.split())
 
@@ -11,42 +15,9 @@ def _spellings(**meanings: str) -> dict[str, str]:
     return {spelling: meaning for meaning, spellings in meanings.items() for spelling in spellings.split()}
 
 
-GREEK = frozenset(
-    [
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "epsilon",
-        "zeta",
-        "eta",
-        "theta",
-        "iota",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-        "xi",
-        "pi",
-        "rho",
-        "sigma",
-        "tau",
-        "upsilon",
-        "phi",
-        "chi",
-        "psi",
-        "omega",
-        "Gamma",
-        "Delta",
-        "Theta",
-        "Lambda",
-        "Xi",
-        "Upsilon",
-        "Phi",
-        "Psi",
-        "Omega",
-        "ell",
-    ]
+GREEK = _words(
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Upsilon Phi Psi Omega ell"
 )
 SAME_LETTER = _spellings(
     epsilon="varepsilon eps", theta="vartheta", phi="varphi", rho="varrho", kappa="varkappa", Gamma="varGamma"
@@ -55,8 +26,9 @@ SAME_LETTER = _spellings(
 OPERATORS = _spellings(
     sum="sum Sum Sigma", prod="prod Product product Pi", max="max Max maximum", min="min Min minimum", mean="mean",
     median="median med Median Med", int="int", lim="lim", partial="partial", nabla="nabla",
-    log="log ln Log", exp="exp", sqrt="sqrt surd", abs="abs Abs", sign="sign sgn", floor="floor", ceiling="ceil ceiling",
-    sin="sin", cos="cos", tan="tan", sinh="sinh", cosh="cosh", tanh="tanh", sech="sech", atan2="atan2 arctan2",
+    log="log ln Log", exp="exp", sqrt="sqrt surd", abs="abs Abs", sign="sign sgn", floor="floor",
+    ceiling="ceil ceiling", sin="sin", cos="cos", tan="tan", sinh="sinh", cosh="cosh", tanh="tanh", sech="sech",
+    atan2="atan2 arctan2",
     asin="arcsin asin", acos="arccos acos", atan="arctan atan", atanh="artanh arctanh atanh", asinh="arsinh asinh",
     logit="logit", expit="expit", erf="erf", erfc="erfc", factorial="factorial", binomial="binomial binom choose",
     loggamma="loggamma gammaln lgamma", digamma="digamma", trigamma="trigamma", polygamma="polygamma",
@@ -121,24 +93,8 @@ TRANSPARENT = _commands(
     "boxed ensuremath smash mathclap mathllap mathrlap lefteqn shoveleft shoveright mathrel mathbin"
 )
 """Commands that leave their argument's meaning as it is."""
-ENVIRONMENTS = frozenset(
-    [
-        "align",
-        "aligned",
-        "alignat",
-        "alignedat",
-        "flalign",
-        "split",
-        "eqnarray",
-        "gather",
-        "gathered",
-        "equation",
-        "multline",
-        "multlined",
-        "displaymath",
-        "math",
-        "array",
-        "subequations",
-    ]
+ENVIRONMENTS = _words(
+    "align aligned alignat alignedat flalign split eqnarray gather gathered equation multline multlined displaymath "
+    "math array subequations dmath"
 )
 ARRAYS = _spellings(matrix="matrix pmatrix bmatrix smallmatrix", determinant="vmatrix", cases="cases dcases")

@@ -1,0 +1,121 @@
+"""Feed the reader seeded random text: each input must give a formula or a ReadError, and give it quickly.
+
+python benchmarks/fuzz_reader.py [--count 100000] [--seed 0]
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from sympy import Basic, Interval, Naturals, Reals, exp, oo, pi, sqrt, symbols
+
+from symlik import Model
+from symlik.reader import ReadError, read_density, read_set, words
+from symlik.reader.reading import Reading
+from symlik.reader.vocabulary import Vocabulary
+
+SLOWEST_SECONDS = 1.0
+LEAVES = r"""x x_i X_j x_1 x_n x_0 x_{i-1} x_{(n)} x_{(2)} z_i z t n m \mu \sigma \sigma^2 \bar{x} \hat\mu \hat\sigma^2 0 1 2
+9 0.5 999 e \pi \infty \ell L S I \ell' \varepsilon C i mu xbar σ² x̄ ½ \dots""".split()  # noqa: SIM905
+FORMS = r"""#+#;#-#;-#;# #;#/#;#\cdot #;#*#;(#);\left[#\right];{#};|#|;\frac{#}{#};{#}^{#};#^#;#**#;#_{#};(#)!;\sqrt{#}
+\sqrt[#]{#};\binom{#}{#};{#\choose #};{}_{#}C_{#};\log #;\log(#);\log_{#}(#);\exp(#);e^{#};\Gamma(#);\psi(#);\Phi(#);B(#,#)
+\sum #;\sum_i #;\sum_{j=#}^{#} #;\sum_{i\ne j}#;\sum_{i:#>#}#;\prod #;\prod_{i=1}^n #;\max_i #;\max(#,#);\min(#,\dots,#)
+#+\dots+#;#\cdots #;\overline{#};\hat{#};E[#];E[#|#];\mathrm{Var}(#);\mathrm{Cov}(#,#);P(#<#);\mathbf{1}\{#\le #\}
+I_{[#,#]}(#);\frac{\partial #}{\partial #};\frac{d}{d\mu}#;\partial_{#}#;(#)';\left.#\right|_{#=#};\int_{#}^{#}#\,dt
+\ell(#);\ell(#,#);I(#);I_{#};f(#|#);sum(#);mean(#);log(#);floor(#);Bias(#);#=#;#\\&=#;#\iff #;#,#;(#,#);#\pm #
+\begin{pmatrix}#&#\\#&#\end{pmatrix};\begin{cases}#&#>#\\#&\text{else}\end{cases};\underbrace{#}_{#};#\text{ so }#
+\newcommand{\q}[1]{#}\q{#};\def\q{#}\q""".replace("\n", ";").split(";")
+NOISE = [
+    *words.TERMINALS,
+    *words.TWO_ARGUMENTS,
+    *words.ACCENTS,
+    *sorted(words.FONTS | words.TEXT | words.SIZES | words.SILENT | words.SILENT_WITH_ARGUMENT | words.TRANSPARENT),
+    *(f"\\{word}" for word in words.OPERATORS),
+    *'^_|.%#\\{}()[]"@?\0\n٣²ₙ̂∑√ﬁ𝜃',
+    *LEAVES,
+    r"\begin{align}",
+    r"\end{cases}",
+    r"\newcommand",
+    r"\overset",
+]
+
+
+def formula(source: random.Random, depth: int) -> str:
+    if depth == 0 or source.random() < 0.15:
+        return source.choice(LEAVES) + " "
+    first, *rest = source.choice(FORMS).split("#")
+    return first + "".join(formula(source, depth - 1) + part for part in rest)
+
+
+def inputs(count: int, seed: int) -> Iterator[str]:
+    """Half are built from the notation's own forms, a third are such formulas damaged, and the rest are noise."""
+    source = random.Random(seed)
+    for _ in range(count):
+        kind, text = source.random(), formula(source, source.randint(1, 4))
+        if kind > 5 / 6:
+            text = "".join(source.choices(NOISE, k=source.randint(0, 12)))
+        elif kind > 1 / 2:
+            for _ in range(source.randint(1, 3)):
+                cut = source.randint(0, len(text))
+                text = text[:cut] + source.choice(["", source.choice(NOISE)]) + text[cut + source.randint(0, 4) :]
+        yield text
+
+
+def models() -> list[Model]:
+    x, z, u, t, m, mu, sigma = symbols("x z u t m mu sigma")
+    positive = Interval.open(0, oo)
+
+    def normal(mean: Basic, params: dict[Basic, Basic], **options: object) -> Model:
+        density = exp(-((x - mean) ** 2) / (2 * sigma**2)) / sqrt(2 * pi * sigma**2)
+        return Model(density, support={x: Reals}, params={mu: Reals, **params}, **options)
+
+    return [
+        normal(mu * z + t, {sigma**2: positive}, covariates={z: Reals}, index=t, known={m: Naturals}),
+        normal(mu * u, {}, known={sigma: positive}, previous={x: u}),
+        normal(mu, {sigma: positive}, size=1),
+    ]
+
+
+def read(text: str, number: int, declared: list[Model]) -> list[Basic]:
+    if number % 8 == 7:
+        return [(read_set if number % 16 == 7 else read_density)(text, ["x", "mu", "sigma", "m", "n", "z", "t"])]
+    reading = Reading(Vocabulary(declared[number % len(declared)].declaration), text)
+    return [reading.formula(side) for statement in reading.statements for side in statement.sides if side]
+
+
+def fuzz(count: int, seed: int) -> tuple[Counter[str], list[str]]:
+    """How many inputs were read and refused, and a line for each that did anything else."""
+    declared, tally, faults = models(), Counter[str](), []
+    for number, text in enumerate(inputs(count, seed)):
+        start = time.process_time()
+        try:
+            found = read(text, number, declared)
+            faults += [f"not a formula: {text!r}"] * (not all(isinstance(part, Basic) for part in found))
+            tally["read"] += 1
+        except ReadError as error:
+            faults += [f"an empty message: {text!r}"] * (not str(error))
+            tally["refused"] += 1
+        except Exception as error:
+            faults.append(f"{type(error).__name__}: {error!s:.60}: {text!r}")
+        if (seconds := time.process_time() - start) > SLOWEST_SECONDS:
+            tally["slow"] += 1
+            print(f"{seconds:.1f} s: {text!r}")
+    return tally, faults
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=100_000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    tally, faults = fuzz(options.count, options.seed)
+    print(*faults, sep="\n", end="\n" * bool(faults))
+    print(
+        f"{options.count} inputs: {tally['read']} read, {tally['refused']} refused, {len(faults)} faults, {tally['slow']} slow"
+    )
+    sys.exit(bool(faults or tally["slow"]))

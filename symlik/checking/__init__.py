@@ -1,0 +1,91 @@
+"""Check formulas, derivations and documents that people wrote. The work is imported at the first call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from symlik.checking.verdict import Counterexample, Status, Verdict
+from symlik.errors import SymlikError
+from symlik.proof.declaration import Declaration
+from symlik.proof.steps import Proof
+
+if TYPE_CHECKING:
+    from symlik.checking.documents import DocumentReport
+    from symlik.checking.steps import StepsReport
+
+__all__ = [
+    "Counterexample",
+    "Status",
+    "Verdict",
+    "assert_formula",
+    "assert_steps",
+    "check",
+    "check_document",
+    "check_steps",
+]
+
+Notation = Mapping[str, str] | None
+
+
+def check(claim: Any, derivation: Any, *, kernel: bool = False, notation: Notation = None, at: Any = None) -> Verdict:
+    """Whether a formula, in LaTeX, plain text or SymPy, is the derivation's result.
+
+    `kernel` allows a term (for a logarithm) or a factor that holds no parameter. `notation` maps the author's
+    spellings to the model's, as `{"y": "x"}` does. `at` fixes the data or other symbols, as for a worked example.
+    """
+    from symlik.checking.formulas import check_formula
+
+    if not isinstance(getattr(derivation, "proof", None), Proof):
+        raise SymlikError(f"a claim is checked against a derivation such as model.score(p), not a {_kind(derivation)}")
+    return check_formula(claim, derivation.proof, kernel, notation, at)
+
+
+def check_steps(latex: str, model: Any, *, notation: Notation = None, at: Any = None) -> StepsReport:
+    """Whether each row of a derivation follows from the one before."""
+    from symlik.checking.steps import check_rows
+
+    return check_rows(latex, _declaration(model), notation, at)
+
+
+def check_document(text: str, model: Any, *, notation: Notation = None, markdown: bool = False) -> DocumentReport:
+    """Check every display in the text of a LaTeX or Markdown file, against a model or a mapping of named models."""
+    from symlik.checking.documents import DocumentChecker
+
+    if not isinstance(text, str):
+        raise SymlikError(f"a document is given as its text, not as a {_kind(text)}")
+    models = model if isinstance(model, Mapping) and model else {"model": model}
+    return DocumentChecker({name: _declaration(one) for name, one in models.items()}, notation).check(text, markdown)
+
+
+def assert_formula(claim: Any, derivation: Any, **options: Any) -> None:
+    """Fail a test unless `check`, with the same options, proves the claim or finds that it agrees."""
+    __tracebackhide__ = True
+    if failure := _failure(check, claim, derivation, options):
+        raise AssertionError(failure)
+
+
+def assert_steps(latex: str, model: Any, **options: Any) -> None:
+    """Fail a test unless every row holds."""
+    __tracebackhide__ = True
+    if failure := _failure(check_steps, latex, model, options):
+        raise AssertionError(failure)
+
+
+def _failure(checker: Any, claim: Any, against: Any, options: dict[str, Any]) -> str:
+    """Text that cannot be read fails too, and as text, so that the traceback has no frame of the library's."""
+    try:
+        found = checker(claim, against, **options)
+    except SymlikError as error:
+        return f"not checked: {error}"
+    return "" if found else str(found)
+
+
+def _declaration(model: Any) -> Declaration:
+    if not isinstance(getattr(model, "declaration", None), Declaration):
+        raise SymlikError(f"expected a Model, not a {_kind(model)}")
+    return model.declaration
+
+
+def _kind(value: Any) -> str:
+    return type(value).__name__

@@ -1,0 +1,126 @@
+"""A user's claim, as text or as a SymPy object, in symlik's nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from sympy import Basic, Eq, Expr, ImmutableMatrix, IndexedBase, Integer, MatrixBase, S, Symbol, Tuple, log
+
+from symlik.checking.asides import without_asides
+from symlik.checking.points import Setting
+from symlik.checking.resolve import NAMED
+from symlik.errors import ModelError
+from symlik.proof.declare import MOST_DEPTH, MOST_NODES
+from symlik.proof.nodes import outermost
+from symlik.proof.steps import Proof
+from symlik.proof.translate import exact, name_table, to_internal
+from symlik.reader import ReadError
+from symlik.reader.errors import UnknownNameError
+from symlik.reader.layout import Statement
+from symlik.reader.reading import Reading
+from symlik.reader.scan import Tok
+from symlik.reader.vocabulary import Vocabulary, key_of
+
+
+@dataclass(frozen=True)
+class Claimed:
+    formulas: list[Any]
+    """Each is said to be the answer."""
+    head: Expr | None = None
+    """The left side, where it names a quantity of the model."""
+    proportional: bool = False
+
+
+def read_claim(
+    claim: Any, proof: Proof, setting: Setting, notation: Mapping[str, str] | None
+) -> tuple[list[Claimed], Setting]:
+    vocabulary = Vocabulary(proof.model, notation)
+    if not isinstance(claim, str):
+        return [Claimed([_from_sympy(claim.rhs if isinstance(claim, Eq) else claim, vocabulary)])], setting
+    reading = Reading(vocabulary, claim)
+    found, setting = without_asides(reading, setting)
+    if not found:
+        raise ReadError("there is no formula to read")
+    if len(found) > 1 and not isinstance(proof.quantity, ImmutableMatrix | Tuple):
+        raise ReadError("one formula is needed; check_steps takes a derivation", found[1].start, text=claim)
+    return [_from_statement(reading, statement, proof) for statement in found], setting
+
+
+def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Claimed:
+    allowed = ("=", ":=", "∝", ">=") if proof.kind == "cramer_rao" else ("=", ":=", "∝")
+    for sign in statement.signs:
+        if sign.text not in allowed:
+            raise ReadError("a claim needs an equals sign here", sign.start, text=reading.text)
+    first, *others = statement.sides
+    formulas = [reading.formula(side) for side in others or [first]]
+    head = _left_side(reading, first) if first and others and statement.signs[0].text != ">=" else None
+    if head is not None and not any(outermost(head, NAMED)):
+        formulas, head = [head, *formulas], None
+    if proof.kind == "score" and len(formulas) > 1 and formulas[-1] == 0:
+        formulas.pop()
+    return Claimed(formulas, head, any(sign.text == "∝" for sign in statement.signs))
+
+
+def _left_side(reading: Reading, side: list[Tok]) -> Any | None:
+    """None for a mere label: a name of the author's own, a parameter's letter, or one that authors use differently."""
+    tree = reading.tree(side)
+    try:
+        head = reading.formula(side)
+    except ReadError as error:
+        pieces = [piece for piece in tree.pieces if piece.kind != "group" or piece.text == "{}"]
+        labelled = isinstance(error, UnknownNameError) and all(piece.kind in ("name", "accent") for piece in pieces)
+        if labelled or (tree.core.kind not in ("sum", "signed") and len(pieces) == 1 and pieces[0].kind != "number"):
+            return None
+        raise
+    vague = any(token.text == "calL" for token in side)
+    bare = len(tree.pieces) == 1 and tree.core.kind == "name" and not any(outermost(head, NAMED))
+    return None if vague or (bare and head.free_symbols.isdisjoint(reading.vocabulary.model.varying)) else head
+
+
+def _from_sympy(claim: Any, vocabulary: Vocabulary) -> Any:
+    if isinstance(claim, list | tuple | MatrixBase | Tuple):
+        rows = claim.tolist() if isinstance(claim, MatrixBase) else [[entry] for entry in claim]
+        return ImmutableMatrix([[_from_sympy(_one(entry), vocabulary) for entry in row] for row in rows])
+    claim = exact(_one(claim))
+    _refuse_large(claim)
+    model, table = vocabulary.model, name_table(vocabulary.model.domains)
+    if any(len(part.args) == 2 for part in claim.atoms(log)):
+        claim = claim.replace(log, lambda value, base=S.Exp1: log(value, evaluate=False) / log(base))
+    strangers = [symbol for symbol in claim.atoms(Symbol) if symbol.name not in table]
+    try:
+        return to_internal(model, claim.xreplace({symbol: _matched(symbol, vocabulary) for symbol in strangers}))
+    except ModelError as error:
+        raise ReadError(str(error)) from None
+
+
+def _one(claim: Any) -> Any:
+    if not isinstance(claim, Expr | Real) or isinstance(claim, bool):
+        raise ReadError(f"a claim is LaTeX, plain text or a SymPy expression, not {type(claim).__name__}")
+    return claim
+
+
+def _matched(symbol: Symbol, vocabulary: Vocabulary) -> Expr:
+    r"""What a symbol from another parser means: `lambda` for `lam`, and `x_{i}` or `\bar{x}` as one name."""
+    base, sub = key_of(symbol.name)
+    if (found := vocabulary.find(base, sub)) is not None:
+        return found
+    observed = vocabulary.find(base)
+    if observed is not None and observed.is_Symbol and vocabulary.model.varies(observed) and sub.isalnum():
+        return IndexedBase(observed)[Integer(sub) if sub.isdigit() else Symbol(sub)]
+    if symbol.name.endswith("bar") or symbol.name.startswith((r"\bar", r"\overline")):
+        return Reading(vocabulary, symbol.name).only_formula()
+    return symbol
+
+
+def _refuse_large(claim: Basic) -> None:
+    level, nodes = [claim], 0
+    for _ in range(MOST_DEPTH):
+        level = [part for node in level for part in node.args]
+        nodes += len(level)
+        if nodes > MOST_NODES:
+            raise ReadError(f"the claim has more than {MOST_NODES} parts, which is the limit")
+    if level:
+        raise ReadError(f"the claim is nested more than {MOST_DEPTH} deep, which is the limit")

@@ -1,0 +1,160 @@
+"""Whether a relation between two formulas holds: refuted at a point, proved by algebra, or agreeing at many points."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from sympy import Expr, Rational, S
+
+from symlik.algebra.sums import same
+from symlik.checking.numbers import DIGITS, Numbers, Undefined, settled_gap
+from symlik.checking.points import Setting, named_values
+from symlik.checking.resolve import NAMED, attempted, resolved
+from symlik.checking.slips import slip_in
+from symlik.checking.verdict import Counterexample, Status, Verdict
+from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
+from symlik.numeric.point import Point
+from symlik.proof.claims import Operator
+from symlik.proof.nodes import Aggregate, outermost, symbols_in
+
+_BEFORE_PROOF = 3
+_FEWEST = 3
+_MOST_ROUGH = 8
+_PROOF_SECONDS = 1.0
+
+
+class Trial(NamedTuple):
+    point: Point
+    claimed: Any
+    """None where the claim has no real value."""
+    right: Any
+    sign: int = 0
+    """Of claimed - right."""
+
+
+class Comparison:
+    """`claim op truth`. Where the truth is undefined a point does not count."""
+
+    def __init__(self, setting: Setting, claim: Expr, truth: Expr, op: Operator = "=") -> None:
+        model = setting.model
+        self.model, self.op, self.written = model, op, (claim, truth)
+        (self.claim, first), (self.truth, second) = resolved(model, claim), resolved(model, truth)
+        self.setting = setting.assuming(*first, *second)
+        longest = max((max(abs(r.p), r.q).bit_length() for r in self.claim.atoms(Rational)), default=0)
+        self.numbers = Numbers(model, DIGITS + 100 * (longest // 100))
+        self.obstacle = "no point was found at which both sides have a value"
+
+    def verdict(self) -> Verdict:
+        trials = self.trials(self.setting.points())
+        seen: list[Trial] = []
+        for trial in chain(trials, self._more_trials(seen)):
+            if trial.claimed is not None and self._breaks(trial):
+                return self._refuted(trial)
+            seen.append(trial)
+            if len(seen) == _BEFORE_PROOF and trial.claimed is not None and self._proved():
+                return self._said(Status.PROVED)
+            if self.numbers.rough and len(seen) >= _MOST_ROUGH:
+                break
+        defined = [trial for trial in seen if trial.claimed is not None]
+        if len(seen) >= _FEWEST and not defined:
+            return self._refuted(seen[0])
+        if len(defined) < _FEWEST:
+            proved = not seen and self._proved()
+            return self._said(Status.PROVED) if proved else self._said(Status.UNDECIDED, self.obstacle)
+        if self.op in ("<", ">", "!=") and not any(trial.sign for trial in defined):
+            return self._refuted(defined[0])
+        digits = "5 digits or more" if self.numbers.rough else f"{self.numbers.digits - 15} digits"
+        left_out = f"; it has no real value at {len(seen) - len(defined)} others" * (len(seen) > len(defined))
+        return self._said(Status.AGREES, f"at {len(defined)} points{f', to {digits}' * (self.op == '=')}{left_out}")
+
+    def trials(self, points: Iterable[Point]) -> Iterator[Trial]:
+        failures = 0
+        for point in points:
+            try:
+                if trial := self._trial(point):
+                    yield trial
+            except (Undefined, OverflowError):
+                continue
+            except MissingValue as missing:
+                self.obstacle = f"it holds {missing.args[0]}, which has no one value"
+                return
+            except NotEvaluable as stuck:
+                self.obstacle, failures = f"symlik cannot compute {stuck}", failures + 1
+                if failures > 2 * _MOST_ROUGH:
+                    return
+
+    def _more_trials(self, seen: list[Trial]) -> Iterator[Trial]:
+        if len(seen) < 2 * _FEWEST:
+            with suppress(NotEvaluable):
+                yield from self.trials(self.setting.steered_points())
+
+    def _trial(self, point: Point) -> Trial | None:
+        numbers = self.numbers
+        place = numbers.placed(point)
+        if not all(numbers.meets(condition, place) for condition in self.setting.conditions):
+            return None
+        right = numbers.real(self.truth, place)
+        try:
+            claimed = numbers.real(self.claim, place)
+        except Undefined:
+            return Trial(point, None, right)
+        if numbers.close(claimed, right):
+            return Trial(point, claimed, right)
+        sign = settled_gap(numbers, self.claim, self.truth, point, (claimed, right))
+        if sign is None:
+            self.obstacle = "the values could not be computed accurately enough to tell"
+        return None if sign is None else Trial(point, claimed, right, sign)
+
+    def _breaks(self, trial: Trial) -> bool:
+        """A tie does not refute a strict inequality: degenerate samples make ties."""
+        return bool(trial.sign) and not COMPARISONS[self.op](trial.sign, 0)
+
+    def _proved(self) -> bool:
+        if self.op not in ("=", "<=", ">="):
+            return False
+        return self.claim == self.truth or bool(
+            attempted(lambda: same(self.model, self.claim, self.truth), _PROOF_SECONDS)
+        )
+
+    def _said(self, status: Status, reason: str = "") -> Verdict:
+        return Verdict(status, self.model, self.written[0], self.truth, reason=reason)
+
+    def _refuted(self, found: Trial) -> Verdict:
+        rough = bool(self.numbers.rough)
+        if found.claimed is not None and not rough:
+            tidy = (trial for trial in self.trials(self.setting.tidy_points()) if self._breaks(trial))
+            found = next(tidy, found)
+        claimed = S.NaN if found.claimed is None else self.numbers.as_sympy(found.claimed)
+        example = Counterexample(self._values(found.point), claimed, self.numbers.as_sympy(found.right))
+        if self.op != "=":
+            example = replace(example, finding="the sides are {claimed} and {right}")
+        slip = "" if self.op != "=" or rough else slip_in(self, list(islice(self._defined_trials(), 4)))
+        return replace(self._said(Status.REFUTED), counterexample=example, slip=slip)
+
+    def _defined_trials(self) -> Iterator[Trial]:
+        """Unconfirmed, and so cheap: they serve only to name a slip."""
+        for point in islice(self.setting.points((3, 2, 5, 4)), 12):
+            place = self.numbers.placed(point)
+            with suppress(Undefined, OverflowError, NotEvaluable):
+                if all(self.numbers.meets(condition, place) for condition in self.setting.conditions):
+                    yield Trial(place, self.numbers.real(self.claim, place), self.numbers.real(self.truth, place))
+
+    def _values(self, point: Point) -> dict[str, Any]:
+        sides = (self.claim, self.truth)
+        used = symbols_in(self.claim) | symbols_in(self.truth)
+        if any(any(outermost(side, NAMED)) for side in sides):
+            used |= frozenset(self.model.domains)
+        if any(any(outermost(side, Aggregate)) for side in sides):
+            used |= {self.model.n}
+        values = named_values(self.model, point, used)
+        if self.model.n != 1 and any(map(self.model.varies, sides)):
+            values[self.model.index.name] = point.values[self.model.index]
+        return values
+
+
+def compare(setting: Setting, claim: Expr, truth: Expr, op: Operator = "=") -> Verdict:
+    return Comparison(setting, claim, truth, op).verdict()

@@ -1,0 +1,99 @@
+"""Exact moments at one sample size, for what names single observations: Cov(X_i, X_j), E[(X_1 - mean)^2].
+
+The body is multiplied out over the observations, and independence splits each product.
+"""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, Expr, Sum
+
+from symlik.checking.resolve import resolved
+from symlik.numeric.evaluator import NotEvaluable
+from symlik.numeric.point import Point
+from symlik.proof.nodes import Aggregate, Expect, Mean, Moment, Nth, Prod, Total, mentions, outermost
+
+if TYPE_CHECKING:
+    from symlik.checking.numbers import Numbers
+
+Monomial = tuple[tuple[int, Expr], ...]
+"""Positions in order, each with a function of the observation there."""
+Polynomial = dict[Monomial, Any]
+
+_MOST_PRODUCTS = 20_000
+
+
+def moment(numbers: Numbers, node: Expr, point: Point) -> Any:
+    if numbers.model.previous:
+        raise NotEvaluable("observations that are not independent")
+    first = _polynomial(numbers, node.args[0], point)
+    if isinstance(node, Expect):
+        return _mean(numbers, first, point)
+    second = _polynomial(numbers, node.args[-1], point)
+    return _mean(numbers, _times(first, second), point) - _mean(numbers, first, point) * _mean(numbers, second, point)
+
+
+def _mean(numbers: Numbers, polynomial: Polynomial, point: Point) -> Any:
+    means = {}
+    for position, g in {factor for monomial in polynomial for factor in monomial}:
+        value, conditions = resolved(numbers.model, Expect(g))
+        if isinstance(value, Moment):
+            raise NotEvaluable("a moment with no formula")
+        if not all(numbers.meets(condition, point) for condition in conditions):
+            raise ValueError("the moment does not exist here")
+        means[position, g] = numbers.value(value, point.row(position))
+    mp = numbers.mp
+    return mp.fsum(weight * mp.fprod(means[factor] for factor in monomial) for monomial, weight in polynomial.items())
+
+
+def _is_random(numbers: Numbers, expr: Basic) -> bool:
+    if isinstance(expr, Moment) or not mentions(expr, numbers.model.support):
+        return False
+    return expr.is_Symbol or any(_is_random(numbers, part) for part in expr.args)
+
+
+def _polynomial(numbers: Numbers, expr: Expr, point: Point) -> Polynomial:
+    model = numbers.model
+    if not _is_random(numbers, expr):
+        return {(): numbers.value(expr, point)}
+    if expr.is_Add or expr.is_Mul:
+        return reduce(_plus if expr.is_Add else _times, (_polynomial(numbers, part, point) for part in expr.args))
+    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= 8:
+        return reduce(_times, [_polynomial(numbers, expr.base, point)] * int(expr.exp))
+    if isinstance(expr, Total | Mean | Prod):
+        each = (_polynomial(numbers, expr.body, point.row(position)) for position in range(point.size))
+        whole = reduce(_times if isinstance(expr, Prod) else _plus, each)
+        return _times(whole, {(): numbers.mp.one / point.size}) if isinstance(expr, Mean) else whole
+    if isinstance(expr, Nth):
+        return _polynomial(numbers, expr.body, point.row(numbers.position(expr, point)))
+    if isinstance(expr, Sum):
+        body = numbers.summand(expr)
+        return reduce(_plus, (_polynomial(numbers, body, place) for place in numbers.counted(expr, point)), {})
+    picked = [part for part in outermost(expr, Aggregate) if mentions(part, model.support)]
+    if not all(isinstance(part, Nth) for part in picked):
+        raise NotEvaluable("a statistic that is not a polynomial")
+    positions = {numbers.position(part, point) for part in picked}
+    positions |= {int(point.values[model.index]) - 1} if model.varies(expr) else set()
+    if len(positions) > 1:
+        raise NotEvaluable("a function of several observations")
+    return {((positions.pop(), expr.xreplace({part: part.body for part in picked})),): numbers.mp.one}
+
+
+def _plus(first: Polynomial, second: Polynomial) -> Polynomial:
+    return first | {monomial: first.get(monomial, 0) + weight for monomial, weight in second.items()}
+
+
+def _times(first: Polynomial, second: Polynomial) -> Polynomial:
+    if len(first) * len(second) > _MOST_PRODUCTS:
+        raise NotEvaluable("a polynomial with so many terms")
+    product: Polynomial = {}
+    for left, left_weight in first.items():
+        for right, right_weight in second.items():
+            factors = dict(left)
+            for position, g in right:
+                factors[position] = factors[position] * g if position in factors else g
+            monomial = tuple(sorted(factors.items(), key=lambda factor: factor[0]))
+            product[monomial] = product.get(monomial, 0) + left_weight * right_weight
+    return product

@@ -1,0 +1,128 @@
+"""Check one formula against a derivation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from sympy import Basic, Expr, ImmutableMatrix, S, Tuple
+
+from symlik.checking.claims import Claimed, read_claim
+from symlik.checking.compare import compare
+from symlik.checking.kernels import has_constant, up_to_constant, with_constant
+from symlik.checking.points import Setting
+from symlik.checking.resolve import NAMED
+from symlik.checking.verdict import Status, Verdict, printed, weakest
+from symlik.limits import OutOfTimeError, bounded
+from symlik.proof.claims import ManyMaxima
+from symlik.proof.nodes import Estimate, Lik, LogLik, Maximiser, outermost
+from symlik.proof.steps import Outcome, Proof
+from symlik.reader import ReadError
+
+
+def check_formula(claim: Any, proof: Proof, kernel: bool, notation: Mapping[str, str] | None, at: Any) -> Verdict:
+    def work() -> Verdict:
+        claims, setting = read_claim(claim, proof, Setting.of(proof.model, at), notation)
+        return _checked(claims, proof, setting.assuming(*proof.conditions), kernel)
+
+    try:
+        return bounded(work)
+    except OutOfTimeError as late:
+        return Verdict(Status.UNDECIDED, proof.model, reason=str(late))
+
+
+def _checked(claims: list[Claimed], proof: Proof, setting: Setting, kernel: bool) -> Verdict:
+    model, shown = proof.model, claims[0].formulas[-1]
+    if proof.outcome in (Outcome.NONEXISTENT, Outcome.IRREGULAR):
+        from symlik.render.text import statement
+
+        status = Status.REFUTED if proof.outcome is Outcome.NONEXISTENT else Status.UNDECIDED
+        return Verdict(status, model, shown, reason=f"no formula is right here. {statement(proof)}")
+    if proof.outcome is Outcome.NOT_UNIQUE:
+        return _one_of_many(setting, shown, proof)
+    truth = S.Infinity if proof.outcome is Outcome.INFINITE else proof.quantity if proof.value is None else proof.value
+    wanted, named = entries_of(truth), entries_of(proof.quantity)
+    if len(claims) > 1:
+        return _by_parts(claims, proof, setting, wanted, named)
+    verdicts = []
+    for formula in claims[0].formulas:
+        given = entries_of(formula)
+        if len(given) != len(wanted):
+            counts = f"{len(given)} entries, and the answer has {len(wanted)}"
+            raise ReadError(f"the claim has {counts}" if len(given) > 1 else f"one formula has {counts}")
+        loose = kernel or claims[0].proportional or proof.kind == "kernel"
+        verdict = weakest(_entry(setting, *pair, proof, loose) for pair in zip(given, wanted, strict=True))
+        verdicts.append(verdict if len(given) == 1 or not verdict else replace(verdict, reading=formula))
+    verdict = weakest(reversed(verdicts))
+    return _with_left_side(verdict, claims[0], proof, setting, truth) if len(wanted) == 1 else verdict
+
+
+def entries_of(value: Basic) -> list[Expr]:
+    return list(value) if isinstance(value, ImmutableMatrix | Tuple) else [value]
+
+
+def _entry(setting: Setting, claim: Expr, truth: Expr, proof: Proof, loose: bool) -> Verdict:
+    if has_constant(claim):
+        return with_constant(setting, claim, truth)
+    if not loose:
+        return compare(setting, claim, truth)
+    return up_to_constant(setting, claim, truth, factor=proof.kind not in ("log_likelihood", "kernel"))
+
+
+def _by_parts(claims: list[Claimed], proof: Proof, setting: Setting, wanted: list[Expr], named: list[Expr]) -> Verdict:
+    """`mu hat = ..., sigma hat = ...` for a vector: each by its left side, or else in order."""
+    if len(claims) != len(wanted):
+        raise ReadError(f"the text has {len(claims)} statements, and the answer has {len(wanted)} parts")
+    places = [_unfilled(quantity) for quantity in named]
+    heads = [claim.head for claim in claims]
+    order = [places.index(head) for head in heads] if set(heads) == set(places) else range(len(claims))
+    pairs = ((formula, wanted[k]) for claim, k in zip(claims, order, strict=True) for formula in claim.formulas)
+    verdict = weakest(compare(setting, formula, truth) for formula, truth in pairs)
+    return replace(verdict, reading=ImmutableMatrix([claim.formulas[-1] for claim in claims])) if verdict else verdict
+
+
+def _unfilled(quantity: Basic) -> Basic:
+    """With each MLE as the reader gives it: a bare hat."""
+    hats = [part for part in outermost(quantity, Estimate) if part.mark == "hat"]
+    return quantity.xreplace({hat: Estimate(hat.label, Maximiser(hat.label), "hat") for hat in hats})
+
+
+def _with_left_side(verdict: Verdict, claim: Claimed, proof: Proof, setting: Setting, truth: Expr) -> Verdict:
+    """A left side that names another quantity, as L does for log L, makes the statement false."""
+    model, head, asked = proof.model, claim.head, _unfilled(proof.quantity)
+    if head is None or head == asked or verdict.status is Status.UNDECIDED:
+        return verdict
+    # Only the model's own quantities have agreed names: a hat on another estimator, or a posterior mean, has none.
+    own_estimator = any(estimate.mark != "hat" for estimate in outermost(asked, Estimate))
+    if proof.kind == "kernel":
+        asked = truth = model.log_lik
+    if own_estimator or head == asked or not any(outermost(asked, NAMED)) or not _same_estimators(head, asked):
+        return verdict
+    other = compare(setting, head, truth)
+    if other.status is not Status.REFUTED:
+        return verdict
+    names = printed(model, head), printed(model, asked)
+    if not verdict:
+        true_of_it = compare(setting, claim.formulas[-1], head)
+        return replace(verdict, slip="that is {}, and {} was asked for".format(*names)) if true_of_it else verdict
+    as_written = compare(setting, claim.formulas[-1], head)
+    slip = "the left side names {}, but the formula is {}".format(*names)
+    return replace(as_written, status=Status.REFUTED, slip=slip, reason="")
+
+
+def _same_estimators(head: Expr, asked: Basic) -> bool:
+    return not head.has(Estimate) or asked.has(Estimate, Lik, LogLik)
+
+
+def _one_of_many(setting: Setting, claim: Expr, proof: Proof) -> Verdict:
+    model = proof.model
+    maxima = proof.conclusion
+    if len(model.params) > 1 or claim.is_Matrix or not isinstance(maxima, ManyMaxima):
+        return Verdict(Status.UNDECIDED, model, claim, reason="the maximiser is not unique")
+    verdict = compare(setting, Lik(claim), Lik(maxima.first[0][1]))
+    example = verdict.counterexample
+    if example:
+        example = replace(example, finding="the likelihood there is {claimed}, and its maximum is {right}")
+    reason = "it is one of many maximisers" if verdict else verdict.reason
+    return replace(verdict, reading=claim, expected=None, counterexample=example, slip="", reason=reason)

@@ -1,0 +1,123 @@
+"""One link of a chain, by its sign."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from sympy import Expr, Rational, Rel, S
+
+from symlik.checking.compare import compare
+from symlik.checking.equations import same_solutions
+from symlik.checking.formulas import entries_of
+from symlik.checking.kernels import has_constant, up_to_constant, with_constant
+from symlik.checking.numbers import Numbers, Undefined
+from symlik.checking.points import Setting
+from symlik.checking.resolve import NAMED, resolved
+from symlik.checking.verdict import Status, Verdict, weakest
+from symlik.numeric.evaluator import NotEvaluable
+from symlik.proof.claims import Operator, Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Aggregate, Indicator, LogLik, Partial, outermost, symbols_in
+from symlik.reader.scan import Tok
+
+_REVERSED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
+_NEGATED: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=", "=": "!="}
+_HUGE_SIZES = (10**12, 10**14)
+
+
+def equal(setting: Setting, left: Expr, right: Expr) -> Verdict:
+    """The left side is taken as right, since the rows before have dealt with it."""
+    verdict = (with_constant if has_constant(left) or has_constant(right) else compare)(setting, right, left)
+    return replace(verdict, reading=Relation(left, "=", right))
+
+
+def ordered(setting: Setting, relation: Relation) -> Verdict:
+    verdict = compare(setting, relation.right, relation.left, _REVERSED[relation.op])
+    example = verdict.counterexample
+    if example:
+        example = replace(example, finding="the left side is {right} and the right side is {claimed}")
+    return replace(verdict, reading=relation, expected=None, counterexample=example)
+
+
+def negated(relation: Relation) -> Relation:
+    return replace(relation, op=_NEGATED[relation.op])
+
+
+def implied(setting: Setting, before: Relation, arrow: str, after: Relation) -> Verdict:
+    """An inequality that is said to follow from another, or to be the same as it."""
+    old, new = (Indicator(Rel(r.left, r.right, r.op, evaluate=False)) for r in (before, after))
+    verdict = compare(setting, new, old, "=" if arrow == "⇔" else ">=")
+    if example := verdict.counterexample:
+        holds, fails = ("this row", "the one before") if example.claimed else ("the row before", "this one")
+        verdict = replace(verdict, counterexample=replace(example, finding=f"{holds} holds and {fails} does not"))
+    elif verdict and arrow == "⇔":
+        # Random points seldom fall between two boundaries that lie close together.
+        gaps = after.left - after.right, before.left - before.right
+        for p in (p for p in setting.model.params if all(p in symbols_in(gap) for gap in gaps)):
+            boundary = same_solutions(setting, *gaps, p, "the boundary of the row before")
+            verdict = boundary if boundary.counterexample else verdict
+    return replace(verdict, reading=after, expected=None, slip="")
+
+
+def matrices(setting: Setting, left: Any, sign: str, right: Any) -> Verdict:
+    first, second = entries_of(left), entries_of(right)
+    if sign != "=" or len(first) != len(second):
+        return Verdict(Status.UNDECIDED, setting.model, right, reason="symlik only equates matrices of one size")
+    return weakest(equal(setting, *pair) for pair in zip(first, second, strict=True))
+
+
+def loosely(setting: Setting, left: Expr, sign: str, right: Expr, written: list[Tok]) -> Verdict:
+    """Proportionality, rounding and limits."""
+    model = setting.model
+    if sign == "∝":
+        return _proportional(setting, left, right)
+    held = False
+    with suppress(Undefined, OverflowError, NotEvaluable):
+        held = (
+            _rounds_to(setting, left, right, written) if sign == "≈" else sign == "→" and _tends(setting, left, right)
+        )
+    if held:
+        return Verdict(Status.AGREES, model, right, reason="as rounded" if sign == "≈" else "as the sample grows")
+    return Verdict(Status.UNDECIDED, model, right, reason=f"symlik cannot confirm this use of {sign}")
+
+
+def _proportional(setting: Setting, left: Expr, right: Expr) -> Verdict:
+    verdict = up_to_constant(setting, right, left, factor=True)
+    if verdict or not isinstance(left, LogLik):
+        return verdict
+    # Of a log-likelihood, "proportional" is said loosely: terms may be dropped as well as factors.
+    slopes = (up_to_constant(setting, Partial(right, p), Partial(left, p), True) for p in setting.model.params)
+    loose = up_to_constant(setting, right, left)
+    return loose if loose or not all(slopes) else replace(loose, status=Status.UNDECIDED, counterexample=None)
+
+
+def _rounds_to(setting: Setting, left: Expr, right: Expr, written: list[Tok]) -> bool:
+    numbers = [token.text for token in written if token.kind == "NUMBER"]
+    if len(numbers) != 1 or not right.is_Rational:
+        return False
+    half = Rational(1, 2 * 10 ** len(numbers[0].partition(".")[2]))
+    return bool(compare(setting, (left - right) ** 2, half**2, "<="))
+
+
+def _tends(setting: Setting, left: Expr, right: Expr) -> bool:
+    model = setting.model
+    left, right = resolved(model, left).expr, resolved(model, right).expr
+    if model.n not in symbols_in(left) or any(outermost(left - right, (Aggregate, *NAMED))):
+        return False
+    numbers = Numbers(model)
+    for point in map(numbers.placed, islice(setting.points(), 4)):
+        limit = numbers.real(right, point)
+        near, far = (numbers.real(left, point.moved({model.n: numbers.mp.mpf(size)})) for size in _HUGE_SIZES)
+        if not (far > 5 * near > 0 if right is S.Infinity else abs(far - limit) <= abs(near - limit) / 5):
+            return False
+    return True
+
+
+def differ_as_identities(model: Declaration, left: Expr, right: Expr) -> bool:
+    """Whether a lone equation must be meant as an identity: its sides are about the sample and the same parameters."""
+    first, second = (symbols_in(resolved(model, side).expr) for side in (left, right))
+    about_data = bool(first & model.random and second & model.random)
+    return not first | second or (about_data and first & set(model.params) == second & set(model.params))

@@ -1,0 +1,183 @@
+"""Put the engine's formulas in place of named quantities: l, L, I, hats, derivatives and moments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+from sympy import Basic, Expr, S, Symbol
+
+from symlik.algebra.calculus import derivative
+from symlik.limits import OutOfTimeError, bounded
+from symlik.moments.found import Found
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import (
+    Aggregate,
+    At,
+    Cov,
+    Density,
+    Expect,
+    ExpectGivenPast,
+    Indicator,
+    Info,
+    Lik,
+    LogLik,
+    Maximiser,
+    Moment,
+    Named,
+    Nth,
+    Partial,
+    Prob,
+    Prod,
+    Total,
+    Var,
+    loose_symbols,
+    mentions,
+    outermost,
+    rebuilt,
+    symbols_in,
+)
+from symlik.proof.steps import Proof, Undecided
+from symlik.reader.indices import Bound
+
+T = TypeVar("T")
+
+NAMED = (Lik, LogLik, Density, Info, Moment, Partial, Maximiser)
+"""The nodes that stand for a quantity of the model, and not for a formula."""
+_ENGINE_SECONDS = 3.0
+
+
+class Resolved(NamedTuple):
+    expr: Any
+    """A node stays where the engine has no formula for it, and is then computed numerically."""
+    conditions: tuple[Relation, ...] = ()
+
+
+def attempted(work: Callable[[], T], seconds: float = _ENGINE_SECONDS) -> T | None:
+    """A symbolic result, or None: numerical means are still left when algebra is stuck, slow or at fault."""
+    try:
+        return bounded(work, seconds)
+    except (Undecided, OutOfTimeError, ArithmeticError, NotImplementedError, TypeError, ValueError):
+        return None
+
+
+@once
+def resolved(model: Declaration, expr: Basic) -> Resolved:
+    conditions: list[Relation] = []
+
+    def visit(node: Basic) -> Any:
+        if isinstance(node, Named):
+            return visit(node.body)
+        node = rebuilt(node, visit)
+        found = _formula(model, node) if isinstance(node, (*NAMED, At)) else None
+        if found is None:
+            return node
+        conditions.extend(found.conditions)
+        return S.Infinity if found.value is None else visit(found.value)
+
+    value = visit(expr)
+    plain = (Relation(visit(c.left), c.op, visit(c.right)) for c in dict.fromkeys(list(conditions)))
+    return Resolved(value, tuple(plain))
+
+
+@once
+def _formula(model: Declaration, node: Expr) -> Found | None:
+    if isinstance(node, Lik | LogLik | Density):
+        return _likelihood(model, node)
+    if isinstance(node, At):
+        values = dict(zip(node.args[1::2], node.args[2::2], strict=True))
+        return None if any(outermost(node.body, NAMED)) else Found(node.body.xreplace(values))
+    if isinstance(node, Partial):
+        return attempted(lambda: _derivative(model, node))
+    return attempted(lambda: _moment(model, node) if isinstance(node, Moment) else _derived(model, node))
+
+
+def _likelihood(model: Declaration, node: Expr) -> Found | None:
+    from symlik.inference.likelihood import log_density
+
+    symbols = [*model.support, *model.params] if isinstance(node, Density) else list(model.params)
+    moved = {symbol: value for symbol, value in zip(symbols, node.args, strict=True) if symbol != value}
+    if not model.edge_params.isdisjoint(moved):
+        return None  # The sample may lie outside the support there, which only the evaluator sees.
+    if isinstance(node, Density):
+        return Found(model.density.xreplace(moved))
+    term = model.density if isinstance(node, Lik) else log_density(model)
+    term = term.xreplace(moved)
+    return Found(term if model.n == 1 else Prod(term) if isinstance(node, Lik) else Total(term))
+
+
+def _derivative(model: Declaration, node: Expr) -> Found | None:
+    value, *by = node.args
+    if any(outermost(value, NAMED)) or (not model.varying.isdisjoint(by) and any(outermost(value, Aggregate))):
+        return None
+    for symbol in by:
+        value = derivative(value, symbol)
+    return Found(value)
+
+
+def _derived(model: Declaration, node: Expr) -> Found | None:
+    proof: Proof
+    if isinstance(node, Info):
+        from symlik.inference.information import information
+
+        proof = information(model, *node.args)
+    else:
+        from symlik.inference.maximum import mle
+
+        proof = mle(model, parameter_named(model, node.args[0].name))
+    return None if proof.value is None else Found(proof.value, proof.conditions)
+
+
+def parameter_named(model: Declaration, name: str) -> Symbol:
+    return next(p for p in model.params if p.name == name)
+
+
+def _moment(model: Declaration, node: Expr) -> Found | None:
+    if any(any(outermost(part, NAMED)) for part in node.args):
+        return None
+    if isinstance(node, Prob):
+        return _moment(model, Expect(Indicator(node.body)))
+    picked = {part for part in outermost(node, Aggregate) if mentions(part, model.random)}
+    loose = not loose_symbols(node).isdisjoint(model.random)
+    if not picked:
+        independent = not model.previous or isinstance(node, ExpectGivenPast)
+        return _of_observation(model, node) if independent and not _has_letters(node) else None
+    positions = {part.args[1] if isinstance(part, Nth) else None for part in picked}
+    if None not in positions and len(positions) == 1 and not model.varies(node):
+        found = _formula(model, node.xreplace({part: part.body for part in picked}))
+        if found is None or found.value is None or not model.varies(found.value):
+            return found
+        return replace(found, value=Nth(found.value, *positions))
+    return None if loose or _has_letters(node) or positions != {None} else _of_statistic(model, node)
+
+
+def _has_letters(node: Expr) -> bool:
+    return any(isinstance(symbol, Bound) for symbol in symbols_in(node))
+
+
+def _of_observation(model: Declaration, node: Expr) -> Found | None:
+    from symlik.moments.observation import expect
+
+    if isinstance(node, Expect | ExpectGivenPast):
+        return expect(model, node.body)
+    first, second = node.args[0], node.args[-1]
+    joint, left, right = (expect(model, part) for part in (first * second, first, second))
+    if joint.value is None or left.value is None or right.value is None:
+        return joint if isinstance(node, Var) and joint.value is None else None
+    return Found(joint.value - left.value * right.value, (*joint.conditions, *left.conditions, *right.conditions))
+
+
+def _of_statistic(model: Declaration, node: Expr) -> Found | None:
+    from symlik.moments.statistic import expectation, variance
+
+    if not isinstance(node, Cov):
+        return (
+            {Expect: expectation, Var: variance}[type(node)](model, node.body) if type(node) in (Expect, Var) else None
+        )
+    first, second = node.args
+    both, left, right = (variance(model, part) for part in (first + second, first, second))
+    if both.value is None or left.value is None or right.value is None:
+        return None
+    return Found((both.value - left.value - right.value) / 2, (*both.conditions, *left.conditions, *right.conditions))

@@ -1,0 +1,60 @@
+"""Quantities with no formula at hand, computed in floats with an error bound."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from sympy import Expr
+
+from symlik.checking.resolve import parameter_named, resolved
+from symlik.errors import DataError
+from symlik.numeric.evaluator import NotEvaluable
+from symlik.numeric.point import Point
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Maximiser, Partial
+
+if TYPE_CHECKING:
+    from symlik.checking.numbers import Numbers
+
+_FIT_ERROR = 1e-7
+
+
+def estimated(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:
+    if isinstance(node, Maximiser):
+        return _maximiser(numbers, node, point)
+    raise NotEvaluable(type(node).__name__)
+
+
+def _maximiser(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:
+    """The fitted maximum; inside the set, Newton's method then gives it all the digits."""
+    model, mp = numbers.model, numbers.mp
+    data: list[tuple[str, Any]] = [(s.name, float(point.values[s])) for s in model.known]
+    for symbol in (*model.support, *model.covariates):
+        start = point.sample[model.previous[symbol]][:1] if symbol in model.previous else []
+        data.append((symbol.name, tuple(map(float, [*start, *point.sample[symbol]]))))
+    estimates, inside = _fitted(model, tuple(data))
+    place = list(model.params).index(parameter_named(model, node.args[0].name))
+    scores = [resolved(model, Partial(model.log_lik, p)).expr for p in model.params]
+
+    def slopes(*values: Any) -> list[Any]:
+        moved = point.moved(dict(zip(model.params, values, strict=True)))
+        return [numbers.value(score, moved) for score in scores]
+
+    error = _FIT_ERROR * (abs(estimates[place]) + 1e-3)
+    with suppress(ArithmeticError, ValueError, TypeError):
+        root = mp.findroot(slopes, estimates, solver="mdnewton")[place] if inside else mp.inf
+        if abs(root - estimates[place]) < 100 * error:
+            return root, 0.0
+    return estimates[place], error
+
+
+@once
+def _fitted(model: Declaration, data: tuple[tuple[str, Any], ...]) -> tuple[tuple[float, ...], bool]:
+    from symlik.fitting import Status, fit
+
+    with suppress(DataError):
+        fitted = fit(model, dict(data))
+        if fitted.status in (Status.MAXIMUM, Status.EDGE):
+            return tuple(map(float, fitted.estimates.values())), fitted.status is Status.MAXIMUM
+    raise ValueError("this sample has no one maximum")

@@ -1,0 +1,81 @@
+"""Equations solved row by row: the first must be a likelihood equation, and each later one must keep its solutions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sympy import Expr, Symbol
+
+from symlik.checking.equations import same_solutions
+from symlik.checking.points import Setting
+from symlik.checking.resolve import NAMED, resolved
+from symlik.checking.verdict import Status, Verdict
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import At, Estimate, Info, Maximiser, Moment, Partial, mle_of, outermost, symbols_in
+
+
+@dataclass(frozen=True)
+class Equation:
+    left: Expr
+    right: Expr
+    unknown: Symbol
+
+    @property
+    def gap(self) -> Expr:
+        return self.left - self.right
+
+
+def unhatted(model: Declaration, expr: Expr, only: Symbol | None = None) -> Expr:
+    """While an equation is being solved, a hat is only a name for its solution."""
+    return expr.xreplace({mle_of(p): p for p in model.params if only in (None, p)})
+
+
+def parameters_in(model: Declaration, expr: Expr) -> list[Symbol]:
+    used = symbols_in(unhatted(model, expr))
+    return [p for p in model.params if p in used]
+
+
+def could_be_solved(model: Declaration, left: Expr, right: Expr) -> bool:
+    return bool(parameters_in(model, left - right)) and not any(outermost(left - right, (Moment, Info)))
+
+
+def is_named(expr: Expr) -> bool:
+    return any(outermost(expr, (*NAMED, Estimate)))
+
+
+def likelihood_equation(setting: Setting, left: Expr, right: Expr, goal: Expr | None) -> tuple[Verdict, Equation]:
+    """Whether this is the score set to zero, for the parameter that the rows go on to solve for or else for any."""
+    model = setting.model
+    named = [part.args[1] for part in outermost(left - right, Partial)]
+    present = parameters_in(model, left - right)
+    aimed = parameters_in(model, goal) if goal is not None else []
+    candidates = [p for p in dict.fromkeys([*named, *aimed[:1], *present]) if p in present]
+    found = []
+    for p in candidates[:1] if named else candidates:
+        score, equation = Equation(Partial(model.log_lik, p), left - left, p), Equation(left, right, p)
+        verdict = follows(setting, equation, score, "the likelihood equation")
+        found.append(
+            (replace(verdict, expected=Relation(resolved(model, score.left).expr, "=", score.right)), equation)
+        )
+        if verdict:
+            break
+    return min(found, key=lambda pair: list(Status).index(pair[0].status))
+
+
+def follows(setting: Setting, new: Equation, old: Equation, old_name: str = "the row before") -> Verdict:
+    """The other parameters may be free, or at their MLEs once the new row has put them there."""
+    model, unknown = setting.model, old.unknown
+    gaps = [unhatted(model, equation.gap) for equation in (new, old)]
+    verdict = same_solutions(setting, *gaps, unknown, old_name)
+    others = [p for p in model.params if p != unknown]
+    written = symbols_in(unhatted(model, new.gap, unknown))
+    # A parameter that is absent from the new row, or hatted in it, may have been given its MLE.
+    settled = [p for p in others if p not in written and p in symbols_in(gaps[0]) | symbols_in(gaps[1])]
+    if not verdict and settled:
+        values = [part for p in settled for part in (p, Maximiser(p.name))]
+        again = same_solutions(setting, *(At(gap, *values) for gap in gaps), unknown, old_name)
+        hatted = new.gap.has(*(mle_of(p) for p in settled))
+        if again or (again.status is Status.UNDECIDED and not hatted) or (hatted and again.counterexample):
+            verdict = again
+    return replace(verdict, reading=Relation(new.left, "=", new.right))

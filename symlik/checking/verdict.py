@@ -1,0 +1,110 @@
+"""What a check finds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from sympy import Basic, Expr
+
+from symlik.proof.claims import Claim
+from symlik.proof.declaration import Declaration
+from symlik.proof.translate import to_public
+
+
+class Status(StrEnum):
+    PROVED = "proved"
+    AGREES = "agrees"
+    """At every point that was tried, with no symbolic proof."""
+    UNDECIDED = "undecided"
+    REFUTED = "refuted"
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    values: dict[str, Any]
+    """By name, in exact numbers and lists of them, as `Derivation.at` takes them."""
+    claimed: Expr
+    right: Expr
+    finding: str = "it gives {claimed}, and the right value is {right}"
+
+    def __str__(self) -> str:
+        place = ", ".join(f"{name} = {_shown(value)}" for name, value in self.values.items())
+        digits = next((d for d in (6, 12, 24, 48) if _number(self.claimed, d) != _number(self.right, d)), 6)
+        finding = self.finding.format(claimed=_number(self.claimed, digits), right=_number(self.right, digits))
+        return f"at {place}, {finding}" if place else finding
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """True if the status is `proved` or `agrees`."""
+
+    status: Status
+    model: Declaration = field(compare=False)
+    reading: Basic | Claim | None = None
+    """What was checked, in symlik's nodes."""
+    expected: Basic | Claim | None = None
+    counterexample: Counterexample | None = None
+    slip: str = ""
+    """The likely mistake, where it is a common one."""
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return self.status in (Status.PROVED, Status.AGREES)
+
+    @property
+    def formula(self) -> Any:
+        """The claim as it was read, in the symbols that the model was declared in."""
+        return to_public(self.model, self.reading) if isinstance(self.reading, Basic) else None
+
+    @property
+    def read_as(self) -> str:
+        return printed(self.model, self.reading)
+
+    @property
+    def details(self) -> list[tuple[str, str]]:
+        """All but the status, as labelled lines."""
+        lines = [
+            ("read as", self.read_as),
+            ("should be", printed(self.model, self.expected) if self.status is Status.REFUTED else ""),
+            ("counterexample", str(self.counterexample or "")),
+            ("likely slip", self.slip),
+        ]
+        return [(label, text) for label, text in lines if text]
+
+    @property
+    def headline(self) -> str:
+        return f"{self.status}: {self.reason}" if self.reason else str(self.status)
+
+    def __str__(self) -> str:
+        return "\n".join([self.headline, *(f"  {label + ':':16}{text}" for label, text in self.details)])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def weakest(verdicts: Iterable[Verdict]) -> Verdict:
+    """The first of those that say the least for a claim made of several."""
+    return max(verdicts, key=lambda verdict: list(Status).index(verdict.status))
+
+
+def printed(model: Declaration, shown: Basic | Claim | None) -> str:
+    from symlik.render.formula import plain
+
+    return "" if shown is None else plain(model, shown)
+
+
+def _shown(value: Any) -> str:
+    return f"({', '.join(map(_shown, value))})" if isinstance(value, list) else _number(value, 10)
+
+
+def _number(value: Expr, digits: int) -> str:
+    from mpmath import nstr
+
+    if value.is_Rational and value.q < 100 and 10**4 % value.q:
+        return str(value)
+    if not value.is_finite or not value.is_real:
+        return {"oo": "∞", "-oo": "-∞"}.get(str(value), "no real number")
+    return nstr(value._to_mpmath(4 * digits + 10), digits).removesuffix(".0")

@@ -1,0 +1,74 @@
+"""`symlik check`: find the rows of a document that are wrong."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symlik_cli.plumbing import EXISTING_FILE, Mistake, choose_model, model_option, models_in, run_file
+
+if TYPE_CHECKING:
+    from symlik.checking.documents import DocumentReport, Finding
+
+_MARKDOWN = (".md", ".markdown", ".qmd", ".rmd")
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE)
+@click.argument("documents", type=EXISTING_FILE, nargs=-1, required=True)
+@model_option
+@click.option("--map", "pairs", metavar="THEIRS=OURS", multiple=True, help="Read one spelling as another, as in y=x.")
+@click.option("--strict", is_flag=True, help="Exit with 1 for a skipped display too.")
+@click.option("--json", "as_json", is_flag=True, help="Print every row's finding as JSON.")
+def check(
+    file: Path, documents: tuple[Path, ...], model_name: str | None, pairs: tuple[str, ...], strict: bool, as_json: bool
+) -> None:
+    """Check the displayed formulas of LaTeX or Markdown DOCUMENTS against the model in FILE.
+
+    Exits with 1 if a row is refuted, and with 2 for a mistake in the command.
+    """
+    if not all("=" in pair for pair in pairs):
+        raise Mistake("--map takes THEIRS=OURS, as in --map y=x")
+    from symlik.checking.documents import DocumentChecker, DocumentReport
+    from symlik.errors import SymlikError
+
+    models = models_in(run_file(file), file)
+    if model_name is not None:
+        models = {model_name: choose_model(models, file, model_name)}
+    notation = dict(pair.split("=", 1) for pair in pairs)
+    checker = DocumentChecker({name: model.declaration for name, model in models.items()}, notation)
+    reports = {}
+    for path in documents:
+        try:
+            reports[str(path)] = checker.check(path.read_text(encoding="utf-8"), path.suffix.lower() in _MARKDOWN)
+        except (OSError, UnicodeDecodeError, SymlikError) as error:
+            raise Mistake(f"{path}: {error}") from None
+    whole = DocumentReport(tuple(display for report in reports.values() for display in report.displays))
+    if as_json:
+        click.echo(json.dumps(_as_json(reports, whole), indent=2))
+    else:
+        click.echo(
+            "\n".join([*(line for name, report in reports.items() for line in report.lines(name)), whole.summary])
+        )
+    if whole.count("refuted") or (strict and not whole):
+        raise click.exceptions.Exit(1)
+
+
+def _as_json(reports: dict[str, DocumentReport], whole: DocumentReport) -> dict[str, Any]:
+    displays = [
+        {"file": name, "line": d.line, "result": d.result, "model": d.model, "rows": list(map(_row, d.findings))}
+        for name, report in reports.items()
+        for d in report.displays
+    ]
+    counts = {result: whole.count(result) for result in ("verified", "refuted", "skipped", "defined")}
+    return {**counts, "displays": displays}
+
+
+def _row(finding: Finding) -> dict[str, Any]:
+    row = {"line": finding.line, "result": finding.result, "message": finding.message}
+    if finding.verdict is not None:
+        row |= {"status": finding.verdict.status} | {k.replace(" ", "_"): text for k, text in finding.verdict.details}
+    return row
