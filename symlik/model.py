@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, Any
 from sympy import Expr, ImmutableMatrix, Symbol
 
 from symlik.derivation import Derivation, derived
-from symlik.inference import likelihood
+from symlik.inference import likelihood, maximum
+from symlik.inference.information import cramer_rao, information
+from symlik.inference.least_squares import least_squares
 from symlik.inference.together import together
+from symlik.limits import bounded
 from symlik.proof.declare import Sets, declare
 from symlik.proof.nodes import (
     Aggregate,
     Estimate,
+    Expect,
     Info,
     Largest,
     Mean,
@@ -21,10 +25,12 @@ from symlik.proof.nodes import (
     Partial,
     Smallest,
     Total,
+    Var,
     mle_of,
 )
 from symlik.proof.steps import Proof
 from symlik.proof.translate import parameter_named, to_internal, to_public
+from symlik.verify.density import check_density
 
 if TYPE_CHECKING:
     from symlik.estimator import Estimator
@@ -53,6 +59,7 @@ class Model:
         size: int | Symbol | None = None,
     ) -> None:
         self.declaration = declare(density, support, params, known, covariates, index, previous, size)
+        bounded(lambda: check_density(self.declaration))
 
     def __repr__(self) -> str:
         model = self.declaration
@@ -96,7 +103,6 @@ class Model:
 
     def information(self, first: Any = None, second: Any = None) -> Derivation:
         """The whole sample's expected information; with no argument, the matrix."""
-        from symlik.inference.information import information
 
         model = self.declaration
         if first is None and second is None and len(model.params) > 1:
@@ -110,7 +116,6 @@ class Model:
 
     def mle(self, parameter: Any = None) -> Derivation:
         """The maximum likelihood estimator of a parameter or a function of them; with no argument, of all."""
-        from symlik.inference import maximum
 
         model = self.declaration
         if parameter is None and len(model.params) > 1:
@@ -122,7 +127,6 @@ class Model:
 
     def least_squares(self, parameter: Any = None) -> Derivation:
         """The unconstrained minimiser of the sum of squares between the observations and their means."""
-        from symlik.inference.least_squares import least_squares
 
         return self._each("least_squares", _other_estimate, least_squares, parameter)
 
@@ -133,7 +137,6 @@ class Model:
 
     def cramer_rao(self, target: Any = None) -> Derivation:
         """The least variance of an unbiased estimator of a function of the parameters."""
-        from symlik.inference.information import cramer_rao
 
         model = self.declaration
         goal = to_internal(model, target) if isinstance(target, Expr) else self._parameter(target)
@@ -174,7 +177,6 @@ class Model:
 
     def _moment(self, kind: str, formula: Any) -> Derivation:
         from symlik.inference.properties import moment
-        from symlik.proof.nodes import Expect, Var
 
         body = to_internal(self.declaration, formula)
         return derived(self.declaration, kind, (Expect if kind == "expectation" else Var)(body), moment, kind, body)

@@ -35,6 +35,8 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
         return Add(*(k * log(prime) for prime, k in primes.items()))
     if expr.is_Rational:
         return log(expr)
+    if expr.is_Mul and (opposite := -expr).is_Pow and opposite.exp.is_Integer and opposite.exp % 2:
+        return _spread(opposite.exp, log_of(-opposite.base, facts, factor_sums))
     if expr.is_Mul:
         known, unknown = _by_known_sign(expr, facts)
         if known:

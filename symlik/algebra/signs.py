@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import permutations
 
-from sympy import Add, Expr, Mul, Piecewise, Pow, S, Symbol, exp, log, polygamma
+from sympy import Add, Expr, Mul, Piecewise, Pow, S, Symbol, exp
 
 from symlik.algebra.bounds import range_of
 from symlik.algebra.positivity import Sign, SlackField
-from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
+from symlik.algebra.rational import coefficients
+from symlik.algebra.tactics import TACTICS, as_one_sum, settled
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
     Aggregate,
-    Indicator,
     Mean,
     Named,
     Total,
-    at_observation,
     loose_symbols,
     outermost,
-    rebuilt,
     symbols_in,
-    unfold,
 )  # fmt: skip
 from symlik.proof.steps import Undecided
 
-__all__ = ["Facts", "Sign", "facts_of", "interior"]
+__all__ = ["Facts", "Sign", "as_one_sum", "facts_of", "interior", "settled"]
 
 _DEEPEST = 5
+_MOST_TRIES = 24
 _SIGN_OF_GAP = {
     ">": Sign.POSITIVE,
     ">=": Sign.NONNEGATIVE,
@@ -64,6 +61,7 @@ class Facts:
     def __init__(self, model: Declaration, ranges: Mapping[Expr, Domain], given: Mapping[Expr, Sign]) -> None:
         self.model, self.ranges, self.given = model, ranges, given
         self._signs: dict[tuple[Expr, int], Sign] = {}
+        self._tries = 0
         self._derived_ranges: dict[Expr, Domain] = {}
 
     def within(self, atom: Expr, domain: Domain) -> Facts:
@@ -181,6 +179,19 @@ class Facts:
         below = self.sign(ends.high, depth) + (Sign.NEGATIVE if ends.high_open else Sign.NONPOSITIVE)
         return above & below
 
+    def _runs_both_ways(self, expr: Expr) -> bool:
+        """Whether one term alone holds an unbounded symbol, as a plain factor. It saves searching for a proof."""
+        for term in expr.args:
+            for factor in Mul.make_args(term):
+                symbol = factor.body if isinstance(factor, Mean | Total) else factor
+                if self.ranges.get(symbol) != REALS or (factor in self.ranges and factor != symbol):
+                    continue
+                seen = symbols_in if symbol != factor or symbol not in self.model.varying else loose_symbols
+                alone = sum(symbol in seen(part) for other in expr.args for part in Mul.make_args(other)) == 1
+                if alone and not any(symbol in domain.symbols for domain in self.ranges.values()):
+                    return not any(symbol in seen(gap) for gap in self.given)
+        return False
+
     def _of_sum(self, expr: Expr, depth: int) -> Sign:
         known = Sign.ZERO
         for term in expr.args:
@@ -188,8 +199,11 @@ class Facts:
         if known.strict:
             return known
         try:
+            if self._runs_both_ways(expr):
+                return known
             known &= SlackField(self.range_of).solve(lambda field: field.sign(expr))
-            for tactic in _TACTICS if depth < _DEEPEST else ():
+            self._tries = 0 if depth == 0 else self._tries + 1
+            for tactic in TACTICS if depth < _DEEPEST and self._tries < _MOST_TRIES else ():
                 if known.one_sided:
                     break
                 for found in tactic(self, expr, lambda part: self.sign(part, depth + 1)):
@@ -197,132 +211,3 @@ class Facts:
         except (Undecided, ZeroDivisionError):
             pass
         return known
-
-
-Ask = Callable[[Expr], Sign]
-
-
-def _by_factoring(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    if not (factored := tidy(expr)).is_Add:
-        yield sign(factored)
-
-
-def _by_what_is_given(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    for gap, known in facts.given.items():
-        if known in Sign.NONNEGATIVE and symbols_in(gap) <= symbols_in(expr):
-            ratio = tidy(expr / gap)
-            if not any(factor.is_Pow and factor.base.is_Add for factor in Mul.make_args(ratio)) and not ratio.is_Add:
-                yield known * sign(ratio)
-            elif not symbols_in(rest := tidy(expr - gap)):
-                yield known + sign(rest)
-            elif not symbols_in(rest := tidy(expr + gap)):
-                yield -known + sign(rest)
-
-
-def _by_definitions(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    if any(outermost(expr, Named)):
-        yield sign(unfold(expr))
-
-
-def _value_by_value(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    for symbol, domain in facts.ranges.items():
-        if domain.values is not None and symbol in loose_symbols(expr):
-            known = Sign(0)
-            for value in domain.values:
-                known |= sign(settled(at_observation(expr, {symbol: value})))
-            yield known
-            return
-
-
-def _term_by_term(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    if (term := as_one_sum(facts.model, expr)) is not None:
-        yield sign(term)
-
-
-def _by_logarithms(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    """log a - log b has the sign of a - b, and so has digamma(a) - digamma(b)."""
-    pairs = [split_factors(term, lambda factor: isinstance(factor, log | polygamma)) for term in expr.args]
-    scale = pairs[0][0]
-    if all(isinstance(inner, log) and (c / scale).is_Integer for c, inner in pairs):
-        yield sign(scale) * sign(Mul(*(inner.args[0] ** (c / scale) for c, inner in pairs)) - 1)
-    elif len(pairs) == 2 and all(isinstance(inner, polygamma) for _, inner in pairs) and pairs[1][0] == -scale:
-        (order, a), (other, b) = (inner.args for _, inner in pairs)
-        if order == other and order.is_Integer and order >= 0 and facts.positive(a) and facts.positive(b):
-            yield sign(scale * (-1) ** order) * sign(a - b)
-
-
-def _by_squaring(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    """In a + b sqrt(d), the larger of the two parts decides."""
-    roots = (factor for term in expr.args for factor in Mul.make_args(term) if factor.is_Pow and factor.exp == S.Half)
-    root = next(roots, None)
-    line = root and coefficients(expr, [root])
-    if line and line.keys() == {(0,), (1,)} and (of_root := sign(line[1,] * root)).one_sided:
-        excess = sign(line[1,] ** 2 * root.base - line[0,] ** 2)
-        if excess in Sign.NONNEGATIVE:
-            yield of_root & Sign.NONZERO if excess.strict else of_root | Sign.ZERO
-        elif (of_rest := sign(line[0,])).one_sided and of_rest * of_root in Sign.NONPOSITIVE:
-            yield (of_rest | Sign.ZERO) * -excess if not of_rest.strict else of_rest * -excess
-
-
-def _by_discriminant(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    for symbol in facts.ranges:
-        parabola = coefficients(expr, [symbol]) if symbol in loose_symbols(expr) else None
-        if parabola and parabola.keys() == {(0,), (1,), (2,)} and (opening := sign(parabola[2,])).strict:
-            gap = sign(4 * parabola[2,] * parabola[0,] - parabola[1,] ** 2)
-            if gap in Sign.NONNEGATIVE:
-                yield opening if gap.strict else opening | Sign.ZERO
-            return
-
-
-def _by_cauchy_schwarz(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    """The sum of f^2 is at least (sum of fg)^2 over the sum of g^2."""
-    n = facts.model.n
-    sums = {s: s * n if isinstance(s, Mean) else s for s in outermost(expr, Aggregate) if isinstance(s, Total | Mean)}
-    if len(sums) > 6:
-        return
-    bodies = {s: s.body for s in sums} | {S.One: S.One}
-    for square, cross, weight in permutations(bodies, 3):
-        if S.One in (square, cross) or not is_zero(bodies[square] * bodies[weight] - bodies[cross] ** 2):
-            continue
-        if facts.nonnegative(bodies[weight]) and square not in facts.ranges:
-            least = sums[cross] ** 2 / sums.get(weight, n) * square / sums[square]
-            line = coefficients(expr, [square])
-            if line and line.keys() == {(0,), (1,)} and sign(sums.get(weight, n)).strict:
-                yield sign(tidy(line[0,] + line[1,] * least)) + sign(line[1,]) * Sign.NONNEGATIVE
-            elif line and line.keys() == {(0,), (1,)} and is_zero(line[0,] + line[1,] * least):
-                yield sign(line[1,]) * Sign.NONNEGATIVE
-
-
-_TACTICS = (
-    _by_what_is_given,
-    _by_factoring,
-    _value_by_value,
-    _term_by_term,
-    _by_logarithms,
-    _by_squaring,
-    _by_cauchy_schwarz,
-    _by_discriminant,
-    _by_definitions,
-)
-
-
-def settled(expr: Expr) -> Expr:
-    """Replace indicators of relations that have become true or false."""
-    if isinstance(expr, Indicator) and expr.body in (S.true, S.false):
-        return S.One if expr.body is S.true else S.Zero
-    return rebuilt(expr, settled)
-
-
-def as_one_sum(model: Declaration, expr: Expr) -> Expr | None:
-    """A term whose sum over the sample is `expr`, if that is linear in sums and means."""
-    sums = list(dict.fromkeys(s for s in outermost(expr, (Aggregate, Named)) if isinstance(s, Total | Mean)))
-    if not sums or model.varies(expr):
-        return None
-    line = coefficients(expr, sums, lambda part: any(s in sums for s in outermost(part, (Aggregate, Named))))
-    if line is None or any(min(powers) < 0 or sum(powers) > 1 for powers in line):
-        return None
-    terms = []
-    for powers, weight in line.items():
-        node = sums[powers.index(1)] if any(powers) else Mean(1)
-        terms.append(weight * node.body / (model.n if isinstance(node, Mean) else 1))
-    return Add(*terms)

@@ -59,7 +59,7 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
     for x, before in model.previous.items():
         if x in columns:
             columns[before], columns[x] = columns[x][:-1], columns[x][1:]
-    size = _size(model, columns, named)
+    size = agreed_size(model, {symbol: len(column) for symbol, column in columns.items()}, named.get(str(model.n)))
     numbers = {model.n: Integer(size)} if size is not None else {}
     for symbol in wanted - model.varying - {model.n}:
         if found := look_up(named, symbol):
@@ -126,14 +126,15 @@ def _number(given: Any, owner: Symbol) -> Expr:
     return number
 
 
-def _size(model: Declaration, columns: dict[Symbol, list[Expr]], named: dict[str, Any]) -> int | None:
-    sizes = {f"the length of {symbol}": len(column) for symbol, column in columns.items()}
+def agreed_size(model: Declaration, lengths: Mapping[Symbol, int], stated: Any = None) -> int | None:
+    """The one sample size that the columns, the model and a stated value of n all give, if any gives one."""
+    sizes = {f"the length of {symbol}": size for symbol, size in lengths.items()}
     if 0 in sizes.values():
         raise DataError("the sample is empty" + (" after its starting value" if model.previous else ""))
     if not model.n.is_Symbol:
         sizes["the model's size"] = int(model.n)
-    elif model.n.name in named:
-        stated = _number(named[model.n.name], model.n)
+    elif stated is not None:
+        stated = _number(stated, model.n)
         if not stated.is_Integer or stated < 1:
             raise DataError(f"{model.n} must be a positive whole number, not {stated}")
         sizes[model.n.name] = int(stated)

@@ -1,0 +1,154 @@
+"""The values of the parameters that bring the means closest to the observations, whatever their declared sets."""
+
+from __future__ import annotations
+
+from sympy import Add, Expr, S, Symbol
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.monotone import solve_monotone
+from symlik.algebra.rational import coefficients, is_zero, length, shortest, split_factors, split_terms, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import over_sample, total
+from symlik.inference.maximum.blocks import linear_fit
+from symlik.inference.maximum.forms import presented
+from symlik.moments.observation import expect
+from symlik.proof.claims import AllOf, Assignment, Minimum, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Estimate, Expect, ExpectGivenPast, Mean, Named, Partial, Total, symbols_in
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, closed, phrase, say
+
+
+@once
+def least_squares(model: Declaration, parameter: Symbol) -> Proof:
+    joint = _joint(model)
+    point = dict(joint.conclusion.point)  # type: ignore[union-attr]
+    if parameter not in point:
+        raise Undecided("least_squares.not_in_mean", parameter=parameter)
+    if len(point) == 1:
+        return joint
+    estimate = _estimate(parameter, point[parameter])
+    statement = phrase("least_squares.part", parameter=parameter, estimator=Relation(estimate, "=", estimate.body))
+    return Proof(
+        model,
+        "least_squares",
+        estimate,
+        Outcome.CLOSED,
+        statement,
+        joint.conclusion,
+        estimate.body,
+        joint.conditions,
+        uses=(joint,),
+    )
+
+
+def _estimate(parameter: Symbol, formula: Expr) -> Estimate:
+    return Estimate(parameter.name, formula, "tilde")
+
+
+@once
+def _mean(model: Declaration) -> Proof:
+    if len(model.support) > 1:
+        raise Undecided("least_squares.several_observed")
+    (x,) = model.support
+    found = expect(model, x)
+    if found.value is None:
+        raise Undecided("least_squares.no_mean")
+    quantity = (ExpectGivenPast if model.previous else Expect)(x)
+    value = _as_declared(model, found.value)
+    return closed(
+        model, "lemma", quantity, value, phrase("least_squares.mean"), conditions=found.conditions, steps=found.steps
+    )
+
+
+def _as_declared(model: Declaration, mean: Expr) -> Expr:
+    """The mean as the density spells it, if it is in there."""
+    spellings = sorted((part for part in model.density.atoms(Add) if symbols_in(part) == symbols_in(mean)), key=str)
+    return next((part for part in spellings if length(part) <= length(mean) and is_zero(part - mean)), mean)
+
+
+@once
+def _joint(model: Declaration) -> Proof:
+    (x, *_), mean = model.support, _mean(model)
+    unknowns = [p for p in model.params if p in symbols_in(mean.value)]
+    if not unknowns:
+        raise Undecided("least_squares.constant_mean")
+    residual = x - mean.value
+    squares = over_sample(model, Total, residual**2)
+    opening = say("least_squares.objective", squares=squares, unknowns=tuple(unknowns))
+    solve = (
+        _on_a_line if len(unknowns) == 1 and not model.has_params(derivative(residual, unknowns[0])) else _in_general
+    )
+    point, steps, conditions = solve(model, residual, unknowns)
+    estimates = tuple(Relation(_estimate(p, value), "=", value) for p, value in point)
+    one = len(point) == 1
+    statement = phrase(
+        "least_squares.one" if one else "least_squares.several", estimator=estimates[0] if one else estimates
+    )
+    return Proof(
+        model, "least_squares", estimates[0].left, Outcome.CLOSED, statement, Minimum(squares, point), point[0][1],
+        (*mean.conditions, *conditions), (opening, *steps), (mean,),
+    )  # fmt: skip
+
+
+Solution = tuple[Assignment, tuple[Step, ...], tuple[Relation, ...]]
+
+
+def _on_a_line(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> Solution:
+    """The mean is a + (parameter - c) w, with c as the density writes it."""
+    (parameter,), facts = unknowns, facts_of(model)
+    shifts = (part for part in residual.atoms(Add) if parameter in part.args and not model.varies(part))
+    shifted = min(shifts, key=str, default=parameter)
+    line = coefficients(residual, [shifted], lambda part: parameter in symbols_in(part))
+    if line is None:
+        shifted, line = parameter, coefficients(residual, [parameter]) or {}
+    weight, response = -line[1,], line.get((0,), S.Zero)
+    scale, direction = split_factors(weight, model.varies)
+    size = total(model, direction**2)
+    if model.varies(direction) and model.n != 1:
+        size = Named(model.unused("A", "D", "W").name, Total(direction**2))
+    cross = over_sample(model, Total, direction * response) if direction != 1 else total(model, response)
+    rate = Chain(Partial(over_sample(model, Total, residual**2), parameter))
+    rate.then("least_squares.chain_rule", -2 * scale * over_sample(model, Total, direction * residual))
+    rate.then("least_squares.collect", 2 * scale**2 * size * shifted - 2 * scale * cross, parameter=parameter)
+    root = parameter - shifted + cross / (scale * size)
+    root = root if isinstance(size, Named) else presented(model, root, facts)
+    conditions = () if facts.positive(scale**2 * size) else (Relation(scale**2 * size, ">", S.Zero),)
+    steps = (
+        say("least_squares.derivative"),
+        *rate.steps,
+        say("least_squares.parabola", parameter=parameter, root=root),
+    )
+    return ((parameter, root),), steps, conditions
+
+
+def _in_general(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> Solution:
+    facts = facts_of(model)
+    if fit := linear_fit(model, residual, S.One, unknowns):
+        if is_zero(fit.determinant):
+            raise Undecided("least_squares.confounded", unknowns=tuple(unknowns))
+        estimates = {p: _estimate(p, value) for p, value in fit.point}
+        equations = AllOf(tuple(Relation(e.left.xreplace(estimates), "=", e.right) for e in fit.equations))
+        solutions = AllOf(tuple(Relation(estimate, "=", estimate.body) for estimate in estimates.values()))
+        steps = (
+            say("maximum.normal_equations", equations),
+            say("maximum.cramer", solutions, determinant=fit.determinant),
+            say("maximum.convex"),
+        )
+        return fit.point, steps, () if facts.positive(fit.determinant) else (Relation(fit.determinant, ">", S.Zero),)
+    minus_mean, x = split_terms(residual, model.varies)
+    average = over_sample(model, Mean, x)
+    found = solve_monotone(average + minus_mean, unknowns[0], facts) if len(unknowns) == 1 else None
+    if found is None or model.has_params(x):
+        raise Undecided("least_squares.not_linear", unknowns=tuple(unknowns))
+    root = facts.oriented(shortest(found[0], tidy(found[0])))
+    split = over_sample(model, Total, (x - average) ** 2) + model.n * (average + minus_mean) ** 2
+    steps = (
+        say("least_squares.about_the_mean", Relation(over_sample(model, Total, residual**2), "=", split)),
+        say(
+            "least_squares.match",
+            Relation(-minus_mean.xreplace({unknowns[0]: root}), "=", average),
+            parameter=unknowns[0],
+            root=root,
+        ),
+    )
+    return ((unknowns[0], root),), steps, ()
