@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from sympy import Add, Expr, Mul, S, Symbol
 
@@ -27,17 +28,8 @@ MOST_COUPLED = 5
 """Parameters whose block of the information matrix is inverted in symbols."""
 
 
-def _irregular(
-    model: Declaration,
-    kind: str,
-    quantity: Expr,
-    obstacle: Phrase,
-    claim: Claim | None,
-    **rest: tuple[Step | Proof, ...],
-) -> Proof:
-    return Proof(
-        model, kind, quantity, Outcome.IRREGULAR, phrase(f"information.no_{kind}", reason=obstacle), claim, **rest
-    )
+def _irregular(model: Declaration, kind: str, quantity: Expr, why: Phrase, claim: Claim | None, **rest: Any) -> Proof:
+    return Proof(model, kind, quantity, Outcome.IRREGULAR, phrase(f"information.no_{kind}", reason=why), claim, **rest)
 
 
 @once
@@ -47,11 +39,12 @@ def information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
     for verdict in verdicts:
         if verdict.obstacle:
             return _irregular(model, "information", quantity, verdict.obstacle, verdict.evidence, steps=verdict.steps)
-    mean, one = _of_one_observation(model, *sorted((first, second), key=list(model.params).index), verdicts)
+    p, q = sorted((first, second), key=list(model.params).index)
+    mean, one = _of_one_observation(model, p, q, verdicts)
     if one.value is None:
         obstacle = phrase("information.infinite_variance")
         return _irregular(model, "information", quantity, obstacle, one.steps[-1].claim, steps=one.steps)
-    if any(model.varies(c.left - c.right) and loose_symbols(c.left - c.right) & model.random for c in one.conditions):
+    if any(loose_symbols(c.left - c.right) & model.random for c in one.conditions):
         raise Undecided("integral.no_rule", integral=mean)
     whole = _of_the_sample(model, quantity, mean, one.value)
     conditions = [*(c for verdict in verdicts for c in verdict.conditions), *one.conditions, *whole.conditions]
@@ -166,7 +159,7 @@ def _entry(model: Declaration, p: Symbol, q: Symbol) -> Proof:
 
 def _coupled(model: Declaration, moving: list[Symbol]) -> tuple[list[Symbol], tuple[Proof, ...]]:
     """The parameters that nonzero entries link to these, and the entries that were read. The rest do not matter."""
-    block, lemmas = list(moving), {}
+    block, lemmas = list(moving), dict[Proof, None]()
     for p in block:
         for q in model.params:
             lemmas[entry := _entry(model, p, q)] = None
@@ -184,12 +177,12 @@ def _determinant(*entries: Expr) -> Expr:
     )
 
 
-def _minor(matrix: Sequence[Sequence[Expr]], row: int | None, column: int | None, determinant: type[Det]) -> Expr:
+def _minor(matrix: list[list[Expr]], row: int | None, column: int | None, determinant: Callable[..., Expr]) -> Expr:
     entries = [entry for j, line in enumerate(matrix) for k, entry in enumerate(line) if j != row and k != column]
     return Mul(*entries) if len(entries) < 2 else determinant(*entries)
 
 
-def _quadratic_form(slopes: list[Expr], matrix: list[list[Expr]], determinant: type[Det]) -> Expr:
+def _quadratic_form(slopes: list[Expr], matrix: list[list[Expr]], determinant: Callable[..., Expr]) -> Expr:
     """The gradient, times the inverse matrix, times the gradient: by cofactors."""
     pairs = [(j, k) for j in range(len(slopes)) for k in range(j, len(slopes)) if slopes[j] * slopes[k] != 0]
     weights = ((1 + (j != k)) * (-1) ** (j + k) * slopes[j] * slopes[k] for j, k in pairs)
@@ -204,9 +197,8 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
     if size == 0:
         node = _minor([[_entry(model, p, q).quantity for q in block] for p in block], None, None, Det)
         singular = Relation(node, "=", S.Zero)
-        steps = (say("information.determinant", singular),)
-        obstacle = phrase("information.singular")
-        return _irregular(model, "cramer_rao", quantity, obstacle, singular, steps=steps, uses=lemmas)
+        step, obstacle = say("information.determinant", singular), phrase("information.singular")
+        return _irregular(model, "cramer_rao", quantity, obstacle, singular, steps=(step,), uses=lemmas)
     slopes = [derivative(target, p) for p in block]
     key = "information.bound_theorem" if len(model.params) == 1 else "information.bound_theorem_matrix"
     steps = [say(key, target=target)]
@@ -214,11 +206,7 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
     chain = Chain(quantity).then("information.bound_insert", _quadratic_form(slopes, matrix, _determinant))
     value = chain.then("integral.simplify", readable(model, finished(chain.last, facts))).last
     conditions = [c for lemma in lemmas for c in lemma.conditions]
-    conditions += [] if facts.positive(size) or not _may_vanish(model, size) else [condition(size, "!=", facts)]
+    conditions += [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
     statement = phrase("information.bound", target=target, bound=value)
     rest = {"conditions": merged(conditions, facts), "steps": (*steps, *chain.steps), "uses": lemmas}
     return closed(model, "cramer_rao", quantity, value, statement, **rest)
-
-
-def _may_vanish(model: Declaration, size: Expr) -> bool:
-    return not facts_of(model).proves(Relation(size, "!=", S.Zero))

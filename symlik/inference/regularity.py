@@ -128,7 +128,7 @@ def regularity(model: Declaration, parameter: Symbol) -> Regularity:
     facts = facts_of(model)
     moving = [s for s in switches(_density(model)) if parameter in symbols_in(s) and not facts.sign(s).strict]
     for switch in moving:
-        if jump := _jump(model, switch, parameter):
+        if jump := _jump(model, _density(model), switch, parameter):
             key = "information.moving_jump" if jump.reason.key == "information.jump" else "information.moving_support"
             return Regularity(phrase(key, parameter=parameter), (jump,))
     corners = tuple(condition(switch, "!=", facts) for switch in moving if not is_random(model, switch))
@@ -163,14 +163,20 @@ def _moving_end(model: Declaration, parameter: Symbol) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def _jump(model: Declaration, switch: Expr, parameter: Symbol) -> Step | None:
+def _jump(model: Declaration, density: Expr, switch: Expr, parameter: Symbol) -> Step | None:
     """The step that shows the density's jump where the switch is 0; None if the two sides meet."""
     facts = facts_of(model)
     variable = next((x for x in model.support if x in symbols_in(switch)), parameter)
-    sides = [on_side(_density(model), switch, side) for side in (-1, 1)]
+    sides = [on_side(density, switch, side) for side in (-1, 1)]
     if 0 in sides and is_random(model, switch):
         speed = Relation(Partial(switch, parameter), "=", derivative(switch, parameter))
         return say("information.zero_beyond", speed, edge=Relation(switch, "=", S.Zero), parameter=parameter)
+    if inner := switches(switch):
+        cases = ((on_side(density, inner[0], side), on_side(switch, inner[0], side)) for side in (-1, 1))
+        if any(_jump(model, *case, parameter) for case in cases):
+            # The jump may lie outside the case in which it was found.
+            raise Undecided("information.no_derivative", parameter=parameter)
+        return None
     scope = Scope(variable, model.domains[variable], facts)
     found = None if scope.domain.discrete else inverse(switch, S.Zero, scope)
     if found is not None:

@@ -1,36 +1,16 @@
-"""The integrals that define Bessel functions and polylogarithms."""
+"""The integrals that define the Bessel function K and the polylogarithms."""
 
 from __future__ import annotations
 
 from functools import cache
 from math import factorial
 
-from sympy import Add, Expr, Integer, Rational, S, besseli, besselk, exp, log, pi, polylog, sqrt, zeta
+from sympy import Add, Expr, Integer, Rational, S, besselk, exp, log, pi, polylog, sqrt, zeta
 
-from symlik.algebra.rational import is_zero, tidy
+from symlik.algebra.rational import tidy
 from symlik.moments.observation.scope import Scope, power_of
-from symlik.moments.observation.shape import FLAT, Shape, wave_of
+from symlik.moments.observation.shape import Shape
 from symlik.moments.observation.working import Working, by
-
-
-def bessel_i(shape: Shape, scope: Scope) -> Working:
-    """exp(k cos(x - m)) times a wave, over whole periods."""
-    ((part, strength),) = shape.exponent.items()
-    carrier, length = wave_of(part, scope), scope.high - scope.low
-    assert carrier is not None
-    order = tidy(shape.wave.frequency / carrier.frequency)
-    peak = -(carrier.phase + carrier.turns * pi / 2) / carrier.frequency
-    # Half a period from a peak is enough where the wave is symmetric about it.
-    symmetric = is_zero(scope.low - peak) and shape.wave.at(peak, 1) == 0
-    if not order.is_Integer or not (carrier.cycles(length) * (2 if symmetric else 1)).is_Integer:
-        raise scope.no_rule(exp(strength * part) * shape.wave.at(scope.x))
-
-    def bessel(k: int) -> Expr:
-        return besseli(k, strength, evaluate=False) if k < 2 else bessel(k - 2) - 2 * (k - 1) * bessel(k - 1) / strength
-
-    conditions = scope.needs_nonzero(strength) if abs(order) > 1 else ()
-    height = S.One if shape.wave is FLAT else shape.wave.at(peak)
-    return by("integral.bessel_i", length * bessel(abs(int(order))) * height, conditions)
 
 
 def bessel_k(shape: Shape, scope: Scope) -> Working:

@@ -39,6 +39,10 @@ def _expect(model: Declaration, g: Expr, facts: Facts) -> Found:
         return Found(g)
     if found := by_parts(model, g):
         return found
+    # The identity spares a substitution. A polynomial needs none, and its own sum is the more familiar proof.
+    listed = all(domain.values is not None for domain in model.support.values())
+    if not listed and _degree(model, g) is None and (found := by_the_identity(model, g)):
+        return found
     weights = _linear_parts(model, g)
     if list(weights.values()) == [1]:
         return _of_product(model, next(iter(weights)), facts)

@@ -103,28 +103,25 @@ def beta_integral(shape: Shape, scope: Scope) -> Working:
     """x^(a-1) (1 - x/h)^(b-1) from 0 to h, times powers of the logarithm of each."""
     (bracket,) = shape.brackets.values()
     a, b, orders = shape.power + 1, bracket.power + 1, (shape.logs, bracket.logs)
-    scale = scope.high**a * bracket.intercept**bracket.power
-    conditions = scope.needs_positive(a + (bracket.logs if bracket.intercept == 1 else 0))
-    conditions += scope.needs_positive(b + (shape.logs if scope.high == 1 else 0))
-    # Where a logarithm vanishes at the far end, the formula reaches beyond the poles of a gamma function.
-    for own, other, logs, others in ((b, a, *orders), (a, b, *reversed(orders))):
-        if not logs or scope.side(own) > 0 or not (scope.high == 1 and bracket.intercept == 1):
-            if logs and scope.side(own) <= 0:
-                conditions += scope.needs_positive(own)
-            continue
-        if own.is_Integer and not others:
-            return by(
-                "integral.beta_limit", _at_a_pole(other, -int(own), logs), conditions + scope.needs_positive(other)
-            )
-        if own.is_Integer or ((a + b).is_Integer and a + b <= 0):
-            raise scope.no_rule(scope.x**shape.power * (1 - scope.x) ** bracket.power)
-        conditions += sum((scope.needs_nonzero(own + k) for k in range(logs)), ())
-        conditions += () if (a + b).is_number else scope.needs_positive(a + b)
+    whole, scale = neat(a + b), scope.high**a * bracket.intercept**bracket.power
     if orders == (0, 0):
-        return by("integral.beta", scale * _beta(a, b), conditions)
-    factors = [(a, 1, (1, 0)), (b, 1, (0, 1)), (neat(a + b), -1, (1, 1))]
+        return by("integral.beta", scale * _beta(a, b), scope.needs_positive(a, b))
+    # On (0, 1) each logarithm vanishes at the other factor's end, and the formula reaches past poles of gamma.
+    unit = scope.high == 1 and bracket.intercept == 1
+    spare_a, spare_b = reversed(orders) if unit else (0, 0)
+    conditions = scope.needs_positive(a + spare_a, b + spare_b)
+    for own, other, spare, own_logs in ((a, b, spare_a, spare_b), (b, a, spare_b, spare_a)):
+        if not spare or scope.side(own) > 0:
+            continue
+        if own.is_Integer and not own_logs:
+            return by("integral.beta_limit", _at_a_pole(other, -int(own), spare), conditions)
+        if own.is_Integer:
+            raise scope.no_rule(scope.x**shape.power * (1 - scope.x) ** bracket.power)
+        conditions += tuple(c for k in range(spare) for c in scope.needs_nonzero(own + k))
+        conditions += scope.needs_positive(whole)
+    factors = [(a, 1, (1, 0)), (b, 1, (0, 1)), (whole, -1, (1, 1))]
     ratio = _differentiated(factors, (scope.high, bracket.intercept), orders)
-    return by("integral.beta_logs", scale * gamma_of(a) * gamma_of(b) / gamma_of(neat(a + b)) * ratio, conditions)
+    return by("integral.beta_logs", scale * gamma_of(a) * gamma_of(b) / gamma_of(whole) * ratio, conditions)
 
 
 def _at_a_pole(a: Expr, depth: int, logs: int) -> Expr:

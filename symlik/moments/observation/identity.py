@@ -12,7 +12,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import expand_logs, log_of
-from symlik.algebra.rational import coefficients, is_zero, tidy
+from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated
 from symlik.moments.found import Found
@@ -83,7 +83,7 @@ def _as_polynomial(model: Declaration, g: Expr, statistic: Expr) -> dict[int, Ex
         found = coefficients(g, [statistic], lambda part: mentions(part, model.support))
         if found and 0 <= min(found)[0] <= max(found)[0] <= _HIGHEST_POWER:
             return {power: weight for (power,), weight in found.items()}
-    for power in range(1, 5):
-        if not mentions(weight := tidy(g / statistic**power), model.support):
-            return {power: weight}
-    return None
+    _, power = split_factors(g, lambda factor: mentions(factor, model.support))[1].as_base_exp()
+    power = int(power) if power.is_Integer and 0 < power <= _HIGHEST_POWER else 1
+    weight = tidy(g / statistic**power)
+    return None if mentions(weight, model.support) else {power: weight}

@@ -7,8 +7,8 @@ from functools import partial
 
 from sympy import S
 
-from symlik.algebra.rational import coefficients
-from symlik.moments.observation import antiderivatives, bessels, gammas
+from symlik.algebra.rational import coefficients, split_factors, split_terms
+from symlik.moments.observation import antiderivatives, bessels, gammas, periodic
 from symlik.moments.observation.scope import Scope
 from symlik.moments.observation.shape import FLAT, Shape, shape_of, wave_of
 from symlik.moments.observation.terms import Term, whole_power
@@ -21,7 +21,7 @@ def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
     """What evaluates the integral of the term without its constant, if it is a standard one."""
     shape = shape_of(term, scope)
     if shape is None:
-        return _over_a_quadratic(term, scope)
+        return _over_a_quadratic(term, scope) or _over_a_wave(term, scope)
     if not _keeps_clear_of_zero(shape, scope):
         return None
     kernel = _algebraic(shape, scope) if shape.algebraic else None if shape.brackets else _exponential(shape, scope)
@@ -66,7 +66,7 @@ def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
     if parts == {x, 1 / x} and scope.half_line and flat and not shape.logs:
         return bessels.bessel_k
     if len(parts) == 1 and scope.finite and shape.power == 0 and not shape.logs and wave_of(next(iter(parts)), scope):
-        return bessels.bessel_i
+        return periodic.bessel_i
     return None
 
 
@@ -78,3 +78,16 @@ def _over_a_quadratic(term: Term, scope: Scope) -> Callable[[], Working] | None:
     if not parts or parts.keys() != {(0,), (2,)} or any(scope.side(S(part)) <= 0 for part in parts.values()):
         return None
     return partial(antiderivatives.arctangent, parts[0,], parts[2,], -int(power), scope)
+
+
+def _over_a_wave(term: Term, scope: Scope) -> Callable[[], Working] | None:
+    base = next((base for base, power in term.powers.items() if base.is_Add and whole_power(-power)), None)
+    if base is None or term.exponent or not scope.finite:
+        return None
+    level, varying = split_terms(base, scope.varies)
+    swing, part = split_factors(varying, scope.varies)
+    carrier = wave_of(part, scope)
+    rest = shape_of(Term(powers={other: power for other, power in term.powers.items() if other != base}), scope)
+    if carrier is None or rest is None or rest != Shape(wave=rest.wave):
+        return None
+    return partial(periodic.poisson_kernel, level, swing, carrier, -int(term.powers[base]), rest.wave, scope)

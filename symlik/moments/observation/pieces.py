@@ -83,12 +83,11 @@ def split_at_a_switch(integrand: Expr, scope: Scope) -> tuple[list[Piece], Condi
         raise scope.no_rule(integrand)
     root, direction = finished(found[0], scope.outer), found[1]
     if scope.domain.discrete:
-        spans, conditions = _whole_spans(root, integrand, scope), ()
+        spans, conditions = _whole_spans(root, integrand, scope), Conditions()
+    elif (needed := _root_inside(switch, direction, root, integrand, scope)) is not None:
+        spans, conditions = [(-1, scope.low, root), (1, root, scope.high)], needed
     else:
-        conditions = _root_inside(switch, direction, root, integrand, scope)
-        spans = [(-1, scope.low, root), (1, root, scope.high)]
-        if conditions is None:
-            return [(on_side(integrand, switch, _side_throughout(switch, direction, scope)), scope)], ()
+        return [(on_side(integrand, switch, _side_throughout(switch, direction, scope)), scope)], ()
     pieces = [(on_side(integrand, switch, side * direction), scope.part(a, b, *conditions)) for side, a, b in spans]
     return pieces, conditions
 

@@ -223,7 +223,8 @@ def _alike_inside(expr: Expr) -> Expr:
         return expr
     expr = rebuilt(expr, _alike_inside)
     if expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer:
-        return Pow(tidy(expr.base), expr.exp)
+        number, rest = tidy(expr.base).primitive()
+        return Pow(number, expr.exp) * Pow(rest, expr.exp)
     if isinstance(expr, exp) and any(not power.exp.is_Integer for power in outermost(expr.args[0], Pow)):
         return exp(Add(*map(tidy, terms_of(expr.args[0]))))
     return expr

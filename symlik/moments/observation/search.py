@@ -25,7 +25,7 @@ from symlik.moments.observation.substitutions import (
     plainly,
 )  # fmt: skip
 from symlik.moments.observation.summation import summed
-from symlik.moments.observation.terms import Term, factored, multiplied_out, terms
+from symlik.moments.observation.terms import Term, factored, line, multiplied_out, terms, whole_power
 from symlik.moments.observation.working import Working, by, combined
 from symlik.proof.nodes import at_observation
 from symlik.proof.steps import Undecided, phrase
@@ -85,12 +85,7 @@ class Search:
             reason = phrase("integral.mirror", variable=scope.x)
             return self._series(turned, mirrored).after(reason, mirrored.node(turned))
         parts = terms(summand, scope)
-        if any(
-            power.is_negative and not scope.side(base)
-            for term in parts
-            for base, power in term.powers.items()
-            if base.is_Add or base == scope.x
-        ):
+        if any(_may_divide_by_zero(term, scope) for term in parts):
             raise scope.no_rule(summand)
         found = summands(parts, scope)
         workings = [summed(part, scope) for part in found or ()]
@@ -127,23 +122,21 @@ class Search:
 
     def _moves(self, integrand: Expr, core: Term, single: bool, scope: Scope, moves: int) -> Iterator[Move]:
         """Most promising first. Some apply only to a single term, and wait until the integrand is multiplied out."""
-        hard = split_factors(integrand, lambda factor: not (factor.is_Add or _is_whole_power_of_sum(factor)))[1]
+
+        def substitution(method: Callable[..., Change | None], clue: Expr | Term) -> Move:
+            return lambda: self._substituted(method(integrand, clue, scope), moves)
+
+        _, hard = split_factors(integrand, lambda factor: not _is_whole_power_of_sum(factor))
         inner = list(dict.fromkeys(inner_candidates(hard, core, scope)))
-        substituted = partial(self._substituted, moves=moves)
-        yield lambda: substituted(about_the_middle(integrand, core, scope))
-        for forward in inner:
-            yield lambda forward=forward: substituted(changed(integrand, forward, scope))  # type: ignore[misc]
+        yield substitution(about_the_middle, core)
+        yield from (substitution(changed, forward) for forward in inner)
         if scope.side(scope.low) < 0 < scope.side(scope.high) and not has_several_waves(core, scope):
             yield partial(self._about_zero, integrand, scope, moves)
-        for forward in dict.fromkeys(composed_parts(hard, scope)):
-            yield lambda forward=forward: substituted(by_its_derivative(integrand, forward, scope))  # type: ignore[misc]
-        if not single:
-            return
-        for key, form in rewritten(core, scope):
-            yield partial(self._rewritten, key, form, scope, moves)
-        for forward in dict.fromkeys(further_candidates(core, scope)):
-            if forward not in inner:
-                yield lambda forward=forward: substituted(changed(integrand, forward, scope))  # type: ignore[misc]
+        yield from (substitution(by_its_derivative, part) for part in dict.fromkeys(composed_parts(hard, scope)))
+        if single:
+            yield from (partial(self._rewritten, key, form, scope, moves) for key, form in rewritten(core, scope))
+            further = dict.fromkeys(further_candidates(core, scope))
+            yield from (substitution(changed, forward) for forward in further if forward not in inner)
 
     def _substituted(self, change: Change | None, moves: int) -> Working | None:
         if change is None:
@@ -178,4 +171,9 @@ class Search:
 
 
 def _is_whole_power_of_sum(factor: Expr) -> bool:
-    return bool(factor.is_Pow and factor.base.is_Add and factor.exp.is_Integer and factor.exp > 0)
+    return bool(factor.is_Add or (factor.is_Pow and factor.base.is_Add and whole_power(factor.exp)))
+
+
+def _may_divide_by_zero(term: Term, scope: Scope) -> bool:
+    below = (base for base, power in term.powers.items() if not whole_power(power) and line(base, scope))
+    return not all(map(scope.side, below))

@@ -85,12 +85,8 @@ def _inner_parts(expr: Expr, scope: Scope, inside: bool = False) -> Iterator[Exp
     if not scope.varies(expr) or expr == scope.x:
         return
     if inside:
-        number, rest = expr.as_coeff_Mul()
-        yield (
-            abs(number) * rest
-            if scope.side(split_factors(rest, scope.varies)[0]) > 0
-            else split_factors(rest, scope.varies)[1]
-        )
+        scale, varying = split_factors(expr, scope.varies)
+        yield (scope.side(scale) * scale or 1) * varying
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and whole_power(expr.exp)):
         for part in expr.args:
             yield from _inner_parts(part, scope, inside)
@@ -112,6 +108,10 @@ def inner_candidates(expr: Expr, core: Term, scope: Scope) -> Iterator[Expr]:
         straight = line(part, scope)
         if not straight or straight[0] != 0:
             yield part
+    for base in core.powers:
+        parabola = coefficients(base, [x]) if base.is_Add else None
+        if parabola and parabola.keys() - {(0,)} == {(1,), (2,)}:
+            yield x + tidy(parabola[1,] / (2 * parabola[2,]))
 
 
 def further_candidates(core: Term, scope: Scope) -> Iterator[Expr]:
@@ -121,12 +121,7 @@ def further_candidates(core: Term, scope: Scope) -> Iterator[Expr]:
         yield high - x if low.is_infinite else x - low
     if scope.finite and (low, high) != (0, 1):
         yield (x - low) / (high - low)
-    for base in core.powers:
-        parabola = coefficients(base, [x]) if base.is_Add else None
-        if parabola and parabola.keys() - {(0,)} == {(1,), (2,)}:
-            yield x + tidy(parabola[1,] / (2 * parabola[2,]))
-        elif base != x:
-            yield base
+    yield from (base for base in core.powers if base != x)
     brackets = sum(base.is_Add for base in core.powers)
     if (low, high) == (0, 1) and brackets > 1:
         yield x / (1 - x)
@@ -152,7 +147,10 @@ def changed(integrand: Expr, forward: Expr, scope: Scope) -> Change | None:
 def _plan(forward: Expr, t: Symbol, scope: Scope) -> tuple[Expr, Expr, Scope] | None:
     found = inverse(forward, t, scope)
     moved = found and _new_range(forward, t, found[1], scope)
-    return found and moved and (found[0], found[1] * derivative(found[0], t), moved)
+    if not found or not moved:
+        return None
+    stretch = found[1] * derivative(found[0], t)
+    return found[0], tidy(stretch) if stretch.is_Add else stretch, moved
 
 
 def _new_range(forward: Expr, t: Symbol, direction: int, scope: Scope) -> Scope | None:
@@ -173,7 +171,7 @@ def by_its_derivative(integrand: Expr, forward: Expr, scope: Scope) -> Change | 
     if scope.varies(rest):
         rest = finished(rest, scope.facts.within(t, scope.facts.range_of(forward))).xreplace({forward: t})
     moved = None if scope.varies(rest) else _new_range(forward, t, direction, scope)
-    return moved and Change(forward, moved, plainly(direction * rest, moved))
+    return Change(forward, moved, plainly(direction * rest, moved)) if moved else None
 
 
 def composed_parts(expr: Expr, scope: Scope) -> Iterator[Expr]:

@@ -12,7 +12,7 @@ from sympy.functions.combinatorial.numbers import stirling
 
 from symlik.algebra.rational import tidy
 from symlik.algebra.series import index_sum
-from symlik.moments.observation.scope import Conditions, Scope, finished, gamma_of
+from symlik.moments.observation.scope import Conditions, Scope, finished, gamma_of, power_of
 from symlik.moments.observation.series import Gamma, Summand
 from symlik.moments.observation.terms import neat, whole_power
 from symlik.moments.observation.working import Working, by, combined
@@ -160,14 +160,14 @@ def _exponential(summand: Summand, scope: Scope) -> Working:
 
 def _negative_binomial(summand: Summand, scope: Scope) -> Working:
     (r,) = _offsets(summand.above)
-    value = gamma_of(r) * scope.outer.oriented(tidy(1 - summand.ratio)) ** -r
+    value = gamma_of(r) * power_of(finished(1 - summand.ratio, scope.outer), -r, scope.outer)
     key = "integral.geometric_series" if r == 1 else "integral.negative_binomial_series"
     return by(key, value, scope.needs_positive(r) + _inside_the_disc(summand.ratio, scope))
 
 
 def _binomial(summand: Summand, scope: Scope) -> Working:
     (size,) = _offsets(summand.below)
-    value = scope.outer.oriented(tidy(1 + summand.ratio)) ** (size - 1) / gamma_of(size)
+    value = power_of(finished(1 + summand.ratio, scope.outer), size - 1, scope.outer) / gamma_of(size)
     return by("integral.binomial_theorem", value)
 
 
