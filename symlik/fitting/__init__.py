@@ -6,20 +6,23 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from sympy import Symbol
 
 from symlik.errors import DataError
-from symlik.fitting.arithmetic import Careful, Quick
+from symlik.fitting.arithmetic import Quick
 from symlik.fitting.closed import by_formula
 from symlik.fitting.discrete import maximise
 from symlik.fitting.finding import Finding, Status
-from symlik.fitting.formulas import log_density
 from symlik.fitting.result import Fit, checked_level, computed
 from symlik.fitting.sample import Sample, read_sample
 from symlik.fitting.search import as_local
 from symlik.fitting.surface import Surface
+from symlik.numeric.arrays import Arrays
 from symlik.proof.declaration import Declaration
 
 __all__ = ["Fit", "Status", "fit"]
+
+_TRIALS, _ROWS_AT_A_TIME = 256, 1024
 
 
 def fit(
@@ -65,14 +68,23 @@ def _finding(model: Declaration, sample: Sample, local: bool) -> Finding:
 
 def _blame_a_row(model: Declaration, sample: Sample) -> None:
     """Where no parameters give the sample a likelihood, name an observation that has none for any of them."""
-    tried = np.random.default_rng(0).standard_cauchy((len(model.params), 64, 1))
-    tried[:, ::2] = np.abs(tried[:, ::2])
-    for start in range(0, sample.rows, 4096):
-        arithmetic = Careful(model, sample.part(slice(start, start + 4096)))
-        heights = arithmetic.value(log_density(model), arithmetic.at(dict(zip(model.params, tried, strict=True))))
-        possible = np.isfinite(np.broadcast_to(heights, (64, arithmetic.sample.rows))).any(axis=0)
+    random = np.random.default_rng(0)
+    tried: dict[Symbol, Any] = {}
+    for parameter in (symbol for symbol in model.domains if symbol in model.params):
+        values = random.choice([-1, 1, 1], (_TRIALS, 1)) * np.exp(
+            np.clip(2 * random.standard_cauchy((_TRIALS, 1)), -99, 99)
+        )
+        domain, point = model.params[parameter], sample.point(tried)
+        low, high = (Arrays(model).value(end, point) for end in (domain.low, domain.high))
+        tried[parameter] = np.clip(values.round() if domain.integer else values, low, high)
+    for start in range(0, sample.rows, _ROWS_AT_A_TIME):
+        part = sample.part(slice(start, start + _ROWS_AT_A_TIME))
+        heights = Arrays(model).density(part.point(tried), logarithm=True)
+        possible = np.isfinite(np.broadcast_to(heights, (_TRIALS, part.rows))).any(axis=0)
         if not possible.all():
             position = start + int(possible.argmin())
-            values = ", ".join(f"{x} = {sample.columns[x][position]:.15g}" for x in model.support)
-            row = sample.row_name(position + bool(model.previous))
-            raise DataError(f"the density is 0 or has no finite value at {values} in {row}, for all parameters tried")
+            observed = ", ".join(f"{x} = {sample.columns[x][position]:.15g}" for x in model.support)
+            raise DataError(
+                f"{observed} in {sample.row_name(position + bool(model.previous))} seems impossible for all "
+                "parameters: it lies outside the support, or the density there is 0 or not finite"
+            )

@@ -1,15 +1,14 @@
-"""Evaluate formulas again and again on the same rows, and bound the rounding error."""
+"""Evaluate formulas again and again on the same rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 import mpmath
 import numpy as np
 from scipy import special
-from sympy import Basic, Expr, S, Symbol, besseli, besselk, erfc, exp, log
+from sympy import Basic, Expr, Symbol, besseli, besselk, erfc, log
 
 from symlik.fitting.sample import Sample
 from symlik.numeric.arrays import Arrays
@@ -24,6 +23,23 @@ _STENCILS = {1: np.array([1, -8, 0, 8, -1]) / 12, 2: np.array([-1, 16, -30, 16, 
 _STEP = 2e-4
 
 
+def _polygamma(order: Any, argument: Any) -> Any:
+    if order == 0:
+        return special.digamma(argument)
+    return (-1) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, argument)
+
+
+_FASTER: dict[str, Callable[..., Any]] = {"log": np.log, "loggamma": special.gammaln, "polygamma": _polygamma}
+
+
+def function_of(model: Declaration, node: Basic) -> Callable[..., Any]:
+    name = type(node).__name__
+    try:
+        return _FASTER.get(name) or Arrays(model).function(node)
+    except NotEvaluable:
+        return _through_mpmath(name)
+
+
 class Quick(Arrays):
     """What holds no parameter is computed one time, and a repeated part once at each point."""
 
@@ -31,7 +47,7 @@ class Quick(Arrays):
         super().__init__(model)
         self.sample = sample
         self._fixed: dict[Expr, Any] = {}
-        self._functions: dict[type, Callable[..., Any]] = {}
+        self._size = np.float64(sample.rows if sample.counts is None else sample.counts.sum())
 
     def at(self, parameters: Mapping[Symbol, Any]) -> Point:
         point = self.sample.point(parameters)
@@ -47,21 +63,14 @@ class Quick(Arrays):
         return found
 
     def function(self, node: Basic) -> Callable[..., Any]:
-        if type(node) not in self._functions:
-            try:
-                self._functions[type(node)] = super().function(node)
-            except NotEvaluable:
-                self._functions[type(node)] = _through_mpmath(type(node).__name__)
-        return self._functions[type(node)]
+        return function_of(self.model, node)
 
     def summed(self, column: Any) -> Any:
+        """Over the rows. A value that is the same in every row need not be a column."""
+        if np.ndim(column) == 0 or column.shape[-1] != self.sample.rows:
+            return column * self._size
         counts = self.sample.counts
-        if np.shape(column)[-1:] in ((), (1,)):
-            return np.squeeze(column * self._size()) if np.ndim(column) == 1 else column * self._size()
-        return (column if counts is None else column * counts).sum(axis=-1, keepdims=column.ndim > 1)
-
-    def _size(self) -> Any:
-        return np.float64(self.sample.rows) if self.sample.counts is None else self.sample.counts.sum()
+        return np.add.reduce(column if counts is None else column * counts, axis=-1, keepdims=column.ndim > 1)
 
     def _Total(self, node: Expr, point: Point) -> Any:
         return self.summed(self.value(node.body, point))
@@ -69,24 +78,12 @@ class Quick(Arrays):
     def _Mul(self, node: Expr, point: Point) -> Any:
         return self.multiply(self.parts(node, point))
 
-    def _log(self, node: Expr, point: Point) -> Any:
-        return np.log(self.value(node.args[0], point))
-
     def _loggamma(self, node: Expr, point: Point) -> Any:
         return special.gammaln(self.value(node.args[0], point))
 
-    def _polygamma(self, node: Expr, point: Point) -> Any:
-        order, argument = self.parts(node, point)
-        if order == 0:
-            return special.digamma(argument)
-        return (-1) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, argument)
-
     def _Differenced(self, node: Expr, point: Point) -> Any:
-        import sympy
-
-        name, orders, *arguments = node.args
-        function = self.function(getattr(sympy, name.name)(*arguments, evaluate=False))
-        return _differences(function, [self.value(part, point) for part in arguments], list(map(int, orders.name)))
+        plain = node.plain
+        return _differences(self.function(plain), self.parts(plain, point), node.orders)
 
 
 class Careful(Quick):
@@ -110,9 +107,6 @@ class Careful(Quick):
             return size, sign
         return tuple(np.where(np.abs(size) < 700, (size, sign), np.broadcast_arrays(*self.log_and_sign(expr, point))))
 
-    def _log(self, node: Expr, point: Point) -> Any:
-        return Arrays._log(self, node, point)
-
     def _Mul(self, node: Expr, point: Point) -> Any:
         factors = self.parts(node, point)
         product = self.multiply(factors)
@@ -120,60 +114,12 @@ class Careful(Quick):
             return product
         size, sign = self.log_and_sign(node, point)
         product = np.where(np.isfinite(product) & (product != 0), product, sign * np.exp(size))
-        for part, factor in zip(node.args, factors, strict=True):
-            # A count of 0 removes its term, even where the term is infinite: 0 log 0 is 0.
-            if not self.model.has_params(part):
+        logs = [isinstance(part.body if isinstance(part, Total) else part, log) for part in node.args]
+        for part, factor, is_log in zip(node.args, factors, logs, strict=True):
+            # An exponent of 0 removes its factor from the density, even where the base is 0.
+            if (any(logs) and not is_log) or not self.model.has_params(part):
                 product = np.where(factor == 0, 0.0, product)
         return product
-
-
-class Rounding:
-    """A first-order bound on the error with which an arithmetic computed a formula at one point.
-
-    It tells a real rise of the likelihood from noise: near 0, 1 - exp(-t) is mostly noise.
-    """
-
-    def __init__(self, arithmetic: Quick, point: Point) -> None:
-        self.arithmetic, self.point = arithmetic, point
-        self._known: dict[Expr, Any] = {}
-
-    def absolute(self, expr: Expr) -> Any:
-        if self._is_exact(expr):
-            return 0.0
-        if expr not in self._known:
-            self._known[expr] = np.fmax(self._bound(expr), 0.0)
-        return self._known[expr]
-
-    def _is_exact(self, expr: Expr) -> bool:
-        """What is rounded alike at every point cannot make one point look better than another."""
-        negated = expr.is_Mul and len(expr.args) == 2 and expr.args[0] is S.NegativeOne
-        return self._is_exact(expr.args[1]) if negated else expr.is_Symbol or not self.arithmetic.model.has_params(expr)
-
-    def _size(self, expr: Expr) -> Any:
-        return np.abs(self.arithmetic.value(expr, self.point))
-
-    def _relative(self, expr: Expr) -> Any:
-        return 0.0 if self._is_exact(expr) else np.fmax(self.absolute(expr) / self._size(expr), 0.0)
-
-    def _bound(self, expr: Expr) -> Any:
-        if isinstance(expr, Total):
-            return self.arithmetic.summed(self.absolute(expr.body))
-        size = self._size(expr)
-        if expr.is_Add:
-            partial = size if len(expr.args) == 2 else reduce(np.add, map(self._size, expr.args))
-            return reduce(np.add, map(self.absolute, expr.args), EPSILON * partial)
-        if expr.is_Mul:
-            return size * reduce(np.add, map(self._relative, expr.args), EPSILON)
-        if expr.is_Pow:
-            relative = EPSILON + self._size(expr.exp) * self._relative(expr.base)
-            if not self._is_exact(expr.exp):
-                relative = relative + np.abs(np.log(self._size(expr.base))) * self.absolute(expr.exp)
-            return size * relative
-        if isinstance(expr, exp):
-            return size * (EPSILON + self.absolute(expr.args[0]))
-        if isinstance(expr, log):
-            return EPSILON * size + self._relative(expr.args[0])
-        return 4 * EPSILON * size
 
 
 def _differences(function: Callable[..., Any], arguments: Sequence[Any], orders: Sequence[int]) -> Any:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from symlik.fitting.landscape import Landscape, Slopes
+from symlik.fitting.landscape import Landscape
 from symlik.fitting.sample import Vector
+from symlik.fitting.slopes import Slopes, whitening
 
 # Distances are in standard errors: Newton's decrement is the distance to the top of the local parabola.
 _NEAR = 1e-2
@@ -19,8 +20,6 @@ _ROUNDS, _STEPS_IN_A_ROUND, _POLISHING_STEPS = 25, 20, 12
 _SIMPLEX_RESTARTS = 8
 # A distance of e to this power from an end, or of its inverse, is the scale of no data.
 _FAR = 160
-# An eigenvalue of the curvature, scaled to a unit diagonal, that rounding cannot tell from 0.
-_SINGULAR = 1e-14
 TIE = 1e-9
 """Log-likelihoods closer than this, and than their rounding errors, are equal."""
 
@@ -63,15 +62,16 @@ def climb(land: Landscape, start: Vector, still: Any = False) -> Peak:
 
 
 def smooth_climb(land: Landscape, start: Vector, moving: Any, rounds: int = _ROUNDS) -> Peak:
-    """SciPy's trust-region method, in units that are renewed as the curvature changes, and then Newton's."""
+    """Newton's method where it is safe, and elsewhere SciPy's trust region, in units that follow the curvature."""
     here = Peak(start, *land.height(start))
     if not moving.any() or not np.isfinite(here.value):
         return replace(here, covariance=np.zeros((land.size, land.size))) if np.isfinite(here.value) else here
     slopes = land.slopes(start, moving)
     for _ in range(rounds):
-        if slopes is None or _newton(slopes)[1] < _NEAR or np.any(np.abs(here.u[moving & land.space.curved]) > _FAR):
+        if slopes is None or slopes.distance < _NEAR or np.any(np.abs(here.u[moving & land.space.curved]) > _FAR):
             break
-        u, there = _trust_region(land, here.u, slopes, moving)
+        u, stepped = _newton_steps(land, here.u, slopes, moving)
+        u, there = (u, stepped) if stepped.distance < _NEAR else _trust_region(land, u, stepped, moving)
         higher = Peak(u, *land.height(u))
         if not higher.sure_value > here.sure_value:
             break
@@ -79,25 +79,25 @@ def smooth_climb(land: Landscape, start: Vector, moving: Any, rounds: int = _ROU
     return here if slopes is None else _polished(land, here, slopes, moving)
 
 
-def _whitening(curvature: Vector) -> tuple[Vector, float]:
-    """Axes along which the curvature is 1 in size, and its least eigenvalue at a unit diagonal."""
-    scale = np.sqrt(np.abs(curvature.diagonal()))
-    scale[scale == 0] = 1.0
-    values, vectors = np.linalg.eigh(np.clip(curvature / scale / scale[:, None], -1e100, 1e100))
-    return vectors / np.sqrt(np.maximum(np.abs(values), _SINGULAR)) / scale[:, None], values[0]
-
-
-def _newton(slopes: Slopes) -> tuple[Vector, float]:
-    """The step, turned uphill where the curvature has the wrong sign, and the decrement."""
-    axes = _whitening(slopes.curvature)[0]
-    pull = slopes.gradient @ axes
-    return axes @ pull, float(np.sqrt(pull @ pull))
+def _newton_steps(land: Landscape, u: Vector, slopes: Slopes, moving: Any) -> tuple[Vector, Slopes]:
+    """Whole steps, for as long as they gain about what the parabola promises."""
+    for _ in range(_STEPS_IN_A_ROUND):
+        too_far = np.abs(slopes.step[land.space.curved[moving]]).max(initial=0) > 2
+        if slopes.distance < _NEAR or not slopes.concave or too_far:
+            break
+        trial = u.copy()
+        trial[moving] += slopes.step
+        there = land.slopes(trial, moving)
+        if there is None or not 0.1 < (there.value - slopes.value) / slopes.distance**2 < 1:
+            break
+        u, slopes = trial, there
+    return u, slopes
 
 
 def _trust_region(land: Landscape, start: Vector, slopes: Slopes, moving: Any) -> tuple[Vector, Slopes | None]:
     # On a straight slope, a logarithm must not leap to where all is flat.
     caution = np.abs(slopes.gradient) / np.where(land.space.curved, 8.0, 1e6 * (np.abs(start) + 1))[moving]
-    axes = _whitening(slopes.curvature + np.diag(np.copysign(caution, slopes.curvature.diagonal())))[0]
+    axes = whitening(slopes.curvature + np.diag(np.copysign(caution, slopes.curvature.diagonal())))[0]
     origin = np.zeros(len(axes))
     seen: dict[bytes, Slopes | None] = {origin.tobytes(): slopes}
 
@@ -116,49 +116,53 @@ def _trust_region(land: Landscape, start: Vector, slopes: Slopes, moving: Any) -
         return (slopes.value - found.value, -found.gradient @ axes) if found else (np.inf, origin)
 
     def curvature(shift: Vector) -> Vector:
+        """With its eigenvalues made positive, as the dogleg needs."""
         found = at(shift)
-        return np.clip(axes.T @ found.curvature @ axes, -1e100, 1e100) if found else np.eye(len(axes))
+        values, vectors = np.linalg.eigh(np.nan_to_num(axes.T @ found.curvature @ axes) if found else np.eye(len(axes)))
+        sizes = np.clip(np.abs(values), 1e-100, 1e100)
+        return vectors * np.maximum(sizes, 1e-13 * sizes.max()) @ vectors.T
 
     def stop_when_near(shift: Vector) -> None:
         found = at(shift)
-        if found and _newton(found)[1] < _NEAR:
+        if found and found.distance < _NEAR:
             raise StopIteration
 
     radius = float(np.clip(np.linalg.norm(slopes.gradient @ axes), 1e-6, 1e100))
     options = {"initial_trust_radius": radius, "max_trust_radius": 1e3 * radius, "maxiter": _STEPS_IN_A_ROUND}
-    try:
-        shift = minimize(
-            loss, origin, jac=True, hess=curvature, method="trust-exact", callback=stop_when_near, options=options
-        ).x
-    except (ValueError, UnboundLocalError):  # SciPy's subproblem fails thus on a matrix that it cannot factorise
-        shift = np.frombuffer(min(seen, key=lambda key: loss(np.frombuffer(key))[0]))
+    shift = minimize(
+        loss, origin, jac=True, hess=curvature, method="dogleg", callback=stop_when_near, options=options
+    ).x
     return moved(shift), at(shift)
 
 
 def _polished(land: Landscape, start: Peak, slopes: Slopes, moving: Any) -> Peak:
-    """Newton's steps shrink fast at a maximum. Where they do not, the start is returned, with their direction."""
+    """Newton's steps shrink fast at a maximum. Where they do not, they run out to where nothing can be seen.
+
+    The height that they gained is then kept, but with the start's place and their direction.
+    """
     u, heading = start.u.copy(), np.zeros(land.size)
-    step, distance = _newton(slopes)
-    heading[moving] = step
+    heading[moving] = slopes.step
     for _ in range(_POLISHING_STEPS):
-        blur = 4 * float(slopes.grain @ np.sqrt(np.abs(slopes.curvature.diagonal())))
-        if distance <= _ARRIVED + blur:
+        if slopes.distance <= _ARRIVED + slopes.blur:
             break
         trial = u.copy()
-        trial[moving] += step
+        trial[moving] += slopes.step
         there = land.slopes(trial, moving)
         if there is None or there.value < slopes.value - TIE - 4 * start.error:
             break
-        next_step, next_distance = _newton(there)
-        if next_distance >= distance and distance < _CLOSE_ENOUGH:
+        if slopes.distance <= there.distance and slopes.distance < _CLOSE_ENOUGH:
             break
-        u, slopes, step, distance = trial, there, next_step, next_distance
-    axes, least = _whitening(slopes.curvature)
-    if least > _SINGULAR and distance <= _CLOSE_ENOUGH + blur + 10 * start.error:
-        top = _confirmed(land, u, axes, moving, start.error)
-        if top is not None:
+        u, slopes = trial, there
+        if slopes.concave and slopes.distance < _CLOSE_ENOUGH:
+            break
+    if slopes.concave and slopes.distance <= _CLOSE_ENOUGH + slopes.blur + 10 * start.error:
+        last = u.copy()
+        last[moving] += slopes.step
+        if top := _confirmed(land, last, slopes.axes, moving, start.error):
             return top
-    further = Peak(u, *land.height(u))
+    further = Peak(u, *land.height(u), heading=heading)
+    if slopes.distance <= _ARRIVED + slopes.blur and further.value >= start.value - further.margin(start):
+        return further
     return replace(further if further.sure_value > start.sure_value else start, u=start.u, heading=heading)
 
 
@@ -210,4 +214,5 @@ def _simplex_climb(land: Landscape, peak: Peak, moving: Any) -> Peak:
             break
     top = smooth_climb(land, peak.u, moving & ~land.rough)
     kinks = tuple(axis for axis in axes if land.rough[axis])
-    return replace(top, kinks=kinks, covariance=top.covariance if rested else None)
+    on_a_plateau = any(land.width(top.u, axis, 1e-4) >= land.unit(top.u, axis) for axis in kinks)
+    return replace(top, kinks=kinks, covariance=top.covariance if rested and not on_a_plateau else None)

@@ -10,6 +10,7 @@ from symlik.fitting.arithmetic import Quick
 from symlik.fitting.climb import smooth_climb
 from symlik.fitting.discrete import described_with_discrete
 from symlik.fitting.finding import Finding, Status
+from symlik.fitting.formulas import is_mixture, kinked, reduced, termwise
 from symlik.fitting.landscape import Landscape
 from symlik.fitting.space import Space
 from symlik.fitting.surface import Surface
@@ -38,9 +39,17 @@ def _proofs(model: Declaration) -> tuple[Proof, ...]:
     return tuple(found)
 
 
+def _may_be_settled(model: Declaration) -> bool:
+    """A smooth likelihood with no sufficient statistics has no closed form, and it takes the engine long to say so."""
+    irregular = bool(model.edge_params or kinked(model)) or is_mixture(model)
+    return irregular or not model.n.is_Symbol or termwise(model).sufficient or reduced(model) is not None
+
+
 def by_formula(surface: Surface, data: Quick) -> Finding | None:
     """None where the search must decide."""
     model = surface.model
+    if not _may_be_settled(model):
+        return None
     arithmetic, point = Arrays(model), data.sample.point({})
     try:
         proofs = bounded(lambda: _proofs(model), _PATIENCE)
@@ -49,7 +58,9 @@ def by_formula(surface: Surface, data: Quick) -> Finding | None:
         if not all(np.all(arithmetic.holds(condition, point)) for proof in proofs for condition in proof.conditions):
             return None
         if proofs[-1].outcome is Outcome.NONEXISTENT:
-            return Finding(Status.NOT_ATTAINED, np.empty(0), np.nan, remarks=(proofs[-1].statement,))
+            return Finding(
+                Status.NOT_ATTAINED, np.empty(0), np.nan, remarks=(proofs[-1].statement, phrase("fit.try_local"))
+            )
         theta = np.array([np.asarray(arithmetic.value(proof.value, point), dtype=float).item() for proof in proofs])
     except (OutOfTimeError, NotEvaluable):
         return None
@@ -73,7 +84,8 @@ def _examined(surface: Surface, data: Quick, theta: np.ndarray) -> Finding | Non
     found = judged(land, replace(peak, kinks=tuple(map(int, np.flatnonzero(np.isfinite(start) & land.rough)))))
     if not found.status.has_estimates:
         return found
-    agrees = np.abs(found.theta - theta) <= 1e-12 * np.abs(theta)
+    spread = np.nan if found.covariance is None else np.sqrt(found.covariance.diagonal())
+    agrees = np.abs(found.theta - theta) <= np.where(spread > 0, 1e-10 * spread, 1e-10 * np.abs(theta))
     closed = bool(np.allclose(found.theta, theta, rtol=1e-4, atol=1e-12))
     for parameter in held:
         found = described_with_discrete(found, data.model, parameter)

@@ -98,6 +98,6 @@ def ordered_bounds(model: Declaration, free: tuple[Symbol, ...]) -> dict[Symbol,
     return dict(reversed(backwards.items()))
 
 
-def _awkwardness(model: Declaration, waiting: Collection[Constraint], parameter: Symbol) -> tuple[int, int]:
+def _awkwardness(model: Declaration, waiting: Collection[Constraint], parameter: Symbol) -> tuple[int, ...]:
     bounds = [solved(model, constraint, parameter) for constraint in waiting if parameter in constraint.symbols]
-    return bounds.count(None), sum(model.has_params(bound.slope) for bound in bounds if bound)
+    return bounds.count(None), sum(not bound.slope.is_number for bound in bounds if bound), len(bounds)

@@ -47,18 +47,16 @@ def maximise(
 
     tried = _tried(data, parameter, held, profile)
     best = max(tried, key=lambda value: profile(value).value - profile(value).error)
+    if near:
+        return profile(best)
     found = maximise(surface, data, {**held, parameter: best}, local=local)
     return _judged(data, parameter, held, found, {value: profile(value) for value in tried}, best)
 
 
 def _climbed(land: Landscape, near: Finding) -> Finding | None:
-    """Only the height counts: a supremum is as good as a maximum."""
     start = land.space.coordinates(near.theta)
-    inside = np.nan_to_num(start, nan=0.0, posinf=3.0, neginf=-3.0)
-    peak = climb(land, inside)
-    if not peak.reached:
-        return None
-    return Finding(Status.MAXIMUM, land.space.theta(peak.u), peak.value, peak.error)
+    peak = climb(land, np.nan_to_num(start, nan=0.0, posinf=3.0, neginf=-3.0))
+    return Finding(Status.MAXIMUM, land.space.theta(peak.u), peak.value, peak.error) if peak.reached else None
 
 
 def _tried(
@@ -133,9 +131,9 @@ def _judged(
 
 
 def described_with_discrete(found: Finding, model: Declaration, parameter: Symbol) -> Finding:
-    remarks = (phrase("fit.discrete", parameter=parameter), *found.remarks)
+    moves_support = (parameter,) if parameter in model.edge_params else ()
+    remarks = (phrase("fit.discrete_end" if moves_support else "fit.discrete", parameter=parameter), *found.remarks)
     has_errors = found.covariance is not None and np.isfinite(found.covariance).any()
     if has_errors and phrase("fit.held_fixed") not in remarks:
         remarks += (phrase("fit.held_fixed"),)
-    moves_support = (parameter,) if parameter in model.edge_params else ()
     return replace(found, remarks=remarks, at_data=(*found.at_data, *moves_support))

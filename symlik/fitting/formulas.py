@@ -7,11 +7,36 @@ from functools import cached_property
 from typing import Any
 
 from sympy import (
-    Abs, Add, Basic, Expr, Function, Heaviside, Max, Min, Mul, Piecewise, RisingFactorial, S, Symbol, besseli, besselj,
-    besselk, binomial, ceiling, expint, factorial, floor, gamma, log, loggamma, lowergamma, polylog, sign, uppergamma,
+    Abs,
+    Add,
+    Basic,
+    Expr,
+    Function,
+    Heaviside,
+    Max,
+    Min,
+    Mul,
+    Piecewise,
+    RisingFactorial,
+    S,
+    Symbol,
+    besseli,
+    besselj,
+    besselk,
+    binomial,
+    ceiling,
+    expint,
+    factorial,
+    floor,
+    gamma,
+    log,
+    loggamma,
+    lowergamma,
+    polylog,
+    sign,
+    uppergamma,
     zeta,
 )  # fmt: skip
-from sympy.core.symbol import Str
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of
@@ -23,19 +48,23 @@ from symlik.proof.nodes import Aggregate, Total, outermost, rebuilt, symbols_in
 
 _KINKED = (Abs, Max, Min, sign, floor, ceiling, Heaviside)
 # SymPy has no derivative of these by their first argument that floating-point libraries can evaluate.
-_NO_SLOPE = (zeta, besseli, besselj, besselk, lowergamma, uppergamma, polylog, expint)
+NO_SLOPE = (zeta, besseli, besselj, besselk, lowergamma, uppergamma, polylog, expint)
 
 
 class Differenced(Function):
-    """`Differenced(name, orders, *arguments)`: a special function's derivative, to be taken by differences.
+    """`Differenced(which, *orders, *arguments)`: a derivative of `NO_SLOPE[which]`, to be taken by differences."""
 
-    `orders` has a digit for each argument.
-    """
+    @property
+    def orders(self) -> list[int]:
+        return [int(order) for order in self.args[1 : 1 + len(self.args) // 2]]
+
+    @property
+    def plain(self) -> Expr:
+        return NO_SLOPE[int(self.args[0])](*self.args[1 + len(self.orders) :], evaluate=False)
 
     def fdiff(self, argindex: int = 1) -> Expr:
-        name, orders, *arguments = self.args
-        digits = [str(int(digit) + (k == argindex - 3)) for k, digit in enumerate(orders.name)]
-        return Differenced(name, Str("".join(digits)), *arguments)
+        raised = argindex - 1 - len(self.orders)
+        return Differenced(*(part + 1 if k == raised else part for k, part in enumerate(self.args)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +145,8 @@ def _log_by_cases(factor: Expr, facts: Facts) -> Expr:
 
 def _computable(model: Declaration, expr: Basic) -> Any:
     expr = rebuilt(expr, lambda part: _computable(model, part))
-    if isinstance(expr, _NO_SLOPE) and model.has_params(expr.args[0]):
-        return Differenced(Str(type(expr).__name__), Str("0" * len(expr.args)), *expr.args)
+    if isinstance(expr, NO_SLOPE) and model.has_params(expr.args[0]):
+        return Differenced(NO_SLOPE.index(type(expr)), *[0] * len(expr.args), *expr.args)
     return _in_log_gammas(model, expr) if isinstance(expr, log) else expr
 
 

@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from symlik.fitting.formulas import kinked
 from symlik.fitting.sample import Vector
+from symlik.fitting.slopes import Slopes
 from symlik.fitting.space import Space
 from symlik.fitting.surface import Surface
 
 _LADDER = 4.0 ** np.arange(-22, 14)
-
-
-@dataclass(frozen=True)
-class Slopes:
-    """The value, gradient and negated Hessian in the moving coordinates."""
-
-    value: float
-    gradient: Vector
-    curvature: Vector
-    grain: Vector
-    """The least change of each coordinate that floating point can pass on to its parameter."""
 
 
 class Landscape:
@@ -32,9 +21,7 @@ class Landscape:
         self.surface, self.space = surface, space
         self.size = len(space.free)
         self._among_continuous = np.array([surface.formulas.continuous.index(p) for p in space.free], dtype=int)
-        # The nearest of the limits that the observations set changes from one observation to another.
-        corners = space.tied if space.tied & space.model.varying else frozenset()
-        bends = kinked(space.model) | corners
+        bends = kinked(space.model) | space.cornered
         self.rough = np.array([p in bends for p in space.free], dtype=bool)
         """The coordinates in which there may be no derivative."""
 
@@ -76,9 +63,13 @@ class Landscape:
         us[:, axis] = values
         return us
 
+    def unit(self, u: Vector, axis: int) -> float:
+        """A step that changes the parameter, or its distance from an end, by about its own size."""
+        return 1.0 if self.space.curved[axis] else abs(u[axis]) or 1.0
+
     def width(self, u: Vector, axis: int, change: float = 0.5) -> float:
-        """About how far one coordinate must move to change the log-likelihood by so much, but at most its own size."""
-        unit = 1.0 if self.space.curved[axis] else abs(u[axis]) or 1.0
+        """About how far one coordinate must move to change the log-likelihood by so much. If nothing does, its unit."""
+        unit = self.unit(u, axis)
         steps = unit * _LADDER[_LADDER <= 1 if self.space.curved[axis] else slice(None)]
         value = self.height(u)[0]
 

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import chdtri
 from sympy import Symbol
 
 from symlik.fitting.arithmetic import Quick
+from symlik.fitting.constraints import constraints
 from symlik.fitting.discrete import maximise
 from symlik.fitting.finding import Finding
-from symlik.fitting.space import own_span
+from symlik.fitting.sample import Vector
+from symlik.fitting.space import meets, own_span
 from symlik.fitting.surface import Surface
 
 _STRIDES = 60
@@ -25,16 +30,43 @@ class Profile:
 
     def __init__(self, surface: Surface, data: Quick, top: Finding, parameters: tuple[Symbol, ...]) -> None:
         self.surface, self.data, self.top, self.parameters = surface, data, top, parameters
-        self._positions = [list(data.model.params).index(parameter) for parameter in parameters]
-        self._fits = {tuple(top.theta[self._positions]): top}
+        self.positions = [list(data.model.params).index(parameter) for parameter in parameters]
+        self._fits = {tuple(top.theta[self.positions]): top}
 
     def __call__(self, *values: float) -> Finding:
         if values not in self._fits:
             usable = [key for key, found in self._fits.items() if found.status.has_estimates]
             nearest = usable[int(np.abs(np.array(usable) - values).sum(axis=1).argmin())]
             held: Mapping[Symbol, float] = dict(zip(self.parameters, values, strict=True))
-            self._fits[values] = maximise(self.surface, self.data, held, local=True, near=self._fits[nearest])
+            self._fits[values] = maximise(
+                self.surface, self.data, held, local=True, near=self._forecast(nearest, values)
+            )
         return self._fits[values]
+
+    def _forecast(self, earlier: tuple[float, ...], values: tuple[float, ...]) -> Finding:
+        """Move the other parameters along with the held ones, as the covariance says that they go."""
+        near, covariance = self._fits[earlier], self.top.covariance
+        if covariance is None or not np.isfinite(covariance).all():
+            return near
+        own = covariance[np.ix_(self.positions, self.positions)]
+        thetas = near.theta + np.outer(
+            [0, 1], covariance[:, self.positions] @ np.linalg.lstsq(own, np.subtract(values, earlier))[0]
+        )
+        thetas[:, self.positions] = values
+        return replace(near, theta=thetas[self.surface.thinned(500).heights(thetas, roughly=True)[0].argmax()])
+
+    def everywhere(self, points: Vector) -> Vector:
+        """The height at many points together, where no other parameter is left to fit."""
+        thetas = np.empty_like(points)
+        thetas[:, self.positions] = points
+        values = dict(zip(self.data.model.params, thetas.T[:, :, None], strict=True))
+        allowed = reduce(np.logical_and, (meets(self.data, c, values) for c in constraints(self.data.model)), True)
+        return self.surface.heights(np.where(allowed, thetas, np.nan))[0]
+
+
+def cutoff(level: float, parameters: int = 1) -> float:
+    """How far the log-likelihood falls at the rim of a confidence region."""
+    return float(chdtri(parameters, 1 - level)) / 2
 
 
 def profile_interval(profile: Profile, drop: float) -> tuple[float, float]:
@@ -74,7 +106,7 @@ def _end(profile: Profile, drop: float, side: int) -> float:
                     middle = (inside + outside) // 2
                     inside, outside = (middle, outside) if excess(middle) >= 0 else (inside, middle)
                 return inside
-            return float(brentq(excess, inside, outside, xtol=1e-10 * abs(outside - inside) + 1e-300))
+            return float(brentq(excess, inside, outside, xtol=1e-9 * abs(outside - inside) + 1e-300))
         fallen = top.value - profile(outside).value
         if fallen > _RESOLUTION and abs(profile(outside).value - profile(inside).value) < _LEVEL:
             break

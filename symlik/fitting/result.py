@@ -10,13 +10,12 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from scipy.special import chdtri
 from sympy import Expr, Symbol
 
 from symlik.errors import ModelError, NoResultError, SymlikError
 from symlik.fitting.arithmetic import Quick
 from symlik.fitting.finding import Finding, Status
-from symlik.fitting.profile import Profile, profile_interval
+from symlik.fitting.profile import Profile, cutoff, profile_interval
 from symlik.fitting.sample import Sample, Vector
 from symlik.fitting.surface import Surface
 from symlik.limits import bounded
@@ -47,11 +46,6 @@ def checked_level(level: Any) -> float:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise SymlikError(f"a level must lie between 0 and 1, such as 0.95, not {level!r}")
     return float(level)
-
-
-def cutoff(level: float, parameters: int = 1) -> float:
-    """How far the log-likelihood falls at the rim of a confidence region."""
-    return float(chdtri(parameters, 1 - level)) / 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,7 +13,7 @@ from sympy import S, Symbol
 
 from symlik.errors import DataError
 from symlik.numeric.arrays import Arrays
-from symlik.numeric.given import by_name, describe, look_up
+from symlik.numeric.given import agreed_size, by_name, describe, look_up
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
@@ -31,6 +31,9 @@ class RowName:
 
     def __call__(self, position: int) -> str:
         return f"observation {self.first + position}" if self.labels is None else f"row {self.labels[position]}"
+
+
+_NUMBERED = RowName()
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ def read_sample(model: Declaration, data: Any, known: Any = None) -> Sample:
     labels = getattr(data, "index", None) if hasattr(data, "columns") else None
     named, row_name = _named(model, data), RowName(labels, first=0 if model.previous else 1)
     columns = _columns(model, named, row_name)
-    size = _size(model, columns)
-    constants = read_constants(model, named | ({} if known is None else _named(model, known)), row_name)
+    size = agreed_size(model, {symbol: len(columns[symbol]) for symbol in (*model.support, *model.covariates)}) or 0
+    constants = _known(model, named, known, row_name)
     if model.n.is_Symbol:
         constants[model.n] = np.float64(size)
     columns[model.index] = np.arange(1.0, size + 1)
@@ -75,20 +78,35 @@ def read_sample(model: Declaration, data: Any, known: Any = None) -> Sample:
     return sample
 
 
-def read_constants(model: Declaration, named: Mapping[str, Any], row_name: RowName) -> dict[Symbol, Any]:
-    """A known constant is a number, or a column that holds no other number."""
+def read_constants(
+    symbols: Iterable[Symbol], named: Mapping[str, Any], row_name: RowName = _NUMBERED
+) -> dict[Symbol, Any]:
+    """A constant is a number, or a column that holds no other number."""
     constants = {}
-    for symbol in model.known:
+    for symbol in symbols:
         found = look_up(named, symbol)
         if found is None:
-            raise DataError(f"no value is given for the known constant {symbol}: add it to the data, or to `known`")
+            raise DataError(f"no value is given for {symbol}")
         entries = floats(found[0], symbol, row_name)
         values = np.unique(entries[~np.isnan(entries)])
         if len(values) != 1 or not np.isfinite(values[0]):
             shown = ", ".join(f"{value:g}" for value in values[:3]) or "none"
-            raise DataError(f"the known constant {symbol} needs one finite value, and has {shown}")
+            raise DataError(f"{symbol} is a constant, so it needs one finite value, and has {shown}")
         constants[symbol] = values[0] ** found[1]
     return constants
+
+
+def _known(model: Declaration, named: dict[str, Any], known: Any, row_name: RowName) -> dict[Symbol, Any]:
+    apart = {} if known is None else _named(model, known)
+    names = [name for symbol in model.known for name in spellings(symbol)]
+    if stray := next((name for name in apart if matched(model, name) not in names), None):
+        raise DataError(f"{stray} is not a known constant of the model, which has {', '.join(names) or 'none'}")
+    if absent := next((symbol for symbol in model.known if not look_up(named | apart, symbol)), None):
+        raise DataError(
+            f"no value is given for the known constant {absent}: add it to the data, or use --known (known=)"
+        )
+    from_data = read_constants([symbol for symbol in model.known if not look_up(apart, symbol)], named, row_name)
+    return from_data | read_constants([symbol for symbol in model.known if symbol not in from_data], apart)
 
 
 def spellings(symbol: Symbol) -> tuple[str, ...]:
@@ -142,7 +160,7 @@ def _columns(model: Declaration, named: Mapping[str, Any], row_name: RowName) ->
     return columns
 
 
-def floats(given: Any, owner: Symbol, row_name: RowName) -> Vector:
+def floats(given: Any, owner: Symbol, row_name: RowName = _NUMBERED) -> Vector:
     """A copy of the values as one column, with NaN for those that are missing."""
     if isinstance(given, Mapping | set | frozenset):
         raise DataError(f"the values of {owner} must come in order, as a list or an array")
@@ -169,17 +187,6 @@ def _number(entry: Any, owner: Symbol, row_name: RowName, position: int) -> floa
         return float(entry)
     except (TypeError, ValueError, OverflowError):
         raise DataError(f"{owner} = {entry!r:.60} in {row_name(position)} is not a finite real number") from None
-
-
-def _size(model: Declaration, columns: Mapping[Symbol, Vector]) -> int:
-    sizes = {f"the length of {s}": len(column) for s, column in columns.items() if s not in model.previous.values()}
-    if 0 in sizes.values():
-        raise DataError("the sample is empty" + (" after its starting value" if model.previous else ""))
-    if not model.n.is_Symbol:
-        sizes["the model's size"] = int(model.n)
-    if len(set(sizes.values())) > 1:
-        raise DataError("the sizes disagree: " + ", ".join(f"{what} is {size}" for what, size in sizes.items()))
-    return next(iter(sizes.values()))
 
 
 def check_sets(model: Declaration, sample: Sample, symbols: Collection[Symbol]) -> None:

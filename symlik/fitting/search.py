@@ -19,8 +19,8 @@ from symlik.proof.steps import phrase
 # Starts are chosen on the first many rows, hills are climbed on the second, and the best are finished on all.
 _SCREENING_ROWS, _CLIMBING_ROWS = 48, 4000
 SMALL_SAMPLE = 200
-# For a plain case and for a hard one: the starts that are always climbed, and the most that are.
-_PLAIN, _HARD = (1, 4), (6, 16)
+# The starts that are always climbed, and the most that are. Without derivatives a climb is slow.
+_PLAIN, _HARD, _ROUGH = (1, 4), (6, 16), (1, 8)
 _FINALISTS = 3
 
 
@@ -61,7 +61,7 @@ def search_near_extremes(land: Landscape, starts: Starts) -> Finding:
 def as_local(found: Finding, overall: Finding) -> Finding:
     if not found.status.has_estimates:
         return found
-    reasons = tuple(remark for remark in overall.remarks if remark.key != "fit.has_local")
+    reasons = tuple(remark for remark in overall.remarks if remark.key not in ("fit.has_local", "fit.try_local"))
     return replace(found, status=Status.LOCAL, remarks=(*reasons, phrase("fit.local"), *found.remarks))
 
 
@@ -72,9 +72,9 @@ def nowhere(land: Landscape) -> Finding:
 
 def _explore(land: Landscape, starts: Starts, hard: bool, hint: Vector | None) -> list[Peak]:
     """Climb from the best starts, and then from any that a valley parts from every top found so far."""
-    least, most = _HARD if hard else _PLAIN
+    least, most = _PLAIN if not hard else _ROUGH if land.rough.any() else _HARD
     count = (128 if hard else 24) * land.size
-    waiting = starts.best(starts.scattered(count), 16)
+    waiting = starts.best(starts.scattered(count), 16, sure=hard)
     if not len(waiting):
         waiting = starts.best(starts.scattered(20 * count), 16)
     first = [starts.swept(u, rounds=1 + hard) for u in (*waiting[:1], np.zeros(land.size))[: 1 + hard]]
@@ -85,12 +85,12 @@ def _explore(land: Landscape, starts: Starts, hard: bool, hint: Vector | None) -
     for _ in range(most - least):
         if peaks and (looked_around is None or peaks[0].sure_value > looked_around.sure_value + 1e-3):
             looked_around = peaks[0]
-            waiting = np.vstack([starts.best(starts.around(peaks[0].u, count), 32 if hard else 8), waiting])
+            waiting = np.vstack([starts.best(starts.around(peaks[0].u, count), 32 if hard else 8, sure=hard), waiting])
         waiting = waiting[[u.tobytes() not in tried for u in waiting]]
         rivals = waiting if hard else waiting[:16]
         for peak in _distinct(peaks):
             rivals = starts.across_a_valley(rivals, peak.u) if len(rivals) else rivals
-        if peaks and len(waiting) and (not peaks[0].reached or starts.land is land):
+        if peaks and len(waiting) and (not peaks[0].reached or (hard and starts.land is land)):
             higher = land.sure_heights(waiting) > peaks[0].value + 1e-3
             rivals = np.vstack([waiting[higher | (not peaks[0].reached and len(tried) < least + 3)], rivals])
         if not len(rivals):

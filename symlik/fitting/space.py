@@ -66,9 +66,12 @@ class Space:
         self.positions = [list(model.params).index(p) for p in self.free]
         """Where each coordinate's parameter stands in a full vector."""
         moving = {p: [b for b in self.bounds[p] if len(b.constraint.symbols & set(self.free)) > 1] for p in self.free}
-        self._fixed = {p: self._span(self.bounds[p], self.held) for p in self.free if not moving[p]}
+        self._fixed = {p: span_of(self.data, self.bounds[p], self.held) for p in self.free if not moving[p]}
         self.tied = frozenset().union(*(b.constraint.symbols for bounds in moving.values() for b in bounds))
         """The symbols of constraints that join parameters."""
+        several = (b for b in moving.values() if len(b) > 1 or any(model.varies(bound.root) for bound in b))
+        self.cornered = frozenset().union(*(bound.constraint.symbols for bounds in several for bound in bounds))
+        """Those of them where the nearest of several limits decides, so that the edge has corners."""
         self._solved = {bound.constraint: bound for bounds in self.bounds.values() for bound in bounds}
         self._checked = [c for c in constraints(model) if c not in self._solved or not self._solved[c].slope.is_number]
         self.ends: list[tuple[bool, bool]] = []
@@ -84,19 +87,19 @@ class Space:
             found[:, position] = values[parameter]
         allowed: Any = np.isfinite(found).all(axis=1)
         for constraint in self._checked:
-            allowed = allowed & self._holds(constraint, values)
+            allowed = allowed & meets(self.data, constraint, values, loosely=constraint in self._solved)
         return np.where(allowed, found[:, :, 0], np.nan)
 
     def theta(self, u: Vector) -> Vector:
         return self.thetas(u[None])[0]
 
     def spans(self, u: Vector) -> list[Span]:
-        return self._walk(u)[1]
+        return self._walk(u)[1] if self.tied else list(self._fixed.values())
 
     def coordinates(self, theta: Vector) -> Vector:
         """NaN for a parameter outside its span."""
         values = dict(zip(self.model.params, theta, strict=True))
-        spans = [self._span(self.bounds[p], values) for p in self.free]
+        spans = [span_of(self.data, self.bounds[p], values) for p in self.free]
         return np.array([float(span.coordinate(values[p])) for p, span in zip(self.free, spans, strict=True)])
 
     def derivatives(self, u: Vector) -> tuple[Vector, Vector]:
@@ -118,24 +121,12 @@ class Space:
         values: dict[Symbol, Any] = dict(self.held)
         spans = []
         for k, parameter in enumerate(self.free):
-            span = self._fixed.get(parameter) or self._span(self.bounds[parameter], values)
+            span = self._fixed.get(parameter) or span_of(self.data, self.bounds[parameter], values)
             if k == len(self.ends):
                 self.ends.append(span.ends)
             values[parameter] = span.place(u[k], self.ends[k])
             spans.append(span)
         return values, spans
-
-    def _span(self, bounds: Iterable[Bound], values: Mapping[Symbol, Any]) -> Span:
-        return span_of(self.data, bounds, values)
-
-    def _holds(self, constraint: Constraint, values: Mapping[Symbol, Any]) -> Any:
-        point = self.data.at(values)
-        small, large = self.data.value(constraint.small, point), self.data.value(constraint.large, point)
-        if constraint in self._solved:
-            holds = large - small >= -4 * EPSILON * (np.abs(small) + np.abs(large))
-        else:
-            holds = small < large if constraint.strict else small <= large
-        return np.atleast_1d(holds).all(axis=-1, keepdims=True)
 
     def _by_differences(self, u: Vector) -> tuple[Vector, Vector]:
         size = len(u)
@@ -149,6 +140,17 @@ class Space:
         sums, gaps = 10 * (moves[:, None] + moves[None]), 10 * (moves[:, None] - moves[None])
         second = (at(sums) + at(-sums) - at(gaps) - at(-gaps)) / (400 * np.outer(steps, steps))
         return (at(moves) - at(-moves)) / (2 * steps), second
+
+
+def meets(data: Quick, constraint: Constraint, values: Mapping[Symbol, Any], loosely: bool = False) -> Any:
+    """`loosely` lets a point lie on the edge, give or take rounding."""
+    point = data.at(values)
+    small, large = data.value(constraint.small, point), data.value(constraint.large, point)
+    if loosely:
+        holds = large - small >= -4 * EPSILON * (np.abs(small) + np.abs(large))
+    else:
+        holds = small < large if constraint.strict else small <= large
+    return np.atleast_1d(holds).all(axis=-1, keepdims=True)
 
 
 def span_of(data: Quick, bounds: Iterable[Bound], values: Mapping[Symbol, Any]) -> Span:

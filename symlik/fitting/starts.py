@@ -18,7 +18,10 @@ class Starts:
     def __init__(self, land: Landscape) -> None:
         self.land, self._random = land, np.random.default_rng(0)
         space = land.space
-        places, sizes = _landmarks(space.model, space.data.sample.thinned(1000))
+        sample = space.data.sample.thinned(1000)
+        self.observations = np.concatenate([_spread_out(sample.columns[x]) for x in space.model.support])
+        places, sizes = _landmarks(space.model, sample)
+        places = np.concatenate([self.observations, places])
         self.axes: list[Vector] = []
         """The values to try for each coordinate."""
         for span, (low, high) in zip(space.spans(np.zeros(land.size)), space.ends, strict=True):
@@ -40,12 +43,13 @@ class Starts:
         changed |= np.isinf(u)
         return np.vstack([*lines, np.where(changed, self.scattered(count), u)[changed.any(axis=1)]])
 
-    def best(self, us: Vector, count: int) -> Vector:
+    def best(self, us: Vector, count: int, sure: bool = True) -> Vector:
         """The highest of the points, highest first, without those at which there is no value."""
         values = self.land.heights(us, roughly=True)[0]
-        shortlist = us[np.argsort(-values, kind="stable")[: 2 * count + 8]]
-        values = self.land.sure_heights(shortlist)
-        return shortlist[np.argsort(-values, kind="stable")[: min(count, int(np.isfinite(values).sum()))]]
+        if sure:
+            us = us[np.argsort(-values, kind="stable")[: 2 * count + 8]]
+            values = self.land.sure_heights(us)
+        return us[np.argsort(-values, kind="stable")[: min(count, int(np.isfinite(values).sum()))]]
 
     def swept(self, u: Vector, rounds: int) -> Vector:
         """Set each coordinate in turn to its best value, which finds the scale of badly scaled data."""
@@ -63,15 +67,20 @@ class Starts:
         return us[(values < np.minimum(before, after) - 1e-6).any(axis=1)]
 
 
+def _spread_out(column: Vector) -> Vector:
+    """Evenly spaced order statistics: of a small sample, all of them."""
+    ranks = np.linspace(0, len(column) - 1, _MOST_PLACES if len(column) <= 200 else 9)
+    return np.unique(np.sort(column)[ranks.round().astype(int)])
+
+
 def _landmarks(model: Declaration, sample: Sample) -> tuple[Vector, Vector]:
-    """Values that a location might take, and positive ones for a scale, a rate, a shape or a slope."""
+    """Values besides the observations that a location might take, and positive ones for a scale, a rate, a shape or a slope."""
     places, sizes, spreads = [], [_DECADES], [1.0]
     for x in model.support:
         column = np.sort(sample.columns[x])
         mean, spread = column.mean(), column.std()
-        ranks = np.linspace(0, len(column) - 1, _MOST_PLACES if len(column) <= 200 else 9).round().astype(int)
         middle = column[3 * len(column) // 4] - column[len(column) // 4]
-        places += [column[ranks], np.array([mean, np.log(abs(mean)), -np.log(abs(mean)), np.log(spread)])]
+        places.append(np.array([mean, np.log(abs(mean)), -np.log(abs(mean)), np.log(spread)]))
         natural = np.abs([mean, spread, spread / 4, middle / 2, spread**2, mean / spread, mean / spread**2])
         sizes += [natural, 1 / natural, natural[5:6] ** 2]
         spreads.append(spread)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from symlik.fitting.arithmetic import Careful, Quick, Rounding
+from symlik.fitting.arithmetic import Quick
 from symlik.fitting.formulas import Formulas, reduced, termwise
 from symlik.fitting.sample import Sample, Vector
-from symlik.numeric.point import Point
+from symlik.fitting.tape import Player, tape_of
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import symbols_in
 
@@ -27,7 +27,7 @@ class Surface:
         self.formulas, self.sample, self.model = formulas, sample, formulas.model
         whole = formulas.sufficient or sample.rows <= _BLOCK
         parts = [sample] if whole else [sample.part(slice(k, k + _BLOCK)) for k in range(0, sample.rows, _BLOCK)]
-        self._blocks = [(Quick(self.model, part), Careful(self.model, part)) for part in parts]
+        self._blocks = [Quick(self.model, part) for part in parts]
         self.cost = 1 if formulas.sufficient else sample.rows
         """The rows that one evaluation goes through."""
 
@@ -37,7 +37,11 @@ class Surface:
         return Surface(formulas, sample if formulas.sufficient else _tallied(formulas, sample))
 
     def thinned(self, rows: int) -> Surface:
-        return self if self.cost <= rows or self.sample.counts is not None else self._on(self.sample.thinned(rows))
+        return (
+            self
+            if self.cost <= rows or self.sample.counts is not None
+            else Surface(self.formulas, self.sample.thinned(rows))
+        )
 
     def reduced_near(self, theta: Vector) -> Surface:
         """The same function of sufficient statistics alone, unless cancellation would spoil it around `theta`."""
@@ -53,49 +57,54 @@ class Surface:
 
         `roughly` does without the bound, and without a second try where a part overflows.
         """
-        formula = self.formulas.log_likelihood
-
-        def measure(arithmetic: Quick, point: Point) -> list[Any]:
-            value = arithmetic.value(formula, point)
-            return [value, 0.0 if roughly else Rounding(arithmetic, point).absolute(formula)]
-
-        found = np.full((2, len(thetas)), np.nan)
-        usable = np.flatnonzero(~np.isnan(thetas).any(axis=1))
+        found = np.empty((2, len(thetas)))
         batch = max(1, _BLOCK // min(self.cost, _BLOCK))
-        for chosen in (usable[start : start + batch] for start in range(0, len(usable), batch)):
-            found[:, chosen] = self._summed(measure, thetas[chosen], careful=not roughly)
+        for start in range(0, len(thetas), batch):
+            chosen = slice(start, start + batch)
+            found[:, chosen] = _summed(self._for_values, thetas[chosen], careful=not roughly, bounded=not roughly)
+        found[0, np.isnan(thetas[:, 0])] = np.nan
         computed = np.isfinite(found).all(axis=0)
         return np.where(computed, found[0], -np.inf), np.where(computed, found[1], 0.0)
 
     def slopes(self, theta: Vector) -> tuple[float, Vector, Vector]:
         """The value, and the score and Hessian in the continuous parameters."""
-        formulas, size = self.formulas, len(self.formulas.continuous)
-        wanted = (formulas.log_likelihood, *formulas.score, *formulas.hessian)
-        found = self._summed(lambda arithmetic, point: [arithmetic.value(e, point) for e in wanted], theta[None])[:, 0]
+        size = len(self.formulas.continuous)
+        found = _summed(self._for_slopes, theta[None], careful=True, bounded=False)[:-1, 0]
         hessian, upper = np.empty((size, size)), ~np.tri(size, k=-1, dtype=bool)
         hessian[upper] = hessian.T[upper] = found[1 + size :]
         return found[0], found[1 : 1 + size], hessian
 
-    def _on(self, sample: Sample) -> Surface:
-        return Surface(self.formulas, sample)
+    @cached_property
+    def _for_values(self) -> list[Player]:
+        return [Player(tape_of(self.model, self.formulas.log_likelihood), block) for block in self._blocks]
 
-    def _summed(self, measure: Callable[[Quick, Point], list[Any]], thetas: Vector, careful: bool = True) -> Vector:
-        """Each measured quantity at each point. The formulas are sums over the rows, so the blocks add up."""
-        single = len(thetas) == 1
-        parameters = dict(zip(self.model.params, thetas[0] if single else thetas.T[:, :, None], strict=True))
+    @cached_property
+    def _for_slopes(self) -> list[Player]:
+        formulas = self.formulas
+        tape = tape_of(self.model, formulas.log_likelihood, *formulas.score, *formulas.hessian)
+        return [Player(tape, block) for block in self._blocks]
 
-        def of_block(arithmetic: Quick) -> Vector:
-            measured = measure(arithmetic, arithmetic.at(parameters))
-            table = np.empty((len(measured), len(thetas), 1))
-            for row, values in enumerate(measured):
-                table[row] = values
-            return table[:, :, 0]
 
-        total: Any = 0.0
-        for quick, slow in self._blocks:
-            found = of_block(quick)
-            total = total + (of_block(slow) if careful and not np.isfinite(found).all() else found)
-        return total
+def _summed(players: list[Player], thetas: Vector, *, careful: bool, bounded: bool) -> Vector:
+    """Each formula at each point, and then the first one's error. They are sums over the rows, so the blocks add up."""
+    tape = players[0].tape
+    parameters = dict(zip(tape.model.params, thetas[0] if len(thetas) == 1 else thetas.T[:, :, None], strict=True))
+
+    def measured(player: Player, values: list[Any]) -> Vector:
+        table = np.zeros((len(tape.outputs) + 1, len(thetas), 1))
+        for row, slot in enumerate(tape.outputs):
+            table[row] = values[slot]
+        if bounded:
+            table[-1] = player.rounding(values)
+        return table[:, :, 0]
+
+    total: Any = 0.0
+    for player in players:
+        found = measured(player, player.values(parameters))
+        if careful and not np.isfinite(found).all() and not np.isfinite(found[:, ~np.isnan(thetas[:, 0])]).all():
+            found = measured(player, player.careful_values(parameters))
+        total = total + found
+    return total
 
 
 def _tallied(formulas: Formulas, sample: Sample) -> Sample:

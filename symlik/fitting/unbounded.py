@@ -15,33 +15,43 @@ from symlik.fitting.verdict import number, path
 from symlik.proof.claims import Relation
 from symlik.proof.steps import phrase
 
-_LEAST_GAP = 1e-60
-_STAGE = np.log(30)
+# The three distances from an end at 0, and, as shares of its size, from any other.
+_NEAR_ZERO, _NEAR_NUMBER = np.log([1e-30, 1e-60, 1e-90]), np.log([1e-8, 10**-9.5, 1e-11])
+# The other parameters keep to likely values. At extreme ones, a rise can be steady this far and still end.
+_MODERATE = np.array([-2.5, -1, 0, 1])
 
 
 def unbounded(land: Landscape, starts: Starts, peak: Peak) -> Finding | None:
     """The sign is a steady rise over the last powers of ten that floating point can put between a value and its end."""
+    space = land.space
     base = np.where(np.isinf(peak.u), 0.0, peak.u)
-    spans = land.space.spans(base)
+    spans = space.spans(base)
+    lines = [
+        land.along(base, k, np.concatenate([span.coordinate(starts.observations), _MODERATE]))
+        for k, span in enumerate(spans)
+    ]
     for axis, span in enumerate(spans):
-        for side, end, finite in zip((-1, 1), (span.low, span.high), land.space.ends[axis], strict=True):
+        for side, end, finite in zip((-1, 1), (span.low, span.high), space.ends[axis], strict=True):
             if not finite:
                 continue
-            width = span.high - span.low if all(land.space.ends[axis]) else 1.0
-            depths = -side * (np.log(max(1e-11 * abs(end), _LEAST_GAP) / width) + _STAGE * np.array([2, 1, 0]))
-            lines = [land.along(base, k, values) for k, values in enumerate(starts.axes) if k != axis]
-            stages = np.repeat(np.vstack([base, *lines])[:, None], len(depths), axis=1)
-            stages[:, :, axis] = depths
-            screened = starts.land.heights(stages.reshape(-1, land.size), roughly=True)[0].reshape(-1, len(depths))
+            gaps = _NEAR_NUMBER + np.log(abs(end)) if end else _NEAR_ZERO
+            stages = np.repeat(np.vstack([base, *lines[:axis], *lines[axis + 1 :]])[:, None], len(gaps), axis=1)
+            stages[:, :, axis] = -side * (gaps - (np.log(span.high - span.low) if all(space.ends[axis]) else 0))
+            screened = starts.land.heights(stages.reshape(-1, land.size), roughly=True)[0].reshape(-1, len(gaps))
             for stage in stages[_rise_steadily(screened)][:4]:
-                if _rise_steadily(land.sure_heights(stage)[None])[0]:
-                    theta = land.space.theta(stage[-1])
-                    towards = path(land, stage[-1], side * (np.arange(land.size) == axis))
-                    others = zip(land.space.model.params, theta, strict=True)
-                    at = tuple(Relation(p, "=", number(v)) for p, v in others if p != land.space.free[axis])
-                    why = phrase("fit.unbounded_at" if at else "fit.unbounded", path=towards, at=at)
-                    return Finding(Status.NOT_ATTAINED, theta, np.inf, remarks=(why,))
+                values, errors = land.heights(stage)
+                if _rise_steadily(values[None])[0] and errors.max() < 1e-3:
+                    return _described(land, stage[-1], axis, side)
     return None
+
+
+def _described(land: Landscape, u: np.ndarray, axis: int, side: int) -> Finding:
+    theta = land.space.theta(u)
+    others = zip(land.space.model.params, theta, strict=True)
+    at = tuple(Relation(p, "=", number(value)) for p, value in others if p != land.space.free[axis])
+    towards = path(land, u, side * (np.arange(land.size) == axis))
+    why = phrase("fit.unbounded_at" if at else "fit.unbounded", path=towards, at=at)
+    return Finding(Status.NOT_ATTAINED, theta, np.inf, remarks=(why,))
 
 
 def _rise_steadily(values: np.ndarray) -> np.ndarray:

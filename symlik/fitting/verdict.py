@@ -18,6 +18,8 @@ from symlik.proof.steps import Phrase, phrase
 _RESTARTS, _STRIDES = 6, 14
 # A climb that found no top knows its height only so well.
 _UNFINISHED = 1e-6
+# With such a rounding error for each observation, a slope may well look flat.
+_TOO_BLURRED = 1e-8
 _LEVELLED_OFF = 1e-4
 _OFF_THE_EDGE = np.arange(-70.0, 70.0, 2.0)
 
@@ -75,7 +77,11 @@ def _at_a_top(land: Landscape, peak: Peak, others: Sequence[Peak]) -> Finding | 
     if not finding.status.has_estimates:
         return finding if _on_an_open_edge(land, twin) else _one_of_many(land, twin, peak)
     many = _one_of_many(land, peak, twin)
-    return replace(finding, status=many.status, remarks=many.remarks + finding.remarks) if twin in others else many
+    return (
+        replace(finding, status=many.status, remarks=many.remarks + finding.remarks)
+        if twin in others or peak.kinks
+        else many
+    )
 
 
 def _is_twin(land: Landscape, peak: Peak, other: Peak) -> bool:
@@ -104,6 +110,7 @@ def _neighbours(land: Landscape, peak: Peak) -> Iterator[Peak]:
 def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
     heading = np.zeros(land.size) if peak.heading is None else peak.heading
     pace = np.nan_to_num(heading / (np.abs(peak.u) + land.space.curved), posinf=0.0, neginf=0.0)
+    level: Walk | None = None
     for axis in map(int, np.argsort(-np.abs(pace), kind="stable")):
         if np.isinf(peak.u[axis]):
             continue
@@ -123,8 +130,12 @@ def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
         if flat and fallen and retreat:
             # So far out that the rest of the ascent is lost in rounding, perhaps: come back up from lower down.
             return fallen.stops[-1].u
-        if flat:
-            return _one_of_many(land, start, flat.stops[1])
+        if flat and start.error > _TOO_BLURRED * land.space.data.sample.rows:
+            return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.blurred"))
+        if flat and land.height(start.u)[0] >= max(start.value, peak.value) - start.margin(peak):
+            level = level or flat
+    if level:
+        return _one_of_many(land, *level.stops[:2])
     return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.stalled"))
 
 

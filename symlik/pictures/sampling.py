@@ -1,0 +1,194 @@
+"""An estimator's law: simulated from the density, beside what was derived."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from sympy import Basic, Expr, Symbol
+
+from symlik.errors import DataError
+from symlik.fitting.result import computed
+from symlik.fitting.sample import RowName, Sample, check_sets, floats, read_constants
+from symlik.fitting.verdict import number
+from symlik.numeric.arrays import Arrays
+from symlik.numeric.given import by_name, look_up
+from symlik.numeric.law import simulate
+from symlik.numeric.point import Point
+from symlik.pictures.densities import Curve
+from symlik.pictures.picture import BLUE, ORANGE, Picture, axis_name, label, legend
+from symlik.proof.claims import HasDensity, Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Mean, Total, mentions, rebuilt, unfold
+from symlik.proof.steps import Outcome, Proof, phrase
+
+MOST_DRAWS = 10**8
+_DRAWS_AT_A_TIME = 500_000
+_BINS, _MOST_BARS = 50, 150
+
+
+@dataclass(frozen=True)
+class Derived:
+    kind: str
+    """`exact` or `normal`."""
+    places: Any
+    densities: Any
+    masses: Any = None
+    """The probability of each place, for a discrete law."""
+
+
+def estimator_law(
+    statistic: Expr, mean: Proof, variance: Proof, values: Any, *, samples: int = 10_000, seed: int = 0
+) -> Picture:
+    """`values` gives the parameters, the known constants, and the size or the covariates, and a chain's start."""
+    model = mean.model
+
+    def work() -> Picture:
+        point = _setting(model, by_name(values))
+        if not isinstance(samples, Integral) or not 100 <= samples <= MOST_DRAWS // point.size:
+            raise DataError(f"`samples` must be at least 100, with at most {MOST_DRAWS:,} observations in all")
+        estimates = _simulated(model, statistic, point, samples, seed)
+        finite = estimates[np.isfinite(estimates)]
+        if not len(finite):
+            raise DataError("the estimator has no finite value in any simulated sample")
+        window = _window(finite)
+        derived = _exact(model, statistic, (mean, variance), point) or _normal(mean, variance, point, window)
+        at = tuple(Relation(s, "=", number(point.values[s])) for s in (*model.params, *model.known))
+        beside = phrase(f"pictures.beside_{derived.kind if derived else 'nothing'}")
+        lost = phrase("pictures.undefined", count=f"{samples - len(finite):,}") if len(finite) < samples else ""
+        terms = {"samples": f"{samples:,}", "size": f"{point.size:,}", "at": at, "beside": beside, "lost": lost}
+        return Picture(
+            model,
+            phrase("pictures.law", estimator=statistic, **terms),
+            lambda axes: _draw(axes, model, statistic, finite, samples, window, derived),
+        )
+
+    return computed(work)
+
+
+def _setting(model: Declaration, named: dict[str, Any]) -> Point:
+    columns: dict[Symbol, Any] = {}
+    for symbol in (*model.covariates, *model.previous):
+        found = look_up(named, symbol)
+        if found is None:
+            raise DataError(
+                f"no {'values are' if symbol in model.covariates else 'starting value is'} given for {symbol}"
+            )
+        columns[model.previous.get(symbol, symbol)] = floats(found[0], symbol) ** found[1]
+    sizes = {len(columns[z]) for z in model.covariates}
+    if not model.n.is_Symbol or not sizes or model.n.name in named:
+        sizes.add(read_constants([model.n], named)[model.n] if model.n.is_Symbol else int(model.n))
+    size = sizes.pop()
+    if sizes or size < 1 or size % 1 or size > MOST_DRAWS // 100:
+        raise DataError(
+            f"the sample size must be one whole number from 1 to {MOST_DRAWS // 100:,}, for all covariates too"
+        )
+    constants = read_constants((*model.params, *model.known), named) | {model.n: np.float64(size)}
+    columns[model.index] = np.arange(1.0, size + 1)
+    check_sets(model, Sample(constants, columns, RowName()), [s for s in model.domains if s not in model.support])
+    return Point(constants, columns, int(size))
+
+
+def _simulated(model: Declaration, statistic: Expr, point: Point, samples: int, seed: int) -> Any:
+    batch, found = max(1, _DRAWS_AT_A_TIME // point.size), []
+    for done in range(0, samples, batch):
+        drawn = simulate(model, point, min(batch, samples - done), seed * MOST_DRAWS + done)
+        estimates = Arrays(model).value(statistic, drawn.observing(drawn.sample))
+        found.append(np.broadcast_to(estimates, (min(batch, samples - done), 1)).ravel())
+    return np.concatenate(found)
+
+
+def _window(estimates: Any) -> tuple[float, float]:
+    low, first, third, high = np.quantile(estimates, [0.001, 0.25, 0.75, 0.999])
+    reach = 5 * (third - first) or np.inf
+    low, high = max(low, first - reach), min(high, third + reach)
+    margin = 0.08 * (high - low) or 0.5
+    return low - margin, high + margin
+
+
+def _laws(model: Declaration, proofs: Sequence[Proof]) -> Iterator[HasDensity]:
+    for proof in (lemma for whole in proofs for lemma in whole.with_lemmas() if lemma.model is model):
+        claims = (proof.conclusion, *(step.claim for step in proof.steps if not step.given))
+        yield from (claim for claim in claims if isinstance(claim, HasDensity))
+
+
+def _exact(model: Declaration, statistic: Expr, proofs: Sequence[Proof], point: Point) -> Derived | None:
+    """From the derived law of the estimator, or of a statistic of which it is a monotone function."""
+
+    def in_totals(expr: Basic) -> Any:
+        return Total(in_totals(expr.body)) / model.n if isinstance(expr, Mean) else rebuilt(expr, in_totals)
+
+    for law in _laws(model, proofs):
+        function = in_totals(unfold(statistic)).xreplace({in_totals(unfold(law.statistic)): law.variable})
+        curve = Curve(model, law.density, law.variable, law.support, point)
+        survey = None if mentions(function, model.random) else curve.survey()
+        if survey is None:
+            continue
+        margin = 0.3 * (survey.high - survey.low)
+        grid = curve.grid(survey.low - margin, survey.high + margin)
+        grid = grid[curve.contains(grid)]
+        places = np.ravel(Arrays(model).value(function, point.observing({law.variable: grid})))
+        grid, places = grid[np.isfinite(places)], places[np.isfinite(places)]
+        if len(grid) > 1 and len(np.unique(np.sign(np.diff(places)))) == 1:
+            heights = curve.heights(grid)
+            densities = heights / np.abs(np.gradient(places, grid))
+            return Derived("exact", places, densities, heights if law.support.discrete else None)
+    return None
+
+
+def _normal(mean: Proof, variance: Proof, point: Point, window: tuple[float, float]) -> Derived | None:
+    arithmetic = Arrays(mean.model)
+    for proof in (mean, variance):
+        binding = (c for c in proof.conditions if not mentions(c.left - c.right, mean.model.random))
+        if proof.outcome is not Outcome.CLOSED or not all(np.all(arithmetic.holds(c, point)) for c in binding):
+            return None
+    centre, spread = (np.asarray(arithmetic.value(proof.value, point)).item() for proof in (mean, variance))
+    if not (np.isfinite(centre) and 0 < spread < np.inf):
+        return None
+    places = np.linspace(*window, 400)
+    return Derived("normal", places, np.exp(-((places - centre) ** 2) / (2 * spread)) / np.sqrt(2 * np.pi * spread))
+
+
+def _draw(
+    axes: Axes,
+    model: Declaration,
+    statistic: Expr,
+    estimates: Any,
+    samples: int,
+    window: tuple[float, float],
+    derived: Derived | None,
+) -> None:
+    seen = estimates[(window[0] <= estimates) & (estimates <= window[1])]
+    grain = 1e-9 * (window[1] - window[0])
+    values, counts = np.unique(np.round((seen - window[0]) / grain) * grain + window[0], return_counts=True)
+    gaps = np.diff(values) if len(values) > 1 else np.array([0.1])
+    lattice = (
+        np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), atol=1e-4, rtol=0) and len(values) < len(seen) / 4
+    )
+    bars = len(values) <= _MOST_BARS and (lattice or derived is None or derived.masses is not None)
+    style: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "label": label(model, "simulated")}
+    if bars:
+        tall = counts / samples
+        axes.bar(values, tall, max(0.8 * gaps.min(), 0.004 * (window[1] - window[0])), **style)
+    else:
+        # On a lattice, each bin must hold equally many of its points.
+        width = (window[1] - window[0]) / _BINS
+        width = gaps.min() * max(1, round(width / gaps.min())) if lattice else width
+        edges = np.arange(values[0] - lattice * gaps.min() / 2, values[-1] + width, width)
+        edges = edges if lattice else np.linspace(seen.min(), seen.max(), _BINS + 1)
+        tall = np.histogram(seen, edges)[0] / samples / np.diff(edges)
+        axes.stairs(tall, edges, fill=True, **style)
+    top = tall.max()
+    if derived:
+        dots = bars and derived.masses is not None
+        heights = derived.masses if dots else derived.densities * (gaps.min() if bars else 1)
+        marks = "o" if dots else "-" if derived.kind == "exact" else "--"
+        axes.plot(derived.places, heights, marks, color=ORANGE, markersize=3.5, label=label(model, derived.kind))
+        top = max(top, min(heights.max(), 1.5 * top))
+    name = label(model, "probability" if bars else "density")
+    axes.set(xlabel=axis_name(model, statistic), ylabel=name, xlim=window, ylim=(0, 1.08 * top))
+    legend(axes)
