@@ -36,11 +36,11 @@ from sympy import (
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of, split_powers
-from symlik.algebra.rational import is_zero
 from symlik.algebra.signs import Sign, facts_of
 from symlik.moments.observation.pieces import on_side, switches
 from symlik.moments.observation.randomness import is_random, log_density_node
 from symlik.moments.observation.scope import Scope, condition, finished
+from symlik.moments.observation.search import is_undefined
 from symlik.moments.observation.substitutions import inverse
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.declaration import Declaration, once
@@ -181,9 +181,10 @@ def _jump(model: Declaration, density: Expr, switch: Expr, parameter: Symbol) ->
     found = None if scope.domain.discrete else inverse(switch, S.Zero, scope)
     if found is not None:
         left, right = (side.xreplace({variable: found[0]}) for side in sides)
-        if left == right or is_zero(left - right):
+        if left == right or (gap := finished(right - left, facts)) == 0:
             return None
-        gap = finished(right - left, facts)
-        if not switches(gap) and all(f.is_rational_function() or facts.sign(f).strict for f in Mul.make_args(gap)):
+        # A rational function in lowest terms vanishes at isolated values only.
+        mostly_nonzero = all(f.is_rational_function() or facts.sign(f).strict for f in Mul.make_args(gap))
+        if mostly_nonzero and not is_undefined(gap):
             return say("information.jump", Relation(right - left, "=", gap), variable=variable, point=found[0])
     raise Undecided("information.no_derivative", parameter=parameter)

@@ -29,7 +29,7 @@ from sympy import (
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
-from symlik.algebra.rational import expanded, shortest, split_terms, tidy
+from symlik.algebra.rational import expanded, length, shortest, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign, interior
 from symlik.proof.claims import Operator, Relation
 from symlik.proof.domain import Domain
@@ -37,6 +37,8 @@ from symlik.proof.nodes import Aggregate, Named, loose_symbols, outermost, rebui
 from symlik.proof.steps import Undecided
 
 Conditions = tuple[Relation, ...]
+
+_LONGEST_TO_EXPAND = 400
 
 IN_GAMMAS: dict[type, Callable[..., list[tuple[Expr, int]]]] = {
     gamma: lambda a: [(a, 1)],
@@ -166,7 +168,7 @@ def condition(quantity: Expr, op: Operator, facts: Facts) -> Relation:
     if op != "!=" and sum(facts.sign(factor) is Sign.NEGATIVE for factor in factors) % 2:
         rest = -rest
     left, below = split_terms(shortest(rest, expanded(rest)).primitive()[1], lambda term: term.as_coeff_Mul()[0] < 0)
-    if op == "!=" and left.is_Add and (number := left.as_coeff_Add()[0]) and below == 0:
+    if below == 0 and left.is_Add and (number := left.as_coeff_Add()[0]):
         left, below = left - number, number
     if left.is_number:
         return Relation(-below, {">": "<", ">=": "<="}.get(op, op), left)  # type: ignore[arg-type]
@@ -200,7 +202,14 @@ def finished(value: Expr, facts: Facts) -> Expr:
     gammas = list(outermost(value, tuple(IN_GAMMAS)))
     if any(isinstance(node, gamma | factorial) for node in gammas):
         value = value.xreplace({node: _in_gammas(node) for node in gammas if not isinstance(node, gamma | factorial)})
-    return facts.oriented(tidy(split_powers(expand_logs(_alike_inside(value), facts), facts)))
+    lowest = tidy(split_powers(expand_logs(_alike_inside(value), facts), facts))
+    if not (exponentials := list(outermost(lowest, exp))):
+        return facts.oriented(lowest)
+    if len(exponentials) > 1 and length(lowest) < _LONGEST_TO_EXPAND:
+        lowest = shortest(lowest, expanded(lowest))
+    sums = (node for node in outermost(lowest, exp) if node.args[0].is_Add)
+    joined = {node: exp(short) for node in sums if length(short := tidy(node.args[0])) < length(node.args[0])}
+    return facts.oriented(lowest.xreplace(joined))
 
 
 @lru_cache(maxsize=1 << 12)

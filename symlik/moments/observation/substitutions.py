@@ -122,8 +122,10 @@ def further_candidates(core: Term, scope: Scope) -> Iterator[Expr]:
     if scope.finite and (low, high) != (0, 1):
         yield (x - low) / (high - low)
     yield from (base for base in core.powers if base != x)
-    brackets = sum(base.is_Add for base in core.powers)
-    if (low, high) == (0, 1) and brackets > 1:
+    brackets = [base for base in core.powers if base.is_Add]
+    if low == 0 and x in core.powers and len(brackets) == 1 and line(brackets[0], scope):
+        yield x / brackets[0]
+    if (low, high) == (0, 1) and len(brackets) > 1:
         yield x / (1 - x)
     if high is S.Infinity and brackets and (low == 0 or scope.side(low) > 0):
         yield 1 / (1 + x) if low == 0 else low / x
