@@ -1,0 +1,48 @@
+"""Characters and the LaTeX commands for them, and the escaping of text."""
+
+from __future__ import annotations
+
+import unicodedata
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon varphi chi "
+    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega epsilon phi vartheta varrho varsigma ell"
+)
+GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩϵϕϑϱςℓ", strict=True))
+RELATIONS = {
+    "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "neq": "≠", "approx": "≈", "in": "∈", "notin": "∉",
+    "to": "→", "rightarrow": "→", "downarrow": "↓", "uparrow": "↑", "iff": "⟺", "implies": "⟹", "propto": "∝",
+    "sim": "∼", "mid": "|", "equiv": "≡", "subset": "⊂", "mapsto": "↦", "perp": "⊥",
+}  # fmt: skip
+OPERATORS = {"times": "×", "cdot": "·", "pm": "±", "mp": "∓", "cup": "∪", "cap": "∩", "wedge": "∧", "vee": "∨"}
+LARGE = {"sum": "∑", "prod": "∏", "int": "∫"}
+SIGNS = {"infty": "∞", "partial": "∂", "nabla": "∇", "dots": "…", "ldots": "…", "cdots": "⋯", "top": "⊤", "neg": "¬"}
+SYMBOLS = GREEK | RELATIONS | OPERATORS | LARGE | SIGNS
+
+SUPERSCRIPTS = dict(zip("0123456789+-−=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿⁱ", strict=True))
+SUBSCRIPTS = dict(zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+
+TEXT_COMMANDS = {
+    "\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum", "<": "textless", ">": "textgreater",
+    "|": "textbar", '"': "textquotedbl", "`": "textasciigrave",
+}  # fmt: skip
+
+_ESCAPES = str.maketrans(
+    {sign: f"\\ensuremath{{\\{name}}}" for name, sign in reversed(SYMBOLS.items()) if sign != "…"}
+    | {raised: f"\\ensuremath{{^{{{sign}}}}}" for sign, raised in SUPERSCRIPTS.items() if sign != "−"}
+    | {lowered: f"\\ensuremath{{_{{{sign}}}}}" for sign, lowered in SUBSCRIPTS.items() if sign != "−"}
+    | {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {sign: f"\\{name}{{}}" for sign, name in TEXT_COMMANDS.items() if sign != '"'}
+    | {'"': "''", "−": r"\ensuremath{-}", "–": "--", "—": "---", "\N{NO-BREAK SPACE}": "~"}
+)
+
+
+def printable(text: str) -> str:
+    """Control characters mean something to TeX and to terminals, so they become spaces."""
+    text = unicodedata.normalize("NFC", text)
+    return "".join(" " if unicodedata.category(sign) in ("Cc", "Cs", "Zl", "Zp") else sign for sign in text)
+
+
+def escaped(text: str) -> str:
+    """LaTeX that prints the text as it stands. One pass, so that no escape is escaped again."""
+    return printable(text).replace("--", "-\0-").translate(_ESCAPES).replace("\0", "{}")

@@ -1,0 +1,26 @@
+"""Formulas as a textbook prints them. One printer writes LaTeX, from which widths and Unicode follow."""
+
+from __future__ import annotations
+
+from sympy import Basic
+
+from symlik.proof.claims import Claim
+from symlik.proof.declaration import Declaration
+from symlik.render.formula.algebra import Place
+from symlik.render.formula.printer import Printer
+from symlik.render.formula.relations import sides_of
+from symlik.render.formula.unicode import unicode_of
+from symlik.render.notation import STANDARD, Notation
+
+
+def latex(
+    model: Declaration, expr: Basic | Claim, notation: Notation = STANDARD, *, inline: bool = False, random: bool = False
+) -> str:
+    """An expression or relation, in LaTeX that needs only amsmath and amssymb."""
+    printer, at = Printer(model, notation), Place(inline=inline, random=random)
+    return notation.expanded(str(sides_of(printer, expr, at)) if isinstance(expr, Claim) else printer.formula(expr, at))
+
+
+def plain(model: Declaration, expr: Basic | Claim, notation: Notation = STANDARD, *, random: bool = False) -> str:
+    """The same as one line of Unicode."""
+    return unicode_of(latex(model, expr, notation, inline=True, random=random))

@@ -1,0 +1,248 @@
+"""LaTeX for ordinary mathematics: sums, products, powers, functions and relations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sympy import Add, Basic, Expr, Mul, S, Symbol, exp, log, loggamma
+
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Indicator, Moment, Partial, Square
+from symlik.render.formula.atoms import FRACTIONS, atoms_of
+from symlik.render.formula.letters import Letters, juxtaposed, script
+from symlik.render.formula.order import LARGE_OPERATORS, Order, flattened, is_negative, was_arranged
+from symlik.render.formula.product import Root, arranged
+from symlik.render.formula.width import formula_width
+from symlik.render.notation import Notation
+
+OPERATORS = {"=": "=", "==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
+_BRACKETS = {"()": ("(", ")"), "[]": ("[", "]"), "{}": (r"\{", r"\}"), "||": (r"\lvert", r"\rvert")}
+_BRACKETS |= {"floor": (r"\lfloor", r"\rfloor"), "ceiling": (r"\lceil", r"\rceil")}
+_LARGE = (r"\sum", r"\prod", r"\int")
+_LONGEST_EXPONENT = 7.0
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a formula stands."""
+
+    inline: bool = False
+    """In running text, a script or a fraction, where a quotient takes a slash."""
+    random: bool = False
+    depth: int = 0
+    """How many index letters are in use."""
+    position: str | None = None
+    """The subscript of the typical observation, if it is not the latest index letter."""
+    bare: frozenset[Symbol] = frozenset()
+    """Variables of integration, and the like, which take no subscript."""
+
+    @property
+    def small(self) -> Place:
+        return replace(self, inline=True)
+
+
+class AlgebraPrinter:
+    """A method `_Name` prints nodes of the class `Name` and of its subclasses."""
+
+    def __init__(self, model: Declaration, notation: Notation, room: float) -> None:
+        self.model, self.notation = model, notation
+        self.room = room
+        """The widest that an unbreakable part may be, in ems."""
+        self.letters, self.order = Letters(model, notation), Order(model)
+
+    def print(self, expr: Basic, at: Place) -> str:
+        handlers = (getattr(self, f"_{kind.__name__}", None) for kind in type(expr).__mro__)
+        return next(filter(None, handlers))(expr, at)
+
+    def listed(self, parts: Iterable[Basic], at: Place) -> str:
+        return ", ".join(self.print(part, at) for part in parts)
+
+    def bracketed(self, inner: str, at: Place, kind: str = "()") -> str:
+        """Plain around one line, larger around other brackets, and larger again around fractions and sums."""
+        opening, closing = _BRACKETS[kind]
+        atoms = atoms_of(inner)
+        names = {atom.name for atom in atoms} | {a.name for atom in atoms if atom.name == r"\sqrt" for a in atom.arguments[0]}
+        tall = names & {*FRACTIONS, *_LARGE, r"\binom"} or r"\begin" in inner
+        if tall and not at.inline:
+            size = "Bigg" if any(atom.size.lower() == r"\biggl" for atom in atoms) else "bigg"
+        elif tall or names & {"(", opening}:
+            size = "big"
+        else:
+            return juxtaposed(opening, inner, closing) if kind != "||" else f"{opening} {inner} {closing}"
+        return f"\\{size}l{opening} {inner} \\{size}r{closing}"
+
+    def call(self, name: str, parts: Iterable[Basic], at: Place) -> str:
+        return name + self.bracketed(self.listed(parts, at), at)
+
+    def is_letter(self, expr: Basic) -> bool:
+        """Whether the node prints as one letter or number, with its accents and subscripts."""
+        return bool(expr.is_Symbol or expr.is_NumberSymbol or (expr.is_Number and not is_negative(expr) and not (expr.is_Rational and expr.q > 1)))
+
+    def is_open_ended(self, expr: Basic) -> bool:
+        """Whether the node would swallow a factor after it, as a sum or log x does."""
+        return isinstance(expr, LARGE_OPERATORS) or (isinstance(expr, log) and self.is_letter(expr.args[0]))
+
+    def factor(self, expr: Expr, at: Place) -> str:
+        text = self.print(expr, at)
+        return self.bracketed(text, at) if expr.is_Add or text.startswith("-") else text
+
+    def base(self, expr: Expr, at: Place) -> str:
+        """The node as something that a power or a factorial sign can follow."""
+        text = self.print(expr, at)
+        last = atoms_of(text)[-1]
+        closed = self.is_letter(expr) or type(expr).__name__ in ("Abs", "gamma", "beta", "Lik", "Density", "Det")
+        return text if closed and not last.above else self.bracketed(text, at)
+
+    def _Basic(self, node: Basic, at: Place) -> str:
+        return self.call(f"\\operatorname{{{type(node).__name__.replace('_', '')}}}", node.args, at)
+
+    def _Integer(self, node: Expr, at: Place) -> str:
+        return str(node.p)
+
+    def _Float(self, node: Expr, at: Place) -> str:
+        digits, _, exponent = f"{float(node):.15g}".partition("e")
+        return f"{digits} \\times 10^{{{int(exponent)}}}" if exponent else digits
+
+    def _Add(self, node: Expr, at: Place, keep_order: bool = False) -> str:
+        terms = flattened(node, Add) if keep_order and was_arranged(node) else self.order.terms(node)
+        printed = [self.print(term, at) for term in terms]
+        if not (keep_order and was_arranged(node)):
+            first = next((k for k, text in enumerate(printed) if not text.startswith("-")), 0)
+            printed.insert(0, printed.pop(first))
+        return printed[0] + "".join(f" - {text[1:]}" if text.startswith("-") else f" + {text}" for text in printed[1:])
+
+    def _Mul(self, node: Expr, at: Place) -> str:
+        parts = arranged(node, self.order)
+        if not parts.below and len(parts.above) == 1 and not parts.negative:
+            return self._run(parts.above, at, enclosed=False)
+        return "-" * parts.negative + self._quotient(parts.above, parts.below, at)
+
+    _Rational = _Pow = _Mul
+
+    def _quotient(self, above: list[Expr], below: list[Expr], at: Place) -> str:
+        if not below:
+            return self._run(above, at)
+        ratio_of_sums = any(self._holds_sum(factor) for factor in below)
+        after = [factor for factor in above if self._follows_fraction(factor, len(above)) and not ratio_of_sums]
+        above = [factor for factor in above if factor not in after]
+        top, bottom = self._run(above, at.small, enclosed=False), self._run(below, at.small, enclosed=False)
+        if formula_width(bottom) > self.room:
+            inverse = self.bracketed(self._run(below, at, enclosed=False), at) + "^{-1}"
+            return f"{inverse} {self._run(above + after, at)}" if above + after else inverse
+        if formula_width(top) > self.room:
+            top, after = "1", above + after
+        if at.inline and not (after and len(top + bottom) == 2):
+            lone = len(below) == 1 and not self.is_open_ended(below[0]) and not isinstance(below[0], log)
+            top = self._run(above, at) if top != "1" else top
+            top = self.bracketed(top, at) if above and self.is_open_ended(above[-1]) and top != "1" else top
+            fraction = f"{top}/{self._run(below, at) if lone else self.bracketed(bottom, at)}"
+            fraction = self.bracketed(fraction, at) if after else fraction
+        else:
+            fraction = f"\\frac{{{top}}}{{{bottom}}}"
+        return self._joined([fraction, self._run(after, at)]) if after else fraction
+
+    def _holds_sum(self, expr: Basic) -> bool:
+        return not self.is_letter(expr) and (isinstance(expr, LARGE_OPERATORS) or any(map(self._holds_sum, expr.args)))
+
+    def _follows_fraction(self, factor: Expr, factors: int) -> bool:
+        if isinstance(factor, exp):
+            return not self._is_short_exponent(factor.args[0])
+        if isinstance(factor, Moment) and factors > 1:
+            return True
+        if factor.is_Pow and factor.base.is_Rational and not factor.base.is_Integer:
+            return True
+        if isinstance(factor, Root):
+            return any(part.is_Pow and is_negative(part.exp) for part in flattened(factor.body, Mul)) or self._holds_sum(factor)
+        return isinstance(factor, log | loggamma | Indicator | Partial) or type(factor).__name__ == "binomial" or self._holds_sum(factor)
+
+    def _run(self, factors: list[Expr], at: Place, enclosed: bool = True) -> str:
+        """Factors side by side. A lone one needs no brackets where a fraction's line encloses it."""
+        sums = sum(isinstance(factor, LARGE_OPERATORS) for factor in factors)
+        pieces = []
+        for position, factor in enumerate(factors, 1):
+            text = self._power(factor, at) if factor.is_Pow else self.print(factor, at)
+            swallows = self.is_open_ended(factor) and (position < len(factors) or sums > 1)
+            if isinstance(factor, log) and swallows and isinstance(factors[min(position, len(factors) - 1)], log):
+                swallows = False
+            compound = factor.is_Add or factor.is_Mul or (factor.is_Rational and not self.is_letter(factor))
+            needed = swallows or ((compound or text.startswith("-")) and (enclosed or len(factors) > 1))
+            pieces.append(self.bracketed(text, at) if needed else text)
+        return self._joined(pieces) if pieces else "1"
+
+    def _joined(self, pieces: list[str]) -> str:
+        text = pieces[0]
+        for piece in pieces[1:]:
+            last = atoms_of(text)[-1]
+            if piece[0].isdigit() or (piece.startswith(r"\frac") and last.name.isdigit()):
+                text += r" \cdot " + piece
+            elif text.endswith("!") or piece.startswith((r"\mathrm", r"\text", r"\mathbf")) or last.name in (r"\mathrm", r"\text"):
+                text += r" \, " + piece
+            elif last.above or last.below or last.size or last.name in FRACTIONS or re.match(_SPACED, piece):
+                text += " " + piece
+            else:
+                text = juxtaposed(text, piece)
+        return text
+
+    def _power(self, node: Expr, at: Place) -> str:
+        base, exponent = node.args
+        if isinstance(base, Square) and exponent.is_Rational:
+            return self.raised(self.root_of(base, at), 2 * exponent, at)
+        if exponent is S.Half:
+            return self._Root(Root(base), at)
+        return self.raised(self.base(base, at), exponent, at)
+
+    def root_of(self, square: Square, at: Place) -> str:
+        """The sigma of sigma^2."""
+        raise NotImplementedError
+
+    def raised(self, base: str, exponent: Expr, at: Place) -> str:
+        return base if exponent is S.One else base + script("^", self.print(exponent, at.small))
+
+    def _Root(self, node: Expr, at: Place) -> str:
+        inner = self.print(node.body, at)
+        return f"\\sqrt{{{inner}}}" if formula_width(inner) < self.room - 1 else self.bracketed(inner, at) + "^{1/2}"
+
+    def _is_short_exponent(self, exponent: Expr) -> bool:
+        text = self.print(exponent, Place(inline=True, depth=1))
+        simple = "/" not in text or formula_width(text) < 3.5
+        flat = not re.search(r"\\sum|\\frac|\\exp|\^\{|[a-z}]\^[^2]", text)
+        return simple and flat and formula_width(text) <= _LONGEST_EXPONENT and "e" not in self.letters.taken
+
+    def _exp(self, node: Expr, at: Place) -> str:
+        if self._is_short_exponent(node.args[0]):
+            return self.raised("e", node.args[0], at)
+        return self.call(r"\exp", node.args, at)
+
+    def _log(self, node: Expr, at: Place) -> str:
+        name, inner = f"\\{self.notation.log}", node.args[0]
+        if self.is_letter(inner) or type(inner).__name__ in ("gamma", "beta", "binomial", "Lik", "Density", "Abs"):
+            text = self.print(inner, at)
+            return juxtaposed(name, text) if text.startswith("\\") else f"{name} {text}"
+        return self.call(name, node.args, at)
+
+    def _Relational(self, node: Basic, at: Place) -> str:
+        return f"{self.print(node.lhs, at)} {OPERATORS[node.rel_op]} {self.print(node.rhs, at)}"
+
+    def _And(self, node: Basic, at: Place) -> str:
+        if len(node.args) == 2 and all(hasattr(part, "lts") for part in node.args):
+            for low, high in (node.args, node.args[::-1]):
+                if low.gts == high.lts:
+                    signs = [OPERATORS[part.rel_op.replace(">", "<")] for part in (low, high)]
+                    ends = [self.print(end, at) for end in (low.lts, low.gts, high.gts)]
+                    return f"{ends[0]} {signs[0]} {ends[1]} {signs[1]} {ends[2]}"
+        return ", ".join(self._clause(part, at) for part in node.args)
+
+    def _Or(self, node: Basic, at: Place) -> str:
+        return r" \vee ".join(self._clause(part, at) for part in node.args)
+
+    def _Not(self, node: Basic, at: Place) -> str:
+        return self.call(r"\neg", node.args, at)
+
+    def _clause(self, node: Any, at: Place) -> str:
+        return self.print(node, at) if node.is_Relational else self.bracketed(self.print(node, at), at)
+
+
+_SPACED = r"\\(log|ln|exp|sum|prod|int|E\b|Var|Cov|Prob|operatorname|frac|binom|[bB]ig|max|min|sin|cos|tan)"

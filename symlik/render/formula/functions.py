@@ -1,0 +1,142 @@
+"""LaTeX for special functions, constants, integrals and matrices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Expr, Integral, Product, S, gamma
+
+from symlik.proof.declaration import Declaration
+from symlik.render.formula.algebra import AlgebraPrinter, Place
+from symlik.render.formula.letters import juxtaposed, script
+from symlik.render.notation import Notation
+
+_OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
+_OPERATOR_NAMES |= {f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")} | {"Max": r"\max", "Min": r"\min"}
+_OPERATOR_NAMES |= {"gamma": r"\Gamma", "uppergamma": r"\Gamma", "zeta": r"\zeta"}
+_CONSTANTS = {S.Pi: r"\pi", S.Infinity: r"\infty", S.NegativeInfinity: r"-\infty", S.ComplexInfinity: r"\infty"}
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A sign that a reader must be told about: by a formula, or else by the words of `glossary.<key>`."""
+
+    latex: str
+    key: str = ""
+    node: Expr | None = None
+    at: Place = Place()
+
+
+class FunctionPrinter(AlgebraPrinter):
+    def __init__(self, model: Declaration, notation: Notation, room: float) -> None:
+        super().__init__(model, notation, room)
+        self.met: dict[str, Sign] = {}
+        """The signs printed since a caller last emptied this."""
+
+    def sign(self, latex: str, key: str) -> str:
+        self.met.setdefault(latex, Sign(latex, key))
+        return latex
+
+    @property
+    def differential(self) -> str:
+        return self.letters.free("d", r"\mathrm{d}")
+
+    def _Basic(self, node: Basic, at: Place) -> str:
+        if node in _CONSTANTS:
+            return _CONSTANTS[node]
+        if type(node).__name__ in _OPERATOR_NAMES:
+            return self.call(_OPERATOR_NAMES[type(node).__name__], node.args, at)
+        return super()._Basic(node, at) if node.args else f"\\mathrm{{{type(node).__name__}}}"
+
+    def _Exp1(self, node: Expr, at: Place) -> str:
+        return self.letters.free("e", r"\exp(1)")
+
+    def _EulerGamma(self, node: Expr, at: Place) -> str:
+        return self.sign(self.letters.free(r"\gamma", r"\gamma_{\mathrm{E}}"), "euler")
+
+    def _Abs(self, node: Expr, at: Place) -> str:
+        inner = node.args[0]
+        turned = -inner if inner.is_Add and self.order.is_backwards(inner, free_to_turn=True) else inner
+        return self.bracketed(self.print(turned, at), at, "||")
+
+    def _floor(self, node: Expr, at: Place) -> str:
+        return self.bracketed(self.print(node.args[0], at), at, type(node).__name__)
+
+    _ceiling = _floor
+
+    def _factorial(self, node: Expr, at: Place) -> str:
+        return self.base(node.args[0], at) + "!"
+
+    def _binomial(self, node: Expr, at: Place) -> str:
+        return r"\binom" + "".join(f"{{{self.print(part, at.small)}}}" for part in node.args)
+
+    def _loggamma(self, node: Expr, at: Place) -> str:
+        return f"\\{self.notation.log}" + self.print(gamma(*node.args, evaluate=False), at)
+
+    def _beta(self, node: Expr, at: Place) -> str:
+        return self.call(self.sign(r"\mathrm{B}", "beta"), node.args, at)
+
+    def _polygamma(self, node: Expr, at: Place) -> str:
+        name, order = self.sign(self.letters.free(r"\psi", r"\Psi"), "digamma"), node.args[0]
+        marks = "'" * int(order) if order.is_Integer and order < 3 else f"^{{({self.print(order, at.small)})}}"
+        return self.call(name + marks, node.args[1:], at)
+
+    def _lowergamma(self, node: Expr, at: Place) -> str:
+        return self.call(self.sign(self.letters.free(r"\gamma", r"\gamma_{*}"), "lower_gamma"), node.args, at)
+
+    def _LambertW(self, node: Expr, at: Place) -> str:
+        branch = "".join(script("_", self.print(part, at.small)) for part in node.args[1:])
+        return self.call(self.sign(r"\operatorname{W}", "lambert") + branch, node.args[:1], at)
+
+    def _besseli(self, node: Expr, at: Place) -> str:
+        name = type(node).__name__
+        letter = f"\\mathrm{{{name[-1].upper()}}}"
+        self.sign(letter + r"_{\nu}", name)
+        return self.call(letter + script("_", self.print(node.args[0], at.small)), node.args[1:], at)
+
+    _besselk = _besselj = _besseli
+
+    def _Heaviside(self, node: Expr, at: Place) -> str:
+        return self.call(self.sign(r"\operatorname{H}", "heaviside"), node.args[:1], at)
+
+    def _KroneckerDelta(self, node: Expr, at: Place) -> str:
+        return self.indicator(" = ".join(self.print(part, at) for part in node.args[::-1]), at)
+
+    def indicator(self, event: str, at: Place) -> str:
+        self.sign(r"\mathbf{1}\{A\}", "indicator")
+        return r"\mathbf{1}" + self.bracketed(event, at, "{}")
+
+    def _Piecewise(self, node: Expr, at: Place) -> str:
+        rows = []
+        for value, where in node.args:
+            case = r"\text{otherwise}" if where is S.true else self.print(where, at.small)
+            rows.append(f"{self.print(value, at.small)} & {case}")
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def _ExprWithLimits(self, node: Expr, at: Place) -> str:
+        """An integral, sum or product of SymPy's, over a variable of its own."""
+        inside = replace(at, bare=at.bare | {limit[0] for limit in node.limits})
+        text = self.operand(node.function, inside)
+        for variable, *ends in node.limits:
+            letter = self.print(variable, inside)
+            low, high = (self.print(end, at.small) for end in ends) if len(ends) == 2 else ("", "")
+            if isinstance(node, Integral):
+                limits = f"_{{{low}}}^{{{high}}}" if low else ""
+                text = f"\\int{limits} {text} \\, {juxtaposed(self.differential, letter)}"
+            else:
+                text = f"\\{'prod' if isinstance(node, Product) else 'sum'}_{{{letter}={low}}}^{{{high}}} {text}"
+        return text
+
+    def operand(self, body: Expr, at: Place) -> str:
+        """What follows a large operator."""
+        return self.factor(body, at)
+
+    def _MatrixBase(self, node: Basic, at: Place) -> str:
+        return self.array("pmatrix", node.tolist(), at)
+
+    def array(self, kind: str, rows: list[list[Expr]], at: Place) -> str:
+        lines = [" & ".join(self.print(entry, at.small) for entry in row) for row in rows]
+        return f"\\begin{{{kind}}} " + r" \\ ".join(lines) + f" \\end{{{kind}}}"
+
+    def _Tuple(self, node: Basic, at: Place) -> str:
+        return self.call("", node.args, at)

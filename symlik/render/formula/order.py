@@ -1,0 +1,163 @@
+"""The order in which terms and factors are read, and the way round that a difference is written."""
+
+from __future__ import annotations
+
+from functools import cmp_to_key, lru_cache
+from typing import Any
+
+from mpmath import iv
+from sympy import Add, Basic, Expr, Integral, Mul, Product, S, Sum, binomial, exp, factorial, log, loggamma
+
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import (
+    Aggregate,
+    Indicator,
+    Moment,
+    Named,
+    Partial,
+    Prod,
+    Square,
+    Total,
+    loose_symbols,
+    symbols_in,
+)
+
+LARGE_OPERATORS = (Total, Prod, Sum, Product, Integral)
+_ANYTHING = iv.mpf(["-inf", "inf"])
+
+
+def flattened(expr: Expr, kind: type) -> list[Expr]:
+    """The parts of a sum or product, through any nesting that was left unevaluated."""
+    return [leaf for part in expr.args for leaf in flattened(part, kind)] if isinstance(expr, kind) else [expr]
+
+
+def is_negative(term: Expr) -> bool:
+    """Whether the term is written with a minus sign."""
+    return sum(factor.is_Number and bool(factor.is_extended_negative) for factor in flattened(term, Mul)) % 2 == 1
+
+
+def negated(term: Expr) -> Expr:
+    """Minus the term, with nothing multiplied out."""
+    if term.is_Number:
+        return -term
+    if term.is_Add:
+        return Add(*map(negated, term.args), evaluate=False)
+    factors = flattened(term, Mul)
+    first = next((k for k, factor in enumerate(factors) if factor.is_Number), None)
+    factors = [S.NegativeOne, *factors] if first is None else [-factors[first], *factors[:first], *factors[first + 1 :]]
+    return Mul(*(factor for factor in factors if factor is not S.One), evaluate=False)
+
+
+def was_arranged(total: Expr) -> bool:
+    """Whether the terms stand in an order that someone chose, and not in SymPy's own."""
+    terms = [term for term in total.args if not term.is_Number]
+    return terms != sorted(terms, key=cmp_to_key(Basic.compare)) or any(t.is_Number for t in total.args[1:])
+
+
+@lru_cache(maxsize=1 << 12)
+def _size(expr: Basic) -> int:
+    return 1 if isinstance(expr, Named) else 1 + sum(map(_size, expr.args))
+
+
+def _is_letter(expr: Basic) -> bool:
+    return bool(expr.is_Symbol) or (isinstance(expr, Named | Aggregate) and not isinstance(expr, Total | Prod))
+
+
+def _degree(term: Expr) -> int | None:
+    """That of a monomial in letters, and None for anything else."""
+    degree = 0
+    for factor in flattened(term, Mul):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if _is_letter(base) and power.is_Integer and power > 0:
+            degree += int(power)
+        elif not factor.is_Number:
+            return None
+    return degree
+
+
+class Order:
+    def __init__(self, model: Declaration) -> None:
+        self.model = model
+        declared = [model.n, *model.support, *model.previous.values(), *model.covariates, *model.known, *model.params]
+        self.rank = {symbol: position for position, symbol in enumerate(declared)}
+
+    def terms(self, total: Expr) -> list[Expr]:
+        """Data before parameters, high powers first, and a number last unless something intricate follows."""
+        terms = flattened(total, Add)
+        numbers = [term for term in terms if term.is_Number]
+        rest = sorted((term for term in terms if not term.is_Number), key=self._term_key)
+        intricate = (k for k, term in enumerate(rest) if _degree(term) is None and not isinstance(term, Total))
+        place = next(intricate, len(rest))
+        return [*rest[:place], *numbers, *rest[place:]]
+
+    def factors(self, factors: list[Expr]) -> list[Expr]:
+        return sorted(factors, key=self._factor_key)
+
+    def is_backwards(self, total: Expr, free_to_turn: bool) -> bool:
+        """Whether a bracket reads better negated: it is never positive, or it puts a parameter before the data."""
+        terms = self.terms(total)
+        if not any(map(is_negative, terms)) or all(map(is_negative, terms)):
+            return is_negative(terms[0])
+        if not symbols_in(total):
+            return False
+        bounds = self._bounds(total)
+        if bounds.b <= 0 or bounds.a >= 0:
+            return bool(bounds.b <= 0)
+        return free_to_turn and is_negative(terms[0]) and not symbols_in(terms[0]).isdisjoint(self.model.random)
+
+    def _ranks(self, expr: Basic) -> list[tuple[int, str]]:
+        return sorted((self.rank.get(symbol, len(self.rank)), symbol.name) for symbol in symbols_in(expr))
+
+    def _term_key(self, term: Expr) -> Any:
+        symbols, degree = symbols_in(term), _degree(term)
+        last_parameter = max((self.rank[p] for p in self.model.params if p in symbols), default=-1)
+        observed = not symbols.isdisjoint(self.model.random)
+        shape = (0, not loose_symbols(term) & self.model.random, not observed, -degree) if degree else (1, _size(term))
+        if last_parameter < 0:
+            shape = (not observed, *shape)
+        return last_parameter, shape, self._ranks(term)
+
+    def _factor_key(self, factor: Expr) -> Any:
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        symbols = symbols_in(base)
+        role = 2 if self.model.has_params(base) else 1 if symbols & self.model.varying else 0
+        if isinstance(base, LARGE_OPERATORS):
+            group = 12
+        elif isinstance(base, Moment | Partial | Indicator):
+            group = 11
+        elif isinstance(base, log | loggamma):
+            group = 10 if symbols or factor is base else 1
+        elif isinstance(base, exp):
+            group = 9
+        elif isinstance(base, binomial):
+            group = 3
+        elif not symbols and power.is_Integer:
+            group = 0 if base.is_Number else 1
+        elif symbols == {self.model.n} and power.is_Integer and not isinstance(base, factorial):
+            group = 2
+        elif not power.is_Integer and power.is_Rational and not isinstance(base, Square):
+            group = 7
+        elif _is_letter(base) or not symbols:
+            # A coefficient stands before the observation that it multiplies, as in b z_i.
+            group, role = (4 if power.is_Rational else 5), 3 if base in self.model.varying else role
+        else:
+            group = 6 if base.is_Add else 8
+        return group, role, _size(base), self._ranks(base), [int(t) for t in base.args if t.is_Integer]
+
+    def _bounds(self, expr: Expr) -> Any:
+        """An interval that holds every value. A loose one costs only elegance, since negating twice changes nothing."""
+        if expr.is_Number:
+            return iv.mpf(float(expr))
+        if _is_letter(expr) and not expr.is_Symbol:
+            return self._bounds(expr.body)
+        if expr in self.model.domains:
+            domain = self.model.domains[expr]
+            low = -iv.inf if symbols_in(domain.low) else float(domain.low)
+            return iv.mpf([low, iv.inf if symbols_in(domain.high) else float(domain.high)])
+        if expr.is_Add:
+            return sum(map(self._bounds, expr.args))
+        if expr.is_Mul:
+            return iv.fprod(map(self._bounds, expr.args))
+        if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+            return self._bounds(expr.base) ** int(expr.exp)
+        return iv.exp(self._bounds(expr.args[0])) if isinstance(expr, exp) else _ANYTHING

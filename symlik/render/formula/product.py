@@ -1,0 +1,101 @@
+"""Arrange a product for print: its sign, numerator and denominator. The value never changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sympy import Expr, Integer, Mul, Pow, S
+
+from symlik.proof.nodes import Node, Square
+from symlik.render.formula.order import Order, flattened, is_negative, negated
+
+
+class Root(Node):
+    """`Root(radicand)`: a square root that SymPy cannot split."""
+
+
+@dataclass(frozen=True)
+class Quotient:
+    negative: bool
+    above: list[Expr]
+    below: list[Expr]
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    return base if exponent is S.One else Pow(base, exponent, evaluate=False)
+
+
+def product(factors: list[Expr]) -> Expr:
+    return Mul(*factors, evaluate=False)
+
+
+def arranged(expr: Expr, order: Order) -> Quotient:
+    factors = flattened(expr, Mul)
+    negative = is_negative(expr)
+    above: list[Expr] = []
+    below: list[Expr] = []
+    for factor in factors:
+        if factor.is_Rational:
+            above.append(Integer(abs(factor.p)))
+            below.append(Integer(factor.q))
+        elif factor.is_Number:
+            above.append(abs(factor))
+        elif factor.is_Pow and _is_divisor(factor.exp):
+            inverse = power(factor.base, negated(factor.exp))
+            signed = any(part.is_Number and (part < 0 or not part.is_Integer) for part in flattened(inverse, Mul))
+            below += [inverse] if signed else flattened(inverse, Mul)
+        else:
+            above.append(factor)
+    for side in (above, below):
+        for position, factor in enumerate(side):
+            base, exponent = factor.args if factor.is_Pow else (factor, S.One)
+            if base.is_Add and exponent.is_Integer and order.is_backwards(base, negative or exponent.is_even):
+                side[position] = power(negated(base), exponent)
+                negative ^= bool(exponent.is_odd)
+    _join_roots(above, below, order)
+    above, below = ([factor for factor in _joined_powers(side) if factor is not S.One] for side in (above, below))
+    return Quotient(negative, order.factors(above), order.factors(below))
+
+
+def _is_divisor(exponent: Expr) -> bool:
+    """x^-2, x^-1/2 and x^-n go below the line, but x^(-n/2) and x^(-1/a) stay above it."""
+    if exponent.is_Rational or not is_negative(exponent):
+        return is_negative(exponent)
+    return all(factor.is_Integer or factor.is_Symbol for factor in flattened(exponent, Mul))
+
+
+def _take_radicands(side: list[Expr]) -> list[Expr]:
+    roots = [factor for factor in side if factor.is_Pow and factor.exp is S.Half]
+    if all(isinstance(root.base, Square) for root in roots):
+        return []
+    for root in roots:
+        side.remove(root)
+    return [root.base for root in roots]
+
+
+def _join_roots(above: list[Expr], below: list[Expr], order: Order) -> None:
+    """Undo SymPy's splitting of radicals, which makes sqrt(2)/(2 sqrt(pi)) of 1/sqrt(2 pi)."""
+    for root in [factor for factor in above if factor.is_Pow and factor.exp is S.Half and factor.base.is_Integer]:
+        multiples = [k for k, factor in enumerate(below) if factor.is_Integer and factor % root.base == 0]
+        if multiples and root.base > 0:
+            below[multiples[0]] //= root.base
+            above.remove(root)
+            below.append(root)
+    upper, lower = _take_radicands(above), _take_radicands(below)
+    if upper:
+        above.append(Root(product([*upper, *(power(base, S.NegativeOne) for base in lower)])))
+    elif lower:
+        below.append(Root(product(lower)))
+
+
+def _joined_powers(side: list[Expr]) -> list[Expr]:
+    """Write (2 pi sigma^2)^(-n/2) as one power. Only positive bases may be joined."""
+    bases: dict[Expr, list[Expr]] = {}
+    rest = []
+    for factor in side:
+        joins = factor.is_Pow and not factor.exp.is_Number
+        if joins and (isinstance(factor.base, Square) or (factor.base.is_number and factor.base.is_positive)):
+            bases.setdefault(factor.exp, []).append(factor.base)
+        else:
+            rest.append(factor)
+    return rest + [power(product(joined), exponent) for exponent, joined in bases.items()]

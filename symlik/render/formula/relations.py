@@ -1,0 +1,89 @@
+"""LaTeX for the claims that are formulas, and for sets. Claims that need words are in `prose/*/claim.toml`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Expr, Integer, S, Symbol
+
+from symlik.proof.claims import Claim, Equivalent, Relation, SameSign, Tends, TendsInProbability, TendsToNormal
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Estimate, ExpectGivenPast
+from symlik.render.formula.algebra import OPERATORS, Place
+from symlik.render.formula.printer import Printer
+
+_MOST_MEMBERS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A formula, split where rows are aligned."""
+
+    left: str
+    sign: str
+    right: str
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.left, self.sign, self.right]))
+
+
+def is_about_random(claim: Claim | None) -> bool:
+    """Whether the observations in it are random variables even outside E and Var."""
+    if not isinstance(claim, Relation):
+        return False
+    sides = S(claim.left), S(claim.right)
+    return isinstance(claim.left, Estimate) or any(side.has(ExpectGivenPast) for side in sides)
+
+
+def sides_of(printer: Printer, claim: Claim, at: Place) -> Sides | None:
+    """None for a claim that takes words."""
+    show = printer.formula
+    match claim:
+        case Relation(left, op, right):
+            at = replace(at, random=at.random or is_about_random(claim))
+            return Sides(show(left, at), OPERATORS[op], show(right, at))
+        case Equivalent(first, second, _):
+            return Sides(str(sides_of(printer, first, at)), r"\iff", str(sides_of(printer, second, at)))
+        case SameSign(first, second):
+            left, right = (r"\operatorname{sign}" + printer.bracketed(show(side, at), at) for side in (first, second))
+            return Sides(left, "=", right)
+        case Tends(expr, variable, to, side, limit):
+            mark = "" if S(to).is_infinite or not side else "^+" if side > 0 else "^-"
+            end = printer.base(S(to), at.small) if mark else show(to, at.small)
+            body = printer.bracketed(show(expr, at), at) if expr.is_Add else show(expr, at)
+            return Sides(f"\\lim_{{{show(variable, at)} \\to {end}{mark}}} {body}", "=", show(limit, at))
+        case TendsInProbability(statistic, limit):
+            arrow = printer.sign(r"\xrightarrow{p}", "in_probability")
+            return Sides(show(statistic, replace(at, random=True)), arrow, show(limit, at))
+        case TendsToNormal(statistic, variance):
+            law = r"\mathcal{N}" + printer.bracketed(f"0, {show(variance, at)}", at)
+            return Sides(show(statistic, replace(at, random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
+    return None
+
+
+def set_of(printer: Printer, domain: Domain, at: Place) -> str:
+    def show(*members: Basic | None) -> str:
+        return ", ".join(r"\dots" if member is None else printer.formula(member, at.small) for member in members)
+
+    low, high = domain.low, domain.high
+    if domain.values is not None and (len(domain.values) <= _MOST_MEMBERS_SHOWN or not domain.integer):
+        return f"\\{{{show(*domain.values)}\\}}"
+    if low.is_infinite and high.is_infinite:
+        return r"\mathbb{Z}" if domain.integer else r"\mathbb{R}"
+    if not domain.integer:
+        return f"{'(' if domain.low_open else '['}{show(low, high)}{')' if domain.high_open else ']'}"
+    if low.is_infinite:
+        return f"\\{{{show(None, high - 1, high)}\\}}"
+    rest: list[Expr | None] = [low + Integer(2), None] if high.is_infinite and low.is_Integer else [None]
+    return f"\\{{{show(low, low + 1, *rest, *([] if high.is_infinite else [high]))}\\}}"
+
+
+def range_of(printer: Printer, symbol: Symbol, domain: Domain, at: Place) -> str:
+    """Inequalities in increasing order, where they can say it."""
+    name, low, high = (printer.formula(part, at.small) for part in (symbol, domain.low, domain.high))
+    if domain.discrete or (domain.low.is_infinite and domain.high.is_infinite):
+        return f"{name} \\in {set_of(printer, domain, at)}"
+    if domain.high.is_infinite:
+        return f"{name} {OPERATORS['>' if domain.low_open else '>=']} {low}"
+    upper = f"{name} {OPERATORS['<' if domain.high_open else '<=']} {high}"
+    return upper if domain.low.is_infinite else f"{low} {OPERATORS['<' if domain.low_open else '<=']} {upper}"

@@ -1,0 +1,120 @@
+"""A LaTeX formula as one line of Unicode, for terminals and messages."""
+
+from __future__ import annotations
+
+import re
+
+from symlik.render.characters import SUBSCRIPTS, SUPERSCRIPTS, SYMBOLS, TEXT_COMMANDS
+from symlik.render.formula.atoms import (
+    ACCENTS,
+    CLOSING,
+    FRACTIONS,
+    OPENING,
+    OPERATOR_NAMES,
+    RELATION_NAMES,
+    SPACES,
+    WORDS,
+    Atom,
+    atoms_of,
+    cells_of,
+    is_binary,
+)
+
+_SIGNS = (
+    {f"\\{name}": sign for name, sign in SYMBOLS.items()}
+    | {f"\\{name}": sign for sign, name in TEXT_COMMANDS.items()}
+    | {r"\lvert": "|", r"\rvert": "|", r"\lfloor": "⌊", r"\rfloor": "⌋", r"\lceil": "⌈", r"\rceil": "⌉"}
+    | {"-": "−", "'": "′", r"\Prob": "P", r"\!": "", r"\displaystyle": ""}
+)
+_BLACKBOARD = {"R": "ℝ", "Z": "ℤ", "N": "ℕ", "E": "𝔼", "P": "ℙ"}
+_FUNCTIONS = re.compile(r"\\(sum|prod|int|lim|max|min|sup|log|ln|exp|det|operatorname|(arc)?(sin|cos|tan|cot)h?)")
+
+
+def unicode_of(latex: str) -> str:
+    return _line(atoms_of(latex))
+
+
+def _line(atoms: list[Atom], tight: bool = False) -> str:
+    text = ""
+    for position, atom in enumerate(atoms):
+        before = atoms[position - 1].name if position else "("
+        after = atoms[position + 1].name if position + 1 < len(atoms) else ")"
+        piece = _nucleus(atom)
+        operand_before = before not in OPENING | RELATION_NAMES | OPERATOR_NAMES | {",", ";", "/"}
+        operand_after = after not in CLOSING | RELATION_NAMES | {"+", "-", ",", ";", "."}
+        if atom.name in FRACTIONS and (operand_before or operand_after or before == "/" or atom.above):
+            piece = f"({piece})"
+        piece += _scripts(atom)
+        if atom.name in RELATION_NAMES or is_binary(atoms, position):
+            piece = piece if tight else f" {piece} "
+        elif atom.name in (",", ";") and not tight:
+            piece += " "
+        elif _FUNCTIONS.fullmatch(atom.name):
+            piece = " " * operand_before + piece + " " * (after not in OPENING or bool(atom.below))
+        elif atom.name in WORDS and atom.name != r"\text":
+            piece = " " * operand_before + piece + " " * (operand_after and after not in OPENING)
+        elif re.search(r"[\^_]", _scripts(atom)) and operand_after and after != "/":
+            piece += " "
+        text += piece
+    return re.sub(" +", " ", text).strip()
+
+
+def _nucleus(atom: Atom) -> str:
+    name, parts = atom.name, atom.arguments
+    if name in FRACTIONS:
+        return f"{_grouped(parts[0], _is_term(parts[0]))}/{_grouped(parts[1], _is_unit(parts[1]))}"
+    if name == r"\binom":
+        return f"C({_line(parts[0])}, {_line(parts[1])})"
+    if name == r"\sqrt":
+        return "√" + _grouped(parts[0], _is_unit(parts[0]) and not parts[0][-1].above)
+    if name in ACCENTS:
+        inner = _line(parts[0])
+        return inner + ACCENTS[name] if len(inner) == 1 else f"mean({inner})" if name == r"\overline" else inner
+    if name == r"\xrightarrow":
+        return f"→{_line(parts[0])}"
+    if name == r"\mathbb":
+        return "".join(_BLACKBOARD.get(part.name, part.name) for part in parts[0])
+    if name in WORDS:
+        return "".join("-" if part.name == "-" else _nucleus(part) for part in parts[0])
+    if name.startswith(r"\begin"):
+        rows = "; ".join(", ".join(map(_line, row)) for row in cells_of(atom))
+        return f"{{{rows}}}" if "cases" in name else f"det[{rows}]" if "vmatrix" in name else f"[{rows}]"
+    if parts:
+        return _line(parts[0])
+    return _SIGNS.get(name, " " if name in SPACES else name.removeprefix("\\"))
+
+
+def _scripts(atom: Atom) -> str:
+    if atom.name in (r"\sum", r"\prod") and re.fullmatch(".=1", _line(atom.below, tight=True)):
+        if not _line(atom.above).isdigit() and len(atom.above) == 1 and atom.above[0].name.isalpha():
+            return _script(atom.below[:1], "_", SUBSCRIPTS)
+    return _script(atom.below, "_", SUBSCRIPTS) + _script(atom.above, "^", SUPERSCRIPTS)
+
+
+def _script(atoms: list[Atom], mark: str, small: dict[str, str]) -> str:
+    text = _line(atoms, tight=True)
+    if text == "*":
+        return text
+    if all(sign in small for sign in text):
+        return "".join(small[sign] for sign in text)
+    return mark + (text if len(atoms) == 1 or (mark == "_" and text.isalnum()) else f"({text})")
+
+
+def _grouped(atoms: list[Atom], bare: bool) -> str:
+    return _line(atoms) if bare else f"({_line(atoms)})"
+
+
+def _outside_brackets(atoms: list[Atom]) -> list[Atom]:
+    depth, outside = 0, []
+    for atom in atoms:
+        outside += [atom] * (depth == 0)
+        depth += (atom.name in OPENING) - (atom.name in CLOSING)
+    return outside
+
+
+def _is_term(atoms: list[Atom]) -> bool:
+    return not any(a.name in ("+", "-") or _FUNCTIONS.fullmatch(a.name) for a in _outside_brackets(atoms))
+
+
+def _is_unit(atoms: list[Atom]) -> bool:
+    return len(_outside_brackets(atoms)) == 1 or (bool(atoms) and all(atom.name.isdigit() for atom in atoms))
