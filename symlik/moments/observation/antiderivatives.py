@@ -7,7 +7,6 @@ from math import comb, perm
 
 from sympy import Add, Expr, S, atan, erf, exp, log, pi, sqrt
 
-from symlik.algebra.rational import is_zero
 from symlik.moments.observation.scope import Conditions, Scope, Unbounded, power_of
 from symlik.moments.observation.shape import FLAT, Bracket, Shape
 from symlik.moments.observation.terms import neat
@@ -124,14 +123,26 @@ def gaussian_integral(shape: Shape, scope: Scope) -> Working:
     return by(key, moment(int(shape.power), 0), conditions)
 
 
-def arctangent(intercept: Expr, curvature: Expr, power: int, scope: Scope) -> Working:
-    """(intercept + curvature x^2)^-power, both positive. By parts, the power falls by one."""
+def arctangent(degree: int, intercept: Expr, curvature: Expr, power: int, scope: Scope) -> Working:
+    """x^degree over a power of intercept + curvature x^2, both positive. Division lowers the one, parts the other."""
+    if not scope.finite and 2 * power - degree < 2:
+        raise Unbounded
     root = power_of(curvature / intercept, S.Half, scope.outer)
 
-    def primitive(power: int, end: Expr) -> Expr:
+    @cache
+    def primitive(degree: int, power: int, end: Expr) -> Expr:
+        if power == 0:
+            return end ** (degree + 1) / (degree + 1)
+        if degree > 1:
+            return (primitive(degree - 2, power - 1, end) - intercept * primitive(degree - 2, power, end)) / curvature
+        bracket = intercept + curvature * end**2
+        if power == 1 and degree:
+            return log(bracket) / (2 * curvature)
         if power == 1:
             return atan(end if end.is_infinite else root * end) / (intercept * root)
-        edge = 0 if end.is_infinite or is_zero(end) else end / (intercept + curvature * end**2) ** (power - 1)
-        return (edge + (2 * power - 3) * primitive(power - 1, end)) / (2 * intercept * (power - 1))
+        edge = S.Zero if end.is_infinite else end ** (1 - degree) / bracket ** (power - 1)
+        if degree:
+            return -edge / (2 * curvature * (power - 1))
+        return (edge + (2 * power - 3) * primitive(0, power - 1, end)) / (2 * intercept * (power - 1))
 
-    return by("integral.arctangent", primitive(power, scope.high) - primitive(power, scope.low))
+    return by("integral.arctangent", primitive(degree, power, scope.high) - primitive(degree, power, scope.low))

@@ -21,9 +21,9 @@ from symlik.proof.steps import Step, Undecided, say
 _FIRST_TERMS = 4
 
 
-def divergence(integrand: Expr, scope: Scope, quantity: Expr | None = None) -> tuple[Step, ...] | None:
+def divergence(integrand: Expr, scope: Scope, quantity: Expr) -> tuple[Step, ...] | None:
     """The steps that show it, or None. A finite value needs absolute convergence, so one bad end is enough."""
-    claim = Diverges(scope.node(integrand) if quantity is None else quantity)
+    claim = Diverges(quantity)
     try:
         for piece, part in _smooth_pieces(integrand, scope):
             if step := _bad_series(piece, part) if scope.domain.discrete else _bad_end(piece, part):

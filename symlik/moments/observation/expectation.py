@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice, permutations
 
@@ -11,9 +12,8 @@ from sympy import Abs, Add, Expr, Mul, S, Symbol, log
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.found import Found
-from symlik.moments.observation.divergence import divergence
 from symlik.moments.observation.identity import by_the_identity
-from symlik.moments.observation.integration import integral, worked_out
+from symlik.moments.observation.integration import concluded, integral, worked_out
 from symlik.moments.observation.randomness import is_random, mean_node
 from symlik.moments.observation.scope import Conditions, Scope, finished, merged
 from symlik.moments.observation.search import at_point, is_undefined
@@ -111,16 +111,13 @@ def _of_product(model: Declaration, g: Expr, facts: Facts) -> Found:
 def _of_one_variable(model: Declaration, g: Expr, facts: Facts) -> Found:
     scope, integrand = _scope(model, next(iter(model.support)), facts), g * model.density
     chain = Chain(mean_node(model)(g))
-    try:
-        if scope.domain.values is not None:
-            return _over_listed_values(model, g, scope, chain)
-        working = worked_out(integrand, scope)
-    except Undecided:
-        if steps := divergence(integrand, scope, chain.last):
-            return Found(None, (), steps)
-        raise
-    working.onto(chain.then("expectation.definition", scope.node(integrand)))
-    return Found(working.value, _beyond_the_density(model, working.conditions, scope), tuple(chain.steps))
+    if scope.domain.values is not None and (found := _over_listed_values(model, g, scope, chain)):
+        return found
+    working = worked_out(integrand, scope, chain.last)
+    if isinstance(working, Found):
+        return working
+    found = concluded(chain.then("expectation.definition", scope.node(integrand)), working)
+    return replace(found, conditions=_beyond_the_density(model, found.conditions, scope))
 
 
 def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope) -> Conditions:
@@ -128,15 +125,15 @@ def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope
     on_the_past = [c for c in conditions if mentions(c.left - c.right, model.previous.values())]
     if not on_the_past:
         return conditions
-    valid = scope.outer.assuming(*worked_out(model.density, scope).conditions)
+    valid = scope.outer.assuming(*worked_out(model.density, scope, S.One).conditions)
     return tuple(c for c in conditions if c not in on_the_past or not valid.proves(c))
 
 
-def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found:
+def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found | None:
     masses = {point: at_point(model.density, scope, point) for point in scope.domain.values or ()}
     value = Add(*(at_point(g, scope, point) * mass for point, mass in masses.items() if mass != 0))
     if is_undefined(value):
-        raise scope.no_rule(g * model.density)
+        return None
     chain.then("expectation.weighted_values", value, variable=scope.x)
     for symbol, domain in model.domains.items():
         if symbol in model.varying and domain.values is not None and _in_an_exponent(chain.last, symbol):
@@ -194,12 +191,9 @@ def _iterated(model: Declaration, g: Expr, order: tuple[Symbol, ...], facts: Fac
     quantity, integrand = mean_node(model)(g), g * model.density
     chain, conditions = Chain(quantity).then("expectation.definition", enclosed(integrand, 0)), list[Relation]()
     for done, scope in enumerate(scopes, 1):
-        try:
-            working = worked_out(integrand, scope)
-        except Undecided:
-            if not conditions and (steps := divergence(integrand, scope, quantity)):
-                return Found(None, (), (*chain.steps, *steps))
-            raise
+        working = worked_out(integrand, scope, quantity)
+        if isinstance(working, Found):
+            return Found(None, merged(conditions, facts), (*chain.steps, *working.steps))
         if any(is_random(model, c.left - c.right) for c in working.conditions):
             raise scope.no_rule(integrand)
         Working(tuple((reason, enclosed(form, done)) for reason, form in working.rows)).onto(chain)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from sympy import Expr, S, Symbol
 
 from symlik.algebra.signs import Facts
 from symlik.moments.found import Found
 from symlik.moments.observation.divergence import divergence
 from symlik.moments.observation.scope import Scope, Unbounded, finished, merged
-from symlik.moments.observation.search import Search, is_undefined
+from symlik.moments.observation.search import MOST_DEAD_ENDS, Search, is_undefined
 from symlik.moments.observation.working import Working
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Chain, Undecided, phrase
@@ -17,19 +19,27 @@ from symlik.proof.steps import Chain, Undecided, phrase
 def integral(integrand: Expr, variable: Symbol, domain: Domain, facts: Facts) -> Found:
     """The integral over the domain, or the sum over a discrete one. It has a value only if it converges absolutely."""
     integrand, scope = S(integrand), Scope(variable, domain, facts)
-    try:
-        working = worked_out(integrand, scope)
-    except Undecided:
-        if steps := divergence(integrand, scope):
-            return Found(None, (), steps)
-        raise
-    return Found(working.value, working.conditions, tuple(working.onto(Chain(scope.node(integrand))).steps))
+    working = worked_out(integrand, scope, scope.node(integrand))
+    return working if isinstance(working, Found) else concluded(Chain(scope.node(integrand)), working)
 
 
-def worked_out(integrand: Expr, scope: Scope) -> Working:
-    """Raises `Undecided`, also where there is no finite value."""
+def concluded(chain: Chain, working: Working) -> Found:
+    return Found(working.value, working.conditions, tuple(working.onto(chain).steps))
+
+
+def worked_out(integrand: Expr, scope: Scope, quantity: Expr) -> Working | Found:
+    """The rows that lead to the value, or else the finding that the quantity has none. Raises `Undecided`."""
+    # The first way tried mostly works. If it does not, divergence is quicker to show than every way is to try.
+    with suppress(Undecided):
+        return _searched(integrand, scope, Search(patience=0))
+    if steps := divergence(integrand, scope, quantity):
+        return Found(None, (), steps)
+    return _searched(integrand, scope, Search(patience=MOST_DEAD_ENDS))
+
+
+def _searched(integrand: Expr, scope: Scope, search: Search) -> Working:
     try:
-        working = Search().solve(integrand, scope)
+        working = search.solve(integrand, scope)
         conditions = merged(working.conditions, scope.outer)
     except Unbounded:
         raise scope.no_rule(integrand) from None

@@ -71,13 +71,14 @@ def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
 
 
 def _over_a_quadratic(term: Term, scope: Scope) -> Callable[[], Working] | None:
-    if term.exponent or len(term.powers) != 1:
+    degree, others = term.powers.get(scope.x, S.Zero), [item for item in term.powers.items() if item[0] != scope.x]
+    if term.exponent or len(others) != 1 or not whole_power(degree + 1):
         return None
-    ((base, power),) = term.powers.items()
+    base, power = others[0]
     parts = coefficients(base, [scope.x]) if whole_power(-power) else None
     if not parts or parts.keys() != {(0,), (2,)} or any(scope.side(S(part)) <= 0 for part in parts.values()):
         return None
-    return partial(antiderivatives.arctangent, parts[0,], parts[2,], -int(power), scope)
+    return partial(antiderivatives.arctangent, int(degree), parts[0,], parts[2,], -int(power), scope)
 
 
 def _over_a_wave(term: Term, scope: Scope) -> Callable[[], Working] | None:

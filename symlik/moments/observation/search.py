@@ -46,10 +46,10 @@ def is_undefined(value: Expr) -> bool:
 
 
 class Search:
-    """Depth first, with a bound on the dead ends of the whole search."""
+    """Depth first. `patience` is how many more dead ends the whole search may meet."""
 
-    def __init__(self) -> None:
-        self.dead_ends = 0
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
 
     def solve(self, integrand: Expr, scope: Scope, moves: int = MOST_MOVES) -> Working:
         """Raises `Undecided`. The value is not yet in lowest terms."""
@@ -109,10 +109,10 @@ class Search:
             except Unbounded:
                 raise
             except Undecided:
-                self.dead_ends += 1
-                if self.dead_ends > MOST_DEAD_ENDS:
+                self.patience -= 1
+                if self.patience < 0:
                     break
-        if not sums or self.dead_ends > MOST_DEAD_ENDS:
+        if not sums or self.patience < 0:
             raise scope.no_rule(integrand)
         parts = [
             (finished(term.constant, scope.outer), scope.node(term.shape), self._integral(term.shape, scope, moves))
