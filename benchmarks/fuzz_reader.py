@@ -22,9 +22,10 @@ from symlik.reader.vocabulary import Vocabulary
 SLOWEST_SECONDS = 1.0
 LEAVES = r"""x x_i X_j x_1 x_n x_0 x_{i-1} x_{(n)} x_{(2)} z_i z t n m \mu \sigma \sigma^2 \bar{x} \hat\mu \hat\sigma^2 0 1 2
 9 0.5 999 e \pi \infty \ell L S I \ell' \varepsilon C i mu xbar σ² x̄ ½ \dots""".split()  # noqa: SIM905
-FORMS = r"""#+#;#-#;-#;# #;#/#;#\cdot #;#*#;(#);\left[#\right];{#};|#|;\frac{#}{#};{#}^{#};#^#;#**#;#_{#};(#)!;\sqrt{#}
-\sqrt[#]{#};\binom{#}{#};{#\choose #};{}_{#}C_{#};\log #;\log(#);\log_{#}(#);\exp(#);e^{#};\Gamma(#);\psi(#);\Phi(#);B(#,#)
-\sum #;\sum_i #;\sum_{j=#}^{#} #;\sum_{i\ne j}#;\sum_{i:#>#}#;\prod #;\prod_{i=1}^n #;\max_i #;\max(#,#);\min(#,\dots,#)
+FORMS = r"""#+#;#-#;-#;# #;#/#;#\cdot #;#*#;(#);\left[#\right];{#};|#|;\frac{#}{#};{#}^{#};#^#;#**#;#_{#}
+(#)!;\sqrt{#};\sqrt[#]{#};\binom{#}{#};{#\choose #};{}_{#}C_{#};\log #;\log(#);\log_{#}(#)
+\exp(#);e^{#};\Gamma(#);\psi(#);\Phi(#);B(#,#);\sum #
+\sum_i #;\sum_{j=#}^{#} #;\sum_{i\ne j}#;\sum_{i:#>#}#;\prod #;\prod_{i=1}^n #;\max_i #;\max(#,#);\min(#,\dots,#)
 #+\dots+#;#\cdots #;\overline{#};\hat{#};E[#];E[#|#];\mathrm{Var}(#);\mathrm{Cov}(#,#);P(#<#);\mathbf{1}\{#\le #\}
 I_{[#,#]}(#);\frac{\partial #}{\partial #};\frac{d}{d\mu}#;\partial_{#}#;(#)';\left.#\right|_{#=#};\int_{#}^{#}#\,dt
 \ell(#);\ell(#,#);I(#);I_{#};f(#|#);sum(#);mean(#);log(#);floor(#);Bias(#);#=#;#\\&=#;#\iff #;#,#;(#,#);#\pm #
@@ -115,7 +116,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     tally, faults = fuzz(options.count, options.seed)
     print(*faults, sep="\n", end="\n" * bool(faults))
-    print(
-        f"{options.count} inputs: {tally['read']} read, {tally['refused']} refused, {len(faults)} faults, {tally['slow']} slow"
-    )
+    counts = ", ".join(f"{tally[outcome]} {outcome}" for outcome in ("read", "refused", "slow"))
+    print(f"{options.count} inputs: {counts}, {len(faults)} faults")
     sys.exit(bool(faults or tally["slow"]))

@@ -11,10 +11,9 @@ from sympy import Basic, Eq, Expr, ImmutableMatrix, IndexedBase, Integer, Matrix
 
 from symlik.checking.asides import without_asides
 from symlik.checking.points import Setting
-from symlik.checking.resolve import NAMED
+from symlik.checking.resolve import is_named
 from symlik.errors import ModelError
 from symlik.proof.declare import MOST_DEPTH, MOST_NODES
-from symlik.proof.nodes import outermost
 from symlik.proof.steps import Proof
 from symlik.proof.translate import exact, name_table, to_internal
 from symlik.reader import ReadError
@@ -57,7 +56,7 @@ def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Cla
     first, *others = statement.sides
     formulas = [reading.formula(side) for side in others or [first]]
     head = _left_side(reading, first) if first and others and statement.signs[0].text != ">=" else None
-    if head is not None and not any(outermost(head, NAMED)):
+    if head is not None and not is_named(head):
         formulas, head = [head, *formulas], None
     if proof.kind == "score" and len(formulas) > 1 and formulas[-1] == 0:
         formulas.pop()
@@ -75,8 +74,10 @@ def _left_side(reading: Reading, side: list[Tok]) -> Any | None:
         if labelled or (tree.core.kind not in ("sum", "signed") and len(pieces) == 1 and pieces[0].kind != "number"):
             return None
         raise
-    vague = any(token.text == "calL" for token in side)
-    bare = len(tree.pieces) == 1 and tree.core.kind == "name" and not any(outermost(head, NAMED))
+    # In "mu hat (sigma)", the brackets say what the estimate depends on.
+    argued = [piece.kind for piece in tree.pieces] == ["accent", "group"] and tree.pieces[0].text != "bar"
+    vague = argued or any(token.text == "calL" for token in side)
+    bare = len(tree.pieces) == 1 and tree.core.kind == "name" and not is_named(head)
     return None if vague or (bare and head.free_symbols.isdisjoint(reading.vocabulary.model.varying)) else head
 
 

@@ -13,7 +13,7 @@ from sympy import Expr, Rational, S
 from symlik.algebra.sums import same
 from symlik.checking.numbers import DIGITS, Numbers, Undefined, settled_gap
 from symlik.checking.points import Setting, named_values
-from symlik.checking.resolve import NAMED, attempted, resolved
+from symlik.checking.resolve import attempted, is_named, resolved
 from symlik.checking.slips import slip_in
 from symlik.checking.verdict import Counterexample, Status, Verdict
 from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
@@ -132,12 +132,12 @@ class Comparison:
         example = Counterexample(self._values(found.point), claimed, self.numbers.as_sympy(found.right))
         if self.op != "=":
             example = replace(example, finding="the sides are {claimed} and {right}")
-        slip = "" if self.op != "=" or rough else slip_in(self, list(islice(self._defined_trials(), 4)))
+        slip = "" if self.op != "=" or rough else slip_in(self, list(islice(self._defined_trials(), 3)))
         return replace(self._said(Status.REFUTED), counterexample=example, slip=slip)
 
     def _defined_trials(self) -> Iterator[Trial]:
         """Unconfirmed, and so cheap: they serve only to name a slip."""
-        for point in islice(self.setting.points((3, 2, 5, 4)), 12):
+        for point in islice(self.setting.points(), 12):
             place = self.numbers.placed(point)
             with suppress(Undefined, OverflowError, NotEvaluable):
                 if all(self.numbers.meets(condition, place) for condition in self.setting.conditions):
@@ -146,7 +146,7 @@ class Comparison:
     def _values(self, point: Point) -> dict[str, Any]:
         sides = (self.claim, self.truth)
         used = symbols_in(self.claim) | symbols_in(self.truth)
-        if any(any(outermost(side, NAMED)) for side in sides):
+        if any(is_named(side) for side in sides):
             used |= frozenset(self.model.domains)
         if any(any(outermost(side, Aggregate)) for side in sides):
             used |= {self.model.n}

@@ -154,7 +154,7 @@ class DocumentChecker:
             self.for_next["at"] = _values(rest, line)
         elif word == "notation" and all("=" in pair for pair in rest.split(";")):
             for vocabulary in self.vocabularies.values():
-                vocabulary.rename(dict(map(str.strip, pair.split("=", 1)) for pair in rest.split(";")))
+                vocabulary.rename(dict(pair.split("=", 1) for pair in rest.split(";")))
         else:
             known = (
                 f"skip, off, on, at VALUES, notation THEIRS=OURS, or model with one of {', '.join(self.vocabularies)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -56,8 +56,8 @@ class _Equation:
         again = Point({s: finer.mp.mpf(entry) for s, entry in place.values.items()}, sample, place.size)
         return abs(finer.real(self.gap, again)) <= 1e-20 * abs(self(value))
 
-    def roots(self, domain: Domain) -> Iterator[Any]:
-        mp, arrays = self.numbers.mp, Arrays(self.numbers.model)
+    def roots(self, domain: Domain, besides: Sequence[Any] = ()) -> Iterator[Any]:
+        arrays = Arrays(self.numbers.model)
         with np.errstate(all="ignore"):
             grid = np.sort(place_in(arrays, domain, _SHARES, self.floats, _REACH), axis=0)
             cells = self._crossings(arrays, grid)
@@ -65,10 +65,15 @@ class _Equation:
                 closer = self._crossings(arrays, np.linspace(low, high, 256)[:, None])
                 # Towards a pole the values grow.
                 for start, end, _ in (cell for cell in closer[:2] if cell[2] < size / 4):
-                    with suppress(Undefined, ArithmeticError, ValueError):
-                        root = mp.findroot(self, (start, end), solver="anderson", tol=1e-300, verify=False)
-                        if start <= root <= end and self.holds(root):
-                            yield root
+                    if not any(start <= known <= end for known in besides):
+                        yield from self._root(start, end, size)
+
+    def _root(self, start: float, end: float, size: float) -> Iterator[Any]:
+        with suppress(Undefined, ArithmeticError, ValueError):
+            find = self.numbers.mp.findroot
+            root = find(lambda value: self(value) / size, (start, end), solver="anderson", tol=1e-50, verify=False)
+            if start <= root <= end and abs(self(root)) < 1e-40 * size:
+                yield root
 
     def _crossings(self, arrays: Arrays, grid: Any) -> list[tuple[float, float, float]]:
         """Neighbours between which the sign changes, with the larger of the two values."""
@@ -112,7 +117,7 @@ def _search(setting: Setting, new: Expr, old: Expr, unknown: Symbol, old_name: s
             continue
         candidates = list(before.roots(domain or REALS))
         if domain:
-            candidates += [*after.roots(domain), *[before.place.values[unknown]] * bool(candidates)]
+            candidates += [*after.roots(domain, candidates), *[before.place.values[unknown]] * bool(candidates)]
         agreed = False
         for value in candidates:
             place = before.place.moved({unknown: value})

@@ -12,7 +12,7 @@ from symlik.checking.claims import Claimed, read_claim
 from symlik.checking.compare import compare
 from symlik.checking.kernels import has_constant, up_to_constant, with_constant
 from symlik.checking.points import Setting
-from symlik.checking.resolve import NAMED
+from symlik.checking.resolve import is_named
 from symlik.checking.verdict import Status, Verdict, printed, weakest
 from symlik.limits import OutOfTimeError, bounded
 from symlik.proof.claims import ManyMaxima
@@ -64,6 +64,8 @@ def entries_of(value: Basic) -> list[Expr]:
 
 def _entry(setting: Setting, claim: Expr, truth: Expr, proof: Proof, loose: bool) -> Verdict:
     if has_constant(claim):
+        if not any(word in proof.kind for word in ("likelihood", "kernel", "density")):
+            raise ReadError("an unnamed constant may stand only in a likelihood, its logarithm or a density")
         return with_constant(setting, claim, truth)
     if not loose:
         return compare(setting, claim, truth)
@@ -91,13 +93,13 @@ def _unfilled(quantity: Basic) -> Basic:
 def _with_left_side(verdict: Verdict, claim: Claimed, proof: Proof, setting: Setting, truth: Expr) -> Verdict:
     """A left side that names another quantity, as L does for log L, makes the statement false."""
     model, head, asked = proof.model, claim.head, _unfilled(proof.quantity)
-    if head is None or head == asked or verdict.status is Status.UNDECIDED:
+    if head is None or head == asked or model.varies(head) or verdict.status is Status.UNDECIDED:
         return verdict
     # Only the model's own quantities have agreed names: a hat on another estimator, or a posterior mean, has none.
     own_estimator = any(estimate.mark != "hat" for estimate in outermost(asked, Estimate))
     if proof.kind == "kernel":
         asked = truth = model.log_lik
-    if own_estimator or head == asked or not any(outermost(asked, NAMED)) or not _same_estimators(head, asked):
+    if own_estimator or head == asked or not is_named(asked) or not _same_estimators(head, asked):
         return verdict
     other = compare(setting, head, truth)
     if other.status is not Status.REFUTED:

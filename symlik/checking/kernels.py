@@ -8,7 +8,8 @@ from sympy import Expr, S
 
 from symlik.checking.compare import compare
 from symlik.checking.points import Setting
-from symlik.checking.verdict import Verdict, printed, weakest
+from symlik.checking.resolve import resolved
+from symlik.checking.verdict import Status, Verdict, printed, weakest
 from symlik.proof.nodes import Partial
 from symlik.reader.names import CONSTANT
 
@@ -16,9 +17,14 @@ from symlik.reader.names import CONSTANT
 def up_to_constant(setting: Setting, claim: Expr, truth: Expr, factor: bool = False) -> Verdict:
     model = setting.model
     plain = [side.xreplace({CONSTANT: S.One}) for side in (claim, truth)]
+    if not any(model.has_params(resolved(model, side).expr) for side in plain):
+        return Verdict(
+            Status.UNDECIDED, model, claim, reason="neither side holds a parameter, so any constant would do"
+        )
     verdicts = []
     for p in model.params:
-        verdict = compare(setting, *(Partial(side, p) / (side if factor else 1) for side in plain))
+        claimed, right = (Partial(side, p) / (side if factor else 1) for side in plain)
+        verdict = compare(setting, claimed, right)
         if verdict.counterexample:
             slope = f"{'relative ' * factor}slope in {printed(model, p)}"
             finding = f"its {slope} is {{claimed}}, and the right one is {{right}}"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import cast
 
 from sympy import Expr, Rational, Rel, S
 
@@ -15,17 +15,66 @@ from symlik.checking.formulas import entries_of
 from symlik.checking.kernels import has_constant, up_to_constant, with_constant
 from symlik.checking.numbers import Numbers, Undefined
 from symlik.checking.points import Setting
-from symlik.checking.resolve import NAMED, resolved
+from symlik.checking.resolve import NAMED, is_named, resolved
 from symlik.checking.verdict import Status, Verdict, weakest
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.proof.claims import Operator, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Indicator, LogLik, Partial, outermost, symbols_in
+from symlik.reader.layout import Statement
 from symlik.reader.scan import Tok
 
 _REVERSED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
 _NEGATED: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=", "=": "!="}
 _HUGE_SIZES = (10**12, 10**14)
+
+
+@dataclass(frozen=True)
+class Link:
+    left: Expr
+    right: Expr
+    head: Expr | None
+    """The first formula of its statement."""
+    statement: Statement
+    place: int
+    """Among the statement's links, from 0."""
+    following: Statement | None
+
+    @property
+    def sign(self) -> str:
+        return self.statement.signs[self.place].text.replace(":=", "=")
+
+    @property
+    def position(self) -> int:
+        return self.statement.signs[self.place].start
+
+    @property
+    def relation(self) -> Relation:
+        return Relation(self.left, cast(Operator, self.sign), self.right)
+
+    @property
+    def alone(self) -> bool:
+        return len(self.statement.signs) == 1
+
+    @property
+    def named(self) -> bool:
+        """Whether it mentions a quantity of the model by name."""
+        return is_named(self.left) or is_named(self.right)
+
+    @property
+    def after_arrow(self) -> bool:
+        return bool(self.statement.arrow) and not self.place
+
+    @property
+    def leads_on(self) -> bool:
+        return self.following is not None and bool(self.following.signs) and not self.following.aside
+
+    @property
+    def leads_to_arrow(self) -> bool:
+        return self.following is not None and bool(self.following.arrow)
+
+    def undecided(self, model: Declaration, reason: str) -> Verdict:
+        return Verdict(Status.UNDECIDED, model, self.relation, reason=reason)
 
 
 def equal(setting: Setting, left: Expr, right: Expr) -> Verdict:
@@ -62,16 +111,17 @@ def implied(setting: Setting, before: Relation, arrow: str, after: Relation) -> 
     return replace(verdict, reading=after, expected=None, slip="")
 
 
-def matrices(setting: Setting, left: Any, sign: str, right: Any) -> Verdict:
-    first, second = entries_of(left), entries_of(right)
-    if sign != "=" or len(first) != len(second):
-        return Verdict(Status.UNDECIDED, setting.model, right, reason="symlik only equates matrices of one size")
+def matrices(setting: Setting, link: Link) -> Verdict:
+    first, second = entries_of(link.left), entries_of(link.right)
+    if link.sign != "=" or len(first) != len(second):
+        return Verdict(Status.UNDECIDED, setting.model, link.right, reason="symlik only equates matrices of one size")
     return weakest(equal(setting, *pair) for pair in zip(first, second, strict=True))
 
 
-def loosely(setting: Setting, left: Expr, sign: str, right: Expr, written: list[Tok]) -> Verdict:
+def loosely(setting: Setting, link: Link) -> Verdict:
     """Proportionality, rounding and limits."""
-    model = setting.model
+    model, left, sign, right = setting.model, link.left, link.sign, link.right
+    written = link.statement.sides[link.place + 1]
     if sign == "∝":
         return _proportional(setting, left, right)
     held = False
@@ -114,10 +164,3 @@ def _tends(setting: Setting, left: Expr, right: Expr) -> bool:
         if not (far > 5 * near > 0 if right is S.Infinity else abs(far - limit) <= abs(near - limit) / 5):
             return False
     return True
-
-
-def differ_as_identities(model: Declaration, left: Expr, right: Expr) -> bool:
-    """Whether a lone equation must be meant as an identity: its sides are about the sample and the same parameters."""
-    first, second = (symbols_in(resolved(model, side).expr) for side in (left, right))
-    about_data = bool(first & model.random and second & model.random)
-    return not first | second or (about_data and first & set(model.params) == second & set(model.params))

@@ -37,6 +37,14 @@ class Numbers(Precise):
         """How many values were known only roughly."""
 
     def placed(self, point: Point) -> Point:
+        """The same points serve every claim, so they are converted once and keep the sums computed at them."""
+        if self.shaken:
+            return self._converted(point)
+        if self.mp not in point.aggregates:
+            point.aggregates[self.mp] = self._converted(point)
+        return point.aggregates[self.mp]
+
+    def _converted(self, point: Point) -> Point:
         sample = {symbol: [self.number(entry) for entry in column] for symbol, column in point.sample.items()}
         return Point({symbol: self.number(value) for symbol, value in point.values.items()}, sample, point.size)
 

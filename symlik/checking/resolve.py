@@ -55,6 +55,11 @@ class Resolved(NamedTuple):
     conditions: tuple[Relation, ...] = ()
 
 
+def is_named(expr: Basic) -> bool:
+    """Whether it holds a quantity of the model by name."""
+    return any(outermost(expr, NAMED))
+
+
 def attempted(work: Callable[[], T], seconds: float = _ENGINE_SECONDS) -> T | None:
     """A symbolic result, or None: numerical means are still left when algebra is stuck, slow or at fault."""
     try:
@@ -88,7 +93,7 @@ def _formula(model: Declaration, node: Expr) -> Found | None:
         return _likelihood(model, node)
     if isinstance(node, At):
         values = dict(zip(node.args[1::2], node.args[2::2], strict=True))
-        return None if any(outermost(node.body, NAMED)) else Found(node.body.xreplace(values))
+        return None if is_named(node.body) else Found(node.body.xreplace(values))
     if isinstance(node, Partial):
         return attempted(lambda: _derivative(model, node))
     return attempted(lambda: _moment(model, node) if isinstance(node, Moment) else _derived(model, node))
@@ -110,7 +115,7 @@ def _likelihood(model: Declaration, node: Expr) -> Found | None:
 
 def _derivative(model: Declaration, node: Expr) -> Found | None:
     value, *by = node.args
-    if any(outermost(value, NAMED)) or (not model.varying.isdisjoint(by) and any(outermost(value, Aggregate))):
+    if is_named(value) or (not model.varying.isdisjoint(by) and any(outermost(value, Aggregate))):
         return None
     for symbol in by:
         value = derivative(value, symbol)
@@ -135,7 +140,7 @@ def parameter_named(model: Declaration, name: str) -> Symbol:
 
 
 def _moment(model: Declaration, node: Expr) -> Found | None:
-    if any(any(outermost(part, NAMED)) for part in node.args):
+    if any(is_named(part) for part in node.args):
         return None
     if isinstance(node, Prob):
         return _moment(model, Expect(Indicator(node.body)))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from sympy import Expr, Mul, Symbol, sqrt
+from sympy import Add, Expr, Mul, Symbol, sqrt
 
 from symlik.checking.numbers import Undefined
 from symlik.checking.verdict import printed
@@ -17,7 +18,13 @@ from symlik.proof.nodes import Square, Total, symbols_in
 if TYPE_CHECKING:
     from symlik.checking.compare import Comparison, Trial
 
+Mend = Callable[["Trial"], Any]
+"""The claim's value at a trial, with a slip undone."""
+Slip = tuple[Mend, str, *tuple[Expr, ...]]
+"""With its description, and the formulas that fill that."""
+
 _LARGEST_DENOMINATOR = 64
+_MOST_TERMS = 6
 
 
 def slip_in(comparison: Comparison, trials: list[Trial]) -> str:
@@ -29,77 +36,66 @@ def slip_in(comparison: Comparison, trials: list[Trial]) -> str:
     if len(trials) < 3:
         return ""
 
-    def mends(value: Callable[[Trial], Any]) -> bool:
-        with suppress(Undefined, ArithmeticError, NotEvaluable):
+    def mends(value: Mend) -> bool:
+        with suppress(Undefined, ArithmeticError, NotEvaluable, TypeError):
             return all(abs(value(trial) - trial.right) <= 1e-40 * abs(trial.right) + 1e-70 for trial in trials)
         return False
 
-    for mended, slip in _of_the_value(comparison, trials):
+    for mended, slip, *shown in chain(_of_the_whole(comparison, trials), _of_a_part(comparison)):
         if mends(mended):
-            return slip
-    for formula, describe in _of_the_formula(comparison):
-        if mends(lambda trial, formula=formula: comparison.numbers.real(formula, trial.point)):  # type: ignore[misc]
-            return describe()
+            return slip.format(*(printed(model, part) for part in shown))
     return _by_a_constant(comparison, trials)
 
 
-def _of_the_value(comparison: Comparison, trials: list[Trial]) -> Iterator[tuple[Callable[[Trial], Any], str]]:
+def _of_the_whole(comparison: Comparison, trials: list[Trial]) -> Iterator[Slip]:
     mp, n = comparison.numbers.mp, comparison.model.n
     yield lambda t: -t.claimed, "the sign is wrong"
     if n != 1:
-        yield (
-            lambda t: t.claimed * t.point.size,
-            f"a factor {n} is missing, as for one observation in place of the sample",
-        )
-        yield lambda t: t.claimed / t.point.size, f"it is {n} times too large"
+        yield lambda t: t.claimed * t.point.size, "a factor {} is missing, as if for one observation", n
+        yield lambda t: t.claimed / t.point.size, "it is {} times too large", n
     ratio = next((t.claimed / t.right for t in trials if t.right and 1e-6 < abs(t.claimed / t.right) < 1e6), None)
     if ratio is not None:
         factor = Fraction(float(ratio)).limit_denominator(_LARGEST_DENOMINATOR)
-        shown = factor if abs(factor - float(ratio)) < 1e-12 else mp.nstr(ratio, 8)
+        shown = factor if abs(factor - float(ratio)) < 1e-12 and factor != 1 else mp.nstr(ratio, 8)
         yield lambda t: t.claimed / ratio, f"a constant factor: it is {shown} times the right value"
     yield lambda t: 1 / t.claimed, "it is the reciprocal of the right value"
     yield lambda t: mp.sqrt(t.claimed), "it is the square of the right value"
     yield lambda t: t.claimed**2, "it is the square root of the right value"
     yield lambda t: mp.log(t.claimed), "the logarithm has not been taken"
-    yield lambda t: mp.exp(min(t.claimed, 1e9) if t.claimed > -1e9 else 0), "it is the logarithm of the right value"
-    if n.is_Symbol:
-        for shift, other in ((-1, f"{n} − 1"), (1, f"{n} + 1")):
-            yield lambda t, k=shift: t.claimed * t.point.size / (t.point.size + k), f"{n} and {other} are mixed up"  # type: ignore[misc]
-            yield lambda t, k=shift: t.claimed * (t.point.size + k) / t.point.size, f"{n} and {other} are mixed up"  # type: ignore[misc]
+    yield lambda t: mp.exp(max(min(t.claimed, 1e9), -1e9)), "it is the logarithm of the right value"
+
+    def rescaled(top: int, bottom: int) -> Mend:
+        return lambda t: t.claimed * (t.point.size + top) / (t.point.size + bottom)
+
+    for shift, sign in ((-1, "−"), (1, "+")) if n.is_Symbol else ():
+        yield from ((rescaled(*pair), f"{n} and {n} {sign} 1 are mixed up") for pair in ((0, shift), (shift, 0)))
 
 
-def _of_the_formula(comparison: Comparison) -> Iterator[tuple[Expr, Callable[[], str]]]:
-    model, claim = comparison.model, comparison.claim
+def _of_a_part(comparison: Comparison) -> Iterator[Slip]:
+    model, claim, real = comparison.model, comparison.claim, comparison.numbers.real
     used = symbols_in(claim)
+
+    def changed(symbol: Symbol, change: Callable[[Any], Any]) -> Mend:
+        return lambda t: real(claim, t.point.moved({symbol: change(t.point.values[symbol])}))
+
+    def weighted(whole: Expr, term: Expr, weight: Callable[[int], int]) -> Mend:
+        return lambda t: t.claimed * (1 + (weight(t.point.size) - 1) * real(term, t.point) / real(whole, t.point))
+
     if model.n in used:
-        yield claim.xreplace({model.n: model.n - 1}), lambda: f"{model.n} stands for {model.n} − 1"
-        yield claim.xreplace({model.n: model.n + 1}), lambda: f"{model.n} stands for {model.n} + 1"
+        yield changed(model.n, lambda size: size - 1), "{0} stands for {0} − 1", model.n
+        yield changed(model.n, lambda size: size + 1), "{0} stands for {0} + 1", model.n
     for symbol in (s for s in (*model.params, *model.known) if s in used):
-        for changed, wrong, right in _powers(symbol):
-            yield (
-                claim.xreplace({symbol: changed}),
-                lambda a=wrong, b=right: f"{printed(model, a)} stands for {printed(model, b)}",
-            )  # type: ignore[misc]
-    for term, without in _terms(claim):
-        yield without(-term), lambda t=term: f"the term {printed(model, t)} has the wrong sign"  # type: ignore[misc]
-        if model.n != 1:
-            yield without(model.n * term), lambda t=term: f"the term {printed(model, t)} is not summed over the sample"  # type: ignore[misc]
-
-
-def _powers(symbol: Symbol) -> list[tuple[Expr, Expr, Expr]]:
-    """What to put for the symbol, what was written, and what was meant."""
-    if not symbol.name.startswith(("sigma", "tau", "s")):
-        return []
-    root, square = (sqrt(symbol), symbol) if isinstance(symbol, Square) else (symbol, symbol**2)
-    return [(symbol**2, root, square), (sqrt(symbol), square, root)]
-
-
-def _terms(claim: Expr) -> Iterator[tuple[Expr, Callable[[Expr], Expr]]]:
-    """Each term of the outer sums, with a way to put another in its place."""
-    inner = [part.body if isinstance(part, Total) else part for part in Mul.make_args(claim)]
-    for whole in (part for part in inner if part.is_Add and len(part.args) <= 6):
-        for term in whole.args:
-            yield term, lambda new, a=whole, t=term: claim.xreplace({a: a - t + new})  # type: ignore[misc]
+        root, square = (sqrt(symbol), symbol) if isinstance(symbol, Square) else (symbol, symbol**2)
+        yield changed(symbol, lambda value: value**2), "{} stands for {}", root, square
+        yield changed(symbol, lambda value: value**0.5), "{} stands for {}", square, root
+    for whole in Mul.make_args(claim):
+        summed = isinstance(whole, Total)
+        terms = Add.make_args(whole.body if summed else whole)
+        for term in terms if 1 < len(terms) <= _MOST_TERMS else ():
+            part = Total(term) if summed else term
+            yield weighted(whole, part, lambda size: -1), "the term {} has the wrong sign", term
+            if not summed:
+                yield weighted(whole, part, lambda size: size), "the term {} is not summed over the sample", term
 
 
 def _by_a_constant(comparison: Comparison, trials: list[Trial]) -> str:

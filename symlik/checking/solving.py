@@ -12,7 +12,7 @@ from symlik.checking.resolve import NAMED, resolved
 from symlik.checking.verdict import Status, Verdict
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import At, Estimate, Info, Maximiser, Moment, Partial, mle_of, outermost, symbols_in
+from symlik.proof.nodes import At, Maximiser, Partial, mle_of, outermost, symbols_in
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,11 @@ def parameters_in(model: Declaration, expr: Expr) -> list[Symbol]:
     return [p for p in model.params if p in used]
 
 
-def could_be_solved(model: Declaration, left: Expr, right: Expr) -> bool:
-    return bool(parameters_in(model, left - right)) and not any(outermost(left - right, (Moment, Info)))
-
-
-def is_named(expr: Expr) -> bool:
-    return any(outermost(expr, (*NAMED, Estimate)))
+def could_be_solved(model: Declaration, *sides: Expr) -> bool:
+    """Whether the sides hold a parameter, and name no quantity but a first derivative or an estimate."""
+    named = [part for side in sides for part in outermost(side, NAMED)]
+    slopes = all(isinstance(part, Maximiser) or (isinstance(part, Partial) and len(part.args) == 2) for part in named)
+    return slopes and any(parameters_in(model, side) for side in sides)
 
 
 def likelihood_equation(setting: Setting, left: Expr, right: Expr, goal: Expr | None) -> tuple[Verdict, Equation]:
@@ -67,15 +66,14 @@ def follows(setting: Setting, new: Equation, old: Equation, old_name: str = "the
     """The other parameters may be free, or at their MLEs once the new row has put them there."""
     model, unknown = setting.model, old.unknown
     gaps = [unhatted(model, equation.gap) for equation in (new, old)]
-    verdict = same_solutions(setting, *gaps, unknown, old_name)
+    verdict = same_solutions(setting, gaps[0], gaps[1], unknown, old_name)
     others = [p for p in model.params if p != unknown]
     written = symbols_in(unhatted(model, new.gap, unknown))
     # A parameter that is absent from the new row, or hatted in it, may have been given its MLE.
     settled = [p for p in others if p not in written and p in symbols_in(gaps[0]) | symbols_in(gaps[1])]
     if not verdict and settled:
         values = [part for p in settled for part in (p, Maximiser(p.name))]
-        again = same_solutions(setting, *(At(gap, *values) for gap in gaps), unknown, old_name)
-        hatted = new.gap.has(*(mle_of(p) for p in settled))
-        if again or (again.status is Status.UNDECIDED and not hatted) or (hatted and again.counterexample):
+        again = same_solutions(setting, At(gaps[0], *values), At(gaps[1], *values), unknown, old_name)
+        if again or (again.counterexample and new.gap.has(*map(mle_of, settled))):
             verdict = again
     return replace(verdict, reading=Relation(new.left, "=", new.right))

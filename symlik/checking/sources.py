@@ -69,8 +69,7 @@ def pieces(source: str, markdown: bool) -> Iterator[Piece]:
         elif kind == "file":
             yield Piece("file", found.start(), found["file"])
         elif kind is not None:
-            closer = {"comment": "", "html": "-->", "verbatim": f"\\end{{{found[kind]}}}"}.get(kind)
-            closer = closer if closer is not None else "\n" + found["fence"] if kind == "language" else found[kind]
+            closer = _closer_of_text(found, kind)
             end = end_of(closer, place)
             inside = found[0] if kind == "comment" else source[place : max(end, place)]
             if kind in ("comment", "html") and (directive := _DIRECTIVE.match(inside)):
@@ -78,6 +77,13 @@ def pieces(source: str, markdown: bool) -> Iterator[Piece]:
             elif kind == "language" and found[kind].strip() in ("math", "{math}"):
                 yield Piece("display", place, inside)
             place = end + len(closer) if end >= 0 else place
+
+
+def _closer_of_text(found: re.Match[str], kind: str) -> str:
+    """What ends a comment, or text that is quoted as it stands."""
+    if kind == "language":
+        return "\n" + found["fence"]
+    return {"comment": "", "html": "-->", "verbatim": f"\\end{{{found[kind]}}}", "quote": found[kind]}[kind]
 
 
 def _definition(source: str, start: int) -> str:

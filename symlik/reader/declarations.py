@@ -52,8 +52,7 @@ def set_in(text: str, names: Iterable[str]) -> Set:
     head, _, rest = str(text).strip().partition("(")
     counted = head == "Range"
     if rest.endswith(")") and (counted or head in _SYMPY_BRACKETS):
-        opener, closer = _SYMPY_BRACKETS.get(head, "[]")
-        text = opener + rest[:-1] + closer
+        text = rest[:-1].join(_SYMPY_BRACKETS.get(head, "[]"))
     reading = _reading(text, names)
     side = reading.only_side()
     group = reading.tree(side)

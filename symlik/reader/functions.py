@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 MOMENTS = frozenset(["E", "Var", "Cov", "Corr", "Prob", "Bias", "MSE", "SD"])
 _TWO_ARGUMENTS = frozenset(["binomial", "Beta", "polygamma", "besseli", "besselk", "atan2", "Cov", "Corr"])
 _SYMPY_NAMES = {"abs": "Abs", "Beta": "beta"}
-# For these, f(a)^2 is f(a^2) to some authors and (f(a))^2 to others.
-_UNCLEAR_POWERS = frozenset(["log", "exp", "sin", "cos", "tan", "sum", "prod"])
+# f(a)^2 is f(a^2) to some authors and (f(a))^2 to others: for these always, and for those if a is a sum.
+_UNCLEAR_POWERS = frozenset(["log", "sum", "prod"])
+_UNCLEAR_POWERS_OF_SUMS = frozenset(["E", "exp", "sin", "cos", "tan"])
 
 
 def applied(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
@@ -42,7 +43,7 @@ def applied(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
     inside = arguments_in(group)
     if group.text == "{}" and group.sup and inside.kind == "name" and inside is group.parts[0].core:
         return _finished(meaning, node, _of(meaning, node, [meaning.value(group)]))
-    if group.sup and (node.text in _UNCLEAR_POWERS or (node.text == "E" and inside.kind == "sum")):
+    if group.sup and _power_is_unclear(node, inside):
         raise _unclear(meaning, node, group.bare, group)
     return meaning.raised(_finished(meaning, node, _of_list(meaning, node, inside)), group)
 
@@ -58,11 +59,15 @@ def called(meaning: Meaning, node: Syntax) -> Expr:
         or node.text in ("int", "lim", "partial", "nabla")
     ):
         raise ReadError(f"{node.text} is not called in a way that symlik reads", node.start)
-    if node.sup and node.text in _UNCLEAR_POWERS:
+    if node.sup and _power_is_unclear(node, group.parts[0].core):
         raise _unclear(meaning, replace(node, end=group.start), group, node)
     if node.text in operators.KINDS:
         return meaning.raised(operators.of_arguments(meaning, operators.KINDS[node.text], group.parts[0], node), node)
     return meaning.raised(_of_list(meaning, node.bare, group.parts[0].core), node)
+
+
+def _power_is_unclear(function: Syntax, inside: Syntax) -> bool:
+    return function.text in _UNCLEAR_POWERS or (function.text in _UNCLEAR_POWERS_OF_SUMS and inside.kind == "sum")
 
 
 def _unclear(meaning: Meaning, function: Syntax, group: Syntax, whole: Syntax) -> ReadError:
@@ -85,7 +90,7 @@ def _bare_argument(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
         joint = "/" if first.text == "sum" else joint
     else:
         joint = following.text if following and following.kind == "joint" else ""
-    if following is None or joint == "*" or node.text == "sqrt" or (node.text == "E" and joint == "/"):
+    if following is None or joint == "*" or (node.text in ("E", "sqrt") and joint == "/"):
         return value
     if not joint and (following.kind in ("operator", "call", "dots") or following.is_name("at", "bbE", "E")):
         return value

@@ -53,8 +53,9 @@ class _Lexer:
             self.letters(token, stream, single)
         elif text in ("^", "_", "**"):
             self.script(token, stream)
-        elif text == "{" and stream.peek() == "}" and stream.ahead(1) not in ("^", "_"):
-            stream.take()
+        elif text == "{" and stream.accept("}"):
+            if stream.peek() in ("^", "_"):
+                self.braced([], token)
         elif text in ("|", r"\vert"):
             self.emit("BAR", "|", token)
         elif text == ".":
@@ -108,10 +109,10 @@ class _Lexer:
     def is_word(self, word: str, inside_run: bool) -> bool:
         if self.declared(word):
             return self.plain or word.isalpha()
-        if not self.plain and all(map(self.declared, word)):
+        if (not self.plain or word == "se") and all(letter == "e" or self.declared(letter) for letter in word):
             return False
         if inside_run:
-            return word in ("log", "ln", "exp")
+            return word in ("log", "ln", "exp", "Var", "Cov")
         return _known(word) or (word[-3:] in ("bar", "hat") and self.declared(word[:-3].removesuffix("_")))
 
     def word(self, word: str, at: Tok, stream: Stream, bare: bool = False) -> None:
@@ -230,7 +231,11 @@ class _Lexer:
             stream.argument(token)
             self.emit("RELATION", "→", token)
         elif name in ("underbrace", "overbrace", "cancel", "bcancel"):
+            first = len(self.out)
             self.argument(token, stream)
+            # These show how far they reach, as brackets do and bare braces do not.
+            if any(new.kind == "SIGN" for new in self.out[first:]):
+                self.out[first], self.out[-1] = self.out[first]._replace(text="("), self.out[-1]._replace(text=")")
             if name.endswith("brace") and stream.accept("_" if name == "underbrace" else "^"):
                 label = stream.argument(token)
                 if len(label) == 1 and label[0].text in words.TEXT | words.FONTS:
@@ -258,7 +263,9 @@ class _Lexer:
         spaced = joined(inside) != "".join(part.text for part in inside)
         word = "".join(part.text for part in inside if part.text not in words.SILENT | words.FONTS | {"{", "}"})
         word = word.replace(r"\_", "_")
-        if word == "1" and token.text not in words.TEXT:
+        if word in ("V", "C") and (rest := _rest_of_word(stream, "ar" if word == "V" else "ov")):
+            self.word(word + rest, at, stream)
+        elif word == "1" and token.text not in words.TEXT:
             self.emit("NAME", "indicator", at)
         elif word in set("EPVIRNZ") and token.text in (r"\mathbb", r"\Bbb", r"\mathds"):
             self.emit("NAME", f"bb{word}", at)
@@ -293,6 +300,15 @@ def _known(word: str) -> bool:
 
 def _is_word_part(text: str) -> bool:
     return text.isalnum() or text == "_"
+
+
+def _rest_of_word(stream: Stream, rest: str) -> str:
+    r"""Take the `ar` of `\mathbb{V}ar` or `\mathbb{V}\mathrm{ar}`."""
+    length = 5 if stream.ahead() in words.FONTS | words.TEXT else 2
+    if "".join(map(stream.ahead, range(length))).removesuffix("}").rpartition("{")[2] != rest:
+        return ""
+    stream.at += length
+    return rest
 
 
 def _primes(stream: Stream) -> int:

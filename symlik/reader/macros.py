@@ -86,7 +86,7 @@ def _applied(macro: Macro, use: Tok, stream: Stream) -> list[Tok]:
     arguments = [] if macro.default is None else [stream.optional() or here(macro.default)]
     arguments += [stream.argument(use) for _ in range(macro.arguments - len(arguments))]
     by_number = {str(number): argument for number, argument in enumerate(arguments, 1)}
-    body, result = Stream(here(macro.body)), []
+    body, result = Stream(here(macro.body)), list[Tok]()
     while body and len(result) <= 2 * MOST_CHARACTERS:
         token = body.take()
         result += by_number[body.take().text] if token.text == "#" and body.ahead() in by_number else [token]

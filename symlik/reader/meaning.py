@@ -66,8 +66,16 @@ class Meaning:
         if node.kind == "sum":
             return self._sum(node)
         if node.kind == "signed":
+            if node.text != "+":
+                self.refuse_unseen_brackets(node.parts[0])
             return _SIGNS[node.text] * self.value(node.parts[0])
         return products.product(self, node.pieces)
+
+    def refuse_unseen_brackets(self, node: Syntax) -> None:
+        """Braces around a sum group it for the typist, but the page shows none."""
+        if (inside := node.bare.core).kind == "sum":
+            readings = f"({self.written(inside)})", f"{self.written(inside)} with no braces"
+            raise ReadError("braces do not print, so this sum is ambiguous", node.start, readings)
 
     def event(self, node: Syntax) -> Basic:
         """Relations such as `0 < x <= t`, all of which hold."""

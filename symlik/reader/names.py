@@ -9,7 +9,7 @@ from sympy import Expr, S, Symbol
 
 from symlik.proof.nodes import Largest, Mean, Ranked, Smallest, mle_of, symbols_in
 from symlik.reader import operators, quantities
-from symlik.reader.cursor import Cursor
+from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.indices import Bound, observation
 from symlik.reader.syntax import Syntax
@@ -40,7 +40,8 @@ def named(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
         return meaning.raised(value, node)
     if (value := quantities.quantity(meaning, node, cursor)) is not None:
         return value
-    if node.text in _CONSTANTS and not node.sub and not node.primes:
+    mistyped = node.text == "C" and meaning.vocabulary.knows("c")
+    if node.text in _CONSTANTS and not (node.sub or node.primes or mistyped):
         return meaning.raised(_CONSTANTS[node.text], node)
     if node.text == "gamma" and not node.primes and (not node.sub or node.sub.label() == "E"):
         return meaning.raised(S.EulerGamma, node)
@@ -59,11 +60,12 @@ def symbol(meaning: Meaning, node: Syntax) -> Expr | None:
     """What a name means with its subscript, if the model or a sum around it gives it a meaning."""
     model, name, find = meaning.model, node.text, meaning.vocabulary.find
     if node.sub is None:
-        value = find(name)
-        counts = meaning.in_subscript and len(name) == 1 and name.islower() and value not in (model.n, *model.known)
+        value, in_bare_sum = find(name), ANY_INDEX in meaning.bound
+        position = value == model.n or (value in model.known and model.known[value].integer and not in_bare_sum)
+        counts = meaning.in_subscript and len(name) == 1 and name.islower() and not position
         if name in meaning.bound or (counts and name != "n") or value == model.index:
             return Bound(name)
-        if value is None and name == model.index.name and ANY_INDEX in meaning.bound:
+        if value is None and name == model.index.name and in_bare_sum:
             return Bound(name)
         return model.n if value is None and name == "n" and model.n.is_Integer else value
     if (value := find(name, node.sub.label())) is not None:
@@ -88,6 +90,8 @@ def _split_subscript(meaning: Meaning, name: str, sub: Syntax) -> tuple[Expr, Sy
 def at_position(meaning: Meaning, body: Expr, sub: Syntax) -> Expr:
     """x_i, or the order statistic x_(i), also spelled x_{i:n}."""
     model, node = meaning.model, sub.core
+    if node.kind == "operator" and node.text in ("max", "min") and not node.scripted:
+        return operators.KINDS[node.text](body)
     colon = node.kind == "list" and node.joints == (":",)
     ranked = colon or (node.kind == "group" and node.text == "()" and not node.scripted)
     with meaning.nested(sub, subscript=True):
@@ -129,7 +133,17 @@ def accented(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
         raise ReadError("a prime on an accent is not something that symlik reads", node.start)
     if node.text == "bar":
         return meaning.raised(_mean(meaning, node, under), node)
-    return _marked(meaning, node, node.text, under)
+    value, group = _marked(meaning, node, node.text, under), cursor.brackets()
+    if group and not group.scripted and meaning.model.n != 1 and _is_the_sample(meaning, arguments_in(group)):
+        cursor.take()
+    return value
+
+
+def _is_the_sample(meaning: Meaning, inside: Syntax) -> bool:
+    """As in the estimator's arguments `(x)` and `(X_1, ..., X_n)`."""
+    letters = [item.core for item in inside.items if item.core.kind != "dots"]
+    whole = len(letters) < len(inside.items) or not any(letter.scripted for letter in letters)
+    return whole and all(a.kind == "name" and meaning.vocabulary.find(a.text) in meaning.model.varying for a in letters)
 
 
 def _mean(meaning: Meaning, node: Syntax, under: Syntax) -> Expr:

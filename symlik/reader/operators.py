@@ -66,8 +66,10 @@ def large(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
 def of_arguments(meaning: Meaning, kind: type[Aggregate], inside: Syntax, node: Syntax) -> Expr:
     """As a function: `max(x)`, `max(x_1, ..., x_n)` and `max(0, t)`."""
     items = inside.items
-    if len(items) == 2 and inside.core.joints in ((":",), ("|",)):
-        items = items[:1] if _limits(meaning, replace(node, sub=items[1], sup=None)).ends is None else ()
+    if inside.core.kind == "list" and inside.core.joints[0] in ":|":
+        over = replace(inside.core, parts=items[1:], joints=inside.core.joints[1:]) if items[2:] else items[1]
+        limits = _limits(meaning, replace(node, sub=over, sup=None))
+        items = () if limits.ends or limits.condition else items[:1]
     with meaning.nested(node, names.ANY_INDEX):
         values = [None if item.core.kind == "dots" else meaning.value(item) for item in items]
     written = [value for value in values if value is not None]
@@ -168,11 +170,14 @@ def _limits(meaning: Meaning, node: Syntax) -> Limits:
     if node.sub is None:
         return _between(meaning, (), S.One, high)
     *heads, last = (item.core for item in node.sub.items)
+    if len(heads) > 1 and heads[-1].kind == "dots" and heads[0].joints == ("=",):
+        return _range(meaning, heads[0], (), meaning.value(last))
     condition = None
     if heads and (last.kind == "relation" and (heads[-1].kind == "relation" or node.sub.core.joints[-1] in ":|")):
         condition, last = last, heads.pop()
     letters = tuple(_letter(head) for head in heads)
-    return replace(_range(meaning, last, letters, high), **({"condition": condition} if condition else {}))
+    limits = _range(meaning, last, letters, high)
+    return replace(limits, condition=condition) if condition else limits
 
 
 def _range(meaning: Meaning, node: Syntax, others: tuple[str, ...], high: Expr) -> Limits:
@@ -187,6 +192,8 @@ def _range(meaning: Meaning, node: Syntax, others: tuple[str, ...], high: Expr) 
     sides, signs = [side.core for side in node.parts], node.joints
     if sides[0].sub:
         return Limits(condition=node)
+    if signs == ("in",) and _is_whole_sample(meaning, sides[1]):
+        return Limits((_letter(sides[0]),))
     if signs == ("=",):
         return _between(meaning, (*others, _letter(sides[0])), meaning.value(sides[1]), high)
     if signs == ("<=", "<="):
@@ -202,6 +209,13 @@ def _range(meaning: Meaning, node: Syntax, others: tuple[str, ...], high: Expr) 
     if signs == (">=",):
         return Limits((_letter(sides[0]),), (meaning.value(sides[1]), S.Infinity))
     raise ReadError("these limits are not ones that symlik reads", node.start)
+
+
+def _is_whole_sample(meaning: Meaning, node: Syntax) -> bool:
+    """`[n]` or `{1, ..., n}`."""
+    items = [item.core for item in node.parts[0].items] if node.kind == "group" and node.parts else []
+    listed = len(items) > 2 and items[0].text == "1" and items[-2].kind == "dots"
+    return (listed or (len(items) == 1 and node.text == "[]")) and meaning.value(items[-1]) == meaning.model.n
 
 
 def _between(meaning: Meaning, letters: tuple[str, ...], low: Expr, high: Expr) -> Limits:

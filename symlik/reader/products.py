@@ -22,6 +22,8 @@ def product(meaning: Meaning, pieces: Sequence[Syntax]) -> Expr:
     if last.is_name("at") and len(pieces) > 1:
         with meaning.nested(last):
             return derivatives.evaluated(meaning, product(meaning, pieces[:-1]), last)
+    for piece in pieces:
+        meaning.refuse_unseen_brackets(piece)
     found = factors(meaning, Cursor(pieces))
     return found[0].signed if len(found) == 1 else multiplied(found)
 

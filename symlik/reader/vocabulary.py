@@ -84,13 +84,14 @@ class Vocabulary:
         """From now on, read each key as its value. The longest key that fits is taken, and of equals the newest."""
         if not isinstance(notation, Mapping):
             raise ReadError('the notation must be a mapping such as {"y": "x"}')
-        pairs = {str(theirs): str(ours) for theirs, ours in notation.items()}
+        pairs = {str(theirs).strip(): str(ours).strip() for theirs, ours in notation.items()}
         capitals = {a.upper(): b.upper() for a, b in pairs.items() if len(a + b) == 2 and self.find(b.upper())}
         spellings = []
         for theirs, ours in (capitals | pairs).items():
             written, meant = self._lexed(theirs), self._lexed(ours)
             if len(meant) > 1:
-                meant = [Tok("{", 0, 0, "OPEN"), *meant, Tok("}", 0, 0, "CLOSE")]
+                opener, closer = ("(", ")") if any(token.kind == "SIGN" for token in meant) else ("{", "}")
+                meant = [Tok(opener, 0, 0, "OPEN"), *meant, Tok(closer, 0, 0, "CLOSE")]
             spellings.append(([token.text for token in written], meant))
         self._renamed = sorted(spellings + self._renamed, key=lambda spelling: -len(spelling[0]))
 

@@ -88,7 +88,8 @@ def test_usage_errors(run, text, options, cause):
 
 
 def test_markdown(run):
-    text = "It costs $5 or $6, 50% off.\n\n$$\nE[X] = p\n$$\n\n```python\n'$$ 1 = 2 $$'\n```\n\n```math\nE[X] = 1\n```\n`$$1=2$$`"
+    text = "It costs $5 or $6, 50% off.\n\n$$\nE[X] = p\n$$\n\n"
+    text += "```python\n'$$ 1 = 2 $$'\n```\n\n```math\nE[X] = 2p\n```\n`$$1=2$$`"
     result = run(text, name="notes.md")
     assert result.output.startswith("notes.md:12: refuted")
     assert result.output.endswith("2 displays: 1 verified, 1 refuted, 0 skipped\n")
@@ -102,7 +103,11 @@ def test_a_display_with_one_unread_row_is_not_verified():
 
 def test_what_prose_could_make_true_is_skipped_and_not_refuted():
     assert results(r"\[ \hat p = 49/80 \] \[ 0 < p < \bar x \] \[ p^2 = \bar x \]") == ["skipped"] * 3
-    assert results(r"\[ \sum (x_i - p)^2 = \sum x_i^2 - np^2 \] \[ 2 + 2 = 5 \] \[ \ell''(p) > 0 \]") == ["refuted"] * 3
+    assert results(r"\[ \sum (x_i - p)^2 = \sum x_i^2 + np^2 \] \[ 2 + 2 = 5 \] \[ \ell''(p) > 0 \]") == ["refuted"] * 3
+
+
+def test_a_false_identity_is_not_passed_for_having_the_mle_as_its_root():
+    assert results(r"\[ \sum (x_i - p)^2 = \sum x_i^2 - np^2 \]") == ["skipped"]
 
 
 def test_comments_steer_the_check():

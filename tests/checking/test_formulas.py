@@ -155,7 +155,7 @@ def test_what_is_not_a_claim_is_refused(claim):
 
 
 def test_a_model_is_not_a_derivation():
-    with pytest.raises(SymlikError, match="model.score"):
+    with pytest.raises(SymlikError, match="a derivation such as"):
         check("p", model("coin"))
 
 

@@ -20,25 +20,15 @@ FORMULAS = [
     ("symmetric", "mle(theta)", "(max(x) - min(x) + abs(max(x) + min(x)))/2"),
 ]
 EACH = 260
-FUNCTIONS = {name: getattr(np, name) for name in ("log", "sqrt", "abs", "exp", "pi")}
-FUNCTIONS |= {name: lambda values, f=getattr(np, name): f(values) for name in ("sum", "mean", "max", "min", "prod")}
+FUNCTIONS = {name: getattr(np, name) for name in ("log", "sqrt", "abs", "pi", "sum", "mean", "max", "min")}
 
 
 def scopes(name):
     source = np.random.default_rng(0)
     for size in (3, 4, 5, 6, 7) * 4:
         x = source.integers(0, 2, size) * 1.0 if name == "coin" else source.normal(size=size)
-        numbers = {
-            "p": source.uniform(0.1, 0.9),
-            "lam": source.gamma(2),
-            "sigma": source.gamma(2),
-            "mu": source.normal(),
-        }
-        yield (
-            FUNCTIONS
-            | {key: np.float64(v) for key, v in (numbers | {"n": size}).items()}
-            | {"x": x, "y": source.normal(size=size)}
-        )
+        numbers = {"p": source.uniform(0.1, 0.9), "lam": source.gamma(2), "sigma": source.gamma(2), "n": size}
+        yield numbers | {"mu": source.normal(), "x": x, "y": source.normal(size=size)}
 
 
 def mutants(formula):
@@ -65,32 +55,31 @@ def mutants(formula):
 
 
 def differs(name, mutant, formula):
+    pairs = ((evaluated(mutant, scope), evaluated(formula, scope)) for scope in scopes(name))
+    return any(np.isfinite(new) and abs(new - old) > 1e-9 * abs(old) + 1e-13 for new, old in pairs)
+
+
+def evaluated(text, scope):
     with np.errstate(all="ignore"):
-        for scope in scopes(name):
-            try:
-                new, old = eval(mutant, scope), eval(formula, scope)
-            except ZeroDivisionError:
-                return True
-            if np.isfinite(new) and abs(new - old) > 1e-9 * abs(old) + 1e-13:
-                return True
-            if not np.isfinite(new) and name != "coin":
-                return None
-    return False
+        return eval(text, FUNCTIONS | {key: np.array(value, dtype=float) for key, value in scope.items()})
 
 
 @pytest.mark.parametrize(("name", "question", "formula"), FORMULAS)
-def test_no_mutant_with_another_value_is_accepted_and_none_with_the_same_is_refuted(name, question, formula):
-    derivation, refuted = asked(name, question), 0
+def test_no_mutant_with_another_value_is_accepted_and_every_counterexample_is_true(name, question, formula):
+    derivation, confirmed = asked(name, question), 0
     assert check(formula, derivation)
     for mutant in mutants(formula):
         try:
             verdict = check(mutant, derivation)
         except ReadError:
             continue
-        different = differs(name, mutant, formula)
-        assert not (different and verdict), mutant
-        assert not (different is False and verdict.status == "refuted" and verdict.counterexample.claimed.is_real), (
-            mutant
-        )
-        refuted += verdict.status == "refuted"
-    assert refuted > 0.6 * EACH
+        assert not (verdict and differs(name, mutant, formula)), mutant
+        example = verdict.counterexample
+        # NumPy has no value for 0 log 0, which symlik takes as 0.
+        if example and example.claimed.is_real and np.isfinite(evaluated(mutant, next(scopes(name)) | example.values)):
+            scope = next(scopes(name)) | example.values
+            assert example.claimed != example.right
+            assert float(example.claimed) == pytest.approx(evaluated(mutant, scope), rel=1e-6, abs=1e-7), mutant
+            assert float(example.right) == pytest.approx(evaluated(formula, scope), rel=1e-6, abs=1e-7), mutant
+            confirmed += 1
+    assert confirmed > 0.6 * EACH

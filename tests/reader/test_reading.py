@@ -59,7 +59,7 @@ def read_public(text, name="normal_sd", **options):
         (r"-\mu^2", -(mu**2)),
         (r"e^{-\mu}\mathrm{e}", exp(1 - mu)),
         (r"\sqrt[3]{\sigma}", sigma ** Rational(1, 3)),
-        (r"||\mu| - 2|\sigma||", abs(abs(mu) - 2 * abs(sigma))),
+        (r"\left||\mu| - 2\lvert\sigma\rvert\right|", abs(abs(mu) - 2 * abs(sigma))),
         ("σ²/n − μ⁻¹", sigma**2 / n - 1 / mu),
         ("sigma**-2*sum(x)**2 + log(mu)**2", total(X[i]) ** 2 / sigma**2 + log(mu) ** 2),
         ("2^10*mu + 1e-3", 1024 * mu + Rational(1, 1000)),

@@ -11,14 +11,14 @@ from symlik import check
 from symlik.reader import read_density
 
 VALUES = {"a": Rational(7, 5), "b": Rational(3, 11), "x": Rational(13, 7), "mu": Rational(2, 3)}
-# No \log, which it takes to base 10. Subtraction is squared or halved away from zero, so all values are positive.
+# No \log, which it takes to base 10, and no a(b), which it takes as a call. All values are positive.
 FORMS = [
     "{} + {}",
     r"\left({}\right) \cdot ({})",
     r"\frac{{{}}}{{{}}}",
     r"({})^{{2}} + \sqrt{{{}}}",
     r"1 + ({} - ({}))^2",
-    r"2a({})\ln(1 + {})",
+    r"2a\cdot({})\ln(1 + {})",
     r"e^{{-\frac{{1}}{{1 + {}}}}} + ({})/3",
 ]
 formulas = st.recursive(

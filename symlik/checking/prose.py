@@ -1,0 +1,45 @@
+"""symlik does not read a document's prose, so a false row that the prose could make true is set aside, not refuted."""
+
+from __future__ import annotations
+
+from sympy import Expr, Symbol
+
+from symlik.checking import links
+from symlik.checking.links import Link
+from symlik.checking.points import Setting
+from symlik.checking.resolve import is_named, resolved
+from symlik.checking.verdict import Verdict
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Moment, Named, symbols_in
+from symlik.reader.reading import Reading
+
+
+def excused(reading: Reading, setting: Setting, link: Link, refuted: Verdict) -> Verdict:
+    model = setting.model
+    condition = link.undecided(model, f"it may be a condition, as it does not always hold: {refuted.counterexample}")
+    if link.sign != "=":
+        about_a_quantity = link.head is not None and is_named(link.head)
+        never = about_a_quantity and links.ordered(setting, links.negated(link.relation))
+        return refuted if never or link.left.has(Moment) or link.right.has(Moment) else condition
+    left, right = _symbols(model, link.left), _symbols(model, link.right)
+    sample = {*model.random, *model.covariates}
+    if (left & sample and not right & {*sample, model.n}) or (left and not right and link.right != 0):
+        return link.undecided(model, "it seems to be about particular values, which a `symlik: at` comment can give")
+    if not link.alone or link.named:
+        return refuted
+    if isinstance(link.left.as_base_exp()[0], Named) and reading.define(
+        link.statement.sides[0], link.right, again=True
+    ):
+        return link.undecided(model, "it gives a letter a new meaning")
+    return refuted if reads_as_identity(model, link) else condition
+
+
+def reads_as_identity(model: Declaration, link: Link) -> bool:
+    """A lone equation does if it is arithmetic, or if both sides are about the sample and the same parameters."""
+    left, right = _symbols(model, link.left), _symbols(model, link.right)
+    about_data = bool(left & model.random and right & model.random)
+    return not left | right or (about_data and left & set(model.params) == right & set(model.params))
+
+
+def _symbols(model: Declaration, expr: Expr) -> frozenset[Symbol]:
+    return symbols_in(resolved(model, expr).expr)
