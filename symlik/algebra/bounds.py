@@ -93,7 +93,8 @@ def range_of(atom: Expr, facts: Facts) -> Domain:
     if kind is sign:
         return replace(by_sign(facts.sign(atom.args[0]), S.One), low_open=False, high_open=False)
     if kind in (Max, Min):
-        end = next((part for part in atom.args if part.is_number), atom.args[0])
+        # One part has to serve as the bound: a number, unless another is known to be of the right sign.
+        end = min(atom.args, key=lambda part: 1 if part.is_number else 0 if facts.nonnegative(part) else 2)
         if kind is Min and all(map(facts.positive, atom.args)):
             return Domain(S.Zero, end, True, False)
         return Domain(low=end, low_open=False) if kind is Max else Domain(high=end, high_open=False)
@@ -112,6 +113,8 @@ def _of_special_function(atom: Expr, facts: Facts) -> Domain:
         return POSITIVE
     if kind is zeta and all(map(facts.positive, (atom.args[0] - 1, *atom.args[1:]))):
         return POSITIVE
+    if kind is polygamma and atom.args[0] == 0 and facts.positive(atom.args[1]):
+        return Domain(high=log(atom.args[1], evaluate=False))
     if kind is polygamma and atom.args[0].is_Integer and atom.args[0] > 0 and facts.positive(atom.args[1]):
         order, argument = atom.args
         # The series sum 1/(a + k)^2 exceeds the integral under it.

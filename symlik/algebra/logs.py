@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import combinations
+
 from sympy import (
     Abs,
     Add,
@@ -9,6 +11,7 @@ from sympy import (
     Basic,
     Expr,
     Mul,
+    Or,
     Piecewise,
     Pow,
     S,
@@ -48,10 +51,9 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
         if expr.exp.is_Integer and expr.exp % 2 == 0:
             size = -expr.base if known in Sign.NONPOSITIVE else Abs(expr.base, evaluate=False)
             return _spread(expr.exp, log_of(size, facts, factor_sums))
-        if expr.exp.is_Integer or not expr.exp.is_number:
-            # Only a positive base has a positive odd power, or a real power for every exponent.
-            if expr.exp.is_Integer or not all(facts.range_of(s).discrete for s in symbols_in(expr.exp)):
-                return _spread(expr.exp, log_of(expr.base, facts, factor_sums))
+        # Only a positive base has a positive odd power, or a real power for every exponent.
+        if expr.exp.is_Integer or not all(facts.range_of(s).discrete for s in symbols_in(expr.exp)):
+            return _spread(expr.exp, log_of(expr.base, facts, factor_sums))
     if isinstance(expr, Abs) and facts.nonnegative(expr.args[0]):
         return log_of(expr.args[0], facts, factor_sums)
     if isinstance(expr, Piecewise):
@@ -82,15 +84,20 @@ def branches(piecewise: Piecewise) -> list[tuple[Expr, Expr]]:
             weight = 1 - Add(*(weight for weight, _ in found))
         else:
             overlapping = [other for other in earlier if not _exclusive(where, other)]
-            weight = Indicator(And(where, *(~other for other in overlapping)))
+            cases = Or.make_args(where)
+            apart = not overlapping and all(_exclusive(a, b) for a, b in combinations(cases, 2))
+            weight = Add(*map(Indicator, cases)) if apart else Indicator(And(where, *(~other for other in overlapping)))
         found.append((weight, value))
         earlier.append(where)
     return found
 
 
 def _exclusive(first: Basic, second: Basic) -> bool:
-    both_equations = first.is_Equality and second.is_Equality
-    return both_equations and first.lhs == second.lhs and (first.rhs - second.rhs).is_nonzero is True
+    return all(
+        a.is_Equality and b.is_Equality and a.lhs == b.lhs and (a.rhs - b.rhs).is_nonzero is True
+        for a in Or.make_args(first)
+        for b in Or.make_args(second)
+    )
 
 
 def _plain_log(expr: Expr) -> Expr:

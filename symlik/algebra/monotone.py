@@ -7,6 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from sympy import (
+    Abs,
     Add,
     Expr,
     Mul,
@@ -23,6 +24,7 @@ from sympy import (
     erfinv,
     exp,
     log,
+    sign,
     sinh,
     tan,
     tanh,
@@ -85,6 +87,8 @@ def as_polynomial(expr: Expr, unknown: Symbol, facts: Facts) -> Polynomial | Non
     by_degree = {int(tidy(k / unit)): c for k, c in powers.items()}
     lowest = min(0, *by_degree)
     rate = Sign.POSITIVE if variable == unknown else facts.sign(derivative(variable, unknown))
+    if base == unknown and unit.is_Integer and unit % 2:
+        rate = Sign.POSITIVE
     if not rate.strict or (lowest and not facts.positive(variable)):
         return None
     terms = [by_degree.get(k, S.Zero) for k in range(lowest, max(by_degree) + 1)]
@@ -131,6 +135,8 @@ def inverse(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> Expr 
             value = side * (
                 split_powers(Pow(size, 1 / function.exp), facts) if size.is_Pow else Pow(size, 1 / function.exp)
             )
+        elif function.is_Pow and function.exp.is_Integer and function.exp % 2:
+            value = sign(value) * Abs(value) ** (1 / function.exp)
         elif type(function) in _INVERSES:
             value = _INVERSES[type(function)](value)
         else:

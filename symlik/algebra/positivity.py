@@ -149,7 +149,7 @@ class SlackField(Field):
             supports.append(vanishing)
         # An atom cannot be at both its ends, so one slack of each pair is positive.
         pairs = [pair for pair in self.corners if any(not support.isdisjoint(pair) for support in supports)]
-        if Sign.ZERO in whole and 0 < len(pairs) <= _MOST_CORNERS:
-            if all(any(support <= set(alive) for support in supports) for alive in product(*pairs)):
-                return whole & Sign.NONZERO
-        return whole
+        if Sign.ZERO not in whole or not 0 < len(pairs) <= _MOST_CORNERS:
+            return whole
+        survives = all(any(support <= set(alive) for support in supports) for alive in product(*pairs))
+        return whole & Sign.NONZERO if survives else whole

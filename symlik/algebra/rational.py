@@ -138,7 +138,7 @@ def length(expr: Basic) -> int:
     if not expr.args or isinstance(expr, Named):
         return 0 if expr is S.NegativeOne else 2
     own = 0 if expr.is_Mul or expr.is_Pow or isinstance(expr, Mean) else len(expr.args) - 1 if expr.is_Add else 2
-    return own + sum(map(length, expr.args))
+    return own + sum(map(length, expr.args)) + 2 * (expr.is_Add and S.NegativeOne in expr.args)
 
 
 def shortest(*forms: Expr) -> Expr:

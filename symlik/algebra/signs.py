@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sympy import Add, Expr, Mul, Piecewise, Pow, S, Symbol, exp
+from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, Symbol, exp
 
 from symlik.algebra.bounds import range_of
 from symlik.algebra.positivity import Sign, SlackField
@@ -172,6 +172,8 @@ class Facts:
             return Sign.POSITIVE if even and whole and (expr.exp / 2).as_coeff_Mul()[1].is_Symbol else Sign.UNKNOWN
         if isinstance(expr, Piecewise):
             return Sign(sum({bit.value for value, _ in expr.args for bit in self.sign(value, depth)}))
+        if isinstance(expr, Max) and any(self.sign(part, depth) is Sign.POSITIVE for part in expr.args):
+            return Sign.POSITIVE
         if expr.is_Add:
             return self._of_sum(expr, depth)
         ends = self.range_of(expr)

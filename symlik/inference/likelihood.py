@@ -16,7 +16,17 @@ from symlik.inference.edges import edge_conditions
 from symlik.proof.claims import FreeOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
-    Aggregate, Indicator, Mean, Named, Partial, Prod, Total, at_observation, loose_symbols, outermost, rebuilt,
+    Aggregate,
+    Indicator,
+    Mean,
+    Named,
+    Partial,
+    Prod,
+    Total,
+    at_observation,
+    loose_symbols,
+    outermost,
+    rebuilt,
 )  # fmt: skip
 from symlik.proof.steps import Chain, Outcome, Proof, closed, phrase, say
 
@@ -103,10 +113,27 @@ def log_likelihood(model: Declaration) -> Proof:
     chain.then(
         "likelihood.sum_terms" if model.varies(term) else "likelihood.equal_terms", _grouped(model, total(model, term))
     )
+    chain.then("likelihood.counts", _counts_named(model, chain.last))
     opening = say("likelihood.log_opening")
     statement = phrase("likelihood.log_statement")
     steps = (opening, *chain.steps)
     return closed(model, "log_likelihood", model.log_lik, chain.last, statement, conditions=edges, steps=steps)
+
+
+def _counts_named(model: Declaration, whole: Expr) -> Expr:
+    """Write n_k for the number of observations equal to k."""
+    names = {}
+    for node in outermost(whole, Total) if len(model.support) == 1 else ():
+        test = node.body.body if isinstance(node.body, Indicator) else None
+        if (
+            test is not None
+            and test.is_Equality
+            and test.lhs in model.support
+            and test.rhs.is_Integer
+            and test.rhs >= 0
+        ):
+            names[node] = Named(model.unused(f"{model.n if model.n.is_Symbol else 'n'}_{test.rhs}").name, node)
+    return whole.xreplace(names)
 
 
 def _grouped(model: Declaration, whole: Expr) -> Expr:
@@ -196,9 +223,12 @@ def facing(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
     scale, factors = S.One, []
     for factor in Mul.make_args(term):
         base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, S.One)
-        if base.is_Add and power > 0 and model.varies(base) and not base.as_coeff_Add()[0] == 1:
+        if base.is_Add and power > 0 and model.varies(base):
             leads = [t for t in base.args if not loose_symbols(t).isdisjoint(model.support)]
             lead = (leads or [t for t in base.args if model.varies(t)])[0].as_coeff_Mul()[0]
+            known = facts_of(model).quick_sign(base)
+            if known.one_sided:
+                lead = abs(lead) if facts_of(model).nonnegative(base) else -abs(lead)
             turned = Add(*(part / lead for part in base.args))
             if length(turned) <= length(base):
                 scale, factor = scale * lead**power, turned**power

@@ -7,7 +7,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from sympy import And, Basic, Expr, Integer, Piecewise, S, Symbol
+from sympy import And, Basic, Expr, Heaviside, Integer, Mul, Piecewise, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Ge, Gt, Le, Lt
 
@@ -53,7 +53,7 @@ def declare(
         raise ModelError(f"`previous` names {_listed(before.keys() - observed.keys())}, which is not in `support`")
     position = _internal(index) if index is not None else _free_letter("ijklr", table)
     n = _size(size, table.keys() | {position.name})
-    density, observed = _trim_support(plain(density, table), observed)
+    density, observed = _trim_support(_without_steps(plain(density, table), observed), observed)
     model = Declaration(
         density, observed, domains("params"), domains("known"), domains("covariates"), before, position, n, originals
     )
@@ -139,9 +139,20 @@ def _size(size: Any, taken: set[str]) -> Expr:
     raise ModelError(f"`size` must be a positive whole number, or a symbol with no other role, not {size!r}")
 
 
+def _without_steps(density: Expr, support: dict[Symbol, Domain]) -> Expr:
+    """Write a factor Heaviside(theta - x) as the `Piecewise` that it means, with the edge included."""
+    steps = {}
+    for factor in Mul.make_args(density):
+        for x in support if isinstance(factor, Heaviside) else ():
+            rest, own = factor.args[0].as_independent(x, as_Add=True)
+            if own in (x, -x):
+                steps[factor] = Piecewise((1, x >= -rest if own == x else x <= rest), (0, True))
+    return density.xreplace(steps)
+
+
 def _trim_support(density: Expr, support: dict[Symbol, Domain]) -> tuple[Expr, dict[Symbol, Domain]]:
     """Move "and 0 otherwise" from a `Piecewise` factor into the support, where the likelihood can see it."""
-    for factor in density.as_ordered_factors() if density.has(Piecewise) else ():
+    for factor in Mul.make_args(density):
         if not isinstance(factor, Piecewise):
             continue
         live = [k for k, (value, _) in enumerate(factor.args) if value != 0]

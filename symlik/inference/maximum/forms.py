@@ -15,6 +15,7 @@ from symlik.inference.likelihood import facing
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
     Aggregate,
+    Indicator,
     Mean,
     Named,
     Total,
@@ -108,8 +109,11 @@ def presented(model: Declaration, expr: Expr, facts: Facts) -> Expr:
     plain = tidy(as_sums(model, expr))
     forms = [plain]
     sums = set(outermost(plain, (Aggregate, Named)))
-    if len(sums) > 1 and not any(isinstance(node, Named) for node in sums):
-        forms.append(Mul(*(_merged(model, factor) for factor in Mul.make_args(plain))))
+    if any(_is_count(node) for node in sums):
+        counts = {node.body: node for node in sums if _is_count(node)}
+        forms += [Mul(*(shortest(f, tidy(normal(model, f)).xreplace(counts)) for f in Mul.make_args(plain)))]
+    elif not any(isinstance(node, Named) for node in sums) and (len(sums) > 1 or model.covariates or model.previous):
+        forms.insert(0, Mul(*(_merged(model, factor) for factor in Mul.make_args(plain))))
         forms += _recentred(model, plain)
     best = shortest(*(_by_means(model, form) for form in forms))
     unknowns = [p for p in model.params if p in symbols_in(best)]
@@ -122,6 +126,10 @@ def presented(model: Declaration, expr: Expr, facts: Facts) -> Expr:
     return facts.oriented(best)
 
 
+def _is_count(node: Expr) -> bool:
+    return isinstance(node, Named) and isinstance(node.body, Total) and isinstance(node.body.body, Indicator)
+
+
 def _by_means(model: Declaration, expr: Expr) -> Expr:
     """Means in place of sums, if the sample size then goes. A bar over a long term is not worth a mere factor n."""
     if model.n.is_Symbol and model.n not in symbols_in(expr):
@@ -129,8 +137,9 @@ def _by_means(model: Declaration, expr: Expr) -> Expr:
     means = tidy(with_means(model, expr))
     if not model.n.is_Symbol or any(outermost(means, Named)):
         return shortest(expr, means)
+    over_n = any(f.is_Pow and f.base == model.n and f.exp < 0 for t in Add.make_args(expr) for f in Mul.make_args(t))
     long_terms = any(not node.body.is_Symbol for node in outermost(means, Mean))
-    return expr if model.n in symbols_in(means) or (long_terms and model.n in Mul.make_args(expr)) else means
+    return expr if model.n in symbols_in(means) or (long_terms and not over_n) else means
 
 
 def _divided_through(expr: Expr) -> Expr:
@@ -141,15 +150,15 @@ def _divided_through(expr: Expr) -> Expr:
 def _merged(model: Declaration, factor: Expr) -> Expr:
     """Join the sums in a bracket into one, if the terms then cancel."""
     base, power = factor.args if factor.is_Pow else (factor, S.One)
-    if not base.is_Add or (term := as_one_sum(model, base)) is None:
+    if not base.is_Add or model.has_params(base) or (term := as_one_sum(model, base)) is None:
         return factor
-    term = tidy(term)
-    scale, body = split_factors(term, model.varies)
+    scale, body = split_factors(tidy(term), model.varies)
+    turn, body = facing(model, body)
     return (
-        shortest(
-            base, tidy(normal(model, base)), scale * summed(model, body) if not body.is_Add else scale * Total(body)
-        )
+        shortest(scale * turn * (Total(body) if body.is_Add else summed(model, body)), base, tidy(normal(model, base)))
         ** power
+        if any(outermost(base, Total))
+        else factor
     )
 
 

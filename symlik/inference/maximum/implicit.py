@@ -39,6 +39,13 @@ def uniqueness(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
     return [say("maximum.compare_solutions")]
 
 
+def closed_ends(problem: Problem) -> list[Step]:
+    """A reminder that the maximum need not be a root, where the set has ends."""
+    domains = {p: problem.model.params[p] for p in problem.free}
+    ended = tuple((p, d) for p, d in domains.items() if not (d.low_open and d.high_open))
+    return [say("maximum.or_an_end", spans=ended)] if ended else []
+
+
 def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
     model, facts, span = problem.model, problem.facts, problem.model.params[parameter]
     scaled = [S.One, parameter, parameter**2] if facts.positive(parameter) else [S.One]

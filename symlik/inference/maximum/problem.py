@@ -5,7 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sympy import Expr, Function, Max, Min, Pow, S, Symbol, ceiling, floor
+from sympy import (
+    Abs,
+    Expr,
+    Function,
+    Heaviside,
+    KroneckerDelta,
+    Max,
+    Min,
+    Mod,
+    Piecewise,
+    Pow,
+    S,
+    Symbol,
+    ceiling,
+    floor,
+    sign,
+)
 
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import expanded
@@ -15,7 +31,7 @@ from symlik.moments.observation.scope import Scope
 from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
-from symlik.proof.nodes import Largest, LogLik, Smallest, mentions, symbols_in
+from symlik.proof.nodes import Indicator, Largest, LogLik, Smallest, mentions, outermost, symbols_in
 from symlik.proof.steps import Proof, Step
 
 
@@ -119,7 +135,7 @@ class Problem:
     def _whole(self, bound: Expr, inward: int, strict: bool) -> Expr:
         whole_terms = all(term.as_coeff_Mul()[0].is_Integer for term in bound.as_ordered_terms())
         whole_parts = all(self.model.domains[symbol].integer for symbol in symbols_in(bound))
-        if whole_terms and whole_parts and not bound.has(Pow, Function):
+        if whole_terms and whole_parts and all(isinstance(part, Abs) for part in bound.atoms(Pow, Function)):
             return bound + inward * strict
         if strict:
             return (floor if inward > 0 else ceiling)(bound) + inward
@@ -145,12 +161,13 @@ def _symbols(edge: Relation) -> frozenset[Symbol]:
 
 def _narrowed(span: Domain, bound: Expr, strict: bool, inward: int, facts: Facts) -> Domain:
     side = "low" if inward > 0 else "high"
-    old, old_open = getattr(span, side), getattr(span, f"{side}_open")
+    old = getattr(span, side)
     gain = Sign.POSITIVE if old.is_infinite else facts.sign(inward * (bound - old))
     if gain in Sign.NONPOSITIVE and not (strict and gain is not Sign.NEGATIVE):
         return span
     if gain not in Sign.NONNEGATIVE:
-        bound, strict = (Max if inward > 0 else Min)(old, bound, evaluate=False), strict and old_open
+        tighter = Max if inward > 0 else Min
+        bound = tighter(*(old.args if isinstance(old, tighter) else [old]), bound, evaluate=False)
     return replace(span, values=None, **{side: bound, f"{side}_open": strict})
 
 
@@ -204,3 +221,17 @@ def _hull(model: Declaration, support: Domain, facts: Facts) -> Domain:
                     best = mark
             hull = replace(hull, **{side: best, f"{side}_open": best.is_infinite or not support.discrete})
     return hull
+
+
+def inside(span: Domain) -> Expr:
+    """A plain value strictly inside."""
+    if span.low is S.NegativeInfinity:
+        return S.Zero if span.high is S.Infinity else span.high - 1
+    return span.low + 1 if span.high is S.Infinity else (span.low + span.high) / 2
+
+
+def jumps_in(objective: Expr, parameter: Symbol) -> bool:
+    """Whether the objective may jump as the parameter moves, so that no derivative tells where it is largest."""
+    steps = outermost(objective, (Indicator, Heaviside, KroneckerDelta, Mod, ceiling, floor, sign))
+    cuts = [where for part in outermost(objective, Piecewise) for _, where in part.args]
+    return any(parameter in symbols_in(part) for part in (*steps, *cuts))

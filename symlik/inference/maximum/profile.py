@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import islice, product
 
-from sympy import Add, Dummy, Expr, S, Symbol
+from sympy import Add, Dummy, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
 
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero, length, shortest, split_terms, tidy
 from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.blocks import by_cell_counts, by_least_squares
+from symlik.inference.maximum.by_counting import by_comparison, by_ratio, by_rounding
+from symlik.inference.maximum.by_moments import by_moments
 from symlik.inference.maximum.by_score import by_score
-from symlik.inference.maximum.by_shape import by_comparison, by_median, by_ratio, by_rounding, by_sinusoid
+from symlik.inference.maximum.by_shape import by_median, by_sinusoid
 from symlik.inference.maximum.forms import as_sums, named, regrouped
-from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem
+from symlik.inference.maximum.line import Line, Stuck
+from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem, inside
 from symlik.numeric.exact import Exact
 from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
@@ -24,10 +27,11 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Named, mentions, mle_of, outermost, rebuilt, symbols_in
 from symlik.proof.steps import Step, say
 
-# A new way to find a maximum goes into one of these. Each rule returns None where it does not apply.
+# A new way to find a maximum goes into one of these. A rule for a block returns None where it does not
+# apply, and a rule for one parameter raises `Stuck`.
 BLOCK_RULES = (by_least_squares, by_cell_counts)
 CONTINUOUS_RULES = (by_median, by_sinusoid, by_score)
-DISCRETE_RULES = (by_comparison, by_rounding, by_ratio)
+DISCRETE_RULES = (by_comparison, by_ratio, by_rounding)
 
 _MOST_TRIES = 60
 _LONGEST_UNNAMED = 6
@@ -67,20 +71,40 @@ def best_route(model: Declaration) -> Route:
     """The first order that settles every parameter, or else the one that settles most."""
     start = Problem(model, log_likelihood(model).value, tuple(model.params), edge_conditions(model))
     best = Route(start)
-    for _, route in zip(range(_MOST_TRIES), _routes(best), strict=False):
+    for route in islice(_routes(best, set()), _MOST_TRIES):
         if route.finished:
             return route
-        best = max(best, route, key=lambda r: (len(r.problem.solved), -length(r.problem.objective)))
-    return best
+        if not any(mentions(kink, route.problem.free) for kink in route.problem.objective.atoms(Max, Min)):
+            best = max(best, route, key=lambda r: (len(r.problem.solved), -length(r.problem.objective)))
+    peak = by_moments(start) if len(model.params) > 1 and not _stands_alone(best) else None
+    return _extended(Route(start), peak) if peak else best
 
 
-def _routes(route: Route) -> Iterator[Route]:
+def _stands_alone(route: Route) -> bool:
+    """Whether a special function keeps the equations from being solved, so that matching moments is no use."""
+    special = route.problem.objective.atoms(gamma, besseli)
+    return any(mentions(part, route.problem.free) for part in special)
+
+
+def _routes(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
     for found in _findings(route.problem):
+        if isinstance(found, Peak) and _tangled(route.problem, found):
+            continue
         further = _extended(route, found)
-        if further.sound:
+        # The profile over the same parameters is the same function, in whatever order they were solved.
+        if further.sound and (further.finished or further.problem.free not in visited):
+            visited.add(further.problem.free)
             yield further
             if not further.finished:
-                yield from _routes(further)
+                yield from _routes(further, visited)
+
+
+def _tangled(problem: Problem, peak: Peak) -> bool:
+    """Whether a value holds other parameters in a kink, or several under the root of a sum: no later step undoes it."""
+    knots = [part for _, value in peak.point for part in value.atoms(Max, Min) if not problem.edges]
+    if len(problem.free) > 2:
+        knots += [p for _, value in peak.point for p in value.atoms(Pow) if p.base.is_Add and not p.exp.is_Integer]
+    return any(mentions(knot, problem.free) for knot in knots)
 
 
 def _findings(problem: Problem) -> Iterator[Finding]:
@@ -88,18 +112,15 @@ def _findings(problem: Problem) -> Iterator[Finding]:
         if peak := block_rule(problem):
             yield peak
     for parameter in sorted(problem.free, key=lambda p: _rank(problem, p)):
-        span = problem.span(parameter)
-        if span is None:
+        if (span := problem.span(parameter)) is None:
             continue
-        found = next(
-            filter(
-                None,
-                (rule(problem, parameter, span) for rule in (DISCRETE_RULES if span.discrete else CONTINUOUS_RULES)),
-            ),
-            None,
-        )
-        if found:
+        for rule in DISCRETE_RULES if span.discrete else CONTINUOUS_RULES:
+            try:
+                found = rule(Line.along(problem, parameter, span))
+            except Stuck:
+                continue
             yield found
+            break
 
 
 def _rank(problem: Problem, parameter: Symbol) -> tuple[bool, bool, bool]:
@@ -126,14 +147,11 @@ def _extended(route: Route, found: Finding) -> Route:
                 edges += (room,)
                 steps.append(say("maximum.room", room=room, parameter=settled[0]))
     if isinstance(found, Flat):
-        inner = {found.parameter: found.span.low} if found.parameter in symbols_in(problem.objective) else {}
-        solved = (
-            problem.solved + tuple(inner.items()) if found.span.low.is_finite is not False and inner else problem.solved
-        )
-        objective = problem.objective.xreplace(inner if not found.span.low.is_infinite else {found.parameter: S.One})
-        if edges != problem.edges and not inner:
-            solved += ((found.parameter, (found.span.low + found.span.high) / 2),)
-        rest = replace(problem, objective=objective, free=free, edges=edges, solved=solved)
+        # Any allowed value will do, and with a moving support not every value is allowed.
+        any_value = {found.parameter: inside(found.span)}
+        matters = found.parameter in symbols_in(problem.objective) or edges != problem.edges
+        solved = (*problem.solved, *any_value.items()) if matters and free else problem.solved
+        rest = replace(problem, objective=problem.objective.xreplace(any_value), free=free, edges=edges, solved=solved)
         return Route(rest, (*route.findings, found), tuple(steps))
     rest = Problem(
         model, S.Zero, free, edges, problem.solved + (found.shown or found.point), problem.assumed + found.conditions
@@ -146,13 +164,8 @@ def _extended(route: Route, found: Finding) -> Route:
 
 def _profiled(problem: Problem, peak: Peak, rest: Problem) -> Expr:
     model, values = problem.model, dict(peak.point)
-    short = {
-        p: mle_of(p, value)
-        if (not model.has_params(value) and length(value) > _LONGEST_UNNAMED)
-        or (isinstance(value.as_numer_denom()[0], Named) and not model.has_params(value))
-        else value
-        for p, value in peak.point
-    } | dict(peak.shown)
+    short = {p: mle_of(p, value) if _deserves_name(model, value) else value for p, value in peak.point}
+    short |= dict(peak.shown)
 
     def put(expr: Expr) -> Expr:
         if not mentions(expr, values):
@@ -169,6 +182,10 @@ def _profiled(problem: Problem, peak: Peak, rest: Problem) -> Expr:
         terms.append(term)
     constant, moving = split_terms(Add(*terms), lambda part: mentions(part, rest.free))
     return _without_vanishing_sums(model, constant + moving)
+
+
+def _deserves_name(model: Declaration, value: Expr) -> bool:
+    return not model.has_params(value) and (length(value) > _LONGEST_UNNAMED or any(outermost(value, Named)))
 
 
 def _without_vanishing_sums(model: Declaration, objective: Expr) -> Expr:

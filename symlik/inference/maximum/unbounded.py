@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, product
 
-from sympy import Add, Expr, S, Symbol, log
+from sympy import Add, Expr, S, Symbol, exp, log
 
+from symlik.algebra.logs import expand_logs
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import split_terms
 from symlik.algebra.signs import Facts, interior
 from symlik.algebra.sums import over_sample
 from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_density
-from symlik.inference.maximum.by_score import inside
+from symlik.inference.maximum.problem import inside
 from symlik.moments.observation.growth import Approach, Growth, Unclear
 from symlik.moments.observation.scope import Scope
 from symlik.proof.claims import NoMaximum, Tends
@@ -36,15 +37,21 @@ def spike(model: Declaration) -> tuple[NoMaximum, tuple[Step, ...]] | None:
         return None
     (x,) = model.support
     epsilon, special, gap = model.unused("epsilon", "delta"), model.unused("m", "s", "c"), model.unused("d", "g")
+    ranges = {s: interior(d) for s, d in model.known.items()} | {special: _loosened(model, x), gap: POSITIVE}
+    facts = Facts(model, ranges | {epsilon: _SMALL}, {})
+    # Near an edge the terms grow like logarithms, so there the approach is measured in 1/log(1/epsilon).
+    slowly = {log(epsilon): -1 / epsilon, epsilon: exp(-1 / epsilon)} if model.edge_params else {}
+
+    def term(path: dict[Symbol, Expr], at: Expr) -> Expr:
+        return expand_logs(log_density(model).xreplace(path | {x: at}).xreplace(slowly), facts)
+
     for chosen, others, path in islice(_paths(model, x, epsilon, special, gap), _MOST_PATHS):
-        ranges = {s: interior(d) for s, d in model.known.items()} | {special: _loosened(model, x), gap: POSITIVE}
-        approach = Approach(Scope(epsilon, _SMALL, Facts(model, ranges, {})), upper=False)
-        term = log_density(model).xreplace(path)
+        approach = Approach(Scope(epsilon, _SMALL, facts), upper=False)
         try:
-            gain = approach.growth(term.xreplace({x: special}))
+            gain = approach.growth(term(path, special))
             if approach.trend(gain) <= 0 or approach.side(gain.constant) < 0:
                 continue
-            if not all(_outweighed(approach, term.xreplace({x: other}), gain) for other in others):
+            if not all(_outweighed(approach, term(path, other), gain) for other in others):
                 continue
         except (Unclear, Undecided):
             continue
@@ -53,7 +60,12 @@ def spike(model: Declaration) -> tuple[NoMaximum, tuple[Step, ...]] | None:
         own = Tends(log(Density(chosen, *dict(along).values()), evaluate=False), epsilon, S.Zero, 1, S.Infinity)
         return claim, (
             say("maximum.spike_path", path=along, variable=epsilon),
-            say("maximum.spike_gain", own, chosen=chosen, rate=_rate(gain, epsilon)).ranging(epsilon, _SMALL),
+            say(
+                "maximum.spike_gain",
+                own,
+                chosen=chosen,
+                rate=_rate(gain, log(1 / epsilon, evaluate=False) if slowly else 1 / epsilon),
+            ).ranging(epsilon, _SMALL),
             say("maximum.spike_others", claim),
         )
     return None
@@ -66,8 +78,8 @@ def _loosened(model: Declaration, x: Symbol) -> Domain:
     return POSITIVE if Facts(model, {s: interior(d) for s, d in model.domains.items()}, {}).positive(x) else REALS
 
 
-def _rate(gain: Growth, epsilon: Symbol) -> Expr:
-    return gain.constant * epsilon**-gain.power * log(1 / epsilon, evaluate=False) ** gain.logs
+def _rate(gain: Growth, large: Expr) -> Expr:
+    return gain.constant * large**gain.power * log(large, evaluate=False) ** gain.logs
 
 
 def _outweighed(approach: Approach, term: Expr, gain: Growth) -> bool:
@@ -80,9 +92,9 @@ def _outweighed(approach: Approach, term: Expr, gain: Growth) -> bool:
             if facts.positive(floor) and facts.nonnegative(moving):
                 continue
         loss = approach.growth(part)
-        if approach.trend(loss) > 0 and approach.side(loss.constant) < 0:
-            if approach.trend(Growth(S.One, loss.power - gain.power, loss.logs - gain.logs, loss.rapid)) >= 0:
-                return False
+        falls = approach.trend(loss) > 0 and not approach.far.outer.positive(loss.constant)
+        if falls and approach.trend(Growth(S.One, loss.power - gain.power, loss.logs - gain.logs, loss.rapid)) >= 0:
+            return False
     return True
 
 
@@ -104,7 +116,7 @@ def _paths(
             rest = [p for p in model.params if p != moving]
             for values in product(*(_trials(model.params[p], epsilon) for p in rest)):
                 path = {moving: place[0], **dict(zip(rest, values, strict=True))}
-                yield over_sample(model, Smallest if lower else Largest, x), [special + inward * gap], path
+                yield over_sample(model, Smallest if lower else Largest, x), [special + inward * (gap - epsilon)], path
     elif not edges and model.density.has(Add):
         located = [p for p, domain in model.params.items() if interior(domain) in (REALS, interior(model.support[x]))]
         scales = [p for p, domain in model.params.items() if domain.low == 0]

@@ -6,19 +6,18 @@ from dataclasses import replace
 
 from sympy import Abs, Expr, ImmutableMatrix, Max, Min, Piecewise, S, Symbol
 
-from symlik.algebra.rational import is_zero, length
+from symlik.algebra.rational import is_zero, length, tidy
 from symlik.algebra.signs import Facts
 from symlik.inference.likelihood import log_likelihood
-from symlik.inference.maximum.by_score import inside
 from symlik.inference.maximum.forms import presented
-from symlik.inference.maximum.implicit import confounded, equations, uniqueness
-from symlik.inference.maximum.problem import Escape, Flat, Peak
+from symlik.inference.maximum.implicit import closed_ends, confounded, equations, uniqueness
+from symlik.inference.maximum.problem import Escape, Flat, Peak, inside, jumps_in
 from symlik.inference.maximum.profile import Route, best_route, never_met
 from symlik.inference.maximum.unbounded import spike
 from symlik.proof.claims import AllOf, Assignment, Claim, ManyMaxima, Maximum, NoMaximum, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Named, mentions, mle_of, outermost, symbols_in
+from symlik.proof.nodes import Estimate, Named, mentions, mle_of, outermost, symbols_in
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, Undecided, phrase, say
 
 _LONGEST_WRITTEN_OUT = 8
@@ -164,10 +163,12 @@ def _put(value: Expr, values: dict[Symbol, Expr], short: dict[Symbol, Expr], mod
     if not mentions(value, values):
         return value
     written_out = value.xreplace(values)
+    by_name = value.xreplace(short)
     if not written_out.has(Piecewise, Max, Min) and length(written_out) < 200:
         written_out = presented(model, written_out, facts)
-    by_name = value.xreplace(short)
-    return written_out if length(written_out) <= length(by_name) + 6 else by_name
+    if any(outermost(written_out, Named)) and not any(outermost(by_name, Estimate)):
+        return written_out
+    return written_out if length(written_out) <= length(by_name) else by_name
 
 
 @once
@@ -250,21 +251,29 @@ def _unattained(route: Route) -> Proof:
     return replace(_proof(route, Outcome.NONEXISTENT, statement, claim), conditions=(), steps=steps)
 
 
+def _fades_at_edges(model: Declaration) -> bool:
+    """Whether the density is 0 at each moving end of the support, so that no maximum lies on an edge."""
+    ends = [
+        (x, end) for x, domain in model.support.items() for end in (domain.low, domain.high) if model.has_params(end)
+    ]
+    return all(tidy(model.density.xreplace({x: end})) == 0 for x, end in ends)
+
+
 def _implicit(route: Route) -> Proof:
     problem, model = route.problem, route.problem.model
     for parameter in problem.free:
-        if parameter in model.edge_params or model.params[parameter].discrete:
+        if model.params[parameter].discrete or (parameter in model.edge_params and not _fades_at_edges(model)):
             raise Undecided("maximum.no_rule", parameter=parameter)
-        if any(parameter in symbols_in(kink) for kink in problem.objective.atoms(Abs, Max, Min, Piecewise)):
+        kinks = problem.objective.atoms(Abs, Max, Min)
+        if jumps_in(problem.objective, parameter) or any(parameter in symbols_in(kink) for kink in kinks):
             raise Undecided("maximum.kinked", parameter=parameter)
     rates = equations(problem)
     claim = Stationary(problem.head, rates)
     solved = tuple(
         Relation(mle_of(p), "=", v.xreplace({q: mle_of(q) for q in problem.free})) for p, v in _solved_point(route)
     )
-    shown = AllOf(rates) if len(rates) > 1 else rates[0]
     statement = phrase(
         "maximum.implicit_reduced" if solved else "maximum.implicit", unknowns=problem.free, solved=solved
     )
-    steps = (say("maximum.set_to_zero", unknowns=problem.free), *uniqueness(problem, rates))
+    steps = (say("maximum.set_to_zero", unknowns=problem.free), *uniqueness(problem, rates), *closed_ends(problem))
     return _proof(route, Outcome.IMPLICIT, statement, claim, steps)

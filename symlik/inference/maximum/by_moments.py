@@ -1,0 +1,129 @@
+"""Where the log-density is linear in as many statistics as there are parameters, match their means."""
+
+from __future__ import annotations
+
+from sympy import Expr, Mul, S, Symbol
+
+from symlik.algebra.logs import split_powers
+from symlik.algebra.monotone import as_polynomial, inverse
+from symlik.algebra.rational import is_zero, split_factors, tidy
+from symlik.algebra.signs import Facts, Sign
+from symlik.algebra.sums import separated
+from symlik.inference.likelihood import log_density
+from symlik.inference.maximum.forms import named, presented
+from symlik.inference.maximum.problem import Peak, Problem
+from symlik.moments.observation import expect
+from symlik.moments.observation.scope import condition
+from symlik.proof.claims import AllOf, Maximum, Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Aggregate, Expect, Mean, Named, Total, mle_of, outermost, rebuilt, symbols_in
+from symlik.proof.steps import Undecided, say
+
+
+def by_moments(problem: Problem) -> Peak | None:
+    """If E T = mean T at a point, its log-likelihood exceeds any other's by n times a Kullback-Leibler divergence."""
+    model = problem.model
+    if not model.identical or model.n == 1 or problem.edges or any(d.discrete for d in model.params.values()):
+        return None
+    statistics = _statistics(model)
+    if statistics is None or len(statistics) != len(model.params):
+        return None
+    try:
+        found = {statistic: expect(model, statistic) for statistic in statistics}
+    except Undecided:
+        return None
+    if any(moment.value is None or moment.conditions for moment in found.values()):
+        return None
+    solution = _one_by_one(model, [moment.value - Mean(t) for t, moment in found.items()], problem.facts)
+    if solution is None:
+        return None
+    point = tuple((p, solution[p]) for p in model.params)
+    steps = (
+        say(
+            "maximum.linear_in",
+            AllOf(tuple(Relation(Expect(t), "=", m.value) for t, m in found.items())),
+            statistics=tuple(statistics),
+        ),
+        say(
+            "maximum.matched",
+            AllOf(
+                tuple(
+                    Relation(m.value.xreplace({p: mle_of(p, v) for p, v in point}), "=", Mean(t))
+                    for t, m in found.items()
+                )
+            ),
+            point=tuple(Relation(mle_of(p, v), "=", v) for p, v in point),
+        ),
+        say("maximum.divergence", Maximum(problem.head, point)),
+    )
+    return Peak(point, steps, _inside(model, solution, problem.facts))
+
+
+def _statistics(model: Declaration) -> list[Expr] | None:
+    weights: dict[Expr, Expr] = {}
+    for constant, varying in separated(model, log_density(model)):
+        if model.has_params(varying):
+            return None
+        if varying != 1 and model.has_params(constant):
+            weights[varying] = weights.get(varying, S.Zero) + constant
+    # Statistics whose weights are proportional act as one.
+    groups: dict[Expr, Expr] = {}
+    for statistic, weight in weights.items():
+        twin = next((other for other in groups if not model.has_params(tidy(weight / other))), weight)
+        groups[twin] = groups.get(twin, S.Zero) + tidy(weight / twin) * statistic
+    return [statistic for weight, statistic in groups.items() if not is_zero(weight)]
+
+
+def _one_by_one(model: Declaration, gaps: list[Expr], facts: Facts) -> dict[Symbol, Expr] | None:
+    """Solve an equation that is linear in some monotone function of one parameter, put that in the rest, and repeat."""
+    solved: dict[Symbol, Expr] = {}
+    while gaps:
+        gaps.sort(key=lambda gap: sum(p in symbols_in(gap) for p in model.params))
+        choices = ((gap, p, _root(gap, p, facts)) for gap in gaps for p in model.params if p in symbols_in(gap))
+        if (chosen := next((choice for choice in choices if choice[2] is not None), None)) is None:
+            return None
+        gap, parameter, root = chosen
+        gaps = [tidy(other.xreplace({parameter: root})) for other in gaps if other != gap]
+        solved = {p: value.xreplace({parameter: root}) for p, value in solved.items()} | {parameter: root}
+    return {p: _centred(model, value, facts) for p, value in solved.items()}
+
+
+def _root(gap: Expr, parameter: Symbol, facts: Facts) -> Expr | None:
+    _, core = split_factors(
+        tidy(gap),
+        lambda f: parameter in symbols_in(f) and f.as_base_exp()[1].is_positive is True and not facts.sign(f).strict,
+    )
+    line = as_polynomial(core, parameter, facts) if core != 1 else None
+    if line is None or line.degree != 1:
+        return None
+    return inverse(line.variable, facts.oriented(tidy(-line.terms[0] / line.terms[1])), parameter, facts)
+
+
+def _centred(model: Declaration, value: Expr, facts: Facts) -> Expr:
+    """Write mean(xy) - mean(x) mean(y) as a sum about the means, wherever that pair stands."""
+    products = {}
+    for node in sorted(value.atoms(Mean), key=str):
+        x, y = node.body.args if node.body.is_Mul and len(node.body.args) == 2 else (node.body.as_base_exp()[0],) * 2
+        if node.body == x * y and value.has(Mean(x)) and value.has(Mean(y)):
+            about = named(model, Total((x - Mean(x)) * (y - Mean(y))))
+            products[node] = about / model.n + Mean(x) * Mean(y)
+    # The conditions will say that these sums of squares are positive.
+    squares = [Relation(s, ">", S.Zero) for p in products.values() for s in outermost(p, Named) if s.body.body.is_Pow]
+    facts = facts.assuming(*squares)
+    return presented(model, split_powers(_tidied_inside(value.xreplace(products)), facts), facts)
+
+
+def _tidied_inside(expr: Expr) -> Expr:
+    return expr if isinstance(expr, Aggregate | Named) else tidy(rebuilt(expr, _tidied_inside))
+
+
+def _inside(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> tuple[Relation, ...]:
+    conditions = []
+    for parameter, domain in model.params.items():
+        for end, inward in ((domain.low, 1), (domain.high, -1)):
+            end = end.xreplace(solution)
+            if not end.is_infinite and facts.quick_sign(inward * (solution[parameter] - end)) is not Sign.POSITIVE:
+                base = Mul(*(f.base if f.is_Pow and f.exp == S.Half else f for f in Mul.make_args(solution[parameter])))
+                inside = Relation(solution[parameter], ">" if inward > 0 else "<", end)
+                conditions.append(condition(inward * base, ">", facts) if end == 0 else inside)
+    return tuple(conditions)

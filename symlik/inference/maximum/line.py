@@ -1,0 +1,113 @@
+"""The objective along one parameter, with the proof of its maximum as far as it has got."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from sympy import Expr, Max, Min, Piecewise, S, Symbol
+
+from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
+from symlik.algebra.signs import Facts, Sign
+from symlik.inference.maximum.forms import presented
+from symlik.inference.maximum.problem import Escape, Finding, Peak, Problem, inside
+from symlik.moments.observation.scope import condition
+from symlik.proof.claims import Maximum, Relation
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Partial, symbols_in
+from symlik.proof.steps import Proof, Step, say
+
+
+class Stuck(Exception):
+    """This rule does not settle the parameter."""
+
+
+@dataclass
+class Line:
+    problem: Problem
+    parameter: Symbol
+    span: Domain
+    facts: Facts
+    steps: list[Step] = field(default_factory=list)
+    conditions: list[Relation] = field(default_factory=list)
+    remarks: list[Step] = field(default_factory=list)
+    uses: tuple[Proof, ...] = ()
+
+    @staticmethod
+    def along(problem: Problem, parameter: Symbol, span: Domain) -> Line:
+        return Line(problem, parameter, span, problem.facts_along(parameter, span))
+
+    @property
+    def rate(self) -> Expr:
+        return Partial(self.problem.head, self.parameter)
+
+    def moves(self, expr: Expr) -> bool:
+        return self.parameter in symbols_in(expr)
+
+    def end(self, upper: bool) -> Expr:
+        return self.span.high if upper else self.span.low
+
+    def is_open(self, upper: bool) -> bool:
+        return self.span.high_open if upper else self.span.low_open
+
+    def require(self, positive: Expr) -> Relation | None:
+        """Make it a condition of the result that something is positive, unless it always is."""
+        known = self.facts.sign(positive)
+        if known in Sign.NONPOSITIVE:
+            raise Stuck
+        if known is Sign.POSITIVE:
+            return None
+        shown = presented(self.problem.model, self._free_of_parameters(positive, known), self.facts)
+        if self.facts.quick_sign(shown) is Sign.POSITIVE:
+            return None
+        self.conditions.append(condition(shown, ">", self.facts))
+        return self.conditions[-1]
+
+    def _free_of_parameters(self, positive: Expr, known: Sign) -> Expr:
+        """What is linear and never negative inside a parameter's range vanishes at all of it or at none."""
+        _, positive = split_factors(tidy(positive), lambda factor: not self.facts.positive(factor))
+        for other in self.problem.free:
+            if other in symbols_in(positive) and known in Sign.NONNEGATIVE:
+                line, ends = coefficients(positive, [other]), self.facts.range_of(other)
+                if line and line.keys() <= {(0,), (1,)} and not ends.discrete:
+                    positive = positive.xreplace({other: inside(ends)})
+        return positive
+
+    def reached(self, upper: bool) -> Expr:
+        """A closed end. Where it is the tighter of a bound from the data and an open end, the bound must be so."""
+        end, declared = self.end(upper), self.problem.model.params[self.parameter]
+        own, own_open = (declared.high, declared.high_open) if upper else (declared.low, declared.low_open)
+        if not (own_open and isinstance(end, Min | Max) and own in end.args):
+            return end
+        bound = end.func(*(part for part in end.args if part != own), evaluate=False)
+        self.conditions.append(Relation(bound, "<" if upper else ">", own))
+        return bound
+
+    def peak(self, key: str, value: Expr, **terms: object) -> Peak:
+        point = ((self.parameter, value),)
+        last = say(key, Maximum(self.problem.head, point), parameter=self.parameter, value=value, **terms)
+        return Peak(point, (*self.steps, last), tuple(self.conditions), tuple(self.remarks), self.uses)
+
+    def escape(self, upper: bool) -> Escape:
+        unbounded = self.problem.limit(self.problem.objective, self.parameter, self.span, upper) is S.Infinity
+        side = -1 if upper else 1
+        return Escape(self.parameter, self.end(upper), side, unbounded, tuple(self.steps), tuple(self.conditions))
+
+    def monotone(self, known: Sign) -> Finding:
+        """The finding, for a derivative of this sign throughout."""
+        if not known.strict:
+            raise Stuck
+        upper = known is Sign.POSITIVE
+        claim = Relation(self.rate, ">" if upper else "<", S.Zero)
+        self.steps.append(say("maximum.rises" if upper else "maximum.falls", claim, parameter=self.parameter))
+        if self.is_open(upper):
+            return self.escape(upper)
+        return self.peak("maximum.at_largest" if upper else "maximum.at_smallest", self.reached(upper))
+
+    def better_of(self, first: Expr, second: Expr) -> Expr:
+        """Whichever value gives the larger objective, on the condition that they don't tie."""
+        _, moving = split_terms(self.problem.objective, self.moves)
+        at_first, at_second = (moving.xreplace({self.parameter: value}) for value in (first, second))
+        if at_first.has(S.NaN, S.ComplexInfinity) or at_second.has(S.NaN, S.ComplexInfinity):
+            raise Stuck
+        self.conditions.append(Relation(at_first, "!=", at_second))
+        return Piecewise((first, at_first > at_second), (second, True))
