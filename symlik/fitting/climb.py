@@ -172,9 +172,9 @@ def _confirmed(land: Landscape, u: Vector, axes: Vector, moving: Any, error: flo
     spokes = np.zeros((len(axes), land.size))
     spokes[:, moving] = axes.T
     reach = np.sqrt(2 * fall) * spokes
-    values, errors = land.heights(u + np.concatenate([np.zeros((1, land.size)), reach, -reach]))
+    values = land.heights(u + np.concatenate([np.zeros((1, land.size)), reach, -reach]), bounded=False)[0]
     falls = (values[0] - values[1:]) / fall
-    return Peak(u, values[0], errors[0], spokes.T @ spokes) if np.all((falls > 0.4) & (falls < 2.5)) else None
+    return Peak(u, values[0], error, spokes.T @ spokes) if np.all((falls > 0.4) & (falls < 2.5)) else None
 
 
 def _onto_an_edge(land: Landscape, peak: Peak, moving: Any) -> Vector | None:
@@ -201,7 +201,7 @@ def _simplex_climb(land: Landscape, peak: Peak, moving: Any) -> Peak:
         frame[:, axes] = np.linalg.qr(turns.normal(size=(len(axes),) * 2))[0] * [land.width(start, k) for k in axes]
         corners = np.vstack([np.zeros(len(axes)), np.eye(len(axes))])
         found = minimize(
-            lambda shift, start=start, frame=frame: -land.heights((start + shift @ frame)[None], roughly=True)[0][0],
+            lambda shift, start=start, frame=frame: -land.rough_heights((start + shift @ frame)[None])[0],
             corners[0],
             method="Nelder-Mead",
             options={"initial_simplex": corners, "xatol": 1e-11, "fatol": np.inf, "maxfev": 250 * len(axes)},

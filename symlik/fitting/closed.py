@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -18,7 +20,9 @@ from symlik.fitting.verdict import judged
 from symlik.inference.maximum import mle
 from symlik.limits import OutOfTimeError, bounded
 from symlik.numeric.arrays import Arrays
-from symlik.numeric.evaluator import NotEvaluable
+from symlik.numeric.evaluator import Evaluator, NotEvaluable
+from symlik.numeric.point import Point
+from symlik.numeric.precise import Precise
 from symlik.proof.attempt import attempt
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import mle_of
@@ -26,6 +30,7 @@ from symlik.proof.steps import Outcome, Proof, phrase
 
 # The search needs no formula, so it does not wait long for one.
 _PATIENCE = 3.0
+_DIGITS, _MOST_PRECISE_ROWS = 80, 20_000
 
 
 @once
@@ -50,21 +55,64 @@ def by_formula(surface: Surface, data: Quick) -> Finding | None:
     model = surface.model
     if not _may_be_settled(model):
         return None
-    arithmetic, point = Arrays(model), data.sample.point({})
     try:
         proofs = bounded(lambda: _proofs(model), _PATIENCE)
-        if proofs[-1].outcome not in (Outcome.CLOSED, Outcome.NONEXISTENT):
-            return None
-        if not all(np.all(arithmetic.holds(condition, point)) for proof in proofs for condition in proof.conditions):
-            return None
-        if proofs[-1].outcome is Outcome.NONEXISTENT:
-            return Finding(
-                Status.NOT_ATTAINED, np.empty(0), np.nan, remarks=(proofs[-1].statement, phrase("fit.try_local"))
-            )
-        theta = np.array([np.asarray(arithmetic.value(proof.value, point), dtype=float).item() for proof in proofs])
+        if proofs[-1].outcome is Outcome.NONEXISTENT and _applies(proofs, Arrays(model), data.sample.point({})):
+            remarks = (proofs[-1].statement, phrase("fit.try_local"))
+            return Finding(Status.NOT_ATTAINED, np.empty(0), np.nan, remarks=remarks)
+        if proofs[-1].outcome is Outcome.CLOSED:
+            return _in_floats(proofs, surface, data) or _in_many_digits(proofs, surface, data)
     except (OutOfTimeError, NotEvaluable):
+        pass
+    return None
+
+
+def _applies(proofs: Sequence[Proof], arithmetic: Evaluator, point: Point) -> bool:
+    return all(np.all(arithmetic.holds(condition, point)) for proof in proofs for condition in proof.conditions)
+
+
+def _in_floats(proofs: Sequence[Proof], surface: Surface, data: Quick) -> Finding | None:
+    arithmetic, point = Arrays(data.model), data.sample.point({})
+    if not _applies(proofs, arithmetic, point):
         return None
+    theta = np.array([np.asarray(arithmetic.value(proof.value, point), dtype=float).item() for proof in proofs])
     return _examined(surface, data, theta) if np.isfinite(theta).all() else None
+
+
+def _in_many_digits(proofs: Sequence[Proof], surface: Surface, data: Quick) -> Finding | None:
+    """For data such as a time stamp among the covariates, where floats lose every digit of the information."""
+    model, sample, formulas = data.model, data.sample, reduced(data.model)
+    regular = formulas and len(formulas.continuous) == len(model.params) and not (model.edge_params or kinked(model))
+    if not (formulas and regular) or sample.rows > _MOST_PRECISE_ROWS:
+        return None
+    arithmetic = Precise(model, _DIGITS)
+    mp = arithmetic.mp
+    columns = {symbol: list(map(mp.mpf, column.tolist())) for symbol, column in sample.columns.items()}
+    point = Point({symbol: mp.mpf(float(value)) for symbol, value in sample.constants.items()}, columns, sample.rows)
+    try:
+        if not _applies(proofs, arithmetic, point):
+            return None
+        estimates = [arithmetic.value(proof.value, point) for proof in proofs]
+        point = Point(
+            {**point.values, **dict(zip(model.params, estimates, strict=True))}, columns, point.size, point.aggregates
+        )
+        information = mp.matrix(len(estimates))
+        for (row, column), entry in zip(
+            combinations_with_replacement(range(len(estimates)), 2), formulas.hessian, strict=True
+        ):
+            information[row, column] = information[column, row] = -arithmetic.value(entry, point)
+        theta, covariance = np.array(estimates, dtype=float), np.array(mp.inverse(information).tolist(), dtype=float)
+        inflation = covariance.diagonal() * [float(information[k, k]) for k in range(len(theta))]
+        value = float(arithmetic.value(formulas.log_likelihood, point))
+    except (ArithmeticError, TypeError, ValueError):  # off a formula's domain
+        return None
+    # Columns that differ, or residuals that are left, only by the rounding of the data are no ground for an estimate.
+    noise = surface.heights(theta[None])[1][0]
+    inside = np.isfinite(Space(data, {}).coordinates(theta)).all()
+    if not (inside and np.all((inflation > 0) & (inflation < 1e26)) and noise < 1e-3 * sample.rows):
+        return None
+    remarks = (phrase("fit.ill_conditioned"),)
+    return Finding(Status.MAXIMUM, theta, value, remarks=remarks, covariance=covariance, closed=True, blurred=True)
 
 
 def _examined(surface: Surface, data: Quick, theta: np.ndarray) -> Finding | None:
@@ -74,13 +122,9 @@ def _examined(surface: Surface, data: Quick, theta: np.ndarray) -> Finding | Non
     start = land.space.coordinates(theta)
     if np.isnan(start).any():
         return None
-    peak = smooth_climb(land, start, np.isfinite(start) & ~land.rough)
-    if not np.isfinite(peak.value):
-        return None
+    peak = smooth_climb(land, start, np.isfinite(start) & ~land.rough, rounds=3)
     if not peak.reached:
-        remarks = (phrase("fit.ill_conditioned"),)
-        inside = peak.error < 1e-3 * data.sample.rows
-        return Finding(Status.MAXIMUM, theta, peak.value, peak.error, remarks, closed=True) if inside else None
+        return None
     found = judged(land, replace(peak, kinks=tuple(map(int, np.flatnonzero(np.isfinite(start) & land.rough)))))
     if not found.status.has_estimates:
         return found

@@ -39,3 +39,5 @@ class Finding:
     at_data: tuple[Symbol, ...] = ()
     """The parameters that rest against an observation, for which no chi-squared law holds."""
     closed: bool = False
+    blurred: bool = False
+    """Whether floating point is too coarse to follow the likelihood around the maximum."""

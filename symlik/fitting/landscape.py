@@ -28,8 +28,11 @@ class Landscape:
     def on(self, surface: Surface) -> Landscape:
         return self if surface is self.surface else Landscape(surface, self.space)
 
-    def heights(self, us: Vector, *, roughly: bool = False) -> tuple[Vector, Vector]:
-        return self.surface.heights(self.space.thetas(us), roughly=roughly)
+    def heights(self, us: Vector, *, bounded: bool = True) -> tuple[Vector, Vector]:
+        return self.surface.heights(self.space.thetas(us), bounded=bounded)
+
+    def rough_heights(self, us: Vector) -> Vector:
+        return self.surface.rough_heights(self.space.thetas(us))
 
     def height(self, u: Vector) -> tuple[float, float]:
         values, errors = self.heights(u[None])

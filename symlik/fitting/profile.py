@@ -14,12 +14,12 @@ from sympy import Symbol
 from symlik.fitting.arithmetic import Quick
 from symlik.fitting.constraints import constraints
 from symlik.fitting.discrete import maximise
-from symlik.fitting.finding import Finding
+from symlik.fitting.finding import Finding, Status
 from symlik.fitting.sample import Vector
 from symlik.fitting.space import meets, own_span
 from symlik.fitting.surface import Surface
 
-_STRIDES = 60
+_STRIDES, _FAR = 60, 1e4
 # Beyond this rounding error, or where the profile changes by less over a stride, it is taken to fall no further.
 _RESOLUTION = 1e-3
 _LEVEL = 1e-7
@@ -31,6 +31,7 @@ class Profile:
     def __init__(self, surface: Surface, data: Quick, top: Finding, parameters: tuple[Symbol, ...]) -> None:
         self.surface, self.data, self.top, self.parameters = surface, data, top, parameters
         self.positions = [list(data.model.params).index(parameter) for parameter in parameters]
+        self._few_rows = surface.thinned(500)
         self._fits = {tuple(top.theta[self.positions]): top}
 
     def __call__(self, *values: float) -> Finding:
@@ -43,17 +44,22 @@ class Profile:
             )
         return self._fits[values]
 
+    def in_doubt(self, value: float) -> bool:
+        """Whether the fit that was made at this value may have stopped short."""
+        found = self._fits.get((value,))
+        return found is not None and found.status is Status.NOT_REACHED and bool(np.isfinite(found.value))
+
     def _forecast(self, earlier: tuple[float, ...], values: tuple[float, ...]) -> Finding:
-        """Move the other parameters along with the held ones, as the covariance says that they go."""
+        """Move the other parameters along with the held ones: as the covariance says, or as they have gone so far."""
         near, covariance = self._fits[earlier], self.top.covariance
-        if covariance is None or not np.isfinite(covariance).all():
-            return near
-        own = covariance[np.ix_(self.positions, self.positions)]
-        thetas = near.theta + np.outer(
-            [0, 1], covariance[:, self.positions] @ np.linalg.lstsq(own, np.subtract(values, earlier))[0]
-        )
+        ahead, behind = np.subtract(values, earlier), near.theta - self.top.theta
+        drifts = [0 * behind, behind * (ahead @ behind[self.positions]) / np.square(behind[self.positions]).sum()]
+        if covariance is not None and np.isfinite(covariance).all():
+            rows = covariance[self.positions]
+            drifts.append(np.linalg.lstsq(rows[:, self.positions], ahead)[0] @ rows)
+        thetas = near.theta + np.array(drifts)
         thetas[:, self.positions] = values
-        return replace(near, theta=thetas[self.surface.thinned(500).heights(thetas, roughly=True)[0].argmax()])
+        return replace(near, theta=thetas[self._few_rows.heights(thetas, bounded=False)[0].argmax()])
 
     def everywhere(self, points: Vector) -> Vector:
         """The height at many points together, where no other parameter is left to fit."""
@@ -90,6 +96,7 @@ def _end(profile: Profile, drop: float, side: int) -> float:
     if domain.integer:
         limit = float(side * np.floor(side * limit))
     stride = 1.0 if domain.integer else np.sqrt(2 * drop) * _spread(top, position, span.high - span.low)
+    far = _FAR * stride
     for _ in range(_STRIDES):
         if inside == limit:
             break
@@ -108,7 +115,7 @@ def _end(profile: Profile, drop: float, side: int) -> float:
                 return inside
             return float(brentq(excess, inside, outside, xtol=1e-9 * abs(outside - inside) + 1e-300))
         fallen = top.value - profile(outside).value
-        if fallen > _RESOLUTION and abs(profile(outside).value - profile(inside).value) < _LEVEL:
+        if (fallen > _RESOLUTION or stride > far) and abs(profile(outside).value - profile(inside).value) < _LEVEL:
             break
         inside, stride = outside, 2 * stride if fallen > _RESOLUTION else 8 * stride
     return limit

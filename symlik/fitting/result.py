@@ -113,9 +113,16 @@ class Fit:
         return centre - reach, centre + reach
 
     def profile_interval(self, parameter: Any, level: float | None = None) -> Interval | None:
-        """The values that a likelihood-ratio test accepts. None where the estimate rests against an observation."""
+        """The values that a likelihood-ratio test accepts.
+
+        None where the estimate rests against an observation, or the profile cannot be followed.
+        """
         symbol, drop = self.parameter(parameter), cutoff(self.level_or_own(level))
-        return None if symbol in self.top.at_data else computed(lambda: profile_interval(self.profile(symbol), drop))
+        if symbol in self.top.at_data or self.top.blurred:
+            return None
+        profile = computed(lambda: self.profile(symbol))
+        ends = computed(lambda: profile_interval(profile, drop))
+        return None if any(map(profile.in_doubt, ends)) else ends
 
     def plot(self, *parameters: Any, level: float | None = None) -> Picture:
         """The likelihood of one parameter, or its contours for two. Any others are profiled out."""

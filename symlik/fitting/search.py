@@ -10,7 +10,6 @@ from symlik.fitting.climb import Peak, climb
 from symlik.fitting.finding import Finding, Status
 from symlik.fitting.formulas import is_mixture
 from symlik.fitting.landscape import Landscape
-from symlik.fitting.sample import Vector
 from symlik.fitting.starts import Starts
 from symlik.fitting.unbounded import unbounded
 from symlik.fitting.verdict import judged
@@ -24,7 +23,7 @@ _PLAIN, _HARD, _ROUGH = (1, 4), (6, 16), (1, 8)
 _FINALISTS = 3
 
 
-def search(land: Landscape, *, local: bool = False, hint: Vector | None = None) -> Finding:
+def search(land: Landscape, *, local: bool = False) -> Finding:
     """With `local`, settle for the highest local maximum where there is no global one."""
     if not land.size:
         peak = climb(land, np.empty(0))
@@ -33,14 +32,15 @@ def search(land: Landscape, *, local: bool = False, hint: Vector | None = None) 
     hard = land.space.data.sample.rows <= SMALL_SAMPLE or is_mixture(model) or bool(model.edge_params)
     starts = Starts(land.on(land.surface.thinned(SMALL_SAMPLE if hard else _SCREENING_ROWS)))
     pilot = land.on(land.surface.thinned(_CLIMBING_ROWS))
-    peaks = _explore(pilot, starts, hard, hint)
+    peaks = _explore(pilot, starts, hard)
     if not peaks:
         return nowhere(land)
     if pilot is not land:
         land = land.on(land.surface.reduced_near(land.space.theta(peaks[0].u)))
-        peaks = _ranked([climb(land, peak.u) for peak in _distinct(peaks)[:_FINALISTS]])
+        finalists = [peaks[0], *(peak for peak in _distinct(peaks)[1:_FINALISTS] if peak.reached)]
+        peaks = _ranked([climb(land, peak.u) for peak in finalists])
         if not peaks:
-            return search_near_extremes(land, starts)
+            return _search_on_all_rows(land, starts)
     suspect = hard or not peaks[0].reached
     finding = (suspect and unbounded(land, starts, peaks[0])) or judged(land, peaks[0], peaks[1:])
     tops = [] if finding.status.has_estimates else [p for p in peaks if p.reached and np.isfinite(p.u).all()]
@@ -51,10 +51,10 @@ def search(land: Landscape, *, local: bool = False, hint: Vector | None = None) 
     return as_local(judged(land, tops[0]), finding)
 
 
-def search_near_extremes(land: Landscape, starts: Starts) -> Finding:
+def _search_on_all_rows(land: Landscape, starts: Starts) -> Finding:
     """The subsample's best is impossible for a row that it lacks, so choose the starts on all the rows."""
     starts.land = land
-    peaks = _explore(land, starts, hard=False, hint=None)
+    peaks = _explore(land, starts, hard=False)
     return judged(land, peaks[0], peaks[1:]) if peaks else nowhere(land)
 
 
@@ -70,15 +70,15 @@ def nowhere(land: Landscape) -> Finding:
     return Finding(Status.NOT_REACHED, theta, -np.inf, remarks=(phrase("fit.nowhere"),))
 
 
-def _explore(land: Landscape, starts: Starts, hard: bool, hint: Vector | None) -> list[Peak]:
+def _explore(land: Landscape, starts: Starts, hard: bool) -> list[Peak]:
     """Climb from the best starts, and then from any that a valley parts from every top found so far."""
     least, most = _PLAIN if not hard else _ROUGH if land.rough.any() else _HARD
     count = (128 if hard else 24) * land.size
     waiting = starts.best(starts.scattered(count), 16, sure=hard)
     if not len(waiting):
         waiting = starts.best(starts.scattered(20 * count), 16)
-    first = [starts.swept(u, rounds=1 + hard) for u in (*waiting[:1], np.zeros(land.size))[: 1 + hard]]
-    chosen = [*([] if hint is None else [hint]), *first, *waiting[: least - 1]]
+    swept = [starts.swept(u, rounds=1 + hard) for u in (*waiting[:1], np.zeros(land.size))[: 1 + hard]]
+    chosen = [*swept, *waiting[: least - 1]]
     peaks = _ranked([climb(land, u) for u in chosen])
     tried = {u.tobytes() for u in chosen}
     looked_around = None
@@ -97,7 +97,17 @@ def _explore(land: Landscape, starts: Starts, hard: bool, hint: Vector | None) -
             break
         tried.add(rivals[0].tobytes())
         peaks = _ranked([*peaks, climb(land, rivals[0])])
-    return peaks
+    return peaks if not peaks or peaks[0].reached else _least_far_first(land, peaks)
+
+
+def _least_far_first(land: Landscape, peaks: list[Peak]) -> list[Peak]:
+    """A start may lie so far up an endless ascent that nothing is seen to rise. Lower down, the ascent shows."""
+    equals = [peak for peak in (*peaks, climb(land, np.zeros(land.size))) if not peak.reached]
+    equals = [peak for peak in equals if peak.heading is not None and peak.value > peaks[0].sure_value - 1e-6]
+    if not equals:
+        return peaks
+    lowest = equals[int(land.sure_heights(np.array([peak.u for peak in equals])).argmin())]
+    return [lowest, *(peak for peak in peaks if peak is not lowest)]
 
 
 def _ranked(peaks: list[Peak]) -> list[Peak]:

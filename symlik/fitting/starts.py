@@ -45,7 +45,7 @@ class Starts:
 
     def best(self, us: Vector, count: int, sure: bool = True) -> Vector:
         """The highest of the points, highest first, without those at which there is no value."""
-        values = self.land.heights(us, roughly=True)[0]
+        values = self.land.rough_heights(us)
         if sure:
             us = us[np.argsort(-values, kind="stable")[: 2 * count + 8]]
             values = self.land.sure_heights(us)
@@ -55,14 +55,14 @@ class Starts:
         """Set each coordinate in turn to its best value, which finds the scale of badly scaled data."""
         for k in list(range(self.land.size)) * rounds:
             line = self.land.along(u, k, np.r_[u[k], self.axes[k]])
-            u = line[self.land.heights(line, roughly=True)[0].argmax()]
+            u = line[self.land.rough_heights(line).argmax()]
         return u
 
     def across_a_valley(self, us: Vector, top: Vector) -> Vector:
         """The points from which the straight way to a top goes down and up again."""
         starts, end = (np.nan_to_num(v, posinf=12.0, neginf=-12.0) for v in (us[:, None], top))
         ways = (starts + _ON_THE_WAY * (end - starts)).reshape(-1, self.land.size)
-        values = self.land.heights(ways, roughly=True)[0].reshape(len(us), len(_ON_THE_WAY))
+        values = self.land.rough_heights(ways).reshape(len(us), len(_ON_THE_WAY))
         before, after = np.maximum.accumulate(values, axis=1), np.maximum.accumulate(values[:, ::-1], axis=1)[:, ::-1]
         return us[(values < np.minimum(before, after) - 1e-6).any(axis=1)]
 

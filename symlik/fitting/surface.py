@@ -52,19 +52,22 @@ class Surface:
         value, error = faster.heights(theta[None])
         return faster if np.isfinite(value[0]) and error[0] <= _AFFORDABLE_ERROR * self.sample.rows else self
 
-    def heights(self, thetas: Vector, *, roughly: bool = False) -> tuple[Vector, Vector]:
+    def heights(self, thetas: Vector, *, careful: bool = True, bounded: bool = True) -> tuple[Vector, Vector]:
         """The value at each row of `thetas`, and a bound on its error. What cannot be computed is -inf.
 
-        `roughly` does without the bound, and without a second try where a part overflows.
+        Unless `careful`, there is no second try where a part overflows. Unless `bounded`, the bound is 0.
         """
         found = np.empty((2, len(thetas)))
         batch = max(1, _BLOCK // min(self.cost, _BLOCK))
         for start in range(0, len(thetas), batch):
             chosen = slice(start, start + batch)
-            found[:, chosen] = _summed(self._for_values, thetas[chosen], careful=not roughly, bounded=not roughly)
+            found[:, chosen] = _summed(self._for_values, thetas[chosen], careful=careful, bounded=bounded)
         found[0, np.isnan(thetas[:, 0])] = np.nan
         computed = np.isfinite(found).all(axis=0)
         return np.where(computed, found[0], -np.inf), np.where(computed, found[1], 0.0)
+
+    def rough_heights(self, thetas: Vector) -> Vector:
+        return self.heights(thetas, careful=False, bounded=False)[0]
 
     def slopes(self, theta: Vector) -> tuple[float, Vector, Vector]:
         """The value, and the score and Hessian in the continuous parameters."""

@@ -46,7 +46,8 @@ def _row(fit: Fit, parameter: Symbol, remarks: list[Phrase]) -> tuple[Any, ...]:
         profile = fit.profile_interval(parameter)
     except OutOfTimeError:
         profile = None
-        remarks.append(phrase("fit.profile_out_of_time", parameter=parameter))
+    if profile is None and parameter not in fit.top.at_data and not fit.top.blurred:
+        remarks.append(phrase("fit.no_profile", parameter=parameter))
     scale = error or (profile and profile[1] - profile[0]) or math.inf
     if fit.model.params[parameter].discrete:
         scale = math.inf

@@ -37,7 +37,7 @@ def unbounded(land: Landscape, starts: Starts, peak: Peak) -> Finding | None:
             gaps = _NEAR_NUMBER + np.log(abs(end)) if end else _NEAR_ZERO
             stages = np.repeat(np.vstack([base, *lines[:axis], *lines[axis + 1 :]])[:, None], len(gaps), axis=1)
             stages[:, :, axis] = -side * (gaps - (np.log(span.high - span.low) if all(space.ends[axis]) else 0))
-            screened = starts.land.heights(stages.reshape(-1, land.size), roughly=True)[0].reshape(-1, len(gaps))
+            screened = starts.land.rough_heights(stages.reshape(-1, land.size)).reshape(-1, len(gaps))
             for stage in stages[_rise_steadily(screened)][:4]:
                 values, errors = land.heights(stage)
                 if _rise_steadily(values[None])[0] and errors.max() < 1e-3:

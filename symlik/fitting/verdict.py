@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sympy import Expr, Float, Integer, S
 
-from symlik.fitting.climb import Peak, climb
+from symlik.fitting.climb import TIE, Peak, climb
 from symlik.fitting.finding import Finding, Status
 from symlik.fitting.landscape import Landscape
 from symlik.fitting.sample import Vector
@@ -21,6 +21,7 @@ _UNFINISHED = 1e-6
 # With such a rounding error for each observation, a slope may well look flat.
 _TOO_BLURRED = 1e-8
 _LEVELLED_OFF = 1e-4
+_AHEAD = np.array([0, 1, 3, 8, 20, 50, 200, 1000])
 _OFF_THE_EDGE = np.arange(-70.0, 70.0, 2.0)
 
 
@@ -110,6 +111,10 @@ def _neighbours(land: Landscape, peak: Peak) -> Iterator[Peak]:
 def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
     heading = np.zeros(land.size) if peak.heading is None else peak.heading
     pace = np.nan_to_num(heading / (np.abs(peak.u) + land.space.curved), posinf=0.0, neginf=0.0)
+    if _rises_for_ever(land, peak, heading):
+        return _endless(
+            land, peak, np.where(np.abs(pace) > 0.3 * np.abs(pace).max(), np.sign(pace), 0.0), levelled=True
+        )
     level: Walk | None = None
     for axis in map(int, np.argsort(-np.abs(pace), kind="stable")):
         if np.isinf(peak.u[axis]):
@@ -137,6 +142,17 @@ def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
     if level:
         return _one_of_many(land, *level.stops[:2])
     return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.stalled"))
+
+
+def _rises_for_ever(land: Landscape, peak: Peak, heading: Vector) -> bool:
+    """Straight ahead, up to a finite limit. Where the data are separated, this is all there is to see."""
+    values, errors = land.heights(peak.u + np.outer(_AHEAD, heading))
+    margin = TIE + 4 * (errors + peak.error)
+    if not np.isfinite(values).all() or errors.max() > _UNFINISHED + 10 * peak.error:
+        return False
+    rises = np.diff(values)
+    steady = np.all(rises > -margin[1:]) and rises[-1] < _UNFINISHED
+    return bool(steady and rises[0] > margin[1] and values[-1] >= peak.value - margin[-1])
 
 
 def _walk(land: Landscape, start: Peak, axis: int, step: float) -> Walk:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sympy import Symbol
 
-from symlik.errors import ModelError
+from symlik.errors import ModelError, NoResultError
 from symlik.fitting.profile import Profile, cutoff, profile_interval
 from symlik.fitting.space import own_span
 from symlik.fitting.table import percent
@@ -30,6 +30,8 @@ def likelihood_picture(fit: Fit, parameters: tuple[Symbol, ...], level: float) -
     if len(set(parameters)) != len(parameters) or len(parameters) > 2:
         names = ", ".join(str(fit.model.originals[p]) for p in fit.model.params)
         raise ModelError(f"a picture shows one parameter or two different ones: choose among {names}")
+    if fit.top.blurred:
+        raise NoResultError(f"the likelihood cannot be drawn. {fit.reason}")
     return _curve(fit, parameters[0], level) if len(parameters) == 1 else _contours(fit, parameters, level)
 
 

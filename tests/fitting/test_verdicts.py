@@ -1,0 +1,110 @@
+"""What is said where there is no ordinary maximum."""
+
+import pickle
+
+import numpy as np
+import pytest
+from fit_models import (
+    COUNT, POSITIVE, REAL, UNIT, a, b, bell, cauchy, coin, coin_with, gamma_law, laplace, logit, normal, of_x,
+    overdispersed, p, uniform, w, weather, x,
+)  # fmt: skip
+from pytest import approx  # noqa: PT013
+from scipy import stats
+from sympy import Eq, Interval, Piecewise, Range, S, exp, factorial
+
+from symlik import ModelError, NoResultError, SymlikError
+
+mixture = of_x((bell(0, 1) + bell(a, b)) / 2, REAL, {a: REAL, b: POSITIVE})
+TWO_GROUPS = [-1.2, -0.3, 0.1, 0.8, 1.1, 5.2, 5.9, 6.4, 7.1, 7.4]
+
+
+def test_the_weather_fit_is_on_the_edge():
+    found = weather.fit({"x": [1, 0]})
+    assert (found.status, found.estimates, found.standard_errors) == ("edge", {p: 0}, {p: None})
+    assert found.wald_interval(p) is None
+    assert "edge of the parameter set" in found.reason
+
+
+def test_an_edge_still_has_a_profile_interval():
+    assert coin.fit({"x": [0] * 10}).profile_interval(p) == approx((0, 1 - np.exp(-stats.chi2(1).ppf(0.95) / 20)))
+
+
+def test_an_edge_that_another_parameter_sets():
+    cells = Piecewise((p, Eq(x, 1)), (w, Eq(x, 2)), (1 - p - w, Eq(x, 3)))
+    found = of_x(cells, Range(1, 4), {p: UNIT, w: Interval(0, 1 - p)}).fit({"x": [1, 1, 2, 2, 2]})
+    assert (found.status, found.estimates) == ("edge", {p: approx(0.4), w: approx(0.6)})
+
+
+def test_an_estimate_at_an_observation_gets_no_interval():
+    found = uniform.fit({"x": [1, 3.3]})
+    assert (found.estimates, found.wald_interval(b), found.profile_interval(b)) == ({b: 3.3}, None, None)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "words"),
+    [
+        (logit, {"x": [0, 0, 1, 1], "z": [1, 2, 3, 4]}, "b → ∞"),
+        (logit, {"x": [0, 0, 1, 0, 1, 1], "z": [1, 2, 3, 3, 3, 4]}, "keeps rising"),
+        (logit, {"x": [1, 1, 1], "z": [1, 2, 3]}, "keeps rising"),
+        (overdispersed, {"x": [2, 3, 2, 3]}, "a → ∞"),
+        (coin_with(p, {p: Interval.open(0, 1)}), {"x": [1, 1]}, "leaves that end out"),
+        (of_x(a**x / (factorial(x) * (exp(a) - 1)), S.Naturals, {a: POSITIVE}), {"x": [1, 1, 1]}, "a → 0"),
+        (normal, {"x": [2.1] * 4}, "without bound"),
+        (mixture, {"x": TWO_GROUPS}, "local"),
+    ],
+)
+def test_a_maximum_that_is_not_attained_gives_no_estimate(model, data, words):
+    found = model.fit(data)
+    assert found.status == "not_attained"
+    assert words in " ".join(str(found).split())
+    with pytest.raises(NoResultError, match=words):
+        found.estimates  # noqa: B018
+
+
+def test_a_local_maximum_is_given_on_request():
+    found = mixture.fit({"x": TWO_GROUPS}, local=True)
+    assert found.status == "local"
+    assert found.estimates == approx({a: np.mean(TWO_GROUPS[5:]), b: np.std(TWO_GROUPS[5:])}, rel=1e-4)
+
+
+def test_a_search_lost_in_rounding_gives_no_estimate(random):
+    found = gamma_law.fit({"x": 1e9 + random.normal(size=20)})
+    assert found.status == "not_reached"
+    with pytest.raises(NoResultError, match="No maximum was reached"):
+        found.log_likelihood  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "height"),
+    [
+        (cauchy, {"x": [0, 5]}, -np.log(25 * np.pi**2)),
+        (laplace, {"x": [1, 2, 4, 8]}, -4 * np.log(4.5) - 4),
+        (of_x(S.One, Interval(a, a + 1), {a: REAL}), {"x": [0.2, 0.6]}, 0),
+        (logit, {"x": [1, 0, 1, 1], "z": [2, 2, 2, 2]}, np.log(27 / 256)),
+        (of_x(exp(-a * p) * (a * p) ** x / factorial(x), COUNT, {a: POSITIVE, p: UNIT}), {"x": [0, 2]}, -2 - np.log(2)),
+    ],
+)
+def test_one_of_several_maxima_comes_with_a_warning(model, data, height):
+    found = model.fit(data)
+    assert (found.status, found.log_likelihood) == ("not_unique", approx(height))
+    with pytest.warns(UserWarning, match="not unique"):
+        found.estimates  # noqa: B018
+
+
+def test_the_table_rounds_to_the_standard_error():
+    shown = str(coin.fit({"x": [1] * 49 + [0] * 31}))
+    assert "p 0.6125 0.0545 (0.5057, 0.7193) (0.5034, 0.7145)" in " ".join(shown.split())
+    assert "−53.4094" in shown
+
+
+def test_a_fit_pickles():
+    found = gamma_law.fit({"x": [1, 2, 4, 9]})
+    interval = found.profile_interval(a)
+    assert pickle.loads(pickle.dumps(found)).profile_interval(a) == interval
+
+
+def test_bad_questions_are_refused():
+    with pytest.raises(SymlikError, match="between 0 and 1"):
+        coin.fit({"x": [0, 1]}, level=95)
+    with pytest.raises(ModelError, match="not a parameter"):
+        coin.fit({"x": [0, 1]}).wald_interval("q")
