@@ -171,7 +171,7 @@ def _coupled(model: Declaration, moving: list[Symbol]) -> tuple[list[Symbol], tu
 
 def _determinant(*entries: Expr) -> Expr:
     side = round(len(entries) ** 0.5)
-    matrix = [entries[start : start + side] for start in range(0, len(entries), side)]
+    matrix = [list(entries[start : start + side]) for start in range(0, len(entries), side)]
     return Add(
         *((-1) ** k * entry * _minor(matrix, 0, k, _determinant) for k, entry in enumerate(matrix[0]) if entry != 0)
     )

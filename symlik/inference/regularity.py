@@ -36,6 +36,7 @@ from sympy import (
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
 from symlik.moments.observation.pieces import on_side, switches
 from symlik.moments.observation.randomness import is_random, log_density_node
@@ -48,25 +49,8 @@ from symlik.proof.nodes import Partial, symbols_in
 from symlik.proof.steps import Phrase, Step, Undecided, phrase, say
 
 # Smooth wherever they are defined. A `Piecewise` is judged by its switches.
-_ANALYTIC = (
-    exp,
-    log,
-    sin,
-    cos,
-    atan,
-    sinh,
-    cosh,
-    tanh,
-    sech,
-    erf,
-    erfc,
-    gamma,
-    factorial,
-    binomial,
-    beta,
-    besseli,
-    Piecewise,
-)
+_ELEMENTARY = (exp, log, sin, cos, atan, sinh, cosh, tanh, sech)
+_ANALYTIC = (*_ELEMENTARY, erf, erfc, gamma, factorial, binomial, beta, besseli, Piecewise)
 
 
 @dataclass(frozen=True)
@@ -100,13 +84,15 @@ def _density(model: Declaration) -> Expr:
 @once
 def _log_density(model: Declaration) -> Expr:
     """Polynomials in the observation are left unfactored, as that is how the density's own integral knows them."""
-    facts, parts = facts_of(model), []
-    for factor in Mul.make_args(_density(model)):
-        base, power = factor.args if factor.is_Pow else (factor, S.One)
-        whole = base.is_Add and is_random(model, base) and facts.positive(base)
-        parts.append(power * log(base, evaluate=False) if whole else factor)
-    kept = [part for part, factor in zip(parts, Mul.make_args(_density(model)), strict=True) if part is not factor]
-    return Add(log_of(Mul(*(part for part in parts if part not in kept)), facts), *kept)
+    facts = facts_of(model)
+
+    def is_bracket(factor: Expr) -> bool:
+        base = factor.as_base_exp()[0]
+        return bool(base.is_Add) and is_random(model, base) and facts.positive(base)
+
+    rest, brackets = split_factors(_density(model), is_bracket)
+    powers = (factor.as_base_exp() for factor in Mul.make_args(brackets) if factor != 1)
+    return Add(log_of(rest, facts), *(power * log(base, evaluate=False) for base, power in powers))
 
 
 @once

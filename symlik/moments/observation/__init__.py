@@ -1,6 +1,7 @@
 """Moments of one observation, and the integrals and series that give them."""
 
-from symlik.moments.observation.expectation import distribution_function, expect
+from symlik.moments.observation.distribution import distribution_function
+from symlik.moments.observation.expectation import expect
 from symlik.moments.observation.integration import integral
 from symlik.moments.observation.over_time import expected_total
 

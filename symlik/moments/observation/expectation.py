@@ -13,7 +13,7 @@ from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.found import Found
 from symlik.moments.observation.identity import by_the_identity
-from symlik.moments.observation.integration import concluded, integral, worked_out
+from symlik.moments.observation.integration import concluded, worked_out
 from symlik.moments.observation.randomness import is_random, mean_node
 from symlik.moments.observation.scope import Conditions, Scope, finished, merged
 from symlik.moments.observation.search import at_point, is_undefined
@@ -22,7 +22,7 @@ from symlik.moments.observation.working import Working
 from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Prob, loose_symbols, mentions
+from symlik.proof.nodes import loose_symbols, mentions
 from symlik.proof.steps import Chain, Undecided, say
 
 _MOST_ORDERS = 6
@@ -137,9 +137,8 @@ def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain)
     chain.then("expectation.weighted_values", value, variable=scope.x)
     for symbol, domain in model.domains.items():
         if symbol in model.varying and domain.values is not None and _in_an_exponent(chain.last, symbol):
-            chain.then(
-                "expectation.value_by_value", interpolated(chain.last, symbol, domain, scope.outer), variable=symbol
-            )
+            polynomial = _interpolated(chain.last, symbol, domain, scope.outer)
+            chain.then("expectation.value_by_value", polynomial, variable=symbol)
     return Found(chain.then("integral.simplify", finished(chain.last, scope.outer)).last, (), tuple(chain.steps))
 
 
@@ -147,7 +146,7 @@ def _in_an_exponent(expr: Expr, symbol: Symbol) -> bool:
     return (expr.is_Pow and mentions(expr.exp, [symbol])) or any(_in_an_exponent(part, symbol) for part in expr.args)
 
 
-def interpolated(expr: Expr, symbol: Symbol, domain: Domain, facts: Facts) -> Expr:
+def _interpolated(expr: Expr, symbol: Symbol, domain: Domain, facts: Facts) -> Expr:
     """The polynomial that agrees with the expression at each of the symbol's listed values."""
     scope, points = Scope(symbol, domain, facts), domain.values or ()
     return Add(
@@ -174,7 +173,8 @@ def _of_several_variables(model: Declaration, g: Expr, facts: Facts) -> Found:
             found = _iterated(model, g, order, facts)
         except Undecided:
             continue
-        if found.value is None or facts.sign(g).one_sided:
+        listed = all(domain.values is not None for domain in model.support.values())
+        if found.value is None or listed or facts.sign(g).one_sided:
             return found
         return _if_absolutely_convergent(model, g, found, facts)
     raise stuck
@@ -203,13 +203,14 @@ def _iterated(model: Declaration, g: Expr, order: tuple[Symbol, ...], facts: Fac
 
 def _if_absolutely_convergent(model: Declaration, g: Expr, found: Found, facts: Facts) -> Found:
     """An inner integral can cancel to 0 although E|g| is infinite, so that must be ruled out."""
+    steps = (say("expectation.any_order"), *found.steps)
     if _dominated(model, g, facts):
-        return found
+        return replace(found, steps=steps)
     size = _of_product(model, Abs(g, evaluate=False), facts)
     if size.value is None:
         quantity = mean_node(model)(g)
         return Found(None, (), (*size.steps, say("expectation.not_absolutely", Diverges(quantity), quantity=quantity)))
-    return Found(found.value, merged((*found.conditions, *size.conditions), facts), found.steps)
+    return Found(found.value, merged((*found.conditions, *size.conditions), facts), steps)
 
 
 def _dominated(model: Declaration, g: Expr, facts: Facts) -> bool:
@@ -231,21 +232,3 @@ def _degree(model: Declaration, expr: Expr) -> int | None:
     parts = [expr.base] * int(expr.exp) if power else expr.args if expr.is_Add or expr.is_Mul else [None]
     degrees = [degree for part in parts if part is not None and (degree := _degree(model, part)) is not None]
     return None if len(degrees) < len(parts) else max(degrees) if expr.is_Add else sum(degrees)
-
-
-@once
-def distribution_function(model: Declaration, t: Symbol) -> Found:
-    """P(X <= t) for t in the support of the one observed variable."""
-    (x, support), *others = model.support.items()
-    quantity = Prob(x <= t)
-    if others or (support.values is not None and not support.integer):
-        raise Undecided("expectation.no_one_formula", quantity=quantity)
-    below = Domain(support.low, t, support.low_open, False, support.integer)
-    facts = facts_of(model).within(t, facts_of(model).range_of(x))
-    found = integral(model.density, x, below, facts)
-    if any(mentions(c.left - c.right, [t]) for c in found.conditions):
-        raise Undecided("expectation.no_one_formula", quantity=quantity)
-    chain = Chain(quantity).then("expectation.up_to", Scope(x, below, facts).node(model.density), point=t)
-    return Found(
-        found.value, found.conditions, tuple(step.ranging(t, support) for step in (*chain.steps, *found.steps))
-    )
