@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,10 @@ _NUMPY: dict[str, Callable[..., Any]] = {
     "KroneckerDelta": lambda a, b: 1.0 * (a == b),
 }
 # Importing SciPy costs more than a short derivation, so a few values go through the standard library.
-_FEW = 4096
+_FEW = 50_000
 
 
+@cache
 def _scipy_functions() -> dict[str, Callable[..., Any]]:
     from scipy import special
 
@@ -50,9 +51,12 @@ def _scipy_functions() -> dict[str, Callable[..., Any]]:
 
 
 def log_gamma(x: Any) -> Any:
-    if np.size(x) > _FEW or not np.all((x > 0) & (x < 1e300)):
+    """log|gamma(x)|, which is infinite at the poles."""
+    if np.size(x) > _FEW:
         return _scipy_functions()["loggamma"](x)
-    return np.vectorize(math.lgamma, otypes=[float])(x)
+    regular = (np.abs(x) < 1e300) & ((x > 0) | (x != np.floor(x)))
+    values = np.fromiter(map(math.lgamma, np.where(regular, x, 1.0).ravel().tolist()), float, np.size(x))
+    return np.where(regular, values.reshape(np.shape(x)), np.where(np.isnan(x), np.nan, np.inf))
 
 
 class Arrays(Evaluator):

@@ -1,0 +1,179 @@
+"""Integrals and series in floats, by double-exponential rules laid where the integrand's mass is.
+
+Nodes run along the first axis, before the axes of a batch. Callers set `numpy.errstate`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symlik.numeric.landmarks import Function, Stretch, peak, roots
+
+STEP = 1 / 16
+# Terms below exp(-230), about 1e-100, of the largest are dropped: what multiplies them later cannot overflow.
+_LEAST_LOG = -230.0
+# A series is summed term by term about its peak, and its tails are integrated, as far as log-gamma keeps its digits.
+_WINDOW = 192
+_LONGEST_SERIES = 1e10
+DEEP = 4
+_ROUNDING = 1e-13
+
+
+class Integrated(NamedTuple):
+    value: Any
+    error: Any
+    size: Any
+    """The same integral of the absolute value."""
+    diverges: Any
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Weights for the nodes of a rule, with what it takes to judge its error."""
+
+    weights: Any
+    coarse: Any
+    """The weights at twice the step, on the same nodes."""
+    depth: Any
+    """How many nodes lie between this one and a place where the rule is cut off, up to `DEEP`."""
+
+    def scaled(self, factor: Any) -> Rule:
+        live = self.weights != 0
+        return Rule(np.where(live, self.weights * factor, 0.0), np.where(live, self.coarse * factor, 0.0), self.depth)
+
+    def nesting(self, inner: Rule) -> Rule:
+        """The rule for two variables, the inner one's nodes on an axis before this one's."""
+        return Rule(self.weights * inner.weights, self.coarse * inner.coarse, np.minimum(self.depth, inner.depth))
+
+    def mapped(self, change: Function) -> Rule:
+        return Rule(*map(change, np.broadcast_arrays(self.weights, self.coarse, self.depth)))
+
+    def integrate(self, values: Any) -> Integrated:
+        terms = self.scaled(values)
+        sizes = np.abs(terms.weights)
+        value, size = terms.weights.sum(axis=0), sizes.sum(axis=0)
+        rim, inside = ((sizes * (self.depth == depth)).sum(axis=0) for depth in (0, DEEP - 1))
+        error = np.abs(value - terms.coarse.sum(axis=0)) + 8 * rim + _ROUNDING * size
+        # Quadrature cannot prove divergence, but terms that still grow where the rule is cut off show it.
+        return Integrated(value, error, size, (size == np.inf) | ((rim > 0) & (inside > 0) & (rim >= inside)))
+
+
+class Grid(NamedTuple):
+    nodes: Any
+    rule: Rule
+    """For the plain integral or sum: the integrand is not in the weights."""
+    log_sizes: Any
+
+
+def lay_grid(
+    log_size: Function,
+    stretch: Stretch,
+    integer: bool = False,
+    *,
+    kinks: Sequence[Function] = (),
+    bumps: Sequence[Function] = (),
+    step: float = STEP,
+) -> Grid:
+    """Increasing nodes that suit an integrand, given the logarithm of its size.
+
+    The interval is split at the integrand's peak, at the peak of each of `bumps` (the logarithms of its terms) and
+    where any of `kinks` changes sign.
+    """
+    if integer:
+        return _series(log_size, stretch, step)
+    centre, width = peak(log_size, stretch)
+    cuts = [centre, *(peak(bump, stretch)[0] for bump in bumps)]
+    cuts += [np.where(np.isnan(root), centre, root) for kink in kinks for root in roots(kink, stretch)]
+    ends = [stretch.low, *(np.sort(cuts, axis=0) if len(cuts) > 1 else cuts), stretch.high]
+    pieces = [
+        _piece(stretch, low, high, width, step, (k == 0, k == len(cuts)))
+        for k, (low, high) in enumerate(pairwise(ends))
+    ]
+    nodes, weights, coarse = (np.concatenate(parts) for parts in zip(*pieces, strict=True))
+    return _trimmed(log_size, nodes, weights, coarse, weights == 0)
+
+
+def listed_grid(log_size: Function, nodes: Any) -> Grid:
+    """For a sum over the given nodes."""
+    log_sizes = np.broadcast_to(log_size(nodes), nodes.shape)
+    weights = 1.0 * (log_sizes != -np.inf)
+    return Grid(nodes, Rule(weights, weights, np.full(nodes.shape, DEEP)), log_sizes)
+
+
+@lru_cache(maxsize=64)
+def _abscissas(step: float, first: float, last: float) -> tuple[Any, Any, Any]:
+    """(pi/2) sinh t, its increments, and their factor in the coarse rule. The two outermost nodes only mark the cut."""
+    counts = np.arange(round(first / step), round(last / step) + 1)
+    increments = np.pi / 2 * np.cosh(counts * step) * step
+    increments[[0, -1]] = 0
+    return np.pi / 2 * np.sinh(counts * step), increments, 2.0 * (counts % 2 == 0)
+
+
+def _piece(stretch: Stretch, low: Any, high: Any, width: Any, step: float, outer: tuple[bool, bool]) -> list[Any]:
+    """Nodes, weights and coarse weights. At an outer end, where a density may be singular, the nodes come closer."""
+    bounded = Stretch(low, high).bounded
+    if all(bounded):
+        reach = [5.0 if is_outer else 3.3 for is_outer in outer]
+        s, increments, doubling = map(stretch.upright, _abscissas(step, -reach[0], reach[1]))
+        gap, end = (high - low) / (1 + np.exp(2 * np.abs(s))), np.where(s < 0, low, high)
+        nodes, weights = end - np.copysign(gap, s + 1e-300), (high - low) * increments / (2 * np.cosh(s) ** 2)
+    else:
+        end, way = (low, 1) if bounded[0] else (high, -1)
+        s, increments, doubling = (stretch.upright(part[::way]) for part in _abscissas(step, -4.0, 5.7))
+        gap = width * np.exp(s)
+        nodes, weights = end + way * gap, gap * increments
+    weights = np.where(gap > 2e-15 * np.abs(end), weights, 0.0)
+    return [stretch.spread(part) for part in (nodes, weights, weights * doubling)]
+
+
+def _series(log_size: Function, stretch: Stretch, step: float) -> Grid:
+    low, high = np.ceil(stretch.low - 1e-9), np.floor(stretch.high + 1e-9)
+    longest = np.nanmax(high - low, initial=0)
+    if longest < 2 * _WINDOW:
+        nodes = stretch.spread(low + stretch.upright(np.arange(longest + 1)))
+        return listed_grid(lambda k: np.where(k <= high, log_size(np.minimum(k, high)), -np.inf), nodes)
+    centre, width = peak(lambda x: log_size(np.round(x)), Stretch(low - 0.49, high + 0.49, stretch.batch))
+    first = np.maximum(low, np.minimum(np.round(centre) - _WINDOW // 2, high - _WINDOW + 1))
+    nodes = stretch.spread(first + stretch.upright(np.arange(_WINDOW)))
+    coarse = 1.0 * (nodes <= high)
+    parts, width = [[nodes, coarse.copy(), coarse]], np.fmax(width, _WINDOW / 8)
+    for way, end in ((-1, low), (1, high)):
+        last = 0 if way < 0 else -1
+        goes_on = way * (end - nodes[last]) > 0
+        if goes_on.any():
+            # Euler and Maclaurin's first correction to the midpoint rule; the coarse rule goes without it.
+            parts[0][1][last] += goes_on / 24
+            parts[0][1][last - way] -= goes_on / 24
+            ends = (nodes[last] + way / 2, np.where(goes_on | np.isinf(end), end, nodes[last]) + way / 2)[::way]
+            parts.append(_piece(stretch, ends[0], ends[1], width, step, (False, False)))
+    nodes, weights, coarse = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+    in_tail = stretch.upright(np.arange(len(nodes)) >= _WINDOW)
+    weights = np.where(np.abs(nodes) < _LONGEST_SERIES, weights, 0.0)
+    return _trimmed(
+        log_size, np.clip(nodes, -_LONGEST_SERIES, _LONGEST_SERIES), weights, coarse, in_tail & (weights == 0)
+    )
+
+
+def _trimmed(log_size: Function, nodes: Any, weights: Any, coarse: Any, cut: Any) -> Grid:
+    """Drop the nodes that add nothing, and mark how near each of the others is to one that was dropped."""
+    log_sizes = np.broadcast_to(log_size(nodes), nodes.shape)
+    terms = np.where(weights > 0, log_sizes + np.log(weights), -np.inf)
+    terms = np.where(terms < np.inf, terms, -np.inf)
+    live = terms > terms.max(axis=0) + _LEAST_LOG
+    near = cut | (~live & (weights > 0) & (log_sizes != -np.inf))
+    depth = np.full(nodes.shape, DEEP)
+    for _ in range(DEEP):
+        before = near.copy()
+        near[1:] |= before[:-1]
+        near[:-1] |= before[1:]
+        depth -= near
+    kept = live.reshape(len(live), -1).any(axis=1)
+    kept[0] |= not kept.any()
+    rule = Rule((weights * live)[kept], (coarse * live)[kept], depth[kept])
+    return Grid(nodes[kept], rule, np.where(live, log_sizes, -np.inf)[kept])

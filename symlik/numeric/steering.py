@@ -1,0 +1,154 @@
+"""Random points that meet conditions, even ones that chance never meets, such as "all observations are equal"."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sympy import Expr, S, Symbol
+
+from symlik.numeric.arrays import Arrays
+from symlik.numeric.draws import Adjust, Uniforms, allowed, count_of, draw_cloud, rows
+from symlik.numeric.evaluator import COMPARISONS, Evaluator, MissingValue
+from symlik.numeric.landmarks import secant
+from symlik.numeric.point import Point
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import symbols_in
+
+Over = tuple[tuple[Symbol, Domain], ...]
+
+_MOST_ENTRIES = 8192
+_ENOUGH = 4
+# Drawn values are of order 1, so sides this close are equal but for rounding.
+_TIE = 1e-11
+
+
+class Admissible(NamedTuple):
+    cloud: Point
+    solved: tuple[tuple[Symbol, Relation], ...] = ()
+    """The symbols that were found from an equation, to a float's digits. `settle` gives them more."""
+
+
+def admissible(arrays: Arrays, size: int, conditions: Sequence[Relation] = (), over: Over = ()) -> Admissible:
+    """A cloud of points with samples of this size that meet the conditions. It is empty if none is found.
+
+    Plain draws come first. Failing those come far and degenerate ones, then symbols solved from the equations, and
+    last samples outside the support, for a case such as "theta < max x".
+    """
+    model, sets = arrays.model, dict(over)
+    with np.errstate(all="ignore"):
+        plain = plain_cloud(model, size, over)
+        found = [_meeting(arrays, plain, conditions)]
+        on_size = [c for c in conditions if _symbols(c) <= {model.n}]
+        if count_of(found[0]) >= min(_ENOUGH, count_of(plain) or 1) or not all(
+            arrays.holds(c, plain).all() for c in on_size
+        ):
+            return Admissible(found[0])
+        uniforms, count = Uniforms(size + 1), _count(size, 512)
+        reach = 1 + 3 * uniforms(count, 1) ** 2
+        if solved := _unknowns(model, conditions, sets):
+            moved = settle(arrays, plain, solved, rounds=40)
+            moved = _meeting(arrays, rows(moved, allowed(arrays, moved, sets)), conditions)
+            if count_of(moved) >= _ENOUGH:
+                return Admissible(moved, solved)
+        for adjust in (None, _degenerate(arrays, conditions, uniforms, count)):
+            found.append(_meeting(arrays, draw_cloud(model, size, count, uniforms, sets, reach, adjust), conditions))
+            if count_of(found[-1]) >= _ENOUGH:
+                break
+        best = max(found, key=count_of)
+        if not count_of(best) and model.edge_params:
+            best = _meeting(arrays, mismatched(model, plain), conditions)
+        return Admissible(rows(best, slice(count_of(plain) or None)))
+
+
+@once
+def plain_cloud(model: Declaration, size: int, over: Over) -> Point:
+    """The same points for every question, so that what is computed at them can be remembered. Far ones come last."""
+    count = _count(size, 48)
+    cloud = draw_cloud(model, size, count, Uniforms(size), dict(over), np.linspace(-1, 2.5, count).clip(1)[:, None])
+    if count_of(cloud) >= _ENOUGH:
+        return cloud
+    return rows(draw_cloud(model, size, _count(size, 2048), Uniforms(size), dict(over), reach=2.0), slice(48))
+
+
+def mismatched(model: Declaration, cloud: Point) -> Point:
+    """Each sample with another point's parameters, under which it may lie outside the support."""
+    moved = cloud.moved({p: np.roll(cloud.values[p], 1, axis=0) for p in model.params})
+    return rows(moved, allowed(Arrays(model), moved, {}, in_support=False))
+
+
+def settle(arithmetic: Evaluator, point: Point, solved: Sequence[tuple[Symbol, Relation]], rounds: int = 6) -> Point:
+    """Move each symbol to a root of its equation."""
+    for symbol, relation in [*solved] * len(solved):
+
+        def gap(value: Any, start: Point = point, symbol: Symbol = symbol, relation: Relation = relation) -> Any:
+            moved = start.moved({symbol: value})
+            return arithmetic.value(relation.left, moved) - arithmetic.value(relation.right, moved)
+
+        guess = point.values[symbol]
+        point = point.moved({symbol: secant(gap, guess * (1 + 2**-20) + 2**-30, guess, rounds)})
+    return point
+
+
+def _count(size: int, wanted: int) -> int:
+    return max(2, min(wanted, wanted * _MOST_ENTRIES // (64 * size)))
+
+
+def _symbols(relation: Relation) -> frozenset[Symbol]:
+    return symbols_in(relation.left) | symbols_in(relation.right)
+
+
+def _meeting(arrays: Arrays, cloud: Point, conditions: Sequence[Relation]) -> Point:
+    """A condition on the typical observation must hold at each one."""
+    if not conditions:
+        return cloud
+    met = np.ones((count_of(cloud), cloud.size), dtype=bool)
+    for condition in conditions:
+        whole = cloud.observing(cloud.sample)
+        left, right = arrays.value(condition.left, whole), arrays.value(condition.right, whole)
+        tied = (left == right) | (np.abs(left - right) <= _TIE * (1 + np.fmin(np.abs(left), np.abs(right))))
+        gap = np.where(tied, 0.0, left - right)
+        met &= COMPARISONS[condition.op](gap, 0) & ~np.isnan(gap)
+    return rows(cloud, met.all(axis=1))
+
+
+def _unknowns(
+    model: Declaration, conditions: Sequence[Relation], over: Mapping[Symbol, Domain]
+) -> tuple[tuple[Symbol, Relation], ...]:
+    """For each equation, a continuous symbol to solve it for."""
+    free = [s for s, domain in {**model.known, **model.params, **over}.items() if not domain.discrete]
+    chosen: dict[Symbol, Relation] = {}
+    for condition in conditions:
+        candidates = [s for s in free if s in _symbols(condition) and s not in chosen]
+        if condition.op == "=" and candidates:
+            chosen[condition.left if condition.left in candidates else candidates[-1]] = condition
+    return tuple(chosen.items())
+
+
+def _degenerate(arrays: Arrays, conditions: Sequence[Relation], uniforms: Uniforms, count: int) -> Adjust:
+    """Give the symbols of the conditions special values: one for the whole sample, an end of the set, another's."""
+    named = sorted(frozenset().union(*map(_symbols, conditions)), key=str)
+    sides = [side for c in conditions for side in (c.left, c.right) if side.is_number and side.is_finite]
+    model = arrays.model
+    steered = {*named, *(x for x, u in model.previous.items() if u in named)}
+    steered |= {u for x, u in model.previous.items() if x in steered}
+    choices: dict[Symbol, Any] = {}
+
+    def adjust(symbol: Symbol, domain: Domain, drawn: Any, point: Point) -> Any:
+        if symbol not in steered:
+            return drawn
+        specials: list[Expr] = [domain.low, domain.high, S.Zero, S.One, *sides, *(s for s in named if s != symbol)]
+        options = [drawn[:, :1], drawn[:, :1], drawn, drawn]
+        for special in specials:
+            try:
+                options.append(arrays.value(special, point))
+            except MissingValue:
+                options.append(drawn)
+        choice = choices.setdefault(symbol, (uniforms(count, 1) * len(options)).astype(int))
+        chosen = np.select([choice == k for k in range(len(options))], options)
+        return np.where(arrays.contains(domain, chosen, point), chosen, drawn)
+
+    return adjust
