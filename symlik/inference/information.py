@@ -17,9 +17,9 @@ from symlik.moments.found import Found
 from symlik.moments.observation import expect, expected_total
 from symlik.moments.observation.randomness import log_density_node, mean_node
 from symlik.moments.observation.scope import condition, finished, merged
-from symlik.proof.claims import Claim, Relation
+from symlik.proof.claims import AllOf, Claim, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Det, Expect, Info, Partial, Total, loose_symbols, symbols_in
+from symlik.proof.nodes import Det, Expect, Info, Moment, Partial, Total, loose_symbols, symbols_in
 from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, closed, phrase, say
 
 __all__ = ["cramer_rao", "information", "regularity"]
@@ -49,7 +49,7 @@ def information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
     whole = _of_the_sample(model, quantity, mean, one.value)
     conditions = [*(c for verdict in verdicts for c in verdict.conditions), *one.conditions, *whole.conditions]
     statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
-    steps = (*one.steps, *whole.steps)
+    steps = (*one.steps, say("information.whole_sample"), *whole.steps)
     return closed(
         model,
         "information",
@@ -82,10 +82,12 @@ def _by_curvature(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tu
     curvature = derivative(score, q)
     chain = Chain(Partial(log_density_node(model), p, q))
     chain.then("information.differentiate", Partial(score, q), parameter=p)
-    chain.then("information.differentiate", curvature, parameter=q)
+    chain.then("information.differentiate_again" if p == q else "information.differentiate", curvature, parameter=q)
     found = expect(model, curvature)
     value = None if found.value is None else facts_of(model).oriented(tidy(-found.value))
-    return -mean_node(model)(curvature), Found(value, found.conditions, (opening, *chain.steps, *found.steps))
+    signpost = [say("information.its_mean")] if found.steps and found.steps[0].in_chain else []
+    mean = mean_node(model)(curvature) if found.steps else curvature
+    return -mean, Found(value, found.conditions, (opening, *chain.steps, *signpost, *found.steps))
 
 
 def _by_the_scores(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tuple[Expr, Found]:
@@ -103,10 +105,10 @@ def _of_two_values(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
     """Keeps the probability in the form that the user gave it, which a design would lose in lowest terms."""
     ((x, domain),) = model.support.items()
     masses = [settled(model.density.xreplace({x: value})) for value in domain.values or ()]
-    slopes = [derivative(masses[1], r) for r in (p, q)]
+    slopes = [shortest(slope := derivative(masses[1], r), finished(slope, facts_of(model))) for r in (p, q)]
     mean = mean_node(model)(Partial(log_density_node(model), p) * Partial(log_density_node(model), q))
     chain = Chain(mean)
-    chain.then("expectation.weighted_values", Add(*(derivative(m, p) * derivative(m, q) / m for m in masses)))
+    chain.then("expectation.weighted_values", Add(*(Mul(*slopes) / mass for mass in masses)))
     value = chain.then("information.opposite", Mul(*slopes) / Mul(*masses)).last
     if 3 * length(lowest := finished(value, facts_of(model))) < 2 * length(value):
         chain.then("integral.simplify", lowest)
@@ -114,19 +116,19 @@ def _of_two_values(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
 
 
 def _of_the_sample(model: Declaration, quantity: Expr, mean: Expr, share: Expr) -> Found:
-    chain = Chain(quantity)
+    chain, insert = Chain(quantity), "information.insert" if mean.has(Moment) else "integral.simplify"
     if model.identical:
         chain.then("information.one" if model.n == 1 else "information.identical", model.n * mean)
-        return Found(chain.then("information.insert", model.n * share).last, (), tuple(chain.steps))
+        return Found(chain.then(insert, model.n * share).last, (), tuple(chain.steps))
     if model.previous:
         chain.then("information.given_past", Expect(Total(mean)))
     else:
         chain.then("information.independent", over_sample(model, Total, mean))
     if loose_symbols(share) & model.random:
         found = expected_total(model, share)
-        chain.then("information.insert", Expect(Total(share)))
+        chain.then(insert, Expect(Total(share)))
         return Found(found.value, found.conditions, (*chain.steps, *found.steps))
-    chain.then("information.insert", over_sample(model, Total, share))
+    chain.then(insert, over_sample(model, Total, share))
     whole = total(model, share)
     if any(domain.values is not None for domain in model.covariates.values()):
         whole = shortest(whole, finished(normal(model, whole), facts_of(model)))
@@ -145,7 +147,7 @@ def cramer_rao(model: Declaration, target: Expr) -> Proof:
                 model, "cramer_rao", 1 / lemma.quantity, verdict.obstacle, verdict.evidence, uses=(lemma,)
             )
     block, lemmas = _coupled(model, moving)
-    slopes = [S.One if target == p else Partial(target, p) if p in moving else S.Zero for p in block]
+    slopes = [Partial(target, p) if block == [p] != [target] else derivative(target, p) for p in block]
     quantity = _quadratic_form(slopes, [[_entry(model, p, q).quantity for q in block] for p in block], Det)
     if broken := next((lemma for lemma in lemmas if lemma.value is None), None):
         obstacle = dict(broken.statement.terms)["reason"]
@@ -202,6 +204,8 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
     slopes = [derivative(target, p) for p in block]
     key = "information.bound_theorem" if len(model.params) == 1 else "information.bound_theorem_matrix"
     steps = [say(key, target=target)]
+    gradient = tuple(Relation(Partial(target, p), "=", slope) for p, slope in zip(block, slopes, strict=True))
+    steps += [say("information.gradient", AllOf(gradient))] if len(block) > 1 and target not in block else []
     steps += [say("information.block", parameters=tuple(block))] if 0 < len(block) < len(model.params) else []
     chain = Chain(quantity).then("information.bound_insert", _quadratic_form(slopes, matrix, _determinant))
     value = chain.then("integral.simplify", readable(model, finished(chain.last, facts))).last

@@ -141,7 +141,8 @@ def _moving_end(model: Declaration, parameter: Symbol) -> tuple[Step, ...]:
     ends = ((x, end) for x, domain in model.support.items() for end in (domain.high, domain.low))
     x, end = next((x, end) for x, end in ends if parameter in symbols_in(end))
     speed = Relation(Partial(end, parameter), "=", derivative(end, parameter))
-    steps = [say("information.end_moves", speed, variable=x, end=end, parameter=parameter)]
+    key = "information.end_is_parameter" if end == parameter else "information.end_moves"
+    steps = [say(key, speed, variable=x, end=end, parameter=parameter)]
     score = one_score(model, parameter)
     if not is_random(model, score) and Sign.ZERO not in facts.sign(score := finished(score, facts)):
         claim = Relation(Partial(log_density_node(model), parameter), "=", score)

@@ -24,10 +24,10 @@ def power_rule(shape: Shape, scope: Scope) -> Working:
         value, needed = _of_power(Bracket(bracket.intercept, bracket.slope, bracket.power + k, bracket.logs), scope)
         parts.append(comb(degree, k) * (-bracket.intercept) ** (degree - k) * value)
         conditions += needed
-    key = "integral.bracket_powers" if degree or bracket.logs else "integral.power"
-    return by(
-        key, Add(*parts) / bracket.slope**degree, conditions, **({"base": base} if key != "integral.power" else {})
-    )
+    value = Add(*parts) / bracket.slope**degree
+    if degree or bracket.logs:
+        return by("integral.bracket_powers", value, conditions, base=scope.bound(base))
+    return by("integral.power", value, conditions)
 
 
 def _of_power(bracket: Bracket, scope: Scope) -> tuple[Expr, Conditions]:

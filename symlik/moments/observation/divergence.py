@@ -23,11 +23,13 @@ _FIRST_TERMS = 4
 
 def divergence(integrand: Expr, scope: Scope, quantity: Expr) -> tuple[Step, ...] | None:
     """The steps that show it, or None. A finite value needs absolute convergence, so one bad end is enough."""
-    claim = Diverges(quantity)
+    claim, node = Diverges(quantity), scope.node(integrand)
+    stated = node == quantity or len(scope.outer.model.support) > 1 or scope.domain.values is not None
+    opening = () if stated else (say("integral.in_question", quantity=quantity, integral=node),)
     try:
         for piece, part in _smooth_pieces(integrand, scope):
             if step := _bad_series(piece, part) if scope.domain.discrete else _bad_end(piece, part):
-                return step, say("integral.diverges", claim, quantity=claim.expr)
+                return *opening, step, say("integral.diverges", claim, quantity=quantity)
     except Undecided:
         pass
     return None
@@ -58,14 +60,14 @@ def _bad_end(integrand: Expr, scope: Scope, ends: tuple[bool, ...] = (True, Fals
         try:
             growth = approach.growth(integrand)
             approach.side(growth.constant)
-            if step := _comparison(integrand, growth, approach, -1 if upper else 1):
+            if step := _comparison(integrand, scope, growth, approach, -1 if upper else 1):
                 return step
         except Unclear:
             continue
     return None
 
 
-def _comparison(integrand: Expr, growth: Growth, approach: Approach, side: int) -> Step | None:
+def _comparison(integrand: Expr, scope: Scope, growth: Growth, approach: Approach, side: int) -> Step | None:
     """Compare with the reciprocal of the distance, whose integral is infinite both at a point and at infinity."""
     x, end, facts = approach.x, approach.end, approach.far.outer
     distance = -side * x if end.is_infinite else side * (x - end)
@@ -73,14 +75,15 @@ def _comparison(integrand: Expr, growth: Growth, approach: Approach, side: int) 
     if growth.rapid == 0 and facts.sign(scaled.power) is Sign.NONNEGATIVE and growth.logs == 0:
         power = growth.power if end.is_infinite else -growth.power
         claim = Tends(integrand / distance**power, x, end, side, finished(growth.constant, facts))
-        return say("integral.like_a_power", claim, power=distance**power, point=end)
+        return say("integral.comparison", claim, other=scope.bound(distance**power), point=end)
     trend = approach.trend(scaled)
     if trend < 0 and scaled.power == 0 and growth.rapid == 0 and growth.logs == -1:
         distance, trend = distance * Abs(log(distance)), 0
     if trend < 0:
         return None
     value = approach.side(growth.constant) * S.Infinity if trend else finished(growth.constant, facts)
-    return say("integral.comparison", Tends(distance * integrand, x, end, side, value), other=1 / distance, point=end)
+    claim = Tends(distance * integrand, x, end, side, value)
+    return say("integral.comparison", claim, other=scope.bound(1 / distance), point=end)
 
 
 def _bad_series(summand: Expr, scope: Scope) -> Step | None:
@@ -122,4 +125,4 @@ def _by_ratio_or_stirling(summand: Expr, found: Summand, scope: Scope) -> Step |
     if surplus or found.ratio != 1 or not scope.outer.nonnegative(power + 1):
         return None
     claim = Tends(summand / k**power, k, S.Infinity, -1, finished(found.constant * weights[-1], scope.outer))
-    return say("integral.like_a_power", claim, power=k**power, point=S.Infinity)
+    return say("integral.comparison", claim, other=scope.bound(k**power), point=S.Infinity)

@@ -37,6 +37,8 @@ def expected_total(model: Declaration, h: Expr) -> Found:
         sums[part] = _written(model, _solved(S.One, course, S.Zero))
         conditions += [*found.conditions, *_denominators(model, sums[part])]
         steps += [*found.steps, say("chain.summed", Relation(Expect(Total(part)), "=", sums[part]))]
+    if h in sums:
+        return Found(sums[h], merged(conditions, facts_of(model)), tuple(dict.fromkeys(steps)))
     chain = Chain(Expect(Total(h)))
     chain.then("expectation.linearity", fixed + Add(*(weight * Expect(Total(part)) for part, weight in random.items())))
     chain.then("expectation.insert", fixed + Add(*(weight * sums[part] for part, weight in random.items())))

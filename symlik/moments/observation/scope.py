@@ -51,6 +51,10 @@ IN_GAMMAS: dict[type, Callable[..., list[tuple[Expr, int]]]] = {
 """The arguments of the gamma functions that make up each function, with their powers."""
 
 
+class BoundSymbol(Symbol):
+    """Prints as the letter that it is named by, with no index."""
+
+
 class Unbounded(Undecided):
     """A rule's convergence condition is false, so no other rule is worth trying."""
 
@@ -142,6 +146,10 @@ class Scope:
         node = Expr.__new__(kind, integrand, Tuple(self.x, self.low, self.high, sympify=False))
         node.is_commutative = True
         return node
+
+    def bound(self, expr: Expr) -> Expr:
+        """For a reason's terms, in which the variable is that of the integral and not an observation."""
+        return expr.xreplace({self.x: BoundSymbol(self.x.name)})
 
     def no_rule(self, integrand: Expr) -> Undecided:
         return Undecided("integral.no_rule", integral=self.node(integrand))

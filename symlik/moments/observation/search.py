@@ -72,7 +72,7 @@ class Search:
         first = pieces[0][1]
         reason = phrase("integral.one_formula")
         if len(pieces) > 1:
-            reason = phrase("integral.split", variable=first.x, point=first.high)
+            reason = phrase("integral.split", variable=first.bound(first.x), point=first.high)
         whole = combined(reason, parts)
         return replace(whole, conditions=conditions + whole.conditions)
 
@@ -82,7 +82,7 @@ class Search:
             return self._in_pieces(halves, (), 0)
         if scope.low.is_infinite:
             mirrored, turned = scope.part(-scope.high, S.Infinity), summand.xreplace({scope.x: -scope.x})
-            reason = phrase("integral.mirror", variable=scope.x)
+            reason = phrase("integral.mirror", variable=scope.bound(scope.x))
             return self._series(turned, mirrored).after(reason, mirrored.node(turned))
         parts = terms(summand, scope)
         if any(_may_divide_by_zero(term, scope) for term in parts):
@@ -124,7 +124,7 @@ class Search:
         """Most promising first. Some apply only to a single term, and wait until the integrand is multiplied out."""
 
         def substitution(method: Callable[..., Change | None], clue: Expr | Term) -> Move:
-            return lambda: self._substituted(method(integrand, clue, scope), moves)
+            return lambda: self._substituted(method(integrand, clue, scope), scope, moves)
 
         _, hard = split_factors(integrand, lambda factor: not _is_whole_power_of_sum(factor))
         inner = list(dict.fromkeys(inner_candidates(hard, core, scope)))
@@ -138,10 +138,10 @@ class Search:
             further = dict.fromkeys(further_candidates(core, scope))
             yield from (substitution(changed, forward) for forward in further if forward not in inner)
 
-    def _substituted(self, change: Change | None, moves: int) -> Working | None:
+    def _substituted(self, change: Change | None, scope: Scope, moves: int) -> Working | None:
         if change is None:
             return None
-        reason = phrase("integral.substitute", new=change.scope.x, old=change.forward)
+        reason = phrase("integral.substitute", new=change.scope.x, old=scope.bound(change.forward))
         return self.solve(change.integrand, change.scope, moves - 1).after(reason, change.scope.node(change.integrand))
 
     def _rewritten(self, key: str, form: Expr, scope: Scope, moves: int) -> Working | None:

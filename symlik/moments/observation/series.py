@@ -49,9 +49,12 @@ class Summand:
 
     def weight(self, k: Expr) -> Expr:
         """All but the constant and the polynomial."""
-        gammas = [Mul(*(_written(slope * k + offset) for slope, offset in side)) for side in (self.above, self.below)]
+        above, below = (
+            Mul(*(_written(slope * k + offset, slope < 0) for slope, offset in side))
+            for side in (self.above, self.below)
+        )
         powers = (Pow(k + offset, power) for offset, power in self.powers.items())
-        return Mul(self.ratio**k, gammas[0], 1 / gammas[1], *powers)
+        return Mul(self.ratio**k, above, 1 / below, *powers)
 
     def by_degree(self, k: Expr) -> list[Expr]:
         """The polynomial's coefficients, from the constant up."""
@@ -59,13 +62,14 @@ class Summand:
         return [found.get((degree,), S.Zero) for degree in range(max(found, default=(0,))[0] + 1)]
 
 
-def _written(argument: Expr) -> Expr:
+def _written(argument: Expr, counts: bool = False) -> Expr:
+    """As a factorial where that is how it is usually seen."""
     if argument.is_Rational:
         return gamma(argument)
-    whole = argument.as_coeff_Add()[0]
-    return (
-        factorial(argument - 1, evaluate=False) if whole.is_Integer and whole > 0 else gamma(argument, evaluate=False)
-    )
+    number = argument.as_coeff_Add()[0]
+    if counts or (number.is_Integer and number > 0):
+        return factorial(argument - 1, evaluate=False)
+    return gamma(argument, evaluate=False)
 
 
 def summand_of(term: Term, scope: Scope) -> Summand | None:

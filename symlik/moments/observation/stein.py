@@ -72,7 +72,8 @@ def _ellipse(model: Declaration) -> _Ellipse | None:
         for k in range(j, len(variables))
     ]
     if len(variables) == 1:
-        opening = say("expectation.by_parts", stated[0], deviation=deviations[0], spread=spread[0][0])
+        key = "expectation.by_parts_unit" if spread[0][0] == 1 else "expectation.by_parts"
+        opening = say(key, stated[0], deviation=deviations[0], spread=spread[0][0])
         return _Ellipse(centre, spread, (opening, say("expectation.by_parts_first", AllOf(tuple(moments)))))
     opening = say("expectation.by_parts_pair", AllOf(tuple(stated)))
     return _Ellipse(centre, spread, (opening, say("expectation.by_parts_solved", AllOf(tuple(moments)))))

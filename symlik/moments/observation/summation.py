@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from math import comb
 
-from sympy import Add, Expr, Mul, Pow, S, besseli, exp, log, polylog, sqrt, zeta
+from sympy import Add, Expr, Mul, Pow, S, besseli, exp, factorial, log, polylog, sqrt, zeta
 from sympy.functions.combinatorial.numbers import stirling
 
 from symlik.algebra.rational import tidy
@@ -167,8 +167,8 @@ def _negative_binomial(summand: Summand, scope: Scope) -> Working:
 
 def _binomial(summand: Summand, scope: Scope) -> Working:
     (size,) = _offsets(summand.below)
-    value = power_of(finished(1 + summand.ratio, scope.outer), size - 1, scope.outer) / gamma_of(size)
-    return by("integral.binomial_theorem", value)
+    value = power_of(finished(1 + summand.ratio, scope.outer), size - 1, scope.outer)
+    return by("integral.binomial_theorem", value / factorial(size - 1, evaluate=size.is_Integer))
 
 
 def _bessel(summand: Summand, scope: Scope) -> Working | None:
