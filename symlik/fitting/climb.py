@@ -148,7 +148,8 @@ def _polished(land: Landscape, start: Peak, slopes: Slopes, moving: Any) -> Peak
         trial = u.copy()
         trial[moving] += slopes.step
         there = land.slopes(trial, moving)
-        if there is None or there.value < slopes.value - TIE - 4 * start.error:
+        # On a curved ridge a step may lose a little, which the next wins back.
+        if there is None or there.value < start.value - _NEAR - 4 * start.error:
             break
         if slopes.distance <= there.distance and slopes.distance < _CLOSE_ENOUGH:
             break
@@ -158,7 +159,8 @@ def _polished(land: Landscape, start: Peak, slopes: Slopes, moving: Any) -> Peak
     if slopes.concave and slopes.distance <= _CLOSE_ENOUGH + slopes.blur + 10 * start.error:
         last = u.copy()
         last[moving] += slopes.step
-        if top := _confirmed(land, last, slopes.axes, moving, start.error):
+        top = _confirmed(land, last, slopes, moving, start.error)
+        if top and top.value >= start.value - top.margin(start):
             return top
     further = Peak(u, *land.height(u), heading=heading)
     if slopes.distance <= _ARRIVED + slopes.blur and further.value >= start.value - further.margin(start):
@@ -166,15 +168,21 @@ def _polished(land: Landscape, start: Peak, slopes: Slopes, moving: Any) -> Peak
     return replace(further if further.sure_value > start.sure_value else start, u=start.u, heading=heading)
 
 
-def _confirmed(land: Landscape, u: Vector, axes: Vector, moving: Any, error: float) -> Peak | None:
+def _confirmed(land: Landscape, u: Vector, slopes: Slopes, moving: Any, error: float) -> Peak | None:
     """A small score proves nothing on a plateau: the values themselves must fall as the curvature says."""
     fall = max(1e-7, 30 * error)
-    spokes = np.zeros((len(axes), land.size))
-    spokes[:, moving] = axes.T
+    spokes = np.zeros((len(slopes.axes), land.size))
+    spokes[:, moving] = slopes.axes.T
     reach = np.sqrt(2 * fall) * spokes
     values = land.heights(u + np.concatenate([np.zeros((1, land.size)), reach, -reach]), bounded=False)[0]
     falls = (values[0] - values[1:]) / fall
-    return Peak(u, values[0], error, spokes.T @ spokes) if np.all((falls > 0.4) & (falls < 2.5)) else None
+    # They fall faster beside a curved ridge. That is believed only where Newton's steps have all but vanished.
+    most = (
+        np.inf
+        if np.all(np.abs(slopes.step) < 1e-6 * (np.abs(u) + land.space.curved)[moving]) and slopes.distance
+        else 2.5
+    )
+    return Peak(u, values[0], error, spokes.T @ spokes) if np.all((falls > 0.4) & (falls < most)) else None
 
 
 def _onto_an_edge(land: Landscape, peak: Peak, moving: Any) -> Vector | None:

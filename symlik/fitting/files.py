@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Mapping
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -39,7 +38,7 @@ def read_table(
         used = [k for k, heading in enumerate(headings) if matched(model, heading)]
         _refuse_summary_row(cells)
         columns = cells[used].set_axis([headings[k] for k in used], axis=1)
-        mark = decimal or _decimal_mark(dict(columns.items()), separator)
+        mark = decimal or _decimal_mark([column for _, column in columns.items()], separator)
         return pd.concat([_numbers(column, mark) for _, column in columns.items()], axis=1), empty_rows
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
@@ -130,9 +129,9 @@ def _grouped(mark: str) -> str:
     return rf"[-+−]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{_OTHER_MARK[mark]}]\d*)?"
 
 
-def _decimal_mark(columns: Mapping[str, pd.Series], separator: str) -> str:
+def _decimal_mark(columns: list[pd.Series], separator: str) -> str:
     """Any cell that can be read only one way decides for the file. 1,234 can be read in two."""
-    cells = pd.concat(columns.values())
+    cells = pd.concat(columns)
     commas = cells[cells.str.contains(",", regex=False)]
     if commas.empty and (separator != ";" or len(columns) == 1):
         return "."
@@ -159,10 +158,8 @@ def _numbers(cells: pd.Series, mark: str) -> pd.Series:
     missing = unread.str.lower().isin(_MISSING)
     faulty = (stray | pd.to_numeric(plain, errors="coerce").isna()) & ~missing
     if faulty.any():
-        row = faulty.idxmax()
-        raise DataError(
-            f"{cells.name} = {cells[row]!r:.60} in row {row} is not a number with the decimal mark '{mark}'"
-        )
+        row, cell = next(iter(unread[faulty].items()))
+        raise DataError(f"{cells.name} = {cell!r:.60} in row {row} is not a number with the decimal mark '{mark}'")
     # Python's own conversion is correctly rounded, and that of pandas is not.
     texts = cells.astype(object).where(numbers.notna(), plain.astype(object).where(~missing, "nan"))
-    return texts.astype(float).rename(cells.name)
+    return texts.astype(float)

@@ -128,9 +128,8 @@ def _named(model: Declaration, data: Any) -> dict[str, Any]:
     else:
         given = by_name(data)
         headings = [str(key).replace("**", "^") for key, _ in data.items()]
-    names = {heading: matched(model, heading) for heading in given}
     # A heading that is spelled as in the model wins over one in another case.
-    names = {heading: name for heading, name in names.items() if name and (name == heading or name not in given)}
+    names = {h: name for h in given if (name := matched(model, h)) and (name == h or name not in given)}
     for name, times in Counter(names[heading] for heading in headings if heading in names).items():
         if times > 1:
             raise DataError(f"the data hold {times} columns named {name}")

@@ -159,9 +159,10 @@ def span_of(data: Quick, bounds: Iterable[Bound], values: Mapping[Symbol, Any]) 
     high: Any = np.float64(np.inf)
     for bound in bounds:
         root, slope = np.atleast_1d(data.value(bound.root, point), data.value(bound.slope, point))
-        lows, highs = np.where(slope > 0, root, -np.inf), np.where(slope < 0, root, np.inf)
-        low = np.fmax(low, np.fmax.reduce(lows, axis=-1, keepdims=lows.ndim > 1))
-        high = np.fmin(high, np.fmin.reduce(highs, axis=-1, keepdims=highs.ndim > 1))
+        lows: Any = np.where(slope > 0, root, -np.inf)
+        highs: Any = np.where(slope < 0, root, np.inf)
+        low = np.fmax(low, np.nanmax(lows, axis=-1, keepdims=lows.ndim > 1, initial=-np.inf))
+        high = np.fmin(high, np.nanmin(highs, axis=-1, keepdims=highs.ndim > 1, initial=np.inf))
     return Span(low, high)
 
 

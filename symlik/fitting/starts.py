@@ -74,7 +74,7 @@ def _spread_out(column: Vector) -> Vector:
 
 
 def _landmarks(model: Declaration, sample: Sample) -> tuple[Vector, Vector]:
-    """Values besides the observations that a location might take, and positive ones for a scale, a rate, a shape or a slope."""
+    """Values that a location might take, and positive ones for a scale, a rate, a shape or a slope."""
     places, sizes, spreads = [], [_DECADES], [1.0]
     for x in model.support:
         column = np.sort(sample.columns[x])

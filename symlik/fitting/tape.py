@@ -44,7 +44,7 @@ class Tape:
             )
             # Numbers are multiplied before columns.
             slots = tuple(map(self._slot, sorted(parts, key=self.model.varies) if node.is_Mul else parts))
-            negated = node.is_Mul and len(slots) == 2 and parts[0] is S.NegativeOne and self.exact[slots[1]]
+            negated = node.is_Mul and len(slots) == 2 and node.args[0] is S.NegativeOne and self.exact[slots[-1]]
             self._slots[node] = len(self.nodes)
             self.nodes.append(node)
             self.parts.append(slots)
@@ -98,7 +98,9 @@ class Player:
             if type(node) is Total:
                 errors[slot] = self.arithmetic.summed(0.0 if errors[parts[0]] is None else errors[parts[0]])
                 continue
-            error = EPSILON * (sum(sizes[part] for part in parts) if node.is_Add and len(parts) > 2 else sizes[slot])
+            error: Any = EPSILON * (
+                sum(sizes[part] for part in parts) if node.is_Add and len(parts) > 2 else sizes[slot]
+            )
             for position, part in enumerate(parts):
                 if errors[part] is not None and node.is_Add:
                     error = error + errors[part]

@@ -70,7 +70,7 @@ def _at_a_top(land: Landscape, peak: Peak, others: Sequence[Peak]) -> Finding | 
     for neighbour in _neighbours(land, peak):
         if neighbour.value > peak.value + peak.margin(neighbour):
             return neighbour.u
-        if neighbour.value >= peak.value - peak.margin(neighbour):
+        if neighbour.value >= peak.value - peak.margin(neighbour) and not _coincide(land, peak, neighbour):
             twin = twin or neighbour
     finding = _described(land, peak)
     if twin is None or (_on_an_open_edge(land, twin) and finding.status.has_estimates):
@@ -85,8 +85,12 @@ def _at_a_top(land: Landscape, peak: Peak, others: Sequence[Peak]) -> Finding | 
     )
 
 
+def _coincide(land: Landscape, peak: Peak, other: Peak) -> bool:
+    return np.allclose(land.space.theta(peak.u), land.space.theta(other.u), rtol=1e-14, atol=0)
+
+
 def _is_twin(land: Landscape, peak: Peak, other: Peak) -> bool:
-    if not other.reached or abs(other.value - peak.value) > peak.margin(other):
+    if not other.reached or _coincide(land, peak, other) or abs(other.value - peak.value) > peak.margin(other):
         return False
     first, second = land.space.theta(peak.u), land.space.theta(other.u)
     value, error = (found[0] for found in land.surface.heights((first + second)[None] / 2))
@@ -183,16 +187,20 @@ def path(land: Landscape, u: Vector, moves: Vector) -> tuple[Phrase, ...]:
     """The end towards which each moving parameter goes."""
     steps = zip(land.space.free, land.space.spans(u), moves, strict=True)
     return tuple(
-        phrase("fit.tends", parameter=parameter, limit=number(span.high if move > 0 else span.low))
+        phrase("fit.tends", parameter=parameter, limit=number(span.high if move > 0 else span.low, exactly=True))
         for parameter, span, move in steps
         if move
     )
 
 
-def number(value: float) -> Expr:
+def number(value: float, *, exactly: bool = False) -> Expr:
     if np.isinf(value):
         return S.Infinity if value > 0 else S.NegativeInfinity
-    return Integer(int(value)) if value % 1 == 0 and abs(value) < 1e15 else Float(f"{value:.6g}", 6)
+    return (
+        Integer(int(value))
+        if value % 1 == 0 and abs(value) < 1e15
+        else Float(float(f"{value:.12g}" if exactly else f"{value:.6g}"))
+    )
 
 
 def _without_estimates(land: Landscape, peak: Peak, status: Status, why: Phrase) -> Finding:

@@ -73,7 +73,7 @@ class Curve:
 
     def survey(self) -> Survey | None:
         """None if the mass is not finite."""
-        stretch = Stretch(*map(np.float64, self.ends))
+        stretch = Stretch(np.float64(self.ends[0]), np.float64(self.ends[1]))
         if self.domain.values is None:
             grid = lay_grid(self.log_heights, stretch, self.domain.integer, step=STEP / 4)
         else:

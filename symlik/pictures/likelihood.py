@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from scipy.interpolate import RectBivariateSpline
 from sympy import Symbol
 
 from symlik.errors import ModelError, NoResultError
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _DEPTH = 5.7
 # Points along an axis, where each is one evaluation and where each is a fit of the other parameters.
 _CURVE, _PROFILED_CURVE, _GRID, _PROFILED_GRID = 400, 80, 90, 21
+_TINT = 0.16
 _INNER_LEVEL, _OUTER_LEVEL = 0.5, 0.99
 
 
@@ -70,19 +72,26 @@ def _contours(fit: Fit, parameters: tuple[Symbol, ...], level: float) -> Picture
     levels = sorted({_INNER_LEVEL, level, _OUTER_LEVEL})
     drops = [cutoff(each, 2) for each in levels]
     count = _PROFILED_GRID if profiled else _GRID
-    across, up = (_axis(fit, p, 1.15 * drops[-1], count, marked=[fit.value_of(p)]) for p in parameters)
+    across, up = (
+        _axis(fit, p, 1.15 * drops[-1], count, marked=[fit.value_of(p)] * (p in fit.top.at_data)) for p in parameters
+    )
     grid = np.stack(np.meshgrid(across, up), axis=-1)
     falls = fit.log_likelihood - _heights(fit.profile(*parameters), grid.reshape(-1, 2)).reshape(grid.shape[:2])
+    if profiled and np.isfinite(falls).all() and not any(model.params[p].discrete for p in parameters):
+        smooth = RectBivariateSpline(up, across, falls)
+        across, up = (np.linspace(axis[0], axis[-1], _GRID) for axis in (across, up))
+        falls = smooth(up, across)
     # The root of the fall is nearly linear, so contours interpolate well on a coarse grid.
     distances, radii = np.ma.masked_invalid(np.sqrt(np.maximum(falls, 0))), np.sqrt(drops)
     regular = fit.top.at_data == ()
     names = [percent(each) if regular else f"{1 - each:.3g}" for each in levels]
 
     def draw(axes: Axes) -> None:
-        for radius in radii:
-            axes.contourf(across, up, distances, [-1, radius], colors=[BLUE], alpha=0.12)
-        lines = axes.contour(across, up, distances, radii, colors=[BLUE], linewidths=1)
-        axes.clabel(lines, fmt=dict(zip(radii, names, strict=True)), fontsize=9)
+        for count, (radius, name) in enumerate(zip(radii, names, strict=True)):
+            axes.contourf(across, up, distances, [-1, radius], colors=[BLUE], alpha=_TINT)
+            # The key has the shade of all the regions that overlap there.
+            axes.fill([], [], color=BLUE, alpha=1 - (1 - _TINT) ** (len(radii) - count), linewidth=0, label=name)
+        axes.contour(across, up, distances, radii, colors=[BLUE], linewidths=1)
         axes.plot(*estimates, "o", color=ORANGE, label=label(model, "maximum"), clip_on=False, zorder=3)
         axes.set(xlabel=axis_name(model, parameters[0]), ylabel=axis_name(model, parameters[1]))
         legend(axes)

@@ -106,4 +106,4 @@ def axis_name(model: Declaration, expr: Basic) -> str:
 
 def legend(axes: Axes) -> None:
     """Above the axes, where it can hide nothing."""
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1.0), ncols=3, columnspacing=1.4, handlelength=1.6)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1.0), ncols=4, columnspacing=1.4, handlelength=1.6)

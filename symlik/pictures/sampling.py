@@ -57,7 +57,7 @@ def estimator_law(
             raise DataError("the estimator has no finite value in any simulated sample")
         window = _window(finite)
         derived = _exact(model, statistic, (mean, variance), point) or _normal(mean, variance, point, window)
-        at = tuple(Relation(s, "=", number(point.values[s])) for s in (*model.params, *model.known))
+        at = tuple(Relation(s, "=", number(point.values[s], exactly=True)) for s in (*model.params, *model.known))
         beside = phrase(f"pictures.beside_{derived.kind if derived else 'nothing'}")
         lost = phrase("pictures.undefined", count=f"{samples - len(finite):,}") if len(finite) < samples else ""
         terms = {"samples": f"{samples:,}", "size": f"{point.size:,}", "at": at, "beside": beside, "lost": lost}

@@ -4,16 +4,56 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from fit_models import (
-    COUNT, POSITIVE, REAL, UNIT, a, b, bell, cauchy, coin, coin_with, gamma_law, gumbel, laplace, line, logit, mu,
-    normal, of_x, overdispersed, p, sigma, t, w, x, z,
+    COUNT,
+    POSITIVE,
+    REAL,
+    UNIT,
+    a,
+    b,
+    bell,
+    cauchy,
+    coin,
+    coin_with,
+    gamma_law,
+    gumbel,
+    laplace,
+    line,
+    logit,
+    mu,
+    normal,
+    of_x,
+    overdispersed,
+    p,
+    sigma,
+    t,
+    w,
+    x,
+    z,
 )  # fmt: skip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import optimize, special, stats
 from sympy import (
-    Abs, Eq, Interval, Piecewise, Range, S, besseli, beta, binomial, cos, erf, exp, factorial, log, lowergamma, oo, pi,
-    sqrt, zeta,
+    Abs,
+    Eq,
+    Interval,
+    Piecewise,
+    Range,
+    S,
+    besseli,
+    beta,
+    binomial,
+    cos,
+    erf,
+    exp,
+    factorial,
+    log,
+    lowergamma,
+    oo,
+    pi,
+    sqrt,
+    zeta,
 )  # fmt: skip
 
 SCALED, LOCATED = {a: POSITIVE, b: POSITIVE}, {a: REAL, b: POSITIVE}
@@ -21,19 +61,49 @@ SHARE, CIRCLE = Interval.open(0, 1), Interval(-pi, pi)
 
 # The density, its support and parameters, SciPy's law at given parameters, and the true ones.
 LAWS = {
-    "weibull": (a / b * (x / b) ** (a - 1) * exp(-((x / b) ** a)), POSITIVE, SCALED, lambda a, b: stats.weibull_min(a, 0, b), (2, 30)),
+    "weibull": (
+        a / b * (x / b) ** (a - 1) * exp(-((x / b) ** a)),
+        POSITIVE,
+        SCALED,
+        lambda a, b: stats.weibull_min(a, 0, b),
+        (2, 30),
+    ),
     "cauchy": (b / (pi * (b**2 + (x - a) ** 2)), REAL, LOCATED, stats.cauchy, (40, 3)),
     "logistic": (exp((a - x) / b) / (b * (1 + exp((a - x) / b)) ** 2), REAL, LOCATED, stats.logistic, (-5, 0.1)),
-    "log-logistic": (a / b * (x / b) ** (a - 1) / (1 + (x / b) ** a) ** 2, POSITIVE, SCALED, lambda a, b: stats.fisk(a, 0, b), (3, 9)),
-    "gompertz": (a / b * exp(x / b - a * (exp(x / b) - 1)), POSITIVE, SCALED, lambda a, b: stats.gompertz(a, 0, b), (0.2, 20)),
+    "log-logistic": (
+        a / b * (x / b) ** (a - 1) / (1 + (x / b) ** a) ** 2,
+        POSITIVE,
+        SCALED,
+        lambda a, b: stats.fisk(a, 0, b),
+        (3, 9),
+    ),
+    "gompertz": (
+        a / b * exp(x / b - a * (exp(x / b) - 1)),
+        POSITIVE,
+        SCALED,
+        lambda a, b: stats.gompertz(a, 0, b),
+        (0.2, 20),
+    ),
     "lomax": (a * b**a / (x + b) ** (a + 1), POSITIVE, SCALED, lambda a, b: stats.lomax(a, 0, b), (1, 4)),
     "beta": (x ** (a - 1) * (1 - x) ** (b - 1) / beta(a, b), SHARE, SCALED, stats.beta, (0.7, 5)),
-    "beta-binomial": (binomial(9, x) * beta(x + a, 9 - x + b) / beta(a, b), Range(10), SCALED, lambda a, b: stats.betabinom(9, a, b), (1, 2)),
+    "beta-binomial": (
+        binomial(9, x) * beta(x + a, 9 - x + b) / beta(a, b),
+        Range(10),
+        SCALED,
+        lambda a, b: stats.betabinom(9, a, b),
+        (1, 2),
+    ),
     "log-series": (-(p**x) / (x * log(1 - p)), S.Naturals, {p: SHARE}, stats.logser, (0.8,)),
     "zipf": (x**-a / zeta(a), S.Naturals, {a: Interval.open(1, oo)}, stats.zipf, (2,)),
-    "von mises": (exp(b * cos(x - a)) / (2 * pi * besseli(0, b)), CIRCLE, {a: CIRCLE, b: POSITIVE}, lambda a, b: stats.vonmises(b, a), (1, 2000)),
+    "von mises": (
+        exp(b * cos(x - a)) / (2 * pi * besseli(0, b)),
+        CIRCLE,
+        {a: CIRCLE, b: POSITIVE},
+        lambda a, b: stats.vonmises(b, a),
+        (1, 2000),
+    ),
     "moving end": (2 * (b - x) / b**2, Interval(0, b), {b: POSITIVE}, lambda b: stats.triang(0, 0, b), (7,)),
-}  # fmt: skip
+}
 
 
 def values(found):

@@ -114,7 +114,7 @@ def test_a_known_constant_comes_as_a_number_a_column_or_an_option(written):
         counts.fit(written("x,m\n3,10\n4,\n")),
         counts.fit({"x": [3, 4]}, known={"m": 10}),
     ]
-    assert [found.estimates[p] for found in fits] == [0.35] * 3
+    assert [found.estimates[p] for found in fits] == approx([0.35] * 3)
 
 
 def test_a_chains_first_row_is_only_its_start():

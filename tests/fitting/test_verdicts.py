@@ -5,8 +5,27 @@ import pickle
 import numpy as np
 import pytest
 from fit_models import (
-    COUNT, POSITIVE, REAL, UNIT, a, b, bell, cauchy, coin, coin_with, gamma_law, laplace, logit, normal, of_x,
-    overdispersed, p, uniform, w, weather, x,
+    COUNT,
+    POSITIVE,
+    REAL,
+    UNIT,
+    a,
+    b,
+    bell,
+    cauchy,
+    coin,
+    coin_with,
+    gamma_law,
+    laplace,
+    logit,
+    normal,
+    of_x,
+    overdispersed,
+    p,
+    uniform,
+    w,
+    weather,
+    x,
 )  # fmt: skip
 from pytest import approx  # noqa: PT013
 from scipy import stats
