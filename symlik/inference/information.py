@@ -203,7 +203,7 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
         return _irregular(model, "cramer_rao", quantity, obstacle, singular, steps=(step,), uses=lemmas)
     slopes = [derivative(target, p) for p in block]
     key = "information.bound_theorem" if len(model.params) == 1 else "information.bound_theorem_matrix"
-    steps = [say(key, target=target)]
+    steps = [say(key, target=target, g=model.unused("g", "d", "w"))]
     gradient = tuple(Relation(Partial(target, p), "=", slope) for p, slope in zip(block, slopes, strict=True))
     steps += [say("information.gradient", AllOf(gradient))] if len(block) > 1 and target not in block else []
     steps += [say("information.block", parameters=tuple(block))] if 0 < len(block) < len(model.params) else []

@@ -101,7 +101,13 @@ def one_score(model: Declaration, parameter: Symbol) -> Expr:
     score = derivative(_log_density(model), parameter)
     if score.has(Derivative, Subs):
         raise Undecided("information.no_derivative", parameter=parameter)
-    return score
+    return Add(*map(_without_common_numbers, Add.make_args(score)))
+
+
+def _without_common_numbers(term: Expr) -> Expr:
+    """SymPy writes the derivative of a square as 2x - 2m, and then does not cancel the 2."""
+    pairs = (factor.primitive() if factor.is_Add else (factor,) for factor in Mul.make_args(term))
+    return Mul(*(part for pair in pairs for part in pair))
 
 
 @once

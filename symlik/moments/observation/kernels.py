@@ -11,10 +11,15 @@ from symlik.algebra.rational import coefficients, split_factors, split_terms
 from symlik.moments.observation import antiderivatives, bessels, gammas, periodic
 from symlik.moments.observation.scope import Scope
 from symlik.moments.observation.shape import FLAT, Shape, shape_of, wave_of
-from symlik.moments.observation.terms import Term, whole_power
+from symlik.moments.observation.terms import Term, too_high, whole_power
 from symlik.moments.observation.working import Working
 
 Kernel = Callable[[Shape, Scope], Working]
+
+MOST_LOGARITHMS = 8
+HIGHEST_DEGREE = 100
+"""Of the rules that lower a power one step at a time."""
+_CLOSED_FOR_ANY_POWER = (gammas.gamma_integral, gammas.beta_integral, gammas.beta_prime_integral)
 
 
 def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
@@ -25,6 +30,12 @@ def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
     if not _keeps_clear_of_zero(shape, scope):
         return None
     kernel = _algebraic(shape, scope) if shape.algebraic else None if shape.brackets else _exponential(shape, scope)
+    logs = shape.logs + sum(bracket.logs for bracket in shape.brackets.values())
+    if kernel and logs > MOST_LOGARITHMS:
+        raise too_high(MOST_LOGARITHMS)
+    in_one_step = kernel in _CLOSED_FOR_ANY_POWER or (kernel is antiderivatives.power_rule and not shape.brackets)
+    if kernel and not in_one_step and shape.power.is_Integer and abs(shape.power) > HIGHEST_DEGREE:
+        raise too_high(HIGHEST_DEGREE)
     return kernel and partial(kernel, shape, scope)
 
 

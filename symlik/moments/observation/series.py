@@ -14,9 +14,10 @@ from sympy import (
     gamma,
 )  # fmt: skip
 
+from symlik.algebra.field import LARGEST_POWER
 from symlik.algebra.rational import coefficients, tidy
 from symlik.moments.observation.scope import IN_GAMMAS, Scope
-from symlik.moments.observation.terms import Term, exp_of, line, neat, whole_power
+from symlik.moments.observation.terms import Term, exp_of, line, neat, too_high, whole_power
 
 _LONGEST_SHIFT = 30
 
@@ -58,7 +59,9 @@ class Summand:
 
     def by_degree(self, k: Expr) -> list[Expr]:
         """The polynomial's coefficients, from the constant up."""
-        found = coefficients(self.polynomial, [k]) or {}
+        found = coefficients(self.polynomial, [k])
+        if found is None:
+            raise too_high(LARGEST_POWER)
         return [found.get((degree,), S.Zero) for degree in range(max(found, default=(0,))[0] + 1)]
 
 

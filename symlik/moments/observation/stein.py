@@ -64,7 +64,7 @@ def _ellipse(model: Declaration) -> _Ellipse | None:
         Relation(Partial(log_density_node(model), x), "=", -Add(*map(Mul, line, deviations)))
         for x, line in zip(variables, precision, strict=True)
     ]
-    mean = mean_node(model)
+    mean, h = mean_node(model), model.unused("h", "w", "r")
     moments = [Relation(mean(x), "=", m) for x, m in zip(variables, centre, strict=True)]
     moments += [
         Relation(mean(deviations[j] * deviations[k]), "=", spread[j][k])
@@ -73,10 +73,10 @@ def _ellipse(model: Declaration) -> _Ellipse | None:
     ]
     if len(variables) == 1:
         key = "expectation.by_parts_unit" if spread[0][0] == 1 else "expectation.by_parts"
-        opening = say(key, stated[0], deviation=deviations[0], spread=spread[0][0])
-        return _Ellipse(centre, spread, (opening, say("expectation.by_parts_first", AllOf(tuple(moments)))))
-    opening = say("expectation.by_parts_pair", AllOf(tuple(stated)))
-    return _Ellipse(centre, spread, (opening, say("expectation.by_parts_solved", AllOf(tuple(moments)))))
+        opening = say(key, stated[0], deviation=deviations[0], spread=spread[0][0], h=h)
+        return _Ellipse(centre, spread, (opening, say("expectation.by_parts_first", AllOf(tuple(moments)), h=h)))
+    opening = say("expectation.by_parts_pair", AllOf(tuple(stated)), h=h)
+    return _Ellipse(centre, spread, (opening, say("expectation.by_parts_solved", AllOf(tuple(moments)), h=h)))
 
 
 def by_parts(model: Declaration, g: Expr) -> Found | None:

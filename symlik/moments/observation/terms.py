@@ -69,6 +69,10 @@ def whole_power(power: Expr) -> bool:
     return bool(power.is_Integer and power.p > 0)
 
 
+def too_high(limit: int) -> Undecided:
+    return Undecided("integral.too_high", most=str(limit))
+
+
 def neat(constant: Expr) -> Expr:
     """An exponent or coefficient, in a form in which equal ones are alike."""
     if not constant.args or all(not part.as_coeff_Mul()[1].args for part in Add.make_args(constant)):
