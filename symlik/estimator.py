@@ -1,0 +1,144 @@
+"""An estimator, and the questions that can be asked about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sympy import Expr, Symbol
+
+from symlik.derivation import Derivation, derived
+from symlik.errors import ModelError
+from symlik.inference import maximum, properties
+from symlik.inference.properties import Subject
+from symlik.inference.properties.error import bias_of, mse_of
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Estimate, Expect, Named, Var, loose_symbols, mentions, mle_of
+from symlik.proof.steps import Proof
+from symlik.proof.translate import parameter_named, to_internal, to_public
+
+if TYPE_CHECKING:
+    from symlik.pictures import Picture
+
+
+@dataclass(frozen=True, repr=False)
+class Estimator:
+    """A statistic, taken as an estimate of a function of the parameters. Its moments are exact at every sample size."""
+
+    model: Declaration
+    subject: Subject
+
+    @property
+    def statistic(self) -> Expr:
+        return self.subject.statistic
+
+    @property
+    def target(self) -> Expr:
+        return self.subject.target
+
+    @property
+    def origin(self) -> Proof | None:
+        """The proof that gave the formula, unless the user proposed it."""
+        return self.subject.origin
+
+    @property
+    def formula(self) -> Expr:
+        """In the symbols that the model was declared in."""
+        return to_public(self.model, self.statistic) if self.origin is None else Derivation(self.origin).result
+
+    def __repr__(self) -> str:
+        shown = self.origin.outcome if self.origin and self.origin.value is None else self.formula
+        return f"<Estimator of {to_public(self.model, self.target)}: {shown}>"
+
+    def expectation(self) -> Derivation:
+        return self._derived("expectation", Expect(self.statistic), properties.estimator_moment, "expectation")
+
+    def variance(self) -> Derivation:
+        return self._derived("variance", Var(self.statistic), properties.estimator_moment, "variance")
+
+    def bias(self) -> Derivation:
+        """The expectation minus the target."""
+        return self._derived("bias", bias_of(self.subject), properties.bias)
+
+    def mse(self) -> Derivation:
+        """The mean squared error."""
+        return self._derived("mse", mse_of(self.subject), properties.mse)
+
+    def consistency(self) -> Derivation:
+        """The result is true where the estimator is proved to tend to its target in probability."""
+        return self._derived("consistency", self.statistic, properties.consistency)
+
+    def efficiency(self) -> Derivation:
+        """The Cramér-Rao bound over the variance: 1 where the bound is attained."""
+        return self._derived("efficiency", Var(self.statistic), properties.efficiency)
+
+    def unbiased(self) -> Estimator:
+        """This estimator, shifted and scaled by constants so that it has no bias."""
+        if self.bias().proof.value == 0:
+            return self
+        proof = self._derived("correction", _named(self.target, self.statistic), properties.correction).proof
+        return Estimator(self.model, Subject(proof.quantity, self.target, proof))
+
+    def compare(self, other: Estimator) -> Derivation:
+        """This estimator's mean squared error minus the other's, and which is the better."""
+        if not isinstance(other, Estimator) or other.model is not self.model:
+            raise ModelError("an estimator can be compared only with another estimator of the same model")
+        if other.target != self.target:
+            raise ModelError(f"the two estimators have different targets, {self.target} and {other.target}")
+        quantity = mse_of(self.subject) - mse_of(other.subject)
+        return derived(self.model, "comparison", quantity, properties.comparison, self.subject, other.subject)
+
+    def plot(self, values: Any, *, samples: int = 10_000, seed: int = 0) -> Picture:
+        """The simulated law beside the derived one, at these parameters and this sample size."""
+        from symlik.pictures.sampling import estimator_law
+
+        moments = self.expectation().proof, self.variance().proof
+        return estimator_law(self.statistic, *moments, values, samples=samples, seed=seed)
+
+    def _derived(self, kind: str, quantity: Expr, derive: Callable[..., Proof], *before: Any) -> Derivation:
+        return derived(self.model, kind, quantity, derive, *before, self.subject)
+
+
+def make_estimator(model: Declaration, what: Any, of: Any) -> Estimator:
+    """`what` is a function of the parameters (for its MLE), a formula in the data, or a derivation of one."""
+    target = None if of is None else _target(model, of)
+    if isinstance(what, Derivation):
+        return _of_proof(model, what.proof, target)
+    formula = to_internal(model, what)
+    if model.has_params(formula) and not mentions(formula, model.varying):
+        if formula in model.params:
+            found = derived(model, "mle", mle_of(formula), maximum.mle, formula)
+        else:
+            found = derived(model, "mle", formula, maximum.mle_of_function, formula)
+        return _of_proof(model, found.proof, formula if target is None else target)
+    if model.has_params(formula):
+        raise ModelError(f"an estimator cannot hold an unknown parameter, as {what} does")
+    if model.n != 1 and not loose_symbols(formula).isdisjoint(model.varying):
+        raise ModelError(f"{what} holds an observation outside any sum: write model.mean(...), model.max(...) or x[1]")
+    target = parameter_named(model, None) if target is None else target
+    return Estimator(model, Subject(_named(target, formula), target))
+
+
+def _target(model: Declaration, of: Any) -> Expr:
+    target = parameter_named(model, of) if isinstance(of, str) else to_internal(model, of)
+    if not model.has_params(target) or mentions(target, model.random) or model.varies(target):
+        raise ModelError(f"the target must be a function of the parameters, and {of} is not")
+    return target
+
+
+def _named(target: Expr, formula: Expr) -> Expr:
+    return Estimate(target.name, formula, "tilde") if isinstance(target, Symbol) else formula
+
+
+def _of_proof(model: Declaration, proof: Proof, target: Expr | None) -> Estimator:
+    if proof.model is not model:
+        raise ModelError("the derivation belongs to another model: pass its `.result` as the formula")
+    name, value = proof.quantity, proof.value
+    if getattr(name, "is_Matrix", False) or (value is not None and model.has_params(value)):
+        raise ModelError(f"this {proof.kind} derivation does not give one formula in the data alone")
+    if target is None:
+        target = parameter_named(model, name.label if isinstance(name, Estimate) else None)
+    if value is not None:
+        name = name.func(name.args[0], value, *name.args[2:]) if isinstance(name, Named) else value
+    return Estimator(model, Subject(name, target, proof))

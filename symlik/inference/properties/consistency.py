@@ -1,0 +1,123 @@
+"""Convergence in probability: by Chebyshev's inequality, or by the law of large numbers and continuity."""
+
+from __future__ import annotations
+
+from sympy import Abs, Basic, Expr, Ge, Max, Min, S, exp, log
+
+from symlik.algebra.rational import is_zero, tidy
+from symlik.algebra.signs import Facts, Sign, facts_of
+from symlik.algebra.sums import normal, with_means
+from symlik.inference.properties.error import bias, mse, mse_of
+from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
+from symlik.moments.observation.growth import Unclear, limit
+from symlik.moments.observation.scope import Scope, finished
+from symlik.moments.statistic.forms import has_design, opened, random_parts
+from symlik.moments.statistic.result import Work
+from symlik.moments.statistic.single import mean_lemma
+from symlik.proof.claims import Relation, Tends, TendsInProbability
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import POSITIVE, Domain
+from symlik.proof.nodes import Aggregate, Mean, Prob, Total, Var, mentions, outermost
+from symlik.proof.steps import Chain, Outcome, Proof, Undecided, phrase, say
+
+
+@once
+def consistency(model: Declaration, subject: Subject) -> Proof:
+    require_formula(subject)
+    if not model.n.is_Symbol:
+        raise Undecided("estimator.fixed_size")
+    try:
+        work = _by_chebyshev(model, subject)
+    except Undecided:
+        if (found := _by_large_numbers(model, subject)) is None:
+            raise
+        work = found
+    claim, done = TendsInProbability(subject.statistic, subject.target), work.result(None)
+    # A lower bound on the sample size, or a demand on the design, holds from some point on.
+    lasting = tuple(c for c in done.conditions if not _holds_eventually(model, c))
+    statement = phrase("estimator.consistent", estimator=subject.statistic, target=subject.target)
+    steps = tuple(step.assuming(*(c for c in done.conditions if c not in lasting)) for step in done.steps)
+    parts = (S.true, lasting, steps, done.uses)
+    return Proof(model, "consistency", subject.statistic, Outcome.CLOSED, statement, claim, *parts)
+
+
+def _holds_eventually(model: Declaration, condition: Relation) -> bool:
+    return condition.op in (">", ">=") and _in_the_limit(model, condition.left - condition.right) is S.Infinity
+
+
+def _in_the_limit(model: Declaration, expr: Expr) -> Expr | None:
+    """As the sample grows. A sum of covariates has no known limit."""
+    if any(outermost(expr, Aggregate)):
+        return None
+    try:
+        return limit(expr, Scope(model.n, Domain(S.One), facts_of(model)), upper=True)
+    except Unclear:
+        return None
+
+
+def _by_chebyshev(model: Declaration, subject: Subject) -> Work:
+    work, error = Work(model), mse(model, subject)
+    if error.value is None:
+        raise Undecided("estimator.no_error", estimator=subject.statistic)
+    final = _in_the_limit(model, error.value)
+    if final is None:
+        key = "limit_of_design" if any(outermost(error.value, Aggregate)) else "no_limit"
+        raise Undecided(f"estimator.{key}", error=error.value)
+    if not is_zero(final):
+        raise Undecided("estimator.error_stays", limit=final)
+    unbiased = bias(model, subject).value == 0
+    lemma = estimator_moment(model, "variance", subject) if unbiased else error
+    work.uses += [bias(model, subject)] if unbiased else []
+    size, epsilon = work.cite(lemma), model.unused("varepsilon", "delta")
+    chain = Chain(Prob(Ge(Abs(subject.statistic - subject.target, evaluate=False), epsilon, evaluate=False)))
+    key, moment = ("chebyshev", Var(subject.statistic)) if unbiased else ("markov", mse_of(subject))
+    chain.then(f"estimator.{key}", moment / epsilon**2, "<=").then("statistic.by_lemma", size / epsilon**2, lemma=lemma)
+    vanishes = say("estimator.bound_vanishes", Tends(chain.last, model.n, S.Infinity, -1, S.Zero))
+    work.add(say("estimator.for_every", epsilon=epsilon))
+    work.add(*(step.ranging(epsilon, POSITIVE) for step in (*chain.steps, vanishes)))
+    return work
+
+
+def _by_large_numbers(model: Declaration, subject: Subject) -> Work | None:
+    """For a continuous function of means of independent, identically distributed terms."""
+    flat = opened(model, subject.statistic)
+    if any(random_parts(model, part.body) for part in random_parts(model, flat)):
+        flat = normal(model, flat)
+    sums = random_parts(model, flat)
+    plain = all(isinstance(part, Total) and not random_parts(model, part.body) for part in sums)
+    if not (model.identical and sums and plain) or has_design(model, flat):
+        return None
+    work, function, limits = Work(model), tidy(with_means(model, flat)), {}
+    for part in sums:
+        lemma = mean_lemma(model, part.body)
+        if (mean := work.cite(lemma)) is None:
+            return None
+        limits[Mean(part.body)] = mean
+        claim = TendsInProbability(Mean(part.body), mean)
+        work.add(say("estimator.large_numbers", claim, statistic=Mean(part.body), limit=mean, lemma=lemma))
+    function = _without_size(model, function)
+    if function is None or not _is_continuous(function, limits, work.facts):
+        return None
+    if not is_zero(finished(function.xreplace(limits) - subject.target, work.facts)):
+        return None
+    claim = TendsInProbability(subject.statistic, subject.target)
+    work.add(say("estimator.continuous", claim, estimator=subject.statistic, target=subject.target))
+    return work
+
+
+def _without_size(model: Declaration, function: Expr) -> Expr | None:
+    """Replace a factor such as n/(n - 1) by its limit."""
+    moving, steady = function.as_independent(Mean, as_Add=False)
+    factor = _in_the_limit(model, moving) if mentions(moving, [model.n]) else moving
+    return None if factor is None or factor.is_infinite or mentions(steady, [model.n]) else factor * steady
+
+
+def _is_continuous(expr: Basic, point: dict[Expr, Expr], facts: Facts) -> bool:
+    if expr in point or not any(outermost(expr, Mean)):
+        return True
+    if not all(_is_continuous(part, point, facts) for part in expr.args):
+        return False
+    if isinstance(expr, log) or (expr.is_Pow and not (expr.exp.is_Integer and expr.exp > 0)):
+        known = facts.sign(finished(expr.args[0].xreplace(point), facts))
+        return known is Sign.POSITIVE or (expr.is_Pow and expr.exp.is_Integer and Sign.ZERO not in known)
+    return bool(expr.is_Add or expr.is_Mul or expr.is_Pow or isinstance(expr, exp | Abs | Max | Min))

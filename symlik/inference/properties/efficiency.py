@@ -1,0 +1,41 @@
+"""An estimator's variance against the Cramér-Rao bound."""
+
+from __future__ import annotations
+
+from symlik.inference.information import cramer_rao
+from symlik.inference.properties.error import bias
+from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
+from symlik.moments.statistic.forms import settled
+from symlik.moments.statistic.result import Work, as_proof
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Var
+from symlik.proof.steps import Chain, Outcome, Proof, Undecided, phrase, say
+
+
+@once
+def efficiency(model: Declaration, subject: Subject) -> Proof:
+    """The bound over the variance. A biased estimator is held to the bound for estimators with its own mean."""
+    require_formula(subject)
+    work, bound = Work(model), cramer_rao(model, subject.target)
+    if bound.outcome is Outcome.IRREGULAR:
+        statement = phrase("estimator.no_bound", estimator=subject.statistic, lemma=bound)
+        quantity = bound.quantity / Var(subject.statistic)
+        return Proof(model, "efficiency", quantity, Outcome.IRREGULAR, statement, bound.conclusion, uses=(bound,))
+    spread_proof = estimator_moment(model, "variance", subject)
+    if spread_proof.value is None:
+        raise Undecided("estimator.no_error", estimator=subject.statistic)
+    offset = work.cite(bias(model, subject))
+    if offset != 0:
+        mean = estimator_moment(model, "expectation", subject).value
+        work.add(say("estimator.own_mean", estimator=subject.statistic, mean=mean))
+        bound = cramer_rao(model, mean)
+    least, spread = work.cite(bound), work.cite(spread_proof)
+    if least is None or spread == 0:
+        raise Undecided("estimator.no_ratio", estimator=subject.statistic)
+    quantity = bound.quantity / Var(subject.statistic)
+    chain = Chain(quantity).then("estimator.bound_over_variance", least / spread, lemmas=(bound, spread_proof))
+    ratio = chain.then("statistic.simplify", settled(model, least / spread, subject.statistic, work.facts)).last
+    work.add(*chain.steps)
+    key = ("efficient" if ratio == 1 else "efficiency") + ("" if offset == 0 else "_biased")
+    statement = phrase(f"estimator.{key}", estimator=subject.statistic, bound=least, target=subject.target)
+    return as_proof(model, "efficiency", quantity, work.result(ratio), statement)

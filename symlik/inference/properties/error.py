@@ -1,0 +1,117 @@
+"""Bias and mean squared error, the correction of a bias, and which of two estimators errs less."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr, S
+
+from symlik.algebra.rational import coefficients, shortest, split_factors, split_terms, tidy
+from symlik.algebra.signs import Sign
+from symlik.algebra.sums import readable
+from symlik.inference.properties.subject import Subject, estimator_moment
+from symlik.moments.observation.scope import condition
+from symlik.moments.statistic.forms import settled
+from symlik.moments.statistic.result import Work, as_proof
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Estimate, Expect, Var
+from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
+
+
+def bias_of(subject: Subject) -> Expr:
+    return Expect(subject.statistic) - subject.target
+
+
+def mse_of(subject: Subject) -> Expr:
+    return Expect((subject.statistic - subject.target) ** 2)
+
+
+@once
+def bias(model: Declaration, subject: Subject) -> Proof:
+    work, quantity, earlier = Work(model), bias_of(subject), estimator_moment(model, "expectation", subject)
+    if (mean := work.cite(earlier)) is None:
+        infinite = work.infinite("statistic.so_infinite", Expect(subject.statistic))
+        return replace(as_proof(model, "bias", Expect(subject.statistic), infinite), quantity=quantity)
+    value = settled(model, mean - subject.target, subject.statistic, work.facts)
+    chain = Chain(quantity).then("statistic.by_lemma", mean - subject.target, lemma=earlier)
+    work.add(*chain.then("statistic.simplify", shortest(value, chain.last)).steps)
+    known = work.facts.sign(value)
+    key = {Sign.ZERO: "unbiased", Sign.POSITIVE: "biased_up", Sign.NEGATIVE: "biased_down"}.get(known, "biased")
+    statement = phrase(f"estimator.{key}", estimator=subject.statistic, target=subject.target)
+    return as_proof(model, "bias", quantity, work.result(chain.last), statement)
+
+
+@once
+def mse(model: Declaration, subject: Subject) -> Proof:
+    work, quantity = Work(model), mse_of(subject)
+    if (spread := work.cite(estimator_moment(model, "variance", subject))) is None:
+        return as_proof(model, "mse", quantity, work.infinite("estimator.infinite_error", quantity))
+    offset = work.cite(bias(model, subject))
+    chain = Chain(quantity).then("estimator.decompose", Var(subject.statistic) + bias_of(subject) ** 2)
+    whole = chain.then("estimator.by_both", spread + offset**2, lemmas=tuple(work.uses)).last
+    if offset != 0:
+        chain.then("statistic.simplify", shortest(settled(model, whole, subject.statistic, work.facts), whole))
+    work.add(*chain.steps)
+    statement = phrase("estimator.mse", estimator=subject.statistic)
+    return as_proof(model, "mse", quantity, work.result(chain.last), statement)
+
+
+def corrected_name(subject: Subject, formula: Expr) -> Expr:
+    return Estimate(subject.statistic.label, formula, "tilde") if isinstance(subject.statistic, Estimate) else formula
+
+
+@once
+def correction(model: Declaration, subject: Subject) -> Proof:
+    """The unbiased estimator (T - a)/b, where E[T] = a + b target and neither a nor b holds a parameter."""
+    work, earlier = Work(model), estimator_moment(model, "expectation", subject)
+    if (mean := work.cite(earlier)) is None:
+        raise Undecided("estimator.no_mean", estimator=subject.statistic)
+    shift, scale = _as_line(model, mean, subject)
+    if Sign.ZERO in work.facts.sign(scale):
+        work.conditions.append(condition(scale, "!=", work.facts))
+    body = subject.statistic.body if isinstance(subject.statistic, Estimate) else subject.statistic
+    formula = readable(model, (body - shift) / scale)
+    name = corrected_name(subject, formula)
+    chain = Chain(Expect(name)).then("statistic.linearity", (Expect(subject.statistic) - shift) / scale)
+    work.add(*chain.then("statistic.by_lemma", subject.target, lemma=earlier).steps)
+    statement = phrase("estimator.corrected", target=subject.target)
+    return as_proof(model, "correction", name, work.result(formula), statement)
+
+
+def _as_line(model: Declaration, mean: Expr, subject: Subject) -> tuple[Expr, Expr]:
+    if not model.has_params(scale := tidy(mean / subject.target)) and scale != 0:
+        return S.Zero, scale
+    moving = split_factors(split_terms(subject.target, model.has_params)[1], model.has_params)[1]
+    line = coefficients(mean, [moving]) or {}
+    own = coefficients(subject.target, [moving]) or {}
+    if (1,) in line and (1,) in own and line.keys() <= {(0,), (1,)}:
+        scale = tidy(line[1,] / own[1,])
+        shift = tidy(mean - scale * subject.target)
+        if scale != 0 and not model.has_params(scale) and not model.has_params(shift):
+            return shift, scale
+    raise Undecided("estimator.no_correction", estimator=subject.statistic, target=subject.target)
+
+
+@once
+def comparison(model: Declaration, first: Subject, second: Subject) -> Proof:
+    """The first estimator's mean squared error minus the second's."""
+    work, quantity = Work(model), mse_of(first) - mse_of(second)
+    errors = [work.cite(mse(model, subject)) for subject in (first, second)]
+    for subject, error in zip((first, second), errors, strict=True):
+        if error is None:
+            raise Undecided("estimator.no_error", estimator=subject.statistic)
+    chain = Chain(quantity).then("estimator.by_both", errors[0] - errors[1], lemmas=tuple(work.uses))  # type: ignore[operator]
+    gap = chain.then("statistic.simplify", settled(model, chain.last, first.statistic, work.facts)).last
+    work.add(*chain.steps)
+    known, pair = work.facts.sign(gap), {"first": first.statistic, "second": second.statistic}
+    if known is Sign.ZERO:
+        statement = phrase("estimator.equally_good", **pair)
+    elif known.one_sided:
+        better, worse = list(pair.values())[:: 1 if known in Sign.NONPOSITIVE else -1]
+        op = ("<" if known in Sign.NONPOSITIVE else ">") + ("" if known.strict else "=")
+        work.add(say("estimator.sign_of_gap", Relation(gap, op, S.Zero)))  # type: ignore[arg-type]
+        statement = phrase("estimator.better" if known.strict else "estimator.no_worse", better=better, worse=worse)
+    else:
+        statement = phrase("estimator.depends", when=condition(-gap, ">", work.facts), **pair)
+    return as_proof(model, "comparison", quantity, work.result(gap), statement)

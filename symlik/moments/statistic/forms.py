@@ -1,0 +1,112 @@
+"""A statistic as a function of its random aggregates, and a moment in its shortest form."""
+
+from __future__ import annotations
+
+from math import isqrt
+
+from sympy import Add, Basic, Expr, Mul, S, Symbol
+
+from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
+from symlik.algebra.signs import Facts, facts_of
+from symlik.algebra.sums import normal, readable
+from symlik.moments.observation.scope import finished
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Aggregate, Det, Mean, Named, Total, mentions, outermost, rebuilt
+
+
+def is_random(model: Declaration, expr: Basic) -> bool:
+    return mentions(expr, model.random)
+
+
+def has_design(model: Declaration, expr: Basic) -> bool:
+    """Whether it holds a covariate or the index."""
+    return mentions(expr, model.varying - model.random)
+
+
+def random_parts(model: Declaration, expr: Basic) -> list[Aggregate]:
+    """The outermost random aggregates, each one time."""
+    return [part for part in dict.fromkeys(outermost(expr, Aggregate)) if is_random(model, part)]
+
+
+def weight_and_core(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
+    return split_factors(term, lambda factor: is_random(model, factor))
+
+
+def dummy_variable(model: Declaration, *others: Symbol) -> Symbol:
+    return model.unused("s", "t", "v", "w", "r", besides=frozenset(other.name for other in others))
+
+
+def _cofactors(node: Det, column: int) -> Expr:
+    side = isqrt(len(node.args))
+    if side == 1:
+        return node.args[0]
+    terms = []
+    for row in range(side):
+        minor = [entry for k, entry in enumerate(node.args) if k // side != row and k % side != column]
+        terms.append((-1) ** (row + column) * node.args[row * side + column] * (Det(*minor) if side > 2 else minor[0]))
+    return Add(*terms)
+
+
+def without_determinants(expr: Basic) -> Expr:
+    return without_determinants(_cofactors(expr, 0)) if isinstance(expr, Det) else rebuilt(expr, without_determinants)
+
+
+@once
+def opened(model: Declaration, expr: Basic) -> Expr:
+    """With random names and determinants written out, and random means as sums. What is fixed stays as it is."""
+    if not is_random(model, expr):
+        return expr
+    if isinstance(expr, Named):
+        return opened(model, expr.body)
+    if isinstance(expr, Det):
+        first = next(k for k, entry in enumerate(expr.args) if is_random(model, entry))
+        return opened(model, _cofactors(expr, first % isqrt(len(expr.args))))
+    expr = rebuilt(expr, lambda part: opened(model, part))
+    return Total(expr.body) / model.n if isinstance(expr, Mean) else expr
+
+
+@once
+def unnested(model: Declaration, expr: Basic) -> Expr:
+    """Opened, and with no random aggregate left inside a sum that is a polynomial in it."""
+
+    def walk(node: Basic) -> Expr:
+        node = rebuilt(node, walk) if is_random(model, node) else node
+        inner = random_parts(model, node.body) if isinstance(node, Total) else []
+        terms = coefficients(node.body, inner) if inner else None
+        if terms is None:
+            return node
+        return Add(*(_sum_of(model, body) * Mul(*map(pow, inner, powers)) for powers, body in terms.items()))
+
+    return walk(opened(model, expr))
+
+
+def _sum_of(model: Declaration, body: Expr) -> Expr:
+    constant, varying = split_factors(body, model.varies)
+    return constant * (Total(varying) if is_random(model, varying) else tidy(normal(model, Total(varying))))
+
+
+def in_monomials(model: Declaration, expr: Expr) -> Expr:
+    return normal(model, without_determinants(expr))
+
+
+def settled(model: Declaration, value: Expr, statistic: Expr = S.Zero, facts: Facts | None = None) -> Expr:
+    """A moment in lowest terms, written with the statistic's own fixed names where they shorten it."""
+    facts = facts or facts_of(model)
+    if not any(outermost(value, Aggregate)):
+        return finished(value, facts)
+    lowest = finished(in_monomials(model, value), facts)
+    if not any(outermost(lowest, Aggregate)):
+        return lowest
+    whole = opened(model, statistic)
+    names = [name for name in dict.fromkeys(outermost(whole, (Named, Det))) if not is_random(model, name)]
+    forms = [readable(model, lowest)]
+    for below in (name for name in names if 1 / name in _reciprocals(whole)):
+        above = tidy(lowest * in_monomials(model, below))
+        forms.append(readable(model, above) / below)
+        forms += [tidy(above / in_monomials(model, name)) * name / below for name in names if isinstance(name, Det)]
+    return shortest(*forms)
+
+
+def _reciprocals(expr: Basic) -> list[Expr]:
+    own = [1 / expr.base] if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0 else []
+    return own + [found for part in expr.args for found in _reciprocals(part)]

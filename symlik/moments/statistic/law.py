@@ -1,0 +1,127 @@
+"""A statistic's law, and the mean of a function of it that may have other, independent, factors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sympy import Add, Expr, Mul, S, Symbol
+
+from symlik.algebra.field import terms_of
+from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.rational import shortest, split_factors, tidy
+from symlik.algebra.signs import Sign, facts_of, interior
+from symlik.algebra.sums import total
+from symlik.moments.observation import integral
+from symlik.moments.observation.scope import Scope
+from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, settled
+from symlik.moments.statistic.linear import as_line
+from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.transform import gaussian_kernel, shape_of, transform_variable
+from symlik.proof.claims import HasDensity
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Expect, Total, mentions
+from symlik.proof.steps import Chain, Proof, phrase, say
+
+
+@dataclass(frozen=True)
+class Law:
+    statistic: Expr
+    variable: Symbol
+    density: Expr
+    support: Domain
+    lemma: Proof
+
+
+def established(work: Work, key: str, statistic: Expr, variable: Symbol, density: Expr, support: Domain) -> Law:
+    """End the work with the step `key`, which gives the density."""
+    claim = HasDensity(statistic, variable, density, support)
+    work.add(say(key, claim, statistic=statistic, density=density, range=(variable, support)))
+    kind = "statistic.has_mass" if support.discrete else "statistic.has_density"
+    statement = phrase(kind, statistic=statistic, density=density, range=(variable, support))
+    return Law(statistic, variable, density, support, work.lemma(statistic, statement, claim))
+
+
+def mean_under(work: Work, law: Law, function: Expr, quantity: Expr) -> Expr | None:
+    """The mean of a function of the law's variable, with the steps that head it `quantity`."""
+    work.cite(law.lemma)
+    facts, integrand = work.facts, function * law.density
+    chain = Chain(quantity)
+    chain.then("statistic.by_lemma", Scope(law.variable, law.support, facts).node(integrand), lemma=law.lemma)
+    found = integral(integrand, law.variable, law.support, facts)
+    if found.value is not None:
+        work.add(*chain.steps)
+    if (value := work.take(found)) is None:
+        work.infinite("statistic.so_infinite", quantity)
+    return value
+
+
+def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, solve: Solver) -> Result | None:
+    """`form` is the statistic in the law's variable and in statistics that are independent of it."""
+    model, s = work.model, law.variable
+    facts = facts_of(model).within(s, interior(law.support))
+    if not is_random(model, form):
+        return work.result(mean_under(work, law, shortest(form, tidy(form)), Expect(statistic)))
+    groups: dict[Expr, Expr] = {}
+    for term in terms_of(split_powers(expand_logs(form, facts), facts)):
+        own, other = split_factors(term, lambda factor: is_random(model, factor))
+        if mentions(other, [s]):
+            return None
+        groups[other] = groups.get(other, S.Zero) + own
+    apart, values = [], []
+    for other, function in groups.items():
+        constant, function = split_factors(function, lambda factor: mentions(factor, [s]))
+        node = Expect(function.xreplace({s: law.statistic})) if function != 1 else S.One
+        first = mean_under(work, law, function, node) if function != 1 else S.One
+        second = work.take(solve(model, other)) if other != 1 else S.One
+        apart.append(constant * node * (Expect(other) if other != 1 else 1))
+        values.append((constant, first, second))
+    work.steps = list(dict.fromkeys(work.steps))
+    if infinite := [parts for parts in values if None in parts]:
+        alone = len(infinite) == 1 and Sign.ZERO not in facts.sign(infinite[0][0])
+        return work.infinite("statistic.infinite_factor", Expect(statistic)) if alone else None
+    chain = Chain(Expect(statistic)).then("statistic.independent_factors", Add(*apart))
+    chain.then("statistic.insert_and_collect", settled(model, Add(*(Mul(*parts) for parts in values)), statistic))
+    work.add(*chain.steps)
+    return work.result(chain.last)
+
+
+@once
+def law_of_sum(model: Declaration, term: Expr) -> tuple[Law, Expr] | None:
+    """The law of the sum of the term, shifted or with its sign changed, and the sum itself in the law's variable."""
+    shape = shape_of(model, term)
+    if shape is None or model.varies(shape.rate):
+        return None
+    work, s, t = Work(model), dummy_variable(model), transform_variable(model)
+    work.cite(shape.lemma)
+    size, shift = (settled(model, total(model, part)) for part in (shape.size, shape.shift))
+    density, support = shape.kernel(size, shape.rate, s, facts_of(model))
+    if shape.kernel is gaussian_kernel:
+        density, shift = density.xreplace({s: s - shift}), S.Zero
+    side = 1 if shape.term == term else -1
+    statistic = side * Total(term) - shift
+    work.add(say("statistic.transforms_multiply", lemma=shape.lemma, variable=t))
+    return established(work, "statistic.transform_fixes_law", statistic, s, density, support), side * (s + shift)
+
+
+def function_of_one_sum(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+    found = one_sum(model, statistic)
+    if found is None or (known := law_of_sum(model, found[0])) is None:
+        return None
+    law, whole = known
+    return with_independent_part(Work(model), statistic, law, found[1].xreplace({Total(found[0]): whole}), solve)
+
+
+def one_sum(model: Declaration, statistic: Expr) -> tuple[Expr, Expr] | None:
+    """A term, and the statistic as a function of that term's sum alone."""
+    flat = opened(model, statistic)
+    sums = random_parts(model, flat)
+    if len(sums) == 1 and isinstance(sums[0], Total) and not random_parts(model, sums[0].body):
+        return sums[0].body, flat
+    # Several sums may enter through one linear combination, the smallest part that holds them all.
+    part = flat
+    while len(holders := [inner for inner in part.args if is_random(model, inner)]) == 1 and part not in sums:
+        part = holders[0]
+    if not isinstance(part, Expr) or (line := as_line(model, part)) is None:
+        return None
+    return line.weight * line.core, flat.xreplace({part: line.of(line.core)})

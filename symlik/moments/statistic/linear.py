@@ -1,0 +1,148 @@
+"""Statistics that are one weighted sum of independent terms, and the mean of a sum of squared deviations."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sympy import Add, Expr, S
+
+from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
+from symlik.algebra.signs import Sign, facts_of
+from symlik.algebra.sums import separated, total
+from symlik.moments.statistic.forms import has_design, opened, random_parts, settled, unnested, weight_and_core
+from symlik.moments.statistic.result import Result, Work
+from symlik.moments.statistic.single import mean_lemma, variance_lemma
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Expect, Mean, Total, Var
+from symlik.proof.steps import Chain, say
+
+
+class Line(NamedTuple):
+    """shift + scale * Total(weight * core), in which only the core is random."""
+
+    shift: Expr
+    scale: Expr
+    weight: Expr
+    core: Expr
+
+    def of(self, term: Expr) -> Expr:
+        return self.shift + self.scale * Total(self.weight * term)
+
+
+@once
+def as_line(model: Declaration, statistic: Expr) -> Line | None:
+    flat = unnested(model, statistic)
+    sums = random_parts(model, flat)
+    if not sums or not all(isinstance(part, Total) and not random_parts(model, part.body) for part in sums):
+        return None
+    terms = coefficients(flat, sums)
+    if terms is None or any(min(powers) < 0 or sum(powers) > 1 for powers in terms):
+        return None
+    shift = terms.get((0,) * len(sums), S.Zero)
+    pairs = [(factor, sums[powers.index(1)].body) for powers, factor in terms.items() if any(powers)]
+    if not pairs:
+        return None
+    weights = _by_core(model, pairs)
+    if len(weights) > 1 or has_design(model, next(iter(weights))):
+        apart = _by_core(model, [(factor * c, term) for factor, body in pairs for c, term in separated(model, body)])
+        fixed = apart.pop(S.One, S.Zero)
+        if len(apart) == 1:
+            weights, shift = apart, shift + total(model, fixed)
+    if len(weights) > 1:
+        common, core = weight_and_core(model, tidy(Add(*(weight * core for core, weight in weights.items()))))
+        weights = {core: common}
+    ((core, weight),) = weights.items()
+    return Line(shift, *split_factors(shortest(weight, tidy(weight)), model.varies), core)
+
+
+def _by_core(model: Declaration, pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
+    weights: dict[Expr, Expr] = {}
+    for factor, body in pairs:
+        weight, core = weight_and_core(model, body)
+        weights[core] = weights.get(core, S.Zero) + factor * weight
+    return weights
+
+
+def linear_mean(model: Declaration, statistic: Expr) -> Result | None:
+    if (line := as_line(model, statistic)) is None:
+        return None
+    work, lemma = Work(model), mean_lemma(model, line.core)
+    if (mean := work.cite(lemma)) is None:
+        return _with_an_infinite_term(work, line, Expect(statistic))
+    chain = Chain(Expect(statistic))
+    if len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic):
+        chain.then("statistic.one_sum", Expect(line.of(line.core)))
+    chain.then("statistic.linearity", line.of(Expect(line.core)))
+    return _summed(work, chain, line, mean, statistic)
+
+
+def linear_variance(model: Declaration, statistic: Expr) -> Result | None:
+    if (line := as_line(model, statistic)) is None:
+        return None
+    work, lemma = Work(model), variance_lemma(model, line.core)
+    if (spread := work.cite(lemma)) is None:
+        return _with_an_infinite_term(work, line, Var(statistic))
+    chain, squared = Chain(Var(statistic)), Line(S.Zero, line.scale**2, line.weight**2, line.core)
+    if len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic):
+        chain.then("statistic.one_sum", Var(line.of(line.core)))
+    chain.then("statistic.independent_terms", squared.of(Var(line.core)))
+    return _summed(work, chain, squared, spread, statistic)
+
+
+def _is_nested(model: Declaration, statistic: Expr) -> bool:
+    return unnested(model, statistic) != opened(model, statistic)
+
+
+def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Result | None:
+    # A term of weight 0 does no harm. A weight that stands squared in a denominator is not 0 throughout.
+    known = facts_of(work.model).sign(line.scale * line.weight)
+    if Sign.ZERO in known and work.model.varies(line.weight) is False:
+        return None
+    if Sign.ZERO in known:
+        work.conditions.append(Relation(Total(line.weight**2), ">", S.Zero))
+    return work.infinite("statistic.infinite_term", quantity)
+
+
+def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr) -> Result:
+    model, term = work.model, line.weight * moment
+    if model.varies(term):
+        chain.then("statistic.by_lemma", line.of(moment), lemma=work.uses[-1])
+        chain.then("statistic.simplify", settled(model, chain.last, statistic))
+    else:
+        value = settled(model, line.shift + line.scale * model.n * term, statistic)
+        chain.then("statistic.equal_terms", value, term=term, lemma=work.uses[-1])
+    work.add(*chain.steps)
+    return work.result(chain.last)
+
+
+def squared_deviations(model: Declaration, statistic: Expr) -> Result | None:
+    """E[a + b Q] for Q = sum of (g - mean of g)^2, through the identity that centres at the true mean."""
+    flat = opened(model, statistic)
+    sums = random_parts(model, flat)
+    if len(sums) != 1 or not model.identical or not isinstance(sums[0], Total):
+        return None
+    square, inner = sums[0].body, random_parts(model, sums[0].body)
+    if not (square.is_Pow and square.exp == 2 and len(inner) == 1 and isinstance(inner[0], Total)):
+        return None
+    g, terms = inner[0].body, coefficients(flat, sums)
+    if square.base != g - inner[0] / model.n or has_design(model, g) or not terms or terms.keys() - {(0,), (1,)}:
+        return None
+    work, lemma = Work(model), variance_lemma(model, g)
+    spread, mean = work.cite(lemma), mean_lemma(model, g).value
+    if spread is None:
+        return None
+    deviations = Total((g - Mean(g)) ** 2)
+    identity = Relation(deviations, "=", Total((g - mean) ** 2) - model.n * (Mean(g) - mean) ** 2)
+    work.add(say("statistic.cross_term", identity, deviation=g - Mean(g), gap=Mean(g) - mean))
+    chain = Chain(Expect(deviations))
+    chain.then("statistic.linearity", Total(Expect((g - mean) ** 2)) - model.n * Expect((Mean(g) - mean) ** 2))
+    chain.then("statistic.same_mean", Total(Var(g)) - model.n * Var(Mean(g)), mean=mean)
+    of_mean = Relation(Var(Mean(g)), "=", Var(g) / model.n)
+    chain.then("statistic.variance_of_mean", (model.n - 1) * Var(g), fact=of_mean)
+    chain.then("statistic.by_lemma", settled(model, (model.n - 1) * spread), lemma=lemma)
+    value = settled(model, flat.xreplace({sums[0]: chain.last}))
+    work.add(*chain.steps)
+    if statistic != deviations:
+        work.add(say("statistic.hence", Relation(Expect(statistic), "=", value)))
+    return work.result(value)

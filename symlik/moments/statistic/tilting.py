@@ -1,0 +1,87 @@
+"""Tilting: where a term is a parameter's natural statistic, exp(-t term) times the density is the density again."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sympy import Add, Expr, S, Symbol, exp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import expand_logs, gather_logs, log_of, split_powers
+from symlik.algebra.monotone import inverse
+from symlik.algebra.rational import is_zero, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal, separated
+from symlik.moments.found import Found
+from symlik.moments.observation.scope import finished
+from symlik.moments.statistic.forms import weight_and_core
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import POSITIVE
+from symlik.proof.nodes import Expect, mentions
+from symlik.proof.steps import say
+
+
+class Family(NamedTuple):
+    """The log-density is natural * term - cumulant, plus what is free of the parameter."""
+
+    parameter: Symbol
+    natural: Expr
+    cumulant: Expr
+
+
+@once
+def _by_core(model: Declaration, expr: Expr) -> dict[Expr, Expr]:
+    weights: dict[Expr, Expr] = {}
+    for constant, varying in separated(model, normal(model, expr)):
+        weight, core = weight_and_core(model, varying)
+        weights[core] = weights.get(core, S.Zero) + constant * weight
+    return weights
+
+
+@once
+def family_of(model: Declaration, term: Expr) -> Family | None:
+    whole, own = _by_core(model, log_of(model.density, facts_of(model))), _by_core(model, term)
+    lead = next((core for core in own if core != 1 and not is_zero(own[core])), None)
+    if lead not in whole:
+        return None
+    natural = whole[lead] / own[lead]
+    rest = {core: whole.get(core, S.Zero) - natural * own.get(core, S.Zero) for core in {**whole, **own}}
+    for p in model.params:
+        if p in model.edge_params or mentions(term, [p]) or is_zero(derivative(natural, p)):
+            continue
+        if all(core == 1 or (not mentions(core, [p]) and is_zero(derivative(c, p))) for core, c in rest.items()):
+            moving = Add(*(part for part in Add.make_args(rest.get(S.One, S.Zero)) if mentions(part, [p])))
+            return Family(p, natural, -moving)
+    return None
+
+
+def tilted_transform(model: Declaration, term: Expr, t: Symbol) -> Found | None:
+    """E[exp(-t term)] with no integral, for a term that is not negative, so that every t > 0 is allowed."""
+    facts = facts_of(model).within(t, POSITIVE)
+    family = family_of(model, term) if facts.nonnegative(term) else None
+    if family is None:
+        return None
+    p, natural = family.parameter, gather_logs(tidy(family.natural))
+    if (
+        not facts.sign(tidy(derivative(natural, p))).strict
+        or (moved := inverse(natural, natural - t, p, facts)) is None
+    ):
+        return None
+    moved = finished(moved, facts)
+    if not _inside(model, p, moved, t):
+        return None
+    gap = expand_logs(family.cumulant.xreplace({p: moved}) - family.cumulant, facts)
+    value = finished(split_powers(exp(gap), facts), facts)
+    product = Relation(exp(-t * term) * model.density, "=", value * model.density.xreplace({p: moved}))
+    steps = (
+        say("statistic.tilted", product, parameter=p, moved=moved, factor=exp(-t * term)),
+        say("statistic.tilted_mass", Relation(Expect(exp(-t * term)), "=", value)),
+    )
+    return Found(value, (), steps)
+
+
+def _inside(model: Declaration, parameter: Symbol, value: Expr, t: Symbol) -> bool:
+    facts, span = facts_of(model).within(t, POSITIVE), model.params[parameter]
+    gaps = [value - span.low] * (not span.low.is_infinite) + [span.high - value] * (not span.high.is_infinite)
+    return not span.discrete and all(map(facts.positive, gaps))

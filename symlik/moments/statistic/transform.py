@@ -1,0 +1,141 @@
+"""The Laplace transform of a function of one observation, and the law that its shape reveals.
+
+Write m(t) and v(t) for the first two derivatives of the transform's logarithm, up to sign. The laws below are those
+whose sums have a density in closed form, and each shows in how v depends on t or on m.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sympy import Expr, Rational, S, Symbol, binomial, exp, factorial, pi, sqrt
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import log_of
+from symlik.algebra.rational import tidy
+from symlik.algebra.signs import Facts, Sign, facts_of
+from symlik.moments.found import Found
+from symlik.moments.observation import expect
+from symlik.moments.observation.scope import finished, gamma_of, power_of
+from symlik.moments.statistic.forms import dummy_variable
+from symlik.moments.statistic.result import as_proof
+from symlik.moments.statistic.tilting import tilted_transform
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import POSITIVE, REALS, Domain
+from symlik.proof.nodes import Expect, mentions
+from symlik.proof.steps import Proof, Undecided, phrase
+
+Kernel = Callable[[Expr, Expr, Symbol, Facts], tuple[Expr, Domain]]
+"""The density in a variable and its support, from a size (which adds up over a sample) and a rate (which is shared)."""
+
+
+def gamma_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) -> tuple[Expr, Domain]:
+    return power_of(rate, size, facts) * s ** (size - 1) * exp(-rate * s) / gamma_of(size), POSITIVE
+
+
+def gaussian_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) -> tuple[Expr, Domain]:
+    return exp(-(s**2) / (2 * size)) / power_of(2 * pi * size, S.Half, facts), REALS
+
+
+def passage_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) -> tuple[Expr, Domain]:
+    """Its transform is exp(2 size (sqrt(rate) - sqrt(rate + t)))."""
+    exponent = 2 * size * power_of(rate, S.Half, facts) - rate * s - size**2 / s
+    return size * exp(exponent) / (sqrt(pi) * s ** Rational(3, 2)), POSITIVE
+
+
+def exponential_series_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) -> tuple[Expr, Domain]:
+    return size**s * exp(-size) / factorial(s), Domain.whole(S.Zero, S.Infinity)
+
+
+def binomial_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) -> tuple[Expr, Domain]:
+    return binomial(size, s) * rate**s * (1 - rate) ** (size - s), Domain.whole(S.Zero, size)
+
+
+def negative_binomial_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) -> tuple[Expr, Domain]:
+    mass = gamma_of(size + s) / (gamma_of(size) * factorial(s)) * rate**s * tidy(1 - rate) ** size
+    return mass, Domain.whole(S.Zero, S.Infinity)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The law of `term - shift`. Independent terms with one kernel and one rate add their sizes."""
+
+    term: Expr
+    kernel: Kernel
+    size: Expr
+    rate: Expr
+    shift: Expr
+    lemma: Proof
+
+
+def transform_variable(model: Declaration) -> Symbol:
+    return model.unused("t", "v", "w", "r", besides=frozenset([dummy_variable(model).name]))
+
+
+@once
+def transform_facts(model: Declaration) -> Facts:
+    return facts_of(model).within(transform_variable(model), POSITIVE)
+
+
+@once
+def laplace_transform(model: Declaration, term: Expr) -> Proof | None:
+    """E[exp(-t term)], if it is finite for all t > 0."""
+    t = transform_variable(model)
+    try:
+        found = tilted_transform(model, term, t) or expect(model, exp(-t * term), transform_facts(model))
+    except Undecided:
+        return None
+    if found.value is None or any(mentions(c.left - c.right, [t]) for c in found.conditions):
+        return None
+    ranged = Found(found.value, found.conditions, tuple(step.ranging(t, POSITIVE) for step in found.steps))
+    return as_proof(model, "lemma", Expect(exp(-t * term)), ranged, phrase("statistic.transform", variable=t))
+
+
+@once
+def shape_of(model: Declaration, term: Expr) -> Shape | None:
+    """The law of the term, or of its negative if that is the one with a transform."""
+    known = facts_of(model).sign(term)
+    for signed in [-term] if known in Sign.NONPOSITIVE else [term] if known.one_sided else [term, -term]:
+        lemma = laplace_transform(model, signed)
+        if lemma is not None and (shape := _read(model, signed, lemma)) is not None:
+            return shape
+    return None
+
+
+def _read(model: Declaration, term: Expr, lemma: Proof) -> Shape | None:
+    t, facts = transform_variable(model), transform_facts(model)
+    mean = tidy(-derivative(log_of(lemma.value, facts), t))
+    spread = tidy(-derivative(mean, t))
+    if spread == 0:
+        return None
+    decay = tidy(-derivative(spread, t) / spread)
+
+    def constant(expr: Expr) -> Expr | None:
+        value = finished(expr, facts)
+        return None if mentions(value, [t]) else value
+
+    def at_zero(expr: Expr) -> Expr:
+        return finished(expr.xreplace({t: S.Zero}), facts)
+
+    def shape(kernel: Kernel, size: Expr | None, rate: Expr, shift: Expr | None) -> Shape | None:
+        return None if size is None or shift is None else Shape(term, kernel, size, rate, shift, lemma)
+
+    if decay == 0:
+        return shape(gaussian_kernel, spread, S.One, at_zero(mean))
+    if (rate := constant(2 / decay - t)) is not None and facts.positive(rate):
+        return shape(gamma_kernel, constant(spread * (rate + t) ** 2), rate, constant(mean - spread * (rate + t)))
+    if (rate := constant(3 / (2 * decay) - t)) is not None and facts.nonnegative(rate):
+        size = constant(2 * spread * power_of(tidy(rate + t), Rational(3, 2), facts))
+        return shape(passage_kernel, size, rate, constant(mean - 2 * spread * (rate + t)))
+    if decay == 1:
+        return shape(exponential_series_kernel, at_zero(spread), S.One, constant(mean - spread))
+    # On the whole numbers, v = m + m^2/size once the shift is taken from m, and the decay is 1 + 2m/size.
+    bend = tidy(derivative(decay, t))
+    size = constant(-2 * spread / bend) if bend != 0 else None
+    if size is None or constant(decay**2 - 4 * spread / size) != 1:
+        return None
+    ratio, shift = at_zero((decay - 1) / 2), constant(mean - size * (decay - 1) / 2)
+    if facts.positive(size):
+        return shape(negative_binomial_kernel, size, tidy(ratio / (1 + ratio)), shift)
+    return shape(binomial_kernel, -size, -ratio, shift) if facts.positive(-size) else None
