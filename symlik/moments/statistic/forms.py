@@ -11,7 +11,7 @@ from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.sums import normal, readable
 from symlik.moments.observation.scope import finished
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Det, Mean, Named, Total, mentions, outermost, rebuilt
+from symlik.proof.nodes import Aggregate, Det, Estimate, Mean, Named, Total, mentions, outermost, rebuilt
 
 
 def is_random(model: Declaration, expr: Basic) -> bool:
@@ -85,6 +85,22 @@ def _sum_of(model: Declaration, body: Expr) -> Expr:
     return constant * (Total(varying) if is_random(model, varying) else tidy(normal(model, Total(varying))))
 
 
+def unnamed(statistic: Expr) -> Expr:
+    return statistic.body if isinstance(statistic, Estimate) else statistic
+
+
+def tidied_inside(expr: Basic) -> Expr:
+    """In lowest terms, and so is the argument of each function and the base of each root."""
+
+    def inside(node: Basic) -> Expr:
+        if isinstance(node, Aggregate | Named):
+            return node
+        arithmetic = node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)
+        return rebuilt(node, inside if arithmetic else tidied_inside)
+
+    return tidy(inside(expr)) if isinstance(expr, Expr) else expr
+
+
 def in_monomials(model: Declaration, expr: Expr) -> Expr:
     return normal(model, without_determinants(expr))
 
@@ -105,6 +121,10 @@ def settled(model: Declaration, value: Expr, statistic: Expr = S.Zero, facts: Fa
         forms.append(readable(model, above) / below)
         forms += [tidy(above / in_monomials(model, name)) * name / below for name in names if isinstance(name, Det)]
     return shortest(*forms)
+
+
+def divides_by_data(model: Declaration, expr: Expr) -> bool:
+    return any(random_parts(model, part) for part in _reciprocals(expr))
 
 
 def _reciprocals(expr: Basic) -> list[Expr]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from sympy import Expr
 
@@ -23,6 +24,9 @@ class Result(Found):
 
 Solver = Callable[[Declaration, Expr], Result]
 """How a rule asks for the moment of a simpler statistic."""
+
+Prover = Callable[[Declaration, Any, Expr], Proof]
+"""The same as a lemma, with `Expect` or `Var` to say which moment."""
 
 
 class Work:

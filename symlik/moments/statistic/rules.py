@@ -5,21 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from sympy import Expr, S
+from sympy import Expr, Max, Min, S
 
-from symlik.algebra.rational import shortest
+from symlik.algebra.rational import shortest, tidy
 from symlik.algebra.sums import normal
-from symlik.moments.statistic.forms import is_random, random_parts, settled
+from symlik.moments.statistic.chains import along_the_chain
+from symlik.moments.statistic.change import by_change
+from symlik.moments.statistic.conditioning import by_conditioning
+from symlik.moments.statistic.degenerate import infinite_somewhere, undefined_somewhere
+from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_random, opened, random_parts, settled
 from symlik.moments.statistic.law import function_of_one_sum
 from symlik.moments.statistic.linear import linear_mean, linear_variance, squared_deviations
+from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, joined_extremes
 from symlik.moments.statistic.polynomial import polynomial_mean
+from symlik.moments.statistic.products import by_factors, term_by_term
 from symlik.moments.statistic.residuals import by_residuals
 from symlik.moments.statistic.result import Result, Work, as_proof
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
+from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Cov, Expect, Var, at_observation, loose_symbols, unfold
-from symlik.proof.steps import Chain, Proof, Undecided, phrase, row
+from symlik.proof.nodes import Cov, Expect, Var, at_observation, loose_symbols, outermost, unfold
+from symlik.proof.steps import Chain, Proof, Undecided, phrase, row, say
 
 Rule = Callable[[Declaration, Expr], Result | None]
 
@@ -27,49 +34,88 @@ Rule = Callable[[Declaration, Expr], Result | None]
 @once
 def expectation(model: Declaration, statistic: Expr) -> Result:
     """The exact mean at every sample size. Raises `Undecided`."""
-    return _first(model, Expect, statistic, _mean_rules)
+    return _first(model, Expect, statistic, _mean_rules(model))
 
 
 @once
 def variance(model: Declaration, statistic: Expr) -> Result:
-    return _first(model, Var, statistic, _variance_rules)
+    return _first(model, Var, statistic, _variance_rules(model))
 
 
-def _mean_rules() -> Iterable[Rule]:
+def _mean_rules(model: Declaration) -> Iterable[Rule]:
+    if model.previous:
+        yield from _chain_rules(Expect)
+        return
     yield linear_mean
     yield squared_deviations
     yield partial(by_residuals, solve=expectation)
     yield polynomial_mean
+    yield infinite_somewhere
+    yield by_factors
     yield partial(function_of_one_sum, solve=expectation)
+    yield partial(by_order, solve=expectation)
+    yield partial(by_spacings, solve=expectation)
+    yield by_symmetry
+    yield partial(by_change, kind=Expect, prove=moment_proof)
+    yield partial(by_conditioning, kind=Expect, prove=moment_proof)
+    yield negative_power
+    yield partial(by_remainder, solve=expectation)
+    yield partial(term_by_term, solve=expectation)
 
 
-def _variance_rules() -> Iterable[Rule]:
+def _variance_rules(model: Declaration) -> Iterable[Rule]:
+    if model.previous:
+        yield from _chain_rules(Var)
+        return
     yield linear_variance
+    yield partial(by_change, kind=Var, prove=moment_proof)
+    yield partial(by_conditioning, kind=Var, prove=moment_proof)
     yield _from_two_moments
 
 
-def _first(
-    model: Declaration, kind: type[Expect | Var], statistic: Expr, rules: Callable[[], Iterable[Rule]]
-) -> Result:
-    quantity = kind(statistic)
+def _chain_rules(kind: type[Expect | Var]) -> Iterable[Rule]:
+    yield partial(by_change, kind=kind, prove=moment_proof)
+    yield partial(along_the_chain, kind=kind)
+
+
+def _first(model: Declaration, kind: type[Expect | Var], statistic: Expr, rules: Iterable[Rule]) -> Result:
     if not is_random(model, statistic):
         value = unfold(statistic) if kind is Expect else S.Zero
-        return Result(value, (), (row("statistic.constant", Relation(quantity, "=", value)),))
-    stuck = Undecided("statistic.no_rule", statistic=statistic)
-    if model.previous:
-        raise stuck
-    if not random_parts(model, statistic) or model.n == 1:
+        return Result(value, (), (row("statistic.constant", Relation(kind(statistic), "=", value)),))
+    if not model.previous and (model.n == 1 or not random_parts(model, statistic)):
         return _of_one_observation(model, kind, statistic)
     if not loose_symbols(statistic).isdisjoint(model.random):
         raise Undecided("statistic.loose", statistic=statistic)
+    if (plainer := _plainer(model, statistic)) != statistic:
+        return _as_rewritten(model, kind, statistic, plainer)
     reasons = []
-    for rule in rules():
+    for rule in rules:
         try:
             if result := rule(model, statistic):
                 return result
         except Undecided as reason:
             reasons.append(reason)
-    raise reasons[0] if reasons else stuck
+    raise reasons[0] if reasons else Undecided("statistic.no_rule", statistic=statistic)
+
+
+def _plainer(model: Declaration, statistic: Expr) -> Expr:
+    """Extremes joined, and denominators gone where they all cancel."""
+    if any(outermost(statistic, (Max, Min))):
+        return joined_extremes(model, statistic)
+    flat = opened(model, statistic)
+    if any(random_parts(model, part.body) for part in random_parts(model, flat)) or not divides_by_data(model, flat):
+        return statistic
+    lowest = tidy(in_monomials(model, flat))
+    return statistic if divides_by_data(model, lowest) or undefined_somewhere(model, statistic) else lowest
+
+
+def _as_rewritten(model: Declaration, kind: type[Expect | Var], statistic: Expr, plainer: Expr) -> Result:
+    work = Work(model)
+    work.add(say("statistic.rewritten", Relation(statistic, "=", plainer)))
+    if (value := work.take((expectation if kind is Expect else variance)(model, plainer))) is None:
+        return work.infinite("statistic.so_infinite", kind(statistic))
+    work.add(say("statistic.hence", Relation(kind(statistic), "=", value)))
+    return work.result(value)
 
 
 def _of_one_observation(model: Declaration, kind: type[Expect | Var], statistic: Expr) -> Result:

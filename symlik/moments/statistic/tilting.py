@@ -39,9 +39,14 @@ def _by_core(model: Declaration, expr: Expr) -> dict[Expr, Expr]:
     return weights
 
 
+def log_density_terms(model: Declaration) -> dict[Expr, Expr]:
+    """The coefficient of each random monomial, and of 1."""
+    return _by_core(model, log_of(model.density, facts_of(model)))
+
+
 @once
 def family_of(model: Declaration, term: Expr) -> Family | None:
-    whole, own = _by_core(model, log_of(model.density, facts_of(model))), _by_core(model, term)
+    whole, own = log_density_terms(model), _by_core(model, term)
     lead = next((core for core in own if core != 1 and not is_zero(own[core])), None)
     if lead not in whole:
         return None
@@ -56,23 +61,30 @@ def family_of(model: Declaration, term: Expr) -> Family | None:
     return None
 
 
-def tilted_transform(model: Declaration, term: Expr, t: Symbol) -> Found | None:
-    """E[exp(-t term)] with no integral, for a term that is not negative, so that every t > 0 is allowed."""
+class Tilt(NamedTuple):
+    parameter: Symbol
+    moved: Expr
+    transform: Expr
+
+
+def tilt(model: Declaration, term: Expr, t: Symbol) -> Tilt | None:
+    """Only where the moved parameter stays in its set for every t > 0."""
     facts = facts_of(model).within(t, POSITIVE)
-    family = family_of(model, term) if facts.nonnegative(term) else None
-    if family is None:
+    if (family := family_of(model, term)) is None:
         return None
     p, natural = family.parameter, gather_logs(tidy(family.natural))
-    if (
-        not facts.sign(tidy(derivative(natural, p))).strict
-        or (moved := inverse(natural, natural - t, p, facts)) is None
-    ):
-        return None
-    moved = finished(moved, facts)
-    if not _inside(model, p, moved, t):
+    moved = inverse(natural, natural - t, p, facts) if facts.sign(tidy(derivative(natural, p))).strict else None
+    if moved is None or not _inside(model, p, moved := finished(moved, facts), t):
         return None
     gap = expand_logs(family.cumulant.xreplace({p: moved}) - family.cumulant, facts)
-    value = finished(split_powers(exp(gap), facts), facts)
+    return Tilt(p, moved, finished(split_powers(exp(gap), facts), facts))
+
+
+def tilted_transform(model: Declaration, term: Expr, t: Symbol) -> Found | None:
+    """E[exp(-t term)] with no integral."""
+    if (tilted := tilt(model, term, t)) is None:
+        return None
+    p, moved, value = tilted
     product = Relation(exp(-t * term) * model.density, "=", value * model.density.xreplace({p: moved}))
     steps = (
         say("statistic.tilted", product, parameter=p, moved=moved, factor=exp(-t * term)),

@@ -98,12 +98,12 @@ def shape_of(model: Declaration, term: Expr) -> Shape | None:
     known = facts_of(model).sign(term)
     for signed in [-term] if known in Sign.NONPOSITIVE else [term] if known.one_sided else [term, -term]:
         lemma = laplace_transform(model, signed)
-        if lemma is not None and (shape := _read(model, signed, lemma)) is not None:
+        if lemma is not None and (shape := read_shape(model, signed, lemma)) is not None:
             return shape
     return None
 
 
-def _read(model: Declaration, term: Expr, lemma: Proof) -> Shape | None:
+def read_shape(model: Declaration, term: Expr, lemma: Proof) -> Shape | None:
     t, facts = transform_variable(model), transform_facts(model)
     mean = tidy(-derivative(log_of(lemma.value, facts), t))
     spread = tidy(-derivative(mean, t))

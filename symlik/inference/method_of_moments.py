@@ -1,0 +1,82 @@
+"""The method of moments: set the sample's moments equal to the model's, and solve for the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sympy import Expr, S, Symbol
+
+from symlik.algebra.monotone import as_polynomial, inverse
+from symlik.algebra.rational import is_zero, shortest, tidy
+from symlik.algebra.signs import Facts, facts_of
+from symlik.algebra.sums import normal, over_sample, readable, total
+from symlik.moments.observation.scope import finished
+from symlik.moments.statistic.result import Work, as_proof
+from symlik.moments.statistic.single import mean_lemma
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Estimate, Mean, mentions
+from symlik.proof.steps import Proof, Undecided, phrase, say
+
+_SPARE_ORDERS = 2
+"""A moment may hold no new parameter, as the odd ones of a symmetric law do."""
+
+
+def _monomials(model: Declaration) -> Iterator[Expr]:
+    observed = list(model.support)
+    for order in range(1, len(model.params) + _SPARE_ORDERS + 1):
+        yield from (x**order for x in observed)
+        if order == 2:
+            yield from (x * y for k, x in enumerate(observed) for y in observed[:k])
+
+
+def _root(gap: Expr, unknown: Symbol, facts: Facts) -> Expr | None:
+    """The only solution, where the equation is linear in a monotone function of the unknown."""
+    for form in (gap, tidy(gap).as_numer_denom()[0], _without_fixed_signs(tidy(gap), facts)):
+        line = as_polynomial(form, unknown, facts) if mentions(form, [unknown]) else None
+        if line is not None and line.degree == 1:
+            return inverse(line.variable, tidy(-line.terms[0] / line.terms[1]), unknown, facts)
+    return None
+
+
+def _without_fixed_signs(product: Expr, facts: Facts) -> Expr:
+    return product.func(*(f for f in product.args if not facts.sign(f).strict)) if product.is_Mul else product
+
+
+@once
+def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
+    if model.previous:
+        raise Undecided("estimator.moments_of_chain")
+    work, facts, solution, equations = Work(model), facts_of(model), dict[Symbol, Expr](), []
+    for g in _monomials(model):
+        if len(solution) == len(model.params):
+            break
+        if (lemma := mean_lemma(model, g)).value is None:
+            raise Undecided("estimator.moment_infinite", quantity=lemma.quantity)
+        equation = Relation(over_sample(model, Mean, g), "=", tidy(total(model, lemma.value) / model.n))
+        gap = tidy((equation.right - equation.left).xreplace(solution))
+        if not model.has_params(gap) or is_zero(normal(model, gap)):
+            continue
+        roots = ((p, _root(gap, p, facts)) for p in model.params if p not in solution)
+        p, root = next(((p, root) for p, root in roots if root is not None), (None, None))
+        if root is None:
+            raise Undecided("estimator.moments_unsolved", equation=equation)
+        work.cite(lemma)
+        equations.append(equation)
+        solution = {q: value.xreplace({p: root}) for q, value in solution.items()} | {p: root}
+    if len(solution) < len(model.params):
+        raise Undecided("estimator.moments_too_few")
+    solution = {p: readable(model, shortest(finished(value, facts), value)) for p, value in solution.items()}
+    work.add(say("estimator.equate_moments", equations=tuple(equations), lemmas=tuple(work.uses)))
+    named = {p: Estimate(p.name, value, "tilde") for p, value in solution.items()}
+    for equation in equations:
+        work.add(say("estimator.moment_matched", Relation(equation.right.xreplace(named), "=", equation.left)))
+    return solution, work
+
+
+@once
+def method_of_moments(model: Declaration, parameter: Symbol) -> Proof:
+    """By the lowest moments that fix every parameter. The estimate need not lie in the parameter's set."""
+    solution, work = _solved(model)
+    name, statement = Estimate(parameter.name, solution[parameter], "tilde"), phrase("estimator.by_moments")
+    return as_proof(model, "method_of_moments", name, work.result(S(solution[parameter])), statement)

@@ -1,0 +1,35 @@
+"""Sums along a chain, by conditioning each term on the observation before it."""
+
+from __future__ import annotations
+
+from sympy import Expr
+
+from symlik.algebra.sums import total
+from symlik.moments.observation import expect, expected_total
+from symlik.moments.statistic.forms import is_random, settled
+from symlik.moments.statistic.linear import as_line
+from symlik.moments.statistic.result import Result, Work
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Expect, Total, Var
+from symlik.proof.steps import Chain
+
+
+def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Result | None:
+    """A variance needs each term's mean to be free of the past: only then are the terms uncorrelated."""
+    if (line := as_line(model, statistic)) is None:
+        return None
+    work = Work(model)
+    if (mean := work.take(expect(model, line.core))) is None:
+        return None
+    shift, scale, term, key = line.shift, line.scale, line.weight * mean, "statistic.given_past"
+    if kind is Var:
+        if is_random(model, mean) or (square := work.take(expect(model, line.core**2))) is None:
+            return None
+        shift, scale, key = 0, scale**2, "statistic.uncorrelated"
+        term = line.weight**2 * settled(model, square - mean**2)
+    chain = Chain(kind(statistic)).then(key, shift + scale * Expect(Total(term)))
+    whole = work.take(expected_total(model, term)) if is_random(model, term) else total(model, term)
+    if whole is None or any(is_random(model, c.left - c.right) for c in work.conditions):
+        return None
+    work.add(*chain.then("statistic.insert_and_collect", shift + scale * whole).steps)
+    return work.result(chain.last)

@@ -1,0 +1,153 @@
+"""A statistic that sees the data through one function of each observation is a statistic of that function's model.
+
+This turns a random walk into its independent increments, and the largest of x/z into the largest of a plain sample.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sympy import Abs, Add, Basic, Expr, Max, Min, Symbol, log
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.monotone import inverse, solve_monotone
+from symlik.algebra.rational import is_zero, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal
+from symlik.moments.observation.growth import Unclear, limit
+from symlik.moments.observation.scope import Scope, finished
+from symlik.moments.statistic.forms import is_random, random_parts, tidied_inside, unnamed
+from symlik.moments.statistic.result import Prover, Result, Work
+from symlik.proof.claims import HasDensity
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Aggregate, Expect, Total, Var, mentions, outermost, rebuilt
+from symlik.proof.steps import Chain, Proof, phrase, say
+
+
+@dataclass(frozen=True)
+class Change:
+    inner: Declaration
+    variable: Symbol
+    back: Expr | None
+    """The observation in terms of the new variable, where that is one formula."""
+    lemma: Proof
+
+
+def _kink(g: Expr, scope: Scope) -> Expr | None:
+    """A point inside the range at which g may turn."""
+    gaps = [node.args[0] - node.args[1] for node in outermost(g, (Max, Min)) if len(node.args) == 2]
+    gaps += [node.args[0] for node in outermost(g, Abs)] + ([g.base] if g.is_Pow and g.exp.is_even else [])
+    for gap in filter(scope.varies, gaps):
+        root = solve_monotone(gap, scope.x, scope.facts)
+        if root and scope.precedes(scope.low, point := tidy(root[0])) and scope.precedes(point, scope.high):
+            return point
+    return None
+
+
+def _smooth(expr: Basic, scope: Scope) -> Expr:
+    expr = rebuilt(expr, lambda part: _smooth(part, scope))
+    if isinstance(expr, Max | Min) and len(expr.args) == 2 and (side := scope.side(expr.args[0] - expr.args[1])):
+        return expr.args[(side > 0) != isinstance(expr, Max)]
+    return expr
+
+
+def _branch(model: Declaration, g: Expr, y: Symbol, scope: Scope) -> tuple[Expr, Expr, Domain] | None:
+    """Where g is strictly monotone: the inverse, the density that it gives to y, and y's range."""
+    g = split_powers(_smooth(g, scope), scope.facts)
+    slope = tidy(derivative(g, scope.x))
+    side, whole = scope.side(slope), scope.domain.discrete
+    if not side or (whole and (slope**2 != 1 or not scope.domain.integer)):
+        return None
+    try:
+        ends = [_at_end(g, scope, upper) for upper in (False, True)][::side]
+    except Unclear:
+        return None
+    span = Domain.whole(*ends) if whole else Domain(*ends)
+    if (back := inverse(g, y, scope.x, scope.facts)) is None:
+        return None
+    return back, model.density.xreplace({scope.x: back}) * side * derivative(back, y), span
+
+
+def _at_end(g: Expr, scope: Scope, upper: bool) -> Expr:
+    end = scope.high if upper else scope.low
+    value = g.xreplace({scope.x: end}) if scope.domain.discrete and not end.is_infinite else limit(g, scope, upper)
+    return value if value.is_infinite else finished(value, scope.outer)
+
+
+@once
+def change_to(model: Declaration, g: Expr) -> Change | None:
+    if len(model.support) != 1:
+        return None
+    ((x, support),) = model.support.items()
+    scope, y = Scope(x, support, facts_of(model)), model.unused("y", "w", "v")
+    point = None if support.discrete else _kink(g, scope)
+    parts = [scope] if point is None else [scope.part(scope.low, point), scope.part(point, scope.high)]
+    branches = [branch for part in parts if (branch := _branch(model, g, y, part))]
+    if len(branches) < len(parts):
+        return None
+    span = branches[0][2]
+    if any(
+        a != b and not is_zero(a - b) for *_, own in branches for a, b in ((own.low, span.low), (own.high, span.high))
+    ):
+        return None
+    facts = facts_of(model).within(y, span)
+    density = finished(tidied_inside(expand_logs(Add(*(branch[1] for branch in branches)), facts)), facts)
+    if any(is_random(model, part) for part in (density, span.low, span.high)):
+        return None
+    originals = {s: own for s, own in model.originals.items() if s not in model.random} | {y: y}
+    inner = replace(model, density=density, support={y: span}, previous={}, originals=originals, memo={})
+    work, claim = Work(model), HasDensity(g, y, density, span)
+    terms = {"variable": y, "statistic": g, "density": density, "range": (y, span)}
+    key = "statistic.relabel" if span.discrete else "statistic.jacobian"
+    work.add(say(key, claim, old=x, inverses=tuple(branch[0] for branch in branches), **terms))
+    work.add(*[say("statistic.free_of_past")] * bool(model.previous))
+    lemma = work.lemma(g, phrase("statistic.new_sample", **terms), claim)
+    return Change(inner, y, branches[0][0] if len(branches) == 1 else None, lemma)
+
+
+def _candidates(model: Declaration, statistic: Expr) -> Iterator[Expr]:
+    """What innermost aggregates run over, extremes first; in a chain also the usual increments."""
+
+    def innermost(expr: Expr) -> Iterator[Aggregate]:
+        for part in random_parts(model, expr):
+            yield from innermost(part.body) if random_parts(model, part.body) else [part]
+
+    parts = list(innermost(statistic))
+    if not model.previous:
+        yield from (part.body for part in parts if part.func is not Total and not part.body.is_Symbol)
+        return
+    for x, u in model.previous.items():
+        for body in (part.body for part in parts if mentions(part.body, [x]) and mentions(part.body, [u])):
+            yield from (body.base, body) if body.is_Pow and body.exp.is_Integer else (body,)
+        yield from (x - u, x / u, log(x / u))
+
+
+def _restated(model: Declaration, statistic: Expr, g: Expr, change: Change) -> Expr | None:
+    """The statistic in the new variable alone."""
+    form = statistic.xreplace({g: change.variable})
+    if is_random(model, form) and change.back is not None:
+        facts = facts_of(model).within(change.variable, change.inner.support[change.variable])
+        form = expand_logs(form.xreplace(dict.fromkeys(model.support, change.back)), facts)
+    if is_random(model, form):
+        both = replace(model, support={**model.support, **change.inner.support}, memo={})
+        form = tidied_inside(normal(both, form))
+    return None if is_random(model, form) else form
+
+
+def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+    bare = unnamed(statistic)
+    for g in dict.fromkeys(_candidates(model, bare)):
+        change = change_to(model, g)
+        if change is None or (form := _restated(model, bare, g, change)) is None:
+            continue
+        work, lemma = Work(model), prove(change.inner, kind, form)
+        work.cite(change.lemma)
+        work.add(say("statistic.in_new_sample", statistic=statistic, lemma=change.lemma, result=lemma))
+        if (value := work.cite(lemma)) is None:
+            return work.infinite("statistic.so_infinite", kind(statistic))
+        work.add(*Chain(kind(statistic)).then("statistic.by_lemma", value, lemma=lemma).steps)
+        return work.result(value)
+    return None

@@ -1,0 +1,88 @@
+"""With several observed variables, hold one at its observed values: it is then a covariate of the others."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr, S, Symbol, sqrt
+
+from symlik.algebra.signs import facts_of
+from symlik.moments.observation import integral
+from symlik.moments.observation.scope import finished
+from symlik.moments.statistic.degenerate import undefined_somewhere
+from symlik.moments.statistic.forms import is_random, settled, unnamed
+from symlik.moments.statistic.result import Prover, Result, Work
+from symlik.proof.claims import HasDensity
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Expect, Var, mentions, unfold
+from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
+
+
+@once
+def _given(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None:
+    """The conditional model, and the lemma that gives its density."""
+    facts, work, own = facts_of(model), Work(model), model.support[x]
+    others = {y: domain for y, domain in model.support.items() if y != x}
+    if not own.symbols.isdisjoint(others):
+        return None
+    marginal = model.density
+    for y in reversed([y for y in model.domains if y in others]):
+        found = integral(marginal, y, others[y], facts)
+        if found.value is None or found.conditions:
+            return None
+        marginal = work.take(found)
+    density = finished(model.density / marginal, facts)
+    claim = HasDensity(x, x, marginal, own)
+    work.add(say("statistic.marginal", claim, statistic=x, density=marginal))
+    statement = phrase("statistic.conditional", given=x, others=tuple(others), density=density)
+    inner = replace(model, density=density, support=others, covariates={**model.covariates, x: own}, memo={})
+    return inner, work.lemma(x, statement, claim)
+
+
+def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+    present = [x for x in model.support if mentions(statistic, [x])]
+    if len(present) < 2 or undefined_somewhere(model, statistic):
+        return None
+    # What stands below the line is best held fixed, so that the rest is a polynomial.
+    below = unfold(statistic).as_numer_denom()[1]
+    for x in sorted(present, key=lambda x: not mentions(below, [x])):
+        try:
+            if (given := _given(model, x)) and (result := _in_two_stages(model, statistic, kind, prove, *given)):
+                return result
+        except Undecided:
+            continue
+    return None
+
+
+def _in_two_stages(
+    model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover, inner: Declaration, lemma: Proof
+) -> Result | None:
+    work, bare = Work(model), unnamed(statistic)
+    work.cite(lemma)
+    stages = [prove(inner, moment, bare) for moment in ((Expect,) if kind is Expect else (Expect, Var))]
+    if any(is_random(model, c.left - c.right) for stage in stages for c in stage.conditions):
+        return None
+    if None in [work.cite(stage) for stage in stages]:
+        return work.infinite("statistic.infinite_given", kind(statistic))
+    mean = stages[0].value
+    if kind is Expect and not facts_of(model).sign(unfold(statistic)).one_sided:
+        # Signs may cancel given x although the whole has no mean, so the size of the spread must have one.
+        spread = prove(inner, Var, bare).value
+        size = None if spread is None else prove(model, Expect, sqrt(spread))
+        if size is None or size.value is None:
+            return None
+        work.conditions += size.conditions
+    parts = [(Expect, mean)] if kind is Expect else [(Expect, stages[1].value), (Var, mean)]
+    values = [work.cite(prove(model, *part)) if is_random(model, part[1]) else _fixed(*part) for part in parts]
+    if None in values:
+        return work.infinite("statistic.so_infinite", kind(statistic))
+    chain = Chain(kind(statistic))
+    key = "statistic.tower" if kind is Expect else "statistic.total_variance"
+    chain.then(key, sum(moment(part) for moment, part in parts), lemmas=tuple(stages))
+    chain.then("statistic.insert_and_collect", settled(model, sum(values), facts=work.facts))  # type: ignore[arg-type]
+    work.add(*chain.steps)
+    return work.result(chain.last)
+
+
+def _fixed(kind: type[Expect | Var], value: Expr) -> Expr:
+    return value if kind is Expect else S.Zero

@@ -1,0 +1,56 @@
+"""Samples of positive probability, all at one end of a discrete support, on which a statistic breaks down."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+from sympy import Basic, Expr, S, Symbol
+
+from symlik.algebra.signs import facts_of, settled
+from symlik.algebra.sums import total
+from symlik.moments.statistic.forms import is_random, opened
+from symlik.moments.statistic.result import Result, Work
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Aggregate, Expect, Prod, Total, rebuilt
+from symlik.proof.steps import say
+
+Corner = dict[Symbol, Expr]
+
+
+def _at_corners(model: Declaration, statistic: Expr) -> Iterator[tuple[Corner, Expr]]:
+    discrete = {x: domain for x, domain in model.support.items() if domain.discrete}
+    ends = [[end for end in (own.low, own.high) if not end.is_infinite] for own in discrete.values()]
+
+    def value(node: Basic, corner: Corner) -> Expr:
+        if not is_random(model, node):
+            return node
+        if node.is_Symbol:
+            return corner.get(node, node)
+        node = rebuilt(node, lambda part: value(part, corner))
+        if isinstance(node, Total):
+            return total(model, settled(node.body))
+        if isinstance(node, Aggregate) and not model.varies(node.body):
+            return node.body**model.n if isinstance(node, Prod) else node.body
+        return node
+
+    for point in product(*ends) if discrete else ():
+        corner = dict(zip(discrete, point, strict=True))
+        try:
+            yield corner, value(opened(model, statistic), corner)
+        except (TypeError, ValueError):  # SymPy refuses to order an infinite value, as in Max
+            yield corner, S.NaN
+
+
+def undefined_somewhere(model: Declaration, statistic: Expr) -> bool:
+    return any(value.has(S.NaN, S.ComplexInfinity) for _, value in _at_corners(model, statistic))
+
+
+def infinite_somewhere(model: Declaration, statistic: Expr) -> Result | None:
+    for corner, value in _at_corners(model, statistic):
+        unbounded = S.ComplexInfinity in (value, *(value.args if value.is_Mul or value.is_Add else ()))
+        if unbounded and facts_of(model).positive(settled(model.density.xreplace(corner))):
+            work = Work(model)
+            work.add(say("statistic.infinite_sample", statistic=statistic, values=tuple(corner.items())))
+            return work.infinite("statistic.so_infinite", Expect(statistic))
+    return None

@@ -1,0 +1,169 @@
+"""Order statistics of an independent, identically distributed sample."""
+
+from __future__ import annotations
+
+from sympy import Basic, Expr, Gt, Le, Max, Min, S
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.field import terms_of
+from symlik.algebra.rational import is_zero, split_factors, tidy
+from symlik.algebra.signs import Sign, facts_of, interior
+from symlik.algebra.sums import normal
+from symlik.moments.observation import distribution_function, integral
+from symlik.moments.observation.scope import Scope, finished, gamma_of, power_of
+from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, tidied_inside
+from symlik.moments.statistic.law import Law, established, with_independent_part
+from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.single import mean_lemma
+from symlik.moments.statistic.transform import gamma_kernel, shape_of, transform_variable
+from symlik.proof.claims import Independent, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Aggregate, Expect, Largest, Median, Prob, Ranked, Smallest, Total, rebuilt
+from symlik.proof.steps import Chain, say
+
+
+def _plain_sample(model: Declaration) -> bool:
+    return model.identical and len(model.support) == 1
+
+
+def joined_extremes(model: Declaration, expr: Basic) -> Expr:
+    """Write the larger of two sample maxima as one maximum, and so for minima."""
+    expr = rebuilt(expr, lambda part: joined_extremes(model, part))
+    if not isinstance(expr, Max | Min):
+        return expr
+    kind, bodies = Largest if isinstance(expr, Max) else Smallest, []
+    for part in expr.args:
+        scale, extreme = split_factors(part, lambda factor: is_random(model, factor))
+        wanted = Sign.POSITIVE if isinstance(extreme, kind) else Sign.NEGATIVE
+        if not isinstance(extreme, Largest | Smallest) or facts_of(model).sign(scale) is not wanted:
+            return expr
+        bodies.append(scale * extreme.body)
+    return kind(expr.func(*bodies))
+
+
+def _rank(model: Declaration, part: Aggregate) -> Expr | None:
+    if isinstance(part, Largest | Smallest):
+        return model.n if isinstance(part, Largest) else S.One
+    if isinstance(part, Median) and model.n.is_Integer and model.n % 2:
+        return (model.n + 1) / 2
+    return part.args[1] if isinstance(part, Ranked) else None
+
+
+@once
+def _law_of_rank(model: Declaration, part: Aggregate) -> Law | None:
+    ((x, support),) = model.support.items()
+    work, t, n, rank = Work(model), transform_variable(model), model.n, _rank(model, part)
+    below = work.take(distribution_function(model, t))
+    if below is None or rank is None or (support.discrete and rank not in (1, n)):
+        return None
+    facts = facts_of(model).within(t, interior(support))
+    above = facts.oriented(tidy(1 - below))
+    if rank in (1, n):
+        side, chance, word = (Le, below, "largest") if rank == n else (Gt, above, "smallest")
+        chain = Chain(Prob(side(part, t, evaluate=False)))
+        chain.then(f"statistic.all_of_{word}", Prob(side(x, t, evaluate=False)) ** n)
+        chain.then("statistic.from_above", power_of(chance, n, facts))
+        work.add(*(step.ranging(t, support) for step in chain.steps))
+    if support.discrete:
+        mass = (chain.last - chain.last.xreplace({t: t - 1})) * (1 if rank == n else -1)
+        return established(work, "statistic.difference", part, t, finished(mass, facts), support)
+    ways = n if rank in (1, n) else tidy(gamma_of(n + 1) / (gamma_of(rank) * gamma_of(n - rank + 1)))
+    density = (
+        ways * power_of(below, rank - 1, facts) * power_of(above, n - rank, facts) * model.density.xreplace({x: t})
+    )
+    if rank not in (1, n):
+        work.conditions.append(Relation(n, ">=", rank))
+    key = "statistic.differentiate" if rank in (1, n) else "statistic.order_density"
+    return established(work, key, part, t, density.powsimp(combine="exp"), support)
+
+
+def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+    """A function of one order statistic, or of both extremes."""
+    flat = opened(model, statistic)
+    parts = random_parts(model, flat)
+    if not _plain_sample(model) or any(part.body not in model.support or not _rank(model, part) for part in parts):
+        return None
+    if len(parts) == 1 and (law := _law_of_rank(model, parts[0])):
+        return with_independent_part(Work(model), statistic, law, flat.xreplace({parts[0]: law.variable}), solve)
+    if {type(part) for part in parts} == {Smallest, Largest} and len(terms_of(flat)) == 1:
+        return _of_both_extremes(model, statistic, flat)
+    return None
+
+
+def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Result | None:
+    ((x, support),) = model.support.items()
+    work, s, t, n = Work(model), dummy_variable(model), transform_variable(model), model.n
+    if support.discrete or (below := work.take(distribution_function(model, t))) is None:
+        return None
+    work.conditions.append(Relation(n, ">", S.One))
+    outer, span = work.facts.within(t, interior(support)), Domain(support.low, t)
+    facts = outer.within(s, span)
+    between = power_of(facts.oriented(tidy(below - below.xreplace({t: s}))), n - 2, facts)
+    joint = n * (n - 1) * between * model.density.xreplace({x: s}) * model.density.xreplace({x: t})
+    integrand = flat.xreplace({Smallest(x): s, Largest(x): t}) * joint
+    inside = integral(integrand, s, span, outer)
+    if inside.value is None or any(t in (c.left - c.right).free_symbols for c in inside.conditions):
+        return None
+    work.conditions += inside.conditions
+    work.add(say("statistic.joint_extremes", low=Smallest(x), high=Largest(x), density=joint, first=s, second=t))
+    whole = Scope(t, support, work.facts)
+    chain = Chain(Expect(statistic)).then("statistic.definition", whole.node(Scope(s, span, outer).node(integrand)))
+    work.add(*chain.then("statistic.inner_integral", whole.node(inside.value), variable=s).steps)
+    value = work.take(integral(inside.value, t, support, work.facts))
+    return work.infinite("statistic.so_infinite", Expect(statistic)) if value is None else work.result(value)
+
+
+@once
+def _law_of_spacings(model: Declaration, g: Expr, extreme: Aggregate) -> tuple[Law, Expr] | None:
+    """The law of the excesses over the least term, and the sum of g in the law's variable and the extreme."""
+    shape, x, s = shape_of(model, g), extreme.body, dummy_variable(model)
+    if shape is None or shape.kernel is not gamma_kernel or shape.size != 1:
+        return None
+    rising = Sign.POSITIVE if isinstance(extreme, Smallest) else Sign.NEGATIVE
+    if facts_of(model).sign(tidy(derivative(shape.term, x))) is not rising:
+        return None
+    work, least = Work(model), shape.term.xreplace({x: extreme})
+    excess = Total(shape.term - least)
+    work.cite(shape.lemma)
+    work.conditions.append(Relation(model.n, ">", S.One))
+    terms = {"statistic": shape.term - shape.shift, "rate": shape.rate, "extreme": extreme, "excess": excess}
+    work.add(say("statistic.memoryless", Independent(excess, extreme), lemma=shape.lemma, **terms))
+    density, support = gamma_kernel(model.n - 1, shape.rate, s, facts_of(model))
+    law = established(work, "statistic.sum_of_exponentials", excess, s, density, support)
+    return law, (1 if shape.term == g else -1) * (s + model.n * least)
+
+
+def by_spacings(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+    """A function of an extreme and of a sum of terms that are exponential above it."""
+    flat = normal(model, statistic)
+    parts = sorted(random_parts(model, flat), key=lambda part: not isinstance(part, Total))
+    if not _plain_sample(model) or len(parts) != 2:
+        return None
+    whole, extreme = parts
+    if not (isinstance(whole, Total) and isinstance(extreme, Largest | Smallest) and extreme.body in model.support):
+        return None
+    if random_parts(model, whole.body) or (found := _law_of_spacings(model, whole.body, extreme)) is None:
+        return None
+    return with_independent_part(
+        Work(model), statistic, found[0], tidied_inside(flat.xreplace({whole: found[1]})), solve
+    )
+
+
+def by_symmetry(model: Declaration, statistic: Expr) -> Result | None:
+    """The median of a symmetric law that has a mean."""
+    median = opened(model, statistic)
+    if not (_plain_sample(model) and isinstance(median, Median) and median.body in model.support):
+        return None
+    work, x = Work(model), median.body
+    if (centre := work.cite(mean_lemma(model, x))) is None:
+        return None
+    support, mirrored = model.support[x], model.density.xreplace({x: 2 * centre - x})
+    unbounded = support.low.is_infinite and support.high.is_infinite
+    balanced = unbounded or is_zero(support.low + support.high - 2 * centre)
+    gapless = support.values is None or support.integer
+    if not (balanced and gapless and is_zero(tidied_inside(mirrored) - tidied_inside(model.density))):
+        return None
+    work.add(say("statistic.symmetric", Relation(mirrored, "=", model.density), centre=centre, statistic=median))
+    work.add(say("statistic.centre_is_mean", Relation(Expect(statistic), "=", centre)))
+    return work.result(centre)

@@ -1,0 +1,66 @@
+"""Statistics that split into independent factors, or into terms."""
+
+from __future__ import annotations
+
+from sympy import Add, Expr, Mul, Pow, S, exp
+
+from symlik.algebra.field import terms_of
+from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.signs import Sign, facts_of
+from symlik.algebra.sums import product
+from symlik.moments.statistic.forms import is_random, opened, settled, weight_and_core
+from symlik.moments.statistic.linear import as_line
+from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.single import mean_lemma
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Expect, Prod
+from symlik.proof.steps import Chain
+
+
+def _as_product(model: Declaration, factor: Expr) -> tuple[Expr, Expr] | None:
+    """A constant and a term such that the factor is the constant times the term's product over the sample."""
+    base, power = factor.as_base_exp() if isinstance(factor, exp | Pow) else (factor, S.One)
+    if isinstance(base, Prod) and not is_random(model, power):
+        allowed = power.is_Integer or facts_of(model).nonnegative(base.body)
+        return (S.One, Pow(base.body, power)) if allowed else None
+    if is_random(model, base) or (line := as_line(model, power)) is None:
+        return None
+    return Pow(base, line.shift), Pow(base, line.scale * line.weight * line.core)
+
+
+def by_factors(model: Declaration, statistic: Expr) -> Result | None:
+    constant, random = weight_and_core(model, opened(model, statistic))
+    pieces = [_as_product(model, factor) for factor in Mul.make_args(random)]
+    if None in pieces:
+        return None
+    fixed, term = (Mul(*column) for column in zip(*pieces, strict=True))
+    work, term = Work(model), split_powers(term, facts_of(model))
+    if (mean := work.cite(lemma := mean_lemma(model, term))) is None:
+        positive = facts_of(model).positive(term) and Sign.ZERO not in facts_of(model).sign(constant)
+        return work.infinite("statistic.infinite_factor", Expect(statistic)) if positive else None
+    chain = Chain(Expect(statistic)).then("statistic.as_product", constant * fixed * Expect(Prod(term)))
+    chain.then("statistic.independence", constant * fixed * Prod(Expect(term)))
+    whole = (
+        product(model, mean) if work.facts.nonnegative(mean) else Prod(mean) if model.varies(mean) else mean**model.n
+    )
+    work.add(*chain.then("statistic.by_lemma", constant * fixed * whole, lemma=lemma).steps)
+    return work.result(chain.last)
+
+
+def term_by_term(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+    facts, weights = facts_of(model), dict[Expr, Expr]()
+    for term in terms_of(split_powers(expand_logs(opened(model, statistic), facts), facts)):
+        weight, core = weight_and_core(model, term)
+        weights[core] = weights.get(core, S.Zero) + weight
+    if weights in ({opened(model, statistic): 1}, {statistic: 1}):
+        return None
+    work = Work(model)
+    means = {core: S.One if core == 1 else work.take(solve(model, core)) for core in weights}
+    if infinite := [core for core, mean in means.items() if mean is None]:
+        alone = len(infinite) == 1 and Sign.ZERO not in facts.sign(weights[infinite[0]])
+        return work.infinite("statistic.one_infinite_term", Expect(statistic)) if alone else None
+    chain = Chain(Expect(statistic))
+    chain.then("statistic.linearity", Add(*(w * (1 if core == 1 else Expect(core)) for core, w in weights.items())))
+    value = settled(model, Add(*(weight * means[core] for core, weight in weights.items())), statistic, work.facts)
+    work.add(*chain.then("statistic.insert_and_collect", value).steps)
+    return work.result(value)

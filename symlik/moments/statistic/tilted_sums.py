@@ -1,0 +1,116 @@
+"""Moments that tilting gives where the law of a sum is not known: reciprocals, and what a second sum leaves over."""
+
+from __future__ import annotations
+
+from math import factorial
+
+from sympy import Add, Expr, S, exp
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import expand_logs, log_of, split_powers
+from symlik.algebra.rational import coefficients, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal, total
+from symlik.moments.observation import integral
+from symlik.moments.observation.growth import Unclear, limit
+from symlik.moments.observation.scope import Scope, finished, power_of
+from symlik.moments.statistic.forms import dummy_variable, opened, random_parts, tidied_inside
+from symlik.moments.statistic.law import Law, established, law_of_sum, with_independent_part
+from symlik.moments.statistic.result import Result, Solver, Work, as_proof
+from symlik.moments.statistic.tilting import family_of, log_density_terms, tilt
+from symlik.moments.statistic.transform import read_shape, transform_facts, transform_variable
+from symlik.proof.claims import Independent, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import POSITIVE, Domain
+from symlik.proof.nodes import Expect, Total, outermost
+from symlik.proof.steps import Chain, say
+
+
+def negative_power(model: Declaration, statistic: Expr) -> Result | None:
+    """E[S^-k] as an integral of the transform of S, with the tilted parameter as the variable."""
+    whole, power = opened(model, statistic).as_base_exp()
+    facts = facts_of(model)
+    if not (isinstance(whole, Total) and power.is_Integer and power < 0 and model.identical):
+        return None
+    if (
+        random_parts(model, whole.body)
+        or not facts.positive(whole.body)
+        or not (family := family_of(model, whole.body))
+    ):
+        return None
+    p, w, k = family.parameter, dummy_variable(model), int(-power)
+    own, slope = Scope(p, model.params[p], facts), tidy(derivative(family.natural, p))
+    try:
+        if not (side := own.side(slope)) or limit(family.natural, own, upper=side < 0) is not S.NegativeInfinity:
+            return None
+    except Unclear:
+        return None
+    span = Domain(own.low, p) if side > 0 else Domain(p, own.high)
+    inside = facts.within(w, span)
+    t = expand_logs(family.natural - family.natural.xreplace({p: w}), inside)
+    transform = finished(split_powers(exp(family.cumulant.xreplace({p: w}) - family.cumulant), inside), inside)
+    integrand = t ** (k - 1) * power_of(transform, model.n, inside) * side * slope.xreplace({p: w}) / factorial(k - 1)
+    work, claim = Work(model), Relation(Expect(exp(-t * whole.body)), "=", transform)
+    letter = transform_variable(model)
+    work.add(say("statistic.tilt_to", claim, letter=letter, gap=t, parameter=p, variable=w).ranging(w, span))
+    chain = Chain(Expect(statistic)).then(
+        "statistic.substitute_tilt", Scope(w, span, facts).node(integrand), variable=w
+    )
+    weight = letter ** (k - 1) * exp(-letter * whole) / factorial(k - 1)
+    work.add(
+        say("statistic.laplace_integral", Relation(whole**power, "=", Scope(letter, POSITIVE, facts).node(weight)))
+    )
+    work.add(*chain.steps)
+    value = work.take(integral(integrand, w, span, facts))
+    return work.infinite("statistic.so_infinite", Expect(statistic)) if value is None else work.result(value)
+
+
+@once
+def _law_of_remainder(model: Declaration, first: Total, second: Total, rest: Expr) -> Law | None:
+    """The law of R = first + rest, where `rest` is a function of the second sum that leaves R independent of it."""
+    terms, t, s = log_density_terms(model), transform_variable(model), dummy_variable(model)
+    if first.body not in terms or second.body not in terms or (known := law_of_sum(model, second.body)) is None:
+        return None
+    term = first.body + tidy(terms[second.body] / terms[first.body]) * second.body
+    (law, whole), tilted = known, tilt(model, term, t)
+    if tilted is None:
+        return None
+    facts = transform_facts(model).within(s, law.support)
+    gap = (total(model, term) - first - rest).xreplace({second: whole})
+    ratio = exp(t * gap) * law.density.xreplace({tilted.parameter: tilted.moved}) / law.density
+    exponent = tidy(log_of(ratio, facts) + model.n * log_of(tilted.transform, facts))
+    if tidy(derivative(exponent, s)) != 0:
+        return None
+    value = finished(split_powers(exp(Add(*map(tidy, Add.make_args(exponent.xreplace({s: S.One}))))), facts), facts)
+    work, remainder = Work(model), first + rest
+    work.cite(law.lemma)
+    claim = Relation(Expect(exp(-t * remainder)), "=", value)
+    words = {"factor": exp(-t * term), "parameter": tilted.parameter, "moved": tilted.moved, "lemma": law.lemma}
+    work.add(say("statistic.tilt_given_sum", claim, statistic=remainder, sum=second, **words).ranging(t, POSITIVE))
+    work.add(say("statistic.free_of_sum", Independent(remainder, second), statistic=remainder, sum=second))
+    shape = read_shape(model, remainder, as_proof(model, "lemma", claim.left, work.result(value)))
+    if shape is None or shape.shift != 0:
+        return None
+    work.conditions.append(Relation(model.n, ">", S.One))
+    return established(
+        work, "statistic.transform_fixes_law", remainder, s, *shape.kernel(shape.size, shape.rate, s, facts)
+    )
+
+
+def by_remainder(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+    """A function of two sums in which one enters only less a function of the other, as 1/x - 1/mean(x) does."""
+    flat = tidied_inside(normal(model, statistic))
+    sums = random_parts(model, flat)
+    plain = all(isinstance(part, Total) and not random_parts(model, part.body) for part in sums)
+    if len(sums) != 2 or not (plain and model.identical):
+        return None
+    for bracket in outermost(flat, Add):
+        for first, second in (sums, sums[::-1]):
+            line = coefficients(bracket, [first])
+            if not line or line.keys() != {(0,), (1,)}:
+                continue
+            rest = tidy(line[0,] / line[1,])
+            if not model.has_params(rest) and (law := _law_of_remainder(model, first, second, rest)):
+                form = tidied_inside(flat.xreplace({first: law.variable - rest}))
+                return with_independent_part(Work(model), statistic, law, form, solve)
+    return None
