@@ -13,7 +13,7 @@ from symlik.render.notation import Notation
 
 _OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
 _OPERATOR_NAMES |= {f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")} | {"Max": r"\max", "Min": r"\min"}
-_OPERATOR_NAMES |= {"gamma": r"\Gamma", "uppergamma": r"\Gamma", "zeta": r"\zeta"}
+_OPERATOR_NAMES |= {"gamma": r"\Gamma", "zeta": r"\zeta"}
 _CONSTANTS = {S.Pi: r"\pi", S.Infinity: r"\infty", S.NegativeInfinity: r"-\infty", S.ComplexInfinity: r"\infty"}
 
 
@@ -83,6 +83,17 @@ class FunctionPrinter(AlgebraPrinter):
 
     def _lowergamma(self, node: Expr, at: Place) -> str:
         return self.call(self.sign(self.letters.free(r"\gamma", r"\gamma_{*}"), "lower_gamma"), node.args, at)
+
+    def _uppergamma(self, node: Expr, at: Place) -> str:
+        return self.call(self.sign(r"\Gamma", "upper_gamma"), node.args, at)
+
+    def _polylog(self, node: Expr, at: Place) -> str:
+        kind = type(node).__name__
+        name = r"\operatorname{Li}" if kind == "polylog" else "E"
+        self.sign(name + r"_{\nu}", kind)
+        return self.call(name + script("_", self.print(node.args[0], at.small)), node.args[1:], at)
+
+    _expint = _polylog
 
     def _LambertW(self, node: Expr, at: Place) -> str:
         branch = "".join(script("_", self.print(part, at.small)) for part in node.args[1:])

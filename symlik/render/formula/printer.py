@@ -7,6 +7,7 @@ from math import inf, isqrt
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, log
 
+from symlik.proof.applied import is_applied
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import (
     Aggregate,
@@ -32,6 +33,7 @@ from symlik.proof.nodes import (
     symbols_in,
 )
 from symlik.render.formula.algebra import Place
+from symlik.render.formula.applied import applied_latex
 from symlik.render.formula.functions import FunctionPrinter, Sign
 from symlik.render.formula.letters import Letter, juxtaposed, script
 from symlik.render.formula.order import flattened
@@ -140,6 +142,8 @@ class Printer(FunctionPrinter):
         return text
 
     def _Named(self, node: Named, at: Place) -> str:
+        if is_applied(node):
+            return applied_latex(self, node, at)
         squared = node.label.endswith("^2")
         letter = self.letters.named(node.label.removesuffix("^2"))
         if at.random and mentions(node.body, self.model.random) and not node.body.has(Moment):

@@ -8,8 +8,10 @@ from sympy import Basic, Expr, Integer, S, Symbol
 
 from symlik.proof.claims import Claim, Equivalent, Relation, SameSign, Tends, TendsInProbability, TendsToNormal
 from symlik.proof.domain import Domain
+from symlik.proof.limit_claims import TendsToChiSquare
 from symlik.proof.nodes import Estimate, ExpectGivenPast
 from symlik.render.formula.algebra import OPERATORS, Place
+from symlik.render.formula.letters import script
 from symlik.render.formula.printer import Printer
 
 _MOST_MEMBERS_SHOWN = 5
@@ -57,6 +59,9 @@ def sides_of(printer: Printer, claim: Claim, at: Place) -> Sides | None:
             return Sides(show(statistic, replace(at, random=True)), arrow, show(limit, at))
         case TendsToNormal(statistic, variance):
             law = r"\mathcal{N}" + printer.bracketed(f"0, {show(variance, at)}", at)
+            return Sides(show(statistic, replace(at, random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
+        case TendsToChiSquare(statistic, degrees, _):
+            law = r"\chi^2" + script("_", str(degrees))
             return Sides(show(statistic, replace(at, random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
     return None
 

@@ -1,0 +1,137 @@
+"""Exercise sheets: questions and solutions from one source, in as many variants as are wanted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from symlik.derivation import Derivation
+from symlik.errors import OutputError
+from symlik.model import Model
+from symlik.notes import worked
+from symlik.notes.draft import Draft
+from symlik.notes.notes import Notes, Words, check_parts
+from symlik.notes.tidy_data import tidy_sample
+from symlik.proof.steps import Outcome, phrase
+from symlik.render.document import Paragraph, Passage
+from symlik.render.files import write_files
+
+MOST_VARIANTS = 200
+
+
+@dataclass(frozen=True)
+class _Edition:
+    notes: Notes
+    solved: bool
+    variant: int
+
+
+class Exercises:
+    """The options are those of `Notes`. The same seed gives the same data."""
+
+    def __init__(self, title: Words | None = None, *, seed: int = 0, **options: Any) -> None:
+        if not isinstance(seed, int) or seed < 0:
+            raise OutputError(f"`seed` must be a whole number that is not negative, not {seed!r}")
+        self.seed, self._blank = seed, Notes(title, **options)
+        self._parts: list[Callable[[_Edition], object]] = []
+
+    def section(self, title: Words) -> Self:
+        return self._both(lambda notes: notes.section(title))
+
+    def text(self, *parts: Any) -> Self:
+        return self._both(lambda notes: notes.text(*parts))
+
+    def model(self, model: Model, *, name: str | None = None) -> Self:
+        """State the model that the next exercises are about."""
+        return self._both(lambda notes: notes.model(model, (), name=name))
+
+    def ask(self, derivation: Derivation, *parts: Any) -> Self:
+        """An exercise whose solution is the derivation. `parts` word the question, as in `Notes.text`."""
+        if not isinstance(derivation, Derivation):
+            raise OutputError(f"an exercise asks for a Derivation, not {type(derivation).__name__}")
+        if derivation.outcome is Outcome.UNDECIDED:
+            raise OutputError(f"this exercise would have no solution. {derivation.reason}")
+        check_parts(parts)
+        proof = derivation.proof
+
+        def write(draft: Draft, solved: bool) -> None:
+            draft.turn_to(proof.model)
+            key = f"exercise.{proof.kind}" if draft.style.words.get(f"exercise.{proof.kind}") else "exercise.other"
+            asking = phrase(key, quantity=proof.quantity, statistic=proof.quantity)
+            draft.exposition.passage("exercise", draft.words(parts) or [draft.exposition.question(proof.model, asking)])
+            if solved:
+                draft.exposition.solution(proof)
+
+        self._parts.append(lambda edition: edition.notes.then(lambda draft: write(draft, edition.solved)))
+        return self
+
+    def ask_numbers(self, model: Model, values: Any, *parts: Any, show: Sequence[str] = worked.USUAL) -> Self:
+        """An exercise on a sample drawn at these parameters, size, constants and covariates: one for each variant."""
+        if not isinstance(model, Model):
+            raise OutputError(f"data are drawn from a Model, not from {type(model).__name__}")
+        check_parts(parts)
+        position, examples = len(self._parts), dict[int, worked.Example]()
+
+        def write(draft: Draft, edition: _Edition) -> None:
+            if edition.variant not in examples:
+                used = [example.given.sample for example in examples.values()]
+                data = tidy_sample(model, values, (self.seed, position, edition.variant), used)
+                examples[edition.variant] = worked.Example(model, data, show)
+            example = examples[edition.variant]
+            draft.turn_to(example.model)
+            narrator = draft.exposition.narrator(example.model)
+            asking = draft.words(parts) or [narrator.paragraph(*(phrase(f"exercise.at_{part}") for part in example.show))]
+            first: Paragraph = narrator.joined([example.data(draft).pieces, asking[0].pieces])
+            draft.exposition.passage("exercise", [first, *asking[1:]])
+            if edition.solved:
+                draft.exposition.blocks.append(Passage("solution", (example.narrated(draft, with_data=False),)))
+
+        self._parts.append(lambda edition: edition.notes.then(lambda draft: write(draft, edition)))
+        return self
+
+    def questions(self, variant: int | None = None) -> Notes:
+        """The sheet alone. A variant's number, if one is given, is printed under the title."""
+        return self._edition(False, variant)
+
+    def solutions(self, variant: int | None = None) -> Notes:
+        return self._edition(True, variant)
+
+    def save(
+        self,
+        questions: str | os.PathLike[str],
+        solutions: str | os.PathLike[str],
+        *,
+        variants: int = 1,
+        overwrite: bool = False,
+        **options: Any,
+    ) -> list[Path]:
+        """Write both documents, as `Notes.save` does. With several variants, sheet.pdf becomes sheet-1.pdf and so on."""
+        if not isinstance(variants, int) or not 1 <= variants <= MOST_VARIANTS:
+            raise OutputError(f"`variants` must be a whole number from 1 to {MOST_VARIANTS}, not {variants!r}")
+        if Path(questions).resolve() == Path(solutions).resolve():
+            raise OutputError("the questions and the solutions need two different files")
+        files: dict[Path, bytes] = {}
+        for variant in range(1, variants + 1) if variants > 1 else [None]:
+            for path, notes in ((Path(questions), self.questions(variant)), (Path(solutions), self.solutions(variant))):
+                files |= notes.files(path.with_stem(f"{path.stem}-{variant}") if variant else path, **options)
+        write_files(files, overwrite=overwrite)
+        return list(files)
+
+    def _both(self, add: Callable[[Notes], object]) -> Self:
+        add(self._blank.restyled())  # so that a mistake is reported at its own line
+        self._parts.append(lambda edition: add(edition.notes))
+        return self
+
+    def _edition(self, solved: bool, variant: int | None) -> Notes:
+        if variant is not None and (not isinstance(variant, int) or variant < 1):
+            raise OutputError(f"variants are numbered from 1, and {variant!r} is not one")
+        notes = self._blank.restyled()
+        words = notes.style.words
+        labels = [words["exercise.solutions"]] * solved + [f"{words['exercise.variant']} {variant}"] * bool(variant)
+        notes.byline = (*notes.byline, *[(words["language.comma"].join(labels),)] * bool(labels))
+        for part in self._parts:
+            part(_Edition(notes, solved, variant or 1))
+        return notes

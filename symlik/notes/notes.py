@@ -1,0 +1,264 @@
+"""A document that an author composes from models, derivations and their own words."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+from sympy import Basic
+
+from symlik.derivation import Derivation
+from symlik.errors import OutputError
+from symlik.estimator import Estimator
+from symlik.model import Model
+from symlik.notes import worked
+from symlik.notes.draft import Draft, Progress
+from symlik.notes.fragments import fragments
+from symlik.notes.topics import TOPICS, USUAL, consistency_of, moments_of
+from symlik.proof.exhibits import Figure, Table
+from symlik.render.catalogue import Catalogue
+from symlik.render.document import Document, Inline, Latex, Style
+from symlik.render.files import write_files
+from symlik.render.formats import FORMATS, Target, format_for
+from symlik.render.notation import STANDARD, Notation, choice
+from symlik.render.writers import markdown, terminal
+
+Words = str | Latex
+DETAILS = ("full", "usual", "results")
+PASSAGES = ("proposition", "lemma", "proof", "example", "remark", "exercise", "solution")
+SECONDS_PER_MODEL = 15.0
+NARROWEST = 20
+
+
+class Notes:
+    """Each method adds to the end and returns the notes. Nothing is derived until they are written."""
+
+    def __init__(
+        self,
+        title: Words | None = None,
+        *,
+        author: Words | None = None,
+        date: Words | None = None,
+        language: str | Path = "en",
+        detail: str = "usual",
+        notation: Notation = STANDARD,
+        seconds: float = SECONDS_PER_MODEL,
+    ) -> None:
+        if not isinstance(notation, Notation):
+            raise OutputError(f"`notation` must be a Notation, not {type(notation).__name__}")
+        if not isinstance(seconds, int | float) or not seconds > 0:
+            raise OutputError(f"`seconds` must be a positive number, not {seconds!r}")
+        self.title = () if title is None else (_words(title),)
+        self.byline = tuple((_words(line),) for line in (author, date) if line is not None)
+        self.style = Style(notation, Catalogue(language), choice("detail", detail, DETAILS))
+        self.seconds = seconds
+        self._options: dict[str, Any] = {
+            "title": title, "author": author, "date": date, "language": language, "detail": detail,
+            "notation": notation, "seconds": seconds,
+        }  # fmt: skip
+        self._parts: list[Callable[[Draft], object]] = []
+
+    def section(self, title: Words, *, level: int = 1) -> Self:
+        if level not in (1, 2, 3):
+            raise OutputError(f"`level` must be 1, 2 or 3, not {level!r}")
+        words = _words(title)
+
+        def write(draft: Draft) -> None:
+            draft.level = level
+            draft.heading([words], level)
+
+        return self.then(write)
+
+    def text(self, *parts: Words | Basic | Derivation) -> Self:
+        """Paragraphs of text, SymPy formulas about the latest model, derived formulas, and explicit `Latex`."""
+        check_parts(parts)
+        return self.then(lambda draft: draft.exposition.blocks.extend(draft.words(parts)))
+
+    def remark(self, *parts: Words | Basic | Derivation) -> Self:
+        check_parts(parts)
+        return self.then(lambda draft: draft.exposition.passage("remark", draft.words(parts)))
+
+    def model(
+        self, model: Model, topics: Sequence[str] = USUAL, *, name: str | None = None, headings: bool = False
+    ) -> Self:
+        """State the model, and then derive these topics in this order. `name` goes into labels and file names."""
+        if not isinstance(model, Model):
+            raise OutputError(f"expected a Model, not {type(model).__name__}")
+        if name is not None and not (isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name)):
+            raise OutputError(f"`name` may hold only letters, digits, - and _, not {name!r}")
+
+        def introduce(draft: Draft) -> None:
+            draft.turn_to(model.declaration, name)
+            draft.exposition.introduce(model.declaration)
+            draft.mark("model")
+
+        return self.then(introduce).topics(model, topics, headings=headings)
+
+    def topics(self, model: Model, topics: Sequence[str], *, headings: bool = False) -> Self:
+        """More topics on a model that has been stated."""
+        wanted = [choice("topics", topic, TOPICS) for topic in ([topics] if isinstance(topics, str) else topics)]
+
+        def write(draft: Draft) -> None:
+            draft.turn_to(model.declaration)
+            draft.topics(model, wanted, headings)
+
+        return self.then(write)
+
+    def add(self, *items: Any) -> Self:
+        """Derivations, estimators (with their moments and consistency), models, fits and pictures."""
+        for item in items:
+            if isinstance(item, Model):
+                self.model(item)
+            elif isinstance(item, Derivation | Estimator) or hasattr(type(item), "exhibit"):
+                self.then(lambda draft, item=item: _add(draft, item))  # type: ignore[misc]
+            else:
+                raise OutputError(f"notes cannot take {type(item).__name__}; words and formulas go in with .text()")
+        return self
+
+    def example(
+        self,
+        subject: Model | Derivation,
+        data: Any,
+        *parts: Words | Basic | Derivation,
+        show: Sequence[str] = worked.USUAL,
+    ) -> Self:
+        """A derivation at given values, or what `show` lists of a model, in exact arithmetic. `parts` open it."""
+        check_parts(parts)
+        example = worked.Example(subject, data, show)
+
+        def write(draft: Draft) -> None:
+            draft.turn_to(example.model)
+            draft.exposition.passage("example", [*draft.words(parts), example.paragraph(draft)])
+            draft.mark("example")
+
+        return self.then(write)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        width: float | None = None,
+        environments: Mapping[str, str] | None = None,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+    ) -> Path:
+        """Write the notes, in the format that the suffix or `format` names. docs/output.md lists the options."""
+        files = self.files(path, format=format, width=width, environments=environments, progress=progress)
+        write_files(files, overwrite=overwrite)
+        return Path(path)
+
+    def save_fragments(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        format: str = "fragment",
+        width: float | None = None,
+        environments: Mapping[str, str] | None = None,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+    ) -> list[Path]:
+        """Write each result to a file of its own, and return the files that changed."""
+        chosen = FORMATS[choice("format", format, ("fragment", "frames", "markdown"))]
+        draft = self._draft(_width(width, chosen.width), progress)
+        return write_files(fragments(draft, chosen, _target(folder, environments)), overwrite=overwrite)
+
+    def files(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        width: float | None = None,
+        environments: Mapping[str, str] | None = None,
+        progress: Progress | None = None,
+    ) -> dict[Path, bytes]:
+        """What `save` would write."""
+        target = _target(path, environments)
+        chosen = format_for(target.path, format)
+        document = self.document(_width(width, chosen.width), progress)
+        if progress:
+            progress(f"writing {target.path.name}")
+        return chosen.write(document, target)
+
+    def document(self, width: float = FORMATS["text"].width, progress: Progress | None = None) -> Document:
+        """The notes in no format yet, for lines of this many ems. Unbounded lines are a terminal's."""
+        draft = self._draft(width, progress)
+        return Document(draft.exposition.blocks, draft.style, self.title, self.byline)
+
+    def __str__(self) -> str:
+        return terminal.write(self.document())
+
+    def _repr_markdown_(self) -> str:
+        return markdown.write(self.document(FORMATS["markdown"].width))
+
+    def restyled(self, **options: Any) -> Notes:
+        """A copy, with other values for some of the options that the notes were made with."""
+        copy = Notes(**{**self._options, **options})
+        copy._parts = list(self._parts)
+        return copy
+
+    def then(self, part: Callable[[Draft], object]) -> Self:
+        """Add whatever `part` writes into the draft."""
+        self._parts.append(part)
+        return self
+
+    def _draft(self, width: float, progress: Progress | None) -> Draft:
+        draft = Draft(replace(self.style, width=width, slashes=width == FORMATS["text"].width), self.seconds, progress)
+        for part in self._parts:
+            draft.restart_clock()
+            part(draft)
+        return draft
+
+
+def notes_of(model: Model, *, topics: Sequence[str] = USUAL, name: str | None = None, **options: Any) -> Notes:
+    """The usual notes on one model. The options are those of `Notes`."""
+    title = options.pop("title", None) or Catalogue(options.get("language", "en"))["notes.title"]
+    return Notes(title, **options).model(model, topics, name=name, headings=True)
+
+
+def _add(draft: Draft, item: Any) -> None:
+    if isinstance(item, Derivation):
+        draft.turn_to(item.proof.model)
+        draft.result(item.proof)
+    elif isinstance(item, Estimator):
+        draft.turn_to(item.model)
+        origin = [Derivation(item.origin)] if item.origin else []
+        draft.results(chain(origin, moments_of(item), consistency_of(item)))
+    else:
+        exhibit: Table | Figure = item.exhibit
+        draft.turn_to(exhibit.model)
+        draft.exposition.exhibit(exhibit)
+        draft.mark(type(exhibit).__name__.lower())
+
+
+def _words(given: Any) -> Inline:
+    if not isinstance(given, str | Latex):
+        raise OutputError(f"a title or name must be a str, or Latex(...), not {type(given).__name__}")
+    return given
+
+
+def check_parts(parts: Sequence[Any]) -> None:
+    for part in parts:
+        if not isinstance(part, str | Latex | Basic | Derivation):
+            raise OutputError(f"text is made of str, Latex, SymPy formulas and derivations, not {type(part).__name__}")
+
+
+def _width(given: float | None, usual: float) -> float:
+    if given is not None and not (isinstance(given, int | float) and given >= NARROWEST):
+        raise OutputError(f"`width` is the line's width in ems, at least {NARROWEST}, not {given!r}")
+    return given or usual
+
+
+def _target(path: Any, environments: Mapping[str, str] | None) -> Target:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise OutputError(f"expected a path, not {path!r}")
+    for kind, name in (environments or {}).items():
+        choice("environments", kind, PASSAGES)
+        if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z]+\*?", name)):
+            raise OutputError(f"{name!r} is not the name of a LaTeX environment")
+    return Target(Path(path), environments or {})

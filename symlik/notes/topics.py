@@ -1,0 +1,117 @@
+"""What notes on a model say, topic by topic. A new topic is a function and a line in `TOPICS`.
+
+Each function yields derivations, and derives one only when the one before has been written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from symlik.derivation import Derivation
+from symlik.proof.steps import Outcome
+
+if TYPE_CHECKING:
+    from symlik.estimator import Estimator
+    from symlik.model import Model
+
+Topic = Callable[["Model"], Iterator[Derivation]]
+
+
+def _parameters(model: Model) -> list[str]:
+    return [parameter.name for parameter in model.declaration.params]
+
+
+def _estimators(model: Model) -> Iterator[Estimator]:
+    """The MLEs that have a formula."""
+    if model.mle().outcome is Outcome.CLOSED:
+        yield from map(model.estimator, _parameters(model))
+
+
+def _likelihood(model: Model) -> Iterator[Derivation]:
+    yield model.likelihood()
+
+
+def _log_likelihood(model: Model) -> Iterator[Derivation]:
+    yield model.log_likelihood()
+
+
+def _kernel(model: Model) -> Iterator[Derivation]:
+    yield model.kernel()
+
+
+def _score(model: Model) -> Iterator[Derivation]:
+    yield from map(model.score, _parameters(model))
+
+
+def _mle(model: Model) -> Iterator[Derivation]:
+    yield model.mle()
+
+
+def _least_squares(model: Model) -> Iterator[Derivation]:
+    yield model.least_squares()
+
+
+def _method_of_moments(model: Model) -> Iterator[Derivation]:
+    yield model.method_of_moments()
+
+
+def moments_of(estimator: Estimator) -> Iterator[Derivation]:
+    """Each step is taken only where the one before gave a formula."""
+    yield estimator.expectation()
+    if estimator.expectation().outcome is not Outcome.CLOSED:
+        return
+    yield estimator.bias()
+    yield estimator.variance()
+    if estimator.variance().outcome is Outcome.CLOSED and estimator.bias().proof.value not in (0, None):
+        yield estimator.mse()
+
+
+def consistency_of(estimator: Estimator) -> Iterator[Derivation]:
+    if estimator.model.n.is_Symbol:
+        yield estimator.consistency()
+
+
+def _moments(model: Model) -> Iterator[Derivation]:
+    for estimator in _estimators(model):
+        yield from moments_of(estimator)
+
+
+def _consistency(model: Model) -> Iterator[Derivation]:
+    for estimator in _estimators(model):
+        yield from consistency_of(estimator)
+
+
+def _information(model: Model) -> Iterator[Derivation]:
+    whole = model.information()
+    if whole.outcome is Outcome.CLOSED or len(_parameters(model)) == 1:
+        yield whole
+    else:
+        yield from map(model.information, _parameters(model))
+
+
+def _efficiency(model: Model) -> Iterator[Derivation]:
+    if model.information().outcome is not Outcome.CLOSED:
+        return
+    yield from map(model.cramer_rao, _parameters(model))
+    for estimator in _estimators(model):
+        if estimator.bias().proof.value == 0 and estimator.variance().outcome is Outcome.CLOSED:
+            yield estimator.efficiency()
+
+
+TOPICS: dict[str, tuple[str, Topic]] = {
+    "likelihood": ("likelihood", _likelihood),
+    "log_likelihood": ("likelihood", _log_likelihood),
+    "kernel": ("likelihood", _kernel),
+    "score": ("likelihood", _score),
+    "mle": ("mle", _mle),
+    "least_squares": ("other_estimators", _least_squares),
+    "method_of_moments": ("other_estimators", _method_of_moments),
+    "moments": ("properties", _moments),
+    "consistency": ("properties", _consistency),
+    "information": ("information", _information),
+    "efficiency": ("information", _efficiency),
+}
+"""For each topic, the key of its heading in `heading.toml`, and its derivations."""
+
+USUAL = ("likelihood", "log_likelihood", "score", "mle", "moments", "consistency", "information", "efficiency")

@@ -1,0 +1,235 @@
+"""Worked examples: verified formulas at given data, in exact arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sympy import Expr, Mul, Poly, Pow, Rational, S, Symbol, sqrt
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.rational import length, tidy
+from symlik.derivation import Derivation
+from symlik.errors import DataError, OutputError
+from symlik.limits import bounded
+from symlik.model import Model
+from symlik.notes.draft import Draft
+from symlik.numeric.evaluator import NotEvaluable
+from symlik.numeric.exact import Exact
+from symlik.numeric.given import exact_point
+from symlik.proof.claims import Relation
+from symlik.proof.nodes import Aggregate, Estimate, Named, Partial, Total, outermost, symbols_in
+from symlik.proof.steps import Outcome, Phrase, Proof, phrase
+from symlik.proof.translate import public_relation
+from symlik.render.document import Math, Paragraph
+from symlik.render.formula.algebra import Place
+from symlik.render.formula.numbers import number_latex, with_decimal
+from symlik.render.formula.relations import Sides
+from symlik.render.notation import choice
+
+PARTS = ("likelihood", "log_likelihood", "stationary", "score", "estimate", "error")
+USUAL = ("estimate", "error")
+_MOST_LISTED = 12
+_LONGEST_FORMULA = 150
+
+
+class Example:
+    """The data are checked at once, and the formulas are worked when the notes are written."""
+
+    def __init__(self, subject: Model | Derivation, data: Any, show: Sequence[str]) -> None:
+        if not isinstance(subject, Model | Derivation):
+            raise OutputError(f"an example is of a Model or a Derivation, not of {type(subject).__name__}")
+        self.subject = subject
+        self.show = [choice("show", part, PARTS) for part in ([show] if isinstance(show, str) else show)]
+        self.model = subject.declaration if isinstance(subject, Model) else subject.proof.model
+        self.given = exact_point(self.model, data)
+        unset = {symbol: symbol for symbol in self.model.domains if symbol not in self.model.varying}
+        self.point = self.given.moved(unset | dict(self.given.values))
+
+    def paragraph(self, draft: Draft) -> Paragraph:
+        return self.narrated(draft, with_data=True)
+
+    def narrated(self, draft: Draft, with_data: bool) -> Paragraph:
+        narrator = draft.exposition.narrator(self.model)
+        work = _Working(self, draft)
+        sentences = bounded(lambda: list(work.sentences()))
+        return narrator.paragraph(*(work.data() if with_data else ()), *sentences)
+
+    def data(self, draft: Draft) -> Paragraph:
+        return draft.exposition.narrator(self.model).paragraph(*_Working(self, draft).data())
+
+    def value(self, formula: Any) -> Any:
+        """The formula at the data. Symbols with no value stand for themselves."""
+        if not self.point.size or not self.model.support.keys() <= self.point.sample.keys():
+            if any(outermost(formula, Aggregate)) or self.model.varies(formula):
+                raise DataError(f"the example needs values of {', '.join(map(str, self.model.support))}")
+        try:
+            found = Exact(self.model).value(formula, self.point)
+        except (NotEvaluable, TypeError):
+            raise DataError("the example needs values for more of the model's symbols") from None
+        if found.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+            raise DataError("the formula of the example is not defined at these values")
+        return found
+
+
+class _Working:
+    def __init__(self, example: Example, draft: Draft) -> None:
+        self.example, self.model, self.draft = example, example.model, draft
+        self.printer = draft.exposition.narrator(self.model).phraser.printer
+        self.evaluated: set[Expr] = set()
+
+    def data(self) -> Iterator[Phrase]:
+        point, model = self.example.given, self.model
+        for symbol in (*model.support, *model.covariates):
+            if symbol in point.sample:
+                start = list(point.sample[model.previous[symbol]][:1]) if symbol in model.previous else []
+                yield self._column(symbol, [*start, *point.sample[symbol]])
+        constants = [s for s in point.values if s.is_Symbol and s not in model.varying and (s != model.n or not point.sample.keys() & model.support.keys())]
+        if constants:
+            ordered = sorted(constants, key=list(model.domains).index)
+            yield phrase("worked.constants", values=tuple(self._number(s, point.values[s]) for s in ordered))
+
+    def _column(self, symbol: Symbol, values: list[Expr]) -> Phrase:
+        letter = self.printer.formula(symbol, Place(bare=frozenset([symbol])))
+        key = "worked.observed" if symbol in self.model.support else "worked.covariate"
+        if len(values) == 1:
+            return phrase("worked.one", value=Sides(letter, "=", number_latex(self.printer, values[0])))
+        if len(values) <= _MOST_LISTED:
+            listed = ",\\ ".join(number_latex(self.printer, value) for value in values)
+            return phrase(key, values=Sides(letter, "=", f"({listed})"))
+        size = Sides(self.printer.size, "=", str(self.example.given.size)) if self.model.n.is_Symbol else self.model.n
+        if symbol in self.model.support and set(values) <= {0, 1} and self.model.identical:
+            return phrase("worked.counted", size=size, ones=sum(values))
+        return phrase("worked.many", size=size, name=Math(letter))
+
+    def sentences(self) -> Iterator[Phrase]:
+        subject = self.example.subject
+        if isinstance(subject, Derivation):
+            yield from self._formula(subject)
+            return
+        for part in self.example.show:
+            yield from getattr(self, f"_{part}")(subject)
+
+    def _likelihood(self, model: Model) -> Iterator[Phrase]:
+        return self._formula(model.likelihood())
+
+    def _log_likelihood(self, model: Model) -> Iterator[Phrase]:
+        return self._formula(model.log_likelihood())
+
+    def _score(self, model: Model) -> Iterator[Phrase]:
+        for parameter in self.model.params:
+            proof = self.draft.trusted(model.score(parameter.name))
+            # The first row has the derivative term by term, as one would write it by hand.
+            rows = [step.claim for step in proof.steps if step.in_chain and isinstance(step.claim, Relation)]
+            formula = rows[0].right if rows else proof.value
+            yield from self._statistics(formula)
+            yield phrase("worked.score", parameter=parameter, display=Relation(self.example.value(formula), "=", S.Zero))
+
+    def _stationary(self, model: Model) -> Iterator[Phrase]:
+        height = self.example.value(self.draft.trusted(model.likelihood()).value)
+        parameter = next(iter(self.model.params))
+        if len(self.model.params) > 1 or symbols_in(height) != {parameter} or not height.is_polynomial(parameter):
+            raise OutputError("stationary points are shown only where the likelihood is a polynomial in one parameter")
+        slope = tidy(derivative(height, parameter))
+        bases = (factor.as_base_exp()[0] for factor in Mul.make_args(slope) if symbols_in(factor))
+        roots = sorted({root for base in bases for root in Poly(base, parameter).real_roots()})
+        arithmetic, domain = Exact(self.model), self.model.params[parameter]
+        roots = [root for root in roots if arithmetic.contains(domain, root, self.example.point)]
+        yield phrase("worked.slope", display=Relation(Partial(self.model.lik, parameter), "=", slope))
+        if roots:
+            heights = [self._number(self.model.lik.xreplace({parameter: r}), height.xreplace({parameter: r})) for r in roots]
+            points = tuple(Relation(parameter, "=", root) for root in roots)
+            yield phrase("worked.stationary", points=points, heights=tuple(heights))
+
+    def _estimate(self, model: Model) -> Iterator[Phrase]:
+        proofs = [self._checked(model.mle(parameter.name)) for parameter in self.model.params]
+        yield from self._statistics(*(proof.value for proof in proofs))
+        estimates = tuple(self._number(proof.quantity, self.example.value(proof.value)) for proof in proofs)
+        yield phrase("worked.estimate" if len(proofs) == 1 else "worked.estimates", values=estimates)
+
+    def _error(self, model: Model) -> Iterator[Phrase]:
+        """From the exact variance where there is one, and else from the Cramér-Rao bound."""
+        estimates = {p: self.example.value(self._checked(model.mle(p.name)).value) for p in self.model.params}
+        fitted = replace(self.example.point, values={**self.example.point.values, **estimates}, aggregates={})
+        for parameter in self.model.params:
+            estimator = model.estimator(parameter.name)
+            for key, derive in (("error", estimator.variance), ("error_by_bound", lambda p=parameter: model.cramer_rao(p.name))):
+                proof = derive().proof
+                if proof.outcome is Outcome.CLOSED and not self.draft.audit(proof).objection:
+                    variance = Exact(self.model).value(proof.value, fitted)
+                    if self._broken(proof, fitted) is None and not variance.has(S.NaN, S.ComplexInfinity):
+                        if variance != 0:
+                            error = Math(with_decimal(self.printer, _root(variance), Place(inline=True)))
+                            yield phrase(f"worked.{key}", variance=proof.value, estimator=estimator.statistic, error=error)
+                        break
+
+    def _formula(self, derivation: Derivation) -> Iterator[Phrase]:
+        proof = self._checked(derivation)
+        if proof.value is None or proof.value.is_Boolean:
+            raise OutputError(f"the {proof.kind} has no formula to put numbers in")
+        value = self.example.value(proof.value)
+        if length(value) > _LONGEST_FORMULA and symbols_in(value):
+            value = tidy(value)
+        yield from self._statistics(proof.value)
+        left = proof.quantity
+        if proof.kind == "cramer_rao":
+            yield phrase("worked.bound", value=Math(with_decimal(self.printer, value, Place(inline=True))))
+        elif symbols_in(value) or value.is_Matrix:
+            key = f"worked.{proof.kind}" if proof.kind in ("likelihood", "log_likelihood") else "worked.formula"
+            yield phrase(key, display=Relation(left, "=", value))
+        else:
+            yield phrase("worked.value", value=self._number(left, value))
+        if open_conditions := [c for c in proof.conditions if symbols_in(self.example.value(c.left - c.right))]:
+            at_data = (Relation(self.example.value(c.left), c.op, self.example.value(c.right)) for c in open_conditions)
+            yield phrase("worked.provided", conditions=tuple(at_data))
+
+    def _checked(self, derivation: Derivation) -> Proof:
+        proof = self.draft.trusted(derivation)
+        if broken := self._broken(proof, self.example.point):
+            raise DataError(f"the {proof.kind} needs {public_relation(self.model, broken)}, which the example breaks")
+        return proof
+
+    def _broken(self, proof: Proof, point: Any) -> Relation | None:
+        for condition in proof.conditions:
+            try:
+                sides = [Exact(self.model).value(side, point) for side in (condition.left, condition.right)]
+            except NotEvaluable:
+                continue
+            if not any(map(symbols_in, sides)):
+                if any(side.has(S.NaN, S.ComplexInfinity) for side in sides) or not Exact(self.model).holds(condition, point):
+                    return condition
+        return None
+
+    def _statistics(self, *formulas: Any) -> Iterator[Phrase]:
+        """The sums and names in the formulas that the data settle, each once."""
+        found = []
+        for node in (node for formula in formulas for node in _ingredients(formula)):
+            if node not in self.evaluated and not self.model.has_params(node) and not self.model.varies(node):
+                self.evaluated.add(node)
+                found.append(self._number(node, self.example.value(node)))
+        if found:
+            yield phrase("worked.statistics", values=tuple(found))
+
+    def _number(self, left: Expr, value: Expr) -> Sides:
+        at = Place(inline=True)
+        if isinstance(left, Estimate):
+            self.draft.exposition.narrator(self.model).phraser.stated.append(left)
+        right = with_decimal(self.printer, value, at)
+        sign, right = (r"\approx", right.removeprefix(r"\approx ")) if right.startswith(r"\approx") else ("=", right)
+        return Sides(self.printer.formula(left, at), sign, right)
+
+
+def _ingredients(formula: Any) -> Iterator[Any]:
+    """Innermost first."""
+    for part in formula.args:
+        yield from _ingredients(part)
+    if isinstance(formula, Named | Aggregate) and not isinstance(formula, Estimate):
+        if not (isinstance(formula, Total) and any(outermost(formula.body, Aggregate))):
+            yield formula
+
+
+def _root(variance: Expr) -> Expr:
+    """Kept whole where SymPy's way of pulling squares out would make it longer."""
+    root = sqrt(variance)
+    return root if not isinstance(variance, Rational) or len(str(root)) <= 10 else Pow(variance, S.Half, evaluate=False)

@@ -1,0 +1,50 @@
+"""The prose: for each language a folder, and in it a TOML file for each topic."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+
+from symlik.errors import OutputError
+
+PROSE = Path(__file__).parent / "prose"
+GAP = re.compile(r"@(?P<random>\^?)(?:\{(?P<braced>\w+)\}|(?P<name>[A-Za-z_][A-Za-z0-9_]*))")
+
+
+@lru_cache(maxsize=256)
+def _entries(file: Path) -> dict[str, str]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
+    except (OSError, ValueError) as error:
+        raise OutputError(f"the catalogue {file} cannot be read: {error}") from None
+
+
+class Catalogue:
+    """A language that comes with symlik, or a folder of the same form. English fills its gaps."""
+
+    def __init__(self, language: str | Path = "en") -> None:
+        own = sorted(folder.name for folder in PROSE.iterdir() if folder.is_dir())
+        if language in own:
+            self.folder = PROSE / language
+        elif isinstance(language, str | Path) and (Path(language) / "language.toml").is_file():
+            self.folder = Path(language).resolve()
+        else:
+            raise OutputError(
+                f"`language` must be {' or '.join(own)}, or a folder that holds language.toml, not {language!r}"
+            )
+
+    def get(self, key: str) -> str | None:
+        topic, _, name = key.partition(".")
+        found = _entries(self.folder / f"{topic}.toml").get(name)
+        return _entries(PROSE / "en" / f"{topic}.toml").get(name) if found is None else found
+
+    def __getitem__(self, key: str) -> str:
+        entry = self.get(key)
+        if entry is None:
+            raise LookupError(f"no catalogue has the entry {key}")
+        return entry
+
+
+ENGLISH = Catalogue()

@@ -1,0 +1,165 @@
+"""Set results out in order: lemmas first and once, propositions numbered, and nothing that failed its check."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from symlik.errors import OutputError
+from symlik.proof.declaration import Declaration
+from symlik.proof.exhibits import Figure, Table
+from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
+from symlik.render.document import Block, Grid, Paragraph, Passage, Picture, Reference, Style
+from symlik.render.formula import latex
+from symlik.render.narration import Narrator
+from symlik.render.opening import opening
+
+# These read as running text, and all else as propositions.
+_RUNNING = ("likelihood", "log_likelihood", "kernel", "score")
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What the verifier made of one proof, its lemmas included."""
+
+    objection: Phrase | None = None
+    """Why the result must be left out, as a clause."""
+    unchecked: tuple[Step, ...] = ()
+
+
+class Exposition:
+    def __init__(self, style: Style, audit: Callable[[Proof], Audit] = lambda proof: Audit()) -> None:
+        self.style, self.audit = style, audit
+        self.blocks: list[Block] = []
+        self.prefix = "symlik"
+        """What labels start with. The caller changes it from model to model."""
+        self._citations: dict[Proof, Phrase] = {}
+        self._left_out: set[Proof] = set()
+        self._said: set[Any] = set()
+        self._narrators: dict[Declaration, Narrator] = {}
+        self._known: dict[str, Any] = {}
+        self._counts: Counter[str] = Counter()
+
+    def narrator(self, model: Declaration) -> Narrator:
+        if model not in self._narrators:
+            self._narrators[model] = Narrator(model, self.style, self._cite, self._known)
+        return self._narrators[model]
+
+    def introduce(self, model: Declaration) -> None:
+        self.blocks.append(opening(model, self.narrator(model)))
+
+    def say(self, model: Declaration, *sentences: Phrase) -> None:
+        self.blocks.append(self.narrator(model).paragraph(*sentences))
+
+    def passage(self, kind: str, paragraphs: Sequence[Paragraph]) -> None:
+        number = self._next(kind) if kind == "exercise" else ""
+        self.blocks.append(Passage(kind, tuple(paragraphs), number))
+
+    def result(self, proof: Proof) -> bool:
+        """Give the proof after those of its lemmas that are new. False if it had to be left out."""
+        if proof in self._citations or proof in self._left_out:
+            return proof in self._citations
+        if proof.outcome is Outcome.UNDECIDED:
+            self._once(proof, proof.statement)
+            return False
+        if objection := self.audit(proof).objection:
+            self._once(proof, phrase("notes.left_out", quantity=proof.quantity, reason=objection))
+            return False
+        for earlier in proof.with_lemmas():
+            needed = earlier is proof or self.style.detail != "results"
+            if needed and earlier not in self._citations:
+                self._give(earlier, asked=earlier is proof, unchecked=self.audit(proof).unchecked)
+        return True
+
+    def question(self, model: Declaration, words: Phrase) -> Paragraph:
+        """With no names defined, since a definition would give the answer away."""
+        narrator = self.narrator(model)
+        question = narrator.joined([narrator.phraser.sentence(words)])
+        narrator.phraser.printer.met.clear()
+        return question
+
+    def solution(self, proof: Proof) -> None:
+        """The proof and its new lemmas as one passage, each argument followed by what it has shown."""
+        if objection := self.audit(proof).objection:
+            raise OutputError(f"the {proof.kind} cannot be set as an exercise, because {self.style.words[objection.key]}")
+        paragraphs: list[Paragraph] = []
+        number = str(self._counts["exercise"])
+        for earlier in proof.with_lemmas():
+            narrator, new = self.narrator(earlier.model), earlier not in self._citations
+            if earlier is proof or (new and earlier.steps and self.style.detail != "results"):
+                steps = earlier.steps if new and self.style.detail != "results" else ()
+                running = earlier.kind in _RUNNING and earlier.kind != "kernel" and any(s.in_chain for s in steps)
+                if not running:
+                    paragraphs.append(narrator.statement(earlier))
+                paragraphs += narrator.argument(steps) + narrator.argument(earlier.remarks)
+            self._citations.setdefault(earlier, phrase("notes.cite_exercise", number=number))
+        self.passage("solution", paragraphs)
+
+    def exhibit(self, exhibit: Table | Figure) -> None:
+        narrator = self.narrator(exhibit.model)
+        if isinstance(exhibit, Figure):
+            self.blocks.append(Picture(exhibit.image, narrator.phraser.line(exhibit.caption)))
+            return
+        self.say(exhibit.model, exhibit.caption)
+        if exhibit.rows:
+            rows = (exhibit.headings, *exhibit.rows)
+            self.blocks.append(Grid(tuple(tuple(map(narrator.phraser.line, row)) for row in rows)))
+        if exhibit.remarks:
+            self.say(exhibit.model, *exhibit.remarks)
+
+    def _once(self, proof: Proof, words: Phrase) -> None:
+        self._left_out.add(proof)
+        if (proof.model, words) not in self._said:
+            self._said.add((proof.model, words))
+            self.say(proof.model, words)
+
+    def _cite(self, proof: Proof) -> Phrase:
+        return self._citations.get(proof) or phrase("notes.result_above")
+
+    def _next(self, counter: str) -> str:
+        self._counts[counter] += 1
+        return str(self._counts[counter])
+
+    def _give(self, proof: Proof, asked: bool, unchecked: Sequence[Step]) -> None:
+        narrator, proved = self.narrator(proof.model), self.style.detail != "results"
+        if not proof.steps:
+            restates = proof.kind == "mle" and len(proof.uses) == 1
+            self._citations[proof] = self._cite(proof.uses[0]) if restates else phrase("notes.result_above")
+            if asked or not restates:
+                self.blocks.append(narrator.statement(proof))
+        elif proof.kind in _RUNNING and proof.outcome is Outcome.CLOSED:
+            self._citations[proof] = phrase(f"notes.the_{proof.kind}")
+            self.blocks += narrator.argument(proof.steps) if proved else []
+            if not proved or proof.kind == "kernel" or not any(step.in_chain for step in proof.steps):
+                self.blocks.append(narrator.statement(proof))
+        else:
+            kind, number = "lemma" if proof.kind == "lemma" else "proposition", self._next("result")
+            label = self._label(proof)
+            self.blocks.append(Passage(kind, (narrator.statement(proof),), number, label))
+            self._citations[proof] = phrase(f"notes.cite_{kind}", number=Reference(label, number))
+            if proved:
+                self.blocks.append(Passage("proof", tuple(narrator.argument(proof.steps))))
+        if proof.remarks and (remarks := narrator.argument(proof.remarks)):
+            self.passage("remark", remarks)
+        doubtful = [step for step in (*proof.steps, *proof.remarks) if any(step is other for other in unchecked)]
+        if doubtful and proved:
+            claims = tuple(dict.fromkeys(step.claim for step in doubtful))
+            self.say(proof.model, phrase("notes.unchecked", claims=claims))
+
+    def _label(self, proof: Proof) -> str:
+        label = f"{self.prefix}:{slug(proof)}"
+        count = self._next(label)
+        return label if count == "1" else f"{label}-{count}"
+
+
+def slug(proof: Proof) -> str:
+    """A name for a result that does not depend on what else the document holds, or on its notation."""
+    subject = latex(proof.model, proof.quantity, inline=True) if proof.kind not in _RUNNING[:3] else ""
+    subject = re.sub(r"\\(operatorname\{\w+\}|(begin|end)\{\w+\}|hat|ell|frac|partial|math\w+|big[lr])|I_", " ", subject)
+    if proof.kind == "score":
+        subject = subject.split("(")[0] if len(proof.model.params) > 1 else ""
+    words = re.findall("[A-Za-z0-9]+", subject.replace("^", "").replace("n(", "(" if proof.kind == "information" else "n("))
+    return "-".join([proof.kind.replace("_", "-"), *words[:6]])

@@ -1,0 +1,45 @@
+"""Numbers in worked examples: the exact value first, and three significant digits where it is rounded."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+
+from sympy import Expr
+
+from symlik.render.formula.algebra import Place
+from symlik.render.formula.printer import Printer
+
+_DECIMAL_PLACES = 6
+_LONGEST_EXACT = 40
+
+
+def _terminating(value: Expr) -> str | None:
+    """The decimal, if it is short and exact."""
+    if not value.is_Rational or 10**_DECIMAL_PLACES % value.q or abs(value) >= 10**15:
+        return None
+    return f"{Decimal(value.p) / Decimal(value.q):f}"
+
+
+def _rounded(value: Expr) -> str:
+    rounded = Decimal(f"{Decimal(str(value.evalf(15))):.2e}")
+    if -4 <= rounded.adjusted() <= 2:
+        return f"{rounded:f}"
+    return f"{rounded.scaleb(-rounded.adjusted()):f} \\times 10^{{{rounded.adjusted()}}}"
+
+
+def number_latex(printer: Printer, value: Expr) -> str:
+    """As it would be typed: 1.25 and not 5/4."""
+    return _terminating(value) or printer.formula(value, Place(inline=True))
+
+
+def with_decimal(printer: Printer, value: Expr, at: Place) -> str:
+    """An exact value that is too long to be read gives way to its rounding, which then starts with the sign."""
+    if not value.is_number or value.is_infinite:
+        return printer.formula(value, at)
+    huge = value.is_Rational and max(abs(value.p), value.q) >= 10**15
+    exact = "" if huge else printer.formula(value, at)
+    if exact and value.is_Integer:
+        return exact
+    if decimal := _terminating(value):
+        return f"{exact} = {decimal}" if value.q <= 1000 else decimal
+    return f"{exact if len(exact) <= _LONGEST_EXACT else ''} \\approx {_rounded(value)}".lstrip()

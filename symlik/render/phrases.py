@@ -1,0 +1,165 @@
+"""Fill a catalogue's entries: from a `Phrase` to the words and formulas of a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from sympy import Basic, S, Symbol
+
+from symlik.proof.claims import AllOf, Claim, Relation, Stationary
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Estimate, Named
+from symlik.proof.steps import Phrase, Proof, phrase
+from symlik.render.catalogue import GAP
+from symlik.render.document import Display, Emphasis, Inline, Latex, Math, Piece, Reference, Row, Style
+from symlik.render.formula.algebra import Place
+from symlik.render.formula.printer import Printer
+from symlik.render.formula.relations import Sides, range_of, set_of, sides_of
+from symlik.render.formula.width import TEXT, formula_width
+
+_PART = re.compile(rf"\$(?P<math>[^$]+)\$|\*(?P<emphasis>[^*]+)\*|{GAP.pattern}")
+_RANDOM_TERMS = ("estimator", "statistic", "statistics")
+_DISPLAY_PUNCTUATION = {".": ".", ",": ",", ";": ";", "。": ".", "、": ",", "．": ".", "，": ","}
+_WIDEST_INLINE = 0.55
+# What a row needs beside its widest unbreakable part: an indent, a sign, brackets and a full stop.
+_ROW_MARGIN = 7.0
+
+
+class Phraser:
+    """Words about one model."""
+
+    def __init__(self, model: Declaration, style: Style, cite: Callable[[Proof], Phrase] | None = None) -> None:
+        self.style, self.words = style, style.words
+        self.printer = Printer(model, style.notation, style.width - _ROW_MARGIN)
+        self.cite = cite or (lambda proof: phrase("notes.result_above"))
+        self.stated: list[Named] = []
+        """The names that the words so far have defined by an equation."""
+        self.shown = Place(inline=style.slashes)
+
+    def sentence(self, words: Phrase, claim: Claim | None = None, **more: Any) -> list[Piece]:
+        """Each display takes in the punctuation that follows it."""
+        pieces: list[Piece] = []
+        for piece in self._filled(words, {"claim": claim, **more}, may_display=True):
+            if isinstance(piece, str) and pieces and isinstance(last := pieces[-1], Display):
+                if piece[:1] in _DISPLAY_PUNCTUATION:
+                    row = replace(last.rows[-1], punctuation=_DISPLAY_PUNCTUATION[piece[0]])
+                    pieces[-1], piece = Display((*last.rows[:-1], row)), piece[1:]
+                piece = piece.lstrip()
+            pieces += [piece] if piece else []
+        return pieces
+
+    def line(self, term: Any, claim: Claim | None = None) -> tuple[Inline, ...]:
+        """A reason, a caption or a cell: nothing in it is displayed."""
+        pieces = self._filled(term, {"claim": claim}, False) if isinstance(term, Phrase) else self._term(term, Place(), False)
+        return tuple(piece for piece in pieces if not isinstance(piece, Display))
+
+    def sides(self, term: Any, at: Place) -> Sides | None:
+        """The term as one formula, if it is one."""
+        if isinstance(term, Relation) and isinstance(term.left, Named):
+            if isinstance(term.left, Estimate) or (term.op == "=" and term.right == term.left.body):
+                self.stated.append(term.left)
+        match term:
+            case Sides():
+                return term
+            case Claim():
+                return sides_of(self.printer, term, at)
+            case Domain():
+                return Sides("", "", set_of(self.printer, term, at))
+            case (Symbol() as symbol, Domain() as domain):
+                return Sides("", "", range_of(self.printer, symbol, domain, at))
+            case Basic() | int():
+                return Sides("", "", self.printer.formula(S(term), at))
+        return None
+
+    def _filled(self, words: Phrase, context: Mapping[str, Any], may_display: bool) -> list[Piece]:
+        terms = {"n": self.printer.model.n, **context, **dict(words.terms)}
+        template, pieces, end = self.words[words.key], list[Piece](), 0
+        for part in _PART.finditer(template):
+            pieces.append(template[end : part.start()])
+            end = part.end()
+            if part["emphasis"]:
+                pieces.append(Emphasis(part["emphasis"]))
+            elif part["math"]:
+                pieces.append(self._fixed(part["math"], terms, may_display))
+            elif (name := part["braced"] or part["name"]) == "display":
+                shown = terms.get("display", terms["claim"])
+                pieces += self._displayed(shown, self.shown) if may_display else self._term(shown, Place(), False)
+            elif name != "par":
+                at = Place(random=bool(part["random"]) or name in _RANDOM_TERMS)
+                pieces += self._term(terms[name], at, may_display)
+        return [piece for piece in (*pieces, template[end:]) if piece]
+
+    def _fixed(self, template: str, terms: Mapping[str, Any], may_display: bool) -> Piece:
+        """Mathematics that the catalogue spells out, with terms in its gaps."""
+
+        def filled(at: Place) -> str:
+            def gap(match: re.Match[str]) -> str:
+                name = match["braced"] or match["name"]
+                term, here = terms[name], replace(at, random=bool(match["random"]) or name in _RANDOM_TERMS)
+                before, after = template[: match.start()].rstrip()[-1:], template[match.end() :].lstrip()[:1]
+                if isinstance(term, Basic) and after == "^":
+                    return self.printer.base(term, here)
+                if isinstance(term, Basic) and (before in ("-", "/") or after == "/"):
+                    return self.printer.factor(term, here)
+                text = ", ".join(str(self.sides(part, here) or part) for part in _members(term))
+                return " " * bool(re.search(r"\\[A-Za-z]+$", template[: match.start()])) + text
+
+            return GAP.sub(gap, template)
+
+        latex = filled(Place(inline=True))
+        return Display((Row("", "", filled(self.shown)),)) if may_display and self.is_wide(latex) else Math(latex)
+
+    def is_wide(self, latex: str) -> bool:
+        return r"\begin" in latex or formula_width(latex, TEXT) > min(_WIDEST_INLINE * self.style.width, 26)
+
+    def _term(self, term: Any, at: Place, may_display: bool) -> list[Piece]:
+        if isinstance(term, str | Math | Reference | Latex):
+            return [term]
+        if isinstance(term, Proof | Phrase):
+            return self._filled(self.cite(term) if isinstance(term, Proof) else term, {"claim": None}, may_display)
+        if sides := self.sides(term, at.small):
+            wide = may_display and not self.style.slashes and self.is_wide(str(sides))
+            return self._displayed(term, replace(self.shown, random=at.random)) if wide else [Math(str(sides))]
+        if isinstance(term, Claim) and not isinstance(term, AllOf):
+            return self._filled(_in_words(term), {"claim": term}, may_display)
+        parts = [self._term(member, at, may_display) for member in _members(term)]
+        if len(parts) > 1 and any(isinstance(piece, Display) for part in parts for piece in part):
+            if all(self.sides(member, at) for member in _members(term)):
+                return self._displayed(term, replace(self.shown, random=at.random))
+        return self.listed(parts)
+
+    def listed(self, parts: Sequence[Sequence[Piece]]) -> list[Piece]:
+        pieces: list[Piece] = []
+        for position, part in enumerate(parts):
+            joint = "language.and" if position == len(parts) - 1 else "language.comma"
+            pieces += [self.words[joint], *part] if position else part
+        return pieces
+
+    def _displayed(self, term: Any, at: Place) -> list[Piece]:
+        members = term.equations if isinstance(term, Stationary) else _members(term)
+        rows = [self.sides(member, at) for member in members]
+        if not rows or not all(rows):
+            return self._term(term, at, may_display=not self.sides(term, at) and len(rows) == 1)
+        formulas = [Row(sides.left, sides.sign, sides.right, (), ",") for sides in rows if sides]
+        return [Display((*formulas[:-1], replace(formulas[-1], punctuation="")))]
+
+
+def _is_pair(term: Any, second: type) -> bool:
+    return isinstance(term, tuple) and len(term) == 2 and isinstance(term[0], Symbol) and isinstance(term[1], second)
+
+
+def _members(term: Any) -> list[Any]:
+    """The items of a list. A pair inside one is a symbol with its value or its set."""
+    if isinstance(term, AllOf):
+        return [member for claim in term.claims for member in _members(claim)]
+    if not isinstance(term, tuple | list) or _is_pair(term, Domain):
+        return [term]
+    return [Relation(member[0], "=", member[1]) if _is_pair(member, Basic) else member for member in term]
+
+
+def _in_words(claim: Any) -> Phrase:
+    return Phrase(f"claim.{type(claim).__name__}", tuple((f.name, getattr(claim, f.name)) for f in fields(claim)))

@@ -1,0 +1,105 @@
+"""Markdown with `$` mathematics, as Quarto and Jupyter read it."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+
+from symlik.render.characters import printable
+from symlik.render.document import (
+    Block,
+    Display,
+    Document,
+    Emphasis,
+    Grid,
+    Heading,
+    Inline,
+    Math,
+    Paragraph,
+    Passage,
+    Picture,
+    Reference,
+    Style,
+)
+from symlik.render.layout import Line, lines_of
+from symlik.render.writers.terminal import passage_title, runs_of, without_raw
+
+
+def _escaped(text: str) -> str:
+    text = re.sub(r"([\\`*_\[\]#$|~^@{}])", r"\\\1", printable(text))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _math(latex: str, style: Style) -> str:
+    """With a space after each <, which a browser could take for the start of a tag."""
+    return re.sub(r"<(?=\S)", "< ", style.notation.expanded(latex).strip())
+
+
+def _inline(pieces: Iterable[Inline], style: Style) -> str:
+    text = ""
+    for piece in without_raw(pieces):
+        match piece:
+            case Math(latex):
+                text += f"${_math(latex, style)}$"
+            case Emphasis(words):
+                text += f"*{_escaped(words)}*"
+            case Reference(_, number):
+                text += number
+            case str():
+                text += _escaped(piece)
+    # At the start of a line these would make a list.
+    return re.sub(r"^(\d+)([.)])|^([-+=:])", lambda m: f"{m[1] or ''}\\{m[2] or m[3]}", text.strip())
+
+
+def _reason(pieces: Iterable[Inline], style: Style) -> str:
+    """Mathematics stays outside `\\text`, where a dollar sign would end the display."""
+    parts = []
+    for piece in without_raw(pieces):
+        words = piece.number if isinstance(piece, Reference) else piece.text if isinstance(piece, Emphasis) else piece
+        safe = "" if isinstance(words, Math) else re.sub(r"[\\{}$%&#_^~<>]", " ", printable(words))
+        parts.append(f"{{\\textstyle {_math(words.latex, style)}}}" if isinstance(words, Math) else f"\\text{{{safe}\0}}")
+    return "".join(parts).replace("\0}\\text{", "").replace("\0", "")
+
+
+def _line(line: Line, style: Style) -> str:
+    if not line.right:
+        return f"&\\qquad {_reason(line.reason, style)}"
+    formula = f"{_math(line.left, style)} &{_math(line.right, style)}".strip()
+    return f"{formula} && {_reason(line.reason, style)}" if line.reason else formula
+
+
+def _display(display: Display, style: Style) -> str:
+    lines = lines_of(display, style.width)
+    if len(lines) == 1 and not lines[0].reason:
+        return f"$$\n{_math(f'{lines[0].left} {lines[0].right}', style)}\n$$"
+    return "$$\n\\begin{aligned}\n" + " \\\\\n".join(_line(line, style) for line in lines) + "\n\\end{aligned}\n$$"
+
+
+def _paragraph(paragraph: Paragraph, style: Style) -> str:
+    runs = (_display(run, style) if isinstance(run, Display) else _inline(run, style) for run in runs_of(paragraph))
+    return "\n\n".join(filter(None, runs))
+
+
+def _block(block: Block, style: Style) -> str:
+    match block:
+        case Heading(words, level):
+            return f"{'#' * (level + 1)} {_inline(words, style)}"
+        case Passage(kind, paragraphs):
+            stars, text = "*" if kind == "proof" else "**", "\n\n".join(_paragraph(p, style) for p in paragraphs)
+            end = "" if kind != "proof" else "\n\n∎" if text.endswith("$$") else " ∎"
+            gap = "\n\n" if text.startswith("$$") else " "
+            return f"{stars}{_escaped(passage_title(block, style))}{stars}{gap}{text}{end}"
+        case Grid(rows):
+            head, *rest = ("| " + " | ".join(_inline(cell, style) for cell in row) + " |" for row in rows)
+            return "\n".join([head, "| :-- |" + " --: |" * (len(rows[0]) - 1), *rest])
+        case Picture(image, caption):
+            return f"![](data:image/png;base64,{b64encode(image('png')).decode()})\n\n{_inline(caption, style)}"
+    return _paragraph(block, style)
+
+
+def write(document: Document) -> str:
+    style = document.style
+    head = [f"# {_inline(document.title, style)}"] * bool(document.title)
+    head += [_inline(line, style) for line in document.byline]
+    return "\n\n".join([*head, *(_block(block, style) for block in document.blocks)]) + "\n"

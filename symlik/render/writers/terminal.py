@@ -1,0 +1,137 @@
+"""Plain Unicode text."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from symlik.render.characters import printable
+from symlik.render.document import (
+    Block,
+    Display,
+    Document,
+    Emphasis,
+    Grid,
+    Heading,
+    Inline,
+    Latex,
+    Math,
+    Paragraph,
+    Passage,
+    Picture,
+    Piece,
+    Reference,
+    Style,
+)
+from symlik.render.formula.unicode import unicode_of
+
+COLUMNS = 100
+_INDENT = "    "
+
+
+def without_raw(pieces: Iterable[Inline]) -> list[str | Math | Emphasis | Reference]:
+    """Of the author's LaTeX, other formats can typeset only what stands between dollar signs."""
+    found: list[str | Math | Emphasis | Reference] = []
+    for piece in pieces:
+        parts = re.split(r"(?<!\\)\$+(.+?)\$+", piece.source, flags=re.DOTALL) if isinstance(piece, Latex) else []
+        found += [Math(part) if k % 2 else part for k, part in enumerate(parts)] if isinstance(piece, Latex) else [piece]
+    return found
+
+
+def runs_of(paragraph: Paragraph) -> list[list[Inline] | Display]:
+    """The displays, and the stretches of text between them."""
+    runs: list[list[Inline] | Display] = []
+    for piece in paragraph.pieces:
+        if isinstance(piece, Display):
+            runs.append(piece)
+        elif runs and isinstance(runs[-1], list):
+            runs[-1].append(piece)
+        else:
+            runs.append([piece])
+    return runs
+
+
+def passage_title(passage: Passage, style: Style) -> str:
+    return f"{style.words[f'notes.{passage.kind}']} {passage.number}".strip() + "."
+
+
+def one_line(pieces: Iterable[Piece], space: str = " ") -> str:
+    text = ""
+    for piece in pieces:
+        if isinstance(piece, Display):
+            rows = (unicode_of(f"{row.left} {row.sign} {row.right}") + row.punctuation for row in piece.rows)
+            text = f"{text.rstrip()} {' '.join(rows)} "
+        else:
+            text += "".join(_plain(part, space) for part in without_raw([piece]))
+    return re.sub(" +", " ", text).strip()
+
+
+def _plain(piece: str | Math | Emphasis | Reference, space: str) -> str:
+    match piece:
+        case Math(latex):
+            return unicode_of(latex).replace(" ", space)
+        case Reference(_, number):
+            return number
+        case Emphasis(text):
+            return printable(text)
+    return printable(piece).replace("\N{NO-BREAK SPACE}", space)
+
+
+def _columns(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def _pad(text: str, width: int) -> str:
+    return " " * (width - _columns(text))
+
+
+def _display(display: Display) -> str:
+    lefts = [unicode_of(row.left) for row in display.rows]
+    margin = max(map(_columns, lefts))
+    formulas = [
+        _INDENT + _pad(left, margin) + left + " " * bool(margin) + unicode_of(f"{row.sign} {row.right}") + row.punctuation
+        for left, row in zip(lefts, display.rows, strict=True)
+    ]
+    widest, lines = max(map(_columns, formulas)) + 3, []
+    for formula, row in zip(formulas, display.rows, strict=True):
+        reason = f"[{one_line(row.reason)}]" if row.reason else ""
+        gap = _pad(formula, widest) if widest + _columns(reason) <= COLUMNS else "\n" + _INDENT * 2 + " " * margin
+        lines.append(formula + gap + reason if reason else formula)
+    return "\n".join(lines)
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    def filled(run: Sequence[Inline]) -> str:
+        text = one_line(run, "\0")
+        return textwrap.fill(text, COLUMNS, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
+
+    return "\n".join(filter(None, (_display(r) if isinstance(r, Display) else filled(r) for r in runs_of(paragraph))))
+
+
+def _block(block: Block, style: Style) -> str:
+    match block:
+        case Heading(words, level):
+            return _underlined(one_line(words), "-" if level == 1 else "·")
+        case Passage(kind, paragraphs):
+            first = Paragraph((passage_title(block, style) + " ", *(paragraphs[0].pieces if paragraphs else ())))
+            return "\n\n".join(map(_paragraph, (first, *paragraphs[1:]))) + " ∎" * (kind == "proof")
+        case Grid(rows):
+            cells = [[one_line(cell) for cell in row] for row in rows]
+            widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
+            padded = ([row[0] + _pad(row[0], widths[0]), *(_pad(c, w) + c for c, w in zip(row[1:], widths[1:], strict=True))] for row in cells)
+            head, *rest = map("   ".join, padded)
+            return "\n".join([_underlined(head, "─"), *rest])
+        case Picture(_, caption):
+            return _paragraph(Paragraph(("[", *caption, "]")))
+    return _paragraph(block)
+
+
+def _underlined(text: str, rule: str) -> str:
+    return f"{text}\n{rule * _columns(text)}"
+
+
+def write(document: Document) -> str:
+    head = [_underlined(one_line(document.title), "=")] * bool(document.title) + list(map(one_line, document.byline))
+    return "\n\n".join([*head, *(_block(block, document.style) for block in document.blocks)])

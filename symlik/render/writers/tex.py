@@ -1,0 +1,196 @@
+"""LaTeX: a standalone article, or a fragment for someone else's document."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+
+from symlik.render.characters import escaped
+from symlik.render.document import (
+    Block,
+    Display,
+    Document,
+    Emphasis,
+    Grid,
+    Heading,
+    Inline,
+    Math,
+    Paragraph,
+    Passage,
+    Picture,
+    Reference,
+)
+from symlik.render.layout import Line, inline_width, lines_of
+
+_THEOREMS = {
+    "proposition": r"\theoremstyle{plain}\newtheorem{proposition}{NAME}",
+    "lemma": r"\theoremstyle{plain}\newtheorem{lemma}[proposition]{NAME}",
+    "example": r"\theoremstyle{definition}\newtheorem*{example}{NAME}",
+    "remark": r"\theoremstyle{definition}\newtheorem*{remark}{NAME}",
+    "exercise": r"\theoremstyle{definition}\newtheorem{exercise}{NAME}",
+    "solution": r"\theoremstyle{definition}\newtheorem*{solution}{NAME}",
+}
+# What pdfLaTeX can set with no further package: most of Latin-1 and Latin Extended-A, and common punctuation.
+_BEYOND_PDFLATEX = re.compile("[^\0-\u017e‘’“”„…€•†‡]|[ĦħĸĿŀŉŦŧ]")
+_CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+_QED_WIDTH = 1.5
+
+
+class TexWriter:
+    """Writes blocks in the environments and macros of our own preamble."""
+
+    def __init__(self, document: Document, stem: str = "notes") -> None:
+        self.document, self.style, self.stem = document, document.style, re.sub(r"[^A-Za-z0-9-]+", "-", stem)
+        self.images: dict[str, bytes] = {}
+
+    def body(self) -> str:
+        return "\n\n".join(map(self.block, self.document.blocks)) + "\n"
+
+    def block(self, block: Block) -> str:
+        match block:
+            case Heading(words, level):
+                return f"\\{'sub' * (level - 1)}section{{{self.inline(words)}}}"
+            case Passage():
+                return self.passage(block)
+            case Grid(rows):
+                return self._grid(rows)
+            case Picture(image, caption):
+                name = f"{self.stem}-figure-{len(self.images) + 1}.pdf"
+                self.images[name] = image("pdf")
+                graphic = f"\\includegraphics[width=0.7\\linewidth]{{{name}}}"
+                return f"\\begin{{center}}\n{graphic}\n\n{{\\small {self.inline(caption)}\\par}}\n\\end{{center}}"
+        return self.paragraph(block)
+
+    def passage(self, passage: Passage, environment: str | None = None) -> str:
+        name, last = environment or passage.kind, len(passage.paragraphs) - 1
+        label = f"\\label{{{passage.label}}}" if passage.label else ""
+        text = "\n\n".join(self.paragraph(p, name == "proof" and k == last) for k, p in enumerate(passage.paragraphs))
+        return f"\\begin{{{name}}}{label}\n{text}\n\\end{{{name}}}"
+
+    def paragraph(self, paragraph: Paragraph, ends_proof: bool = False) -> str:
+        parts: list[str] = []
+        run: list[Inline] = []
+        for position, piece in enumerate(paragraph.pieces, 1):
+            if isinstance(piece, Display):
+                parts += [self._filled(run), self.display(piece, ends_proof and position == len(paragraph.pieces))]
+                run = []
+            else:
+                run.append(piece)
+        return "\n".join(filter(None, [*parts, self._filled(run)]))
+
+    def _filled(self, run: Sequence[Inline]) -> str:
+        """Lines of the source are kept short, but no formula and none of the author's LaTeX is split."""
+        kept = (self.inline([p]) if isinstance(p, str) else self.inline([p]).replace(" ", "\0").replace("\n", "\1") for p in run)
+        text = textwrap.fill("".join(kept).strip(" "), 100, break_long_words=False, break_on_hyphens=False)
+        return text.replace("\0", " ").replace("\1", "\n")
+
+    def inline(self, pieces: Iterable[Inline]) -> str:
+        return "".join(map(self._piece, pieces))
+
+    def _piece(self, piece: Inline) -> str:
+        match piece:
+            case str(text):
+                return escaped(text)
+            case Math(latex):
+                return f"${self.math(latex)}$"
+            case Emphasis(text):
+                return f"\\emph{{{escaped(text)}}}"
+            case Reference(label, _):
+                return f"\\ref{{{label}}}"
+        return piece.source
+
+    def math(self, latex: str) -> str:
+        return latex
+
+    def reason(self, words: Iterable[Inline]) -> str:
+        return f"\\why{{{self.inline(words)}}}"
+
+    def display(self, display: Display, ends_proof: bool = False) -> str:
+        return self.lines(lines_of(display, self.style.width - _QED_WIDTH * 2 * ends_proof), r" \qedhere" * ends_proof)
+
+    def lines(self, lines: Sequence[Line], end: str = "") -> str:
+        if len(lines) == 1 and not lines[0].reason:
+            return f"\\[\n  {self.math(f'{lines[0].left} {lines[0].right}'.strip())}{end}\n\\]"
+        rows = [self._line(line) for line in lines]
+        # A page may not break between a row and the reason under it.
+        joints = [" \\\\\n" if line.right else " \\\\*\n" for line in lines[1:]]
+        text = "".join(row + joint for row, joint in zip(rows, [*joints, end], strict=True))
+        return f"\\begin{{align*}}\n{text}\n\\end{{align*}}"
+
+    def _line(self, line: Line) -> str:
+        if not line.right:
+            return f"  &\\qquad {self.reason(line.reason)}"
+        formula = "  " + f"{self.math(line.left)} &{self.math(line.right)}".strip()
+        return f"{formula}\n    && {self.reason(line.reason)}" if line.reason else formula
+
+    def _grid(self, rows: Sequence[Sequence[Sequence[Inline]]]) -> str:
+        widths = [max(map(inline_width, column)) + 1.2 for column in zip(*rows, strict=True)]
+        tables, columns = [], [0]
+        for column in range(1, len(widths) + 1):
+            if column == len(widths) or (len(columns) > 1 and sum(widths[k] for k in [*columns, column]) > self.style.width):
+                cells = [" & ".join(f"{{{self.inline(row[k])}}}" for k in columns) + r" \\" for row in rows]
+                lines = [r"\hline", cells[0], r"\hline", *cells[1:], r"\hline"]
+                tabular = "\n".join([f"\\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}", *lines, r"\end{tabular}"])
+                tables.append(f"\\begin{{center}}\\renewcommand{{\\arraystretch}}{{1.2}}\n{tabular}\n\\end{{center}}")
+                columns = [0]
+            columns.append(column)
+        return "\n".join(tables)
+
+    def standalone(self, document_class: str, setup: Sequence[str], body: str) -> str:
+        """The class, the fonts that the text needs, and then the rest."""
+        words, text = self.style.words, "".join([*setup, body])
+        unicode = bool(_BEYOND_PDFLATEX.search(text))
+        engine = "lualatex" if unicode else words["language.engine"]
+        fonts = [r"\usepackage[T1]{fontenc}", r"\usepackage{lmodern}"] if engine == "pdflatex" else []
+        fonts += filter(None, [words["language.preamble"] or r"\usepackage{luatexja}" * bool(_CJK.search(text))])
+        packages = [r"\usepackage{amsmath,amssymb,amsthm}", *[r"\usepackage{graphicx}"] * bool(self.images)]
+        head = [f"% !TEX program = {engine}", document_class, *fonts, *packages, *setup]
+        return "\n".join([*head, "", r"\begin{document}", "", body, r"\end{document}", ""])
+
+    def article(self) -> str:
+        body, words = self.body(), self.style.words
+        kinds = {"proposition"} | {block.kind for block in self.document.blocks if isinstance(block, Passage)}
+        setup = [r"\usepackage[a4paper,hmargin=24mm,top=19mm,bottom=23mm,footskip=10mm]{geometry}", ""]
+        setup += [line.replace("NAME", escaped(words[f"notes.{k}"])) for k, line in _THEOREMS.items() if k in kinds]
+        setup += [f"\\renewcommand{{\\proofname}}{{{escaped(words['notes.proof'])}}}", ""]
+        setup += [f"\\newcommand{{{macro}}}{{{meaning}}}" for macro, meaning in self.style.notation.macros.items()]
+        setup += [r"\newcommand{\why}[1]{\mbox{\small #1}}", r"\setlength{\jot}{4pt}", r"\allowdisplaybreaks[1]"]
+        setup += [r"\setlength{\parindent}{0pt}", r"\setlength{\parskip}{5pt plus 1pt}", r"\sloppy"]
+        heads = [f"{{\\LARGE {self.inline(self.document.title)}\\par}}"] * bool(self.document.title)
+        heads += [f"\\smallskip {{{self.inline(line)}\\par}}" for line in self.document.byline]
+        title = "\n".join([r"\begin{center}", *heads, r"\end{center}", "", ""]) if heads else ""
+        return self.standalone(r"\documentclass[10pt]{article}", setup, title + body)
+
+
+class FragmentWriter(TexWriter):
+    """Defines no macro and no environment, and needs only amsmath and amssymb."""
+
+    environments: Mapping[str, str] = {}
+    """The author's environments, by the kind of passage that they are for."""
+
+    def math(self, latex: str) -> str:
+        return self.style.notation.expanded(latex)
+
+    def reason(self, words: Iterable[Inline]) -> str:
+        return f"\\text{{\\small {self.inline(words)}}}"
+
+    def passage(self, passage: Passage, environment: str | None = None) -> str:
+        if passage.kind in self.environments:
+            return super().passage(passage, self.environments[passage.kind])
+        text = "\n\n".join(map(self.paragraph, passage.paragraphs))
+        if passage.kind == "proof":
+            text += "\n" + r"\nopagebreak\hspace*{\fill}$\square$"
+        return f"\\par\\medskip\\noindent{self.passage_head(passage)}\n{text}\n\\par\\medskip"
+
+    def passage_head(self, passage: Passage) -> str:
+        name = escaped(self.style.words[f"notes.{passage.kind}"])
+        if passage.kind == "proof":
+            return f"\\emph{{{name}.}}"
+        if not passage.label:
+            return f"\\textbf{{{f'{name} {passage.number}'.strip()}.}}"
+        counter = r"\ifcsname c@symlikresult\endcsname\else\newcounter{symlikresult}\fi\refstepcounter{symlikresult}"
+        return f"{counter}%\n\\label{{{passage.label}}}\\textbf{{{name}~\\thesymlikresult.}}"
+
+    def fragment(self) -> str:
+        return f"\\begingroup\\sloppy\n{self.body()}\\par\\endgroup\n"

@@ -1,0 +1,120 @@
+"""`symlik derive`: from a model, in a file or on the command line, to notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symlik_cli.plumbing import EXISTING_FILE, Mistake, choose_model, model_option, models_in, run_file
+from symlik_cli.typed_model import model_options, typed_model
+
+if TYPE_CHECKING:
+    from symlik import Model
+    from symlik.notes import Notation, Notes
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE, required=False)
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="A .tex, .pdf, .html, .md or .txt file to write.")
+@click.option("--fragments", "folder", type=click.Path(path_type=Path), help="A folder to write one file a result to.")
+@click.option("--format", metavar="NAME", help="For .tex and .pdf: article, fragment, beamer or frames.")
+@click.option("--width", type=float, metavar="EMS", help="The width of your document's lines.")
+@click.option("--environment", "environments", multiple=True, metavar="KIND=NAME", help="As in proposition=theorem.")
+@click.option("--overwrite", is_flag=True, help="Replace even a file that symlik did not write.")
+@click.option("--topic", "topics", multiple=True, metavar="NAME", help="Derive only these, such as score or mle.")
+@click.option("--title", help="The document's title.")
+@click.option("--language", metavar="NAME", help="en, ja, or a folder of catalogues.")
+@click.option("--detail", metavar="LEVEL", help="full, usual or results.")
+@click.option("--notation", multiple=True, metavar="CHOICE=VALUE", help="As in log=ln or estimator=star.")
+@click.option("--seconds", type=click.FloatRange(min=0, min_open=True), help="The time for each model.")
+@model_option
+@model_options
+def derive(file: Path | None, output: Path | None, folder: Path | None, **options: Any) -> None:
+    """Derive and verify notes. With no -o, print them.
+
+    FILE defines `notes`, or else one or more models. Without FILE, give --density, --support and --param.
+    """
+    if (file is None) == (options["density"] is None):
+        raise click.UsageError("Give either FILE.py or --density.")
+    notes = _styled(_notes(file, options), options)
+    writing = {name: options[name] for name in ("width", "overwrite")}
+    writing["environments"] = _pairs("--environment", options["environments"])
+    with _progress_line() as progress:
+        if output:
+            notes.save(output, format=options["format"], progress=progress, **writing)
+        if folder:
+            changed = notes.save_fragments(folder, format=options["format"] or "fragment", progress=progress, **writing)
+        if not output and not folder:
+            from symlik.render.writers import terminal
+
+            text = terminal.write(notes.document(progress=progress))
+    if output:
+        click.echo(f"Wrote {output}.", err=True)
+    if folder:
+        click.echo(f"Files changed in {folder}: {len(changed)}.", err=True)
+    if not output and not folder:
+        click.echo(text.encode())
+
+
+def _notes(file: Path | None, options: dict[str, Any]) -> Notes:
+    from symlik.notes import Notes
+    from symlik.notes.topics import USUAL
+    from symlik.render.catalogue import Catalogue
+
+    models: dict[str, Model]
+    if file is None:
+        models = {"model": typed_model(options)}
+    else:
+        variables = run_file(file)
+        if isinstance(variables.get("notes"), Notes) and not options["model_name"] and not options["topics"]:
+            return variables["notes"]
+        models = models_in(variables, file)
+        if name := options["model_name"]:
+            models = {name: choose_model(models, file, name)}
+    notes = Notes(Catalogue(options["language"] or "en")["notes.title"])
+    for name, model in models.items():
+        if len(models) > 1:
+            notes.section(name.replace("_", " ").strip().capitalize())
+        label = name if name.isascii() and name[0] != "_" else None
+        notes.model(model, options["topics"] or USUAL, name=label, headings=True)
+    return notes
+
+
+def _styled(notes: Notes, options: dict[str, Any]) -> Notes:
+    """The command line overrides what the file says."""
+    notation = _notation(notes.style.notation, _pairs("--notation", options["notation"]))
+    chosen = {name: options[name] for name in ("title", "language", "detail", "seconds") if options[name]}
+    return notes.restyled(notation=notation, **chosen)
+
+
+def _notation(notation: Notation, choices: dict[str, str]) -> Notation:
+    known = [field.name for field in fields(notation) if field.name != "names"]
+    if unknown := [name for name in choices if name not in known]:
+        raise Mistake(f"--notation has no choice {unknown[0]}: it has {', '.join(known)}")
+    return replace(notation, **choices)  # type: ignore[arg-type]
+
+
+def _pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [text for text in given if "=" not in text]:
+        raise Mistake(f"{option} takes NAME=VALUE, not {malformed[0]}")
+    return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in given)}
+
+
+@contextmanager
+def _progress_line() -> Iterator[Callable[[str], None]]:
+    """Say on one line of a terminal what is being done, and clear it at the end."""
+    shown = click.get_text_stream("stderr").isatty()
+
+    def show(doing: str) -> None:
+        if shown:
+            click.echo(f"\r{doing and doing + ' ...':<60.60}\r", nl=False, err=True)
+
+    try:
+        yield show
+    finally:
+        show("")
