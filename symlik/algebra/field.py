@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache
 from math import gcd, lcm, prod
+from operator import floordiv
 from typing import Any, NamedTuple, Self, TypeVar
 
 from sympy import ZZ, Add, Expr, Integer, Mul, Pow, Rational, S, exp, factorial, factorint, gamma, polygamma
@@ -217,8 +218,17 @@ class Field:
                 parts.append(Factored(Fraction(1), {polynomial: power}))
                 continue
             for piece, times in self._split(polynomial, short).factors.items():
-                parts += [Factored(Fraction(1), {f: k * times * power}) for f, k in irreducible_factors(piece)]
+                parts += [Factored(Fraction(1), {f: k * times * power}) for f, k in self._factors_of(piece)]
         return product(parts)
+
+    def _factors_of(self, polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
+        """Factor in whole atoms where their roots are not needed: 1 - t is not (1 - sqrt t)(1 + sqrt t)."""
+        roots = [self.roots.get(atom, 1) for atom in self.atoms] + [1] * (self.size - len(self.atoms))
+        steps = [gcd(root, *column) for root, column in zip(roots, zip(*polynomial, strict=True), strict=True)]
+        if max(steps) == 1:
+            return list(irreducible_factors(polynomial))
+        coarse = polynomial.new([(tuple(map(floordiv, powers, steps)), c) for powers, c in polynomial.items()])
+        return [(factor.inflate(steps), power) for factor, power in irreducible_factors(coarse)]
 
     def _only_exponentials(self, polynomial: PolyElement) -> bool:
         used = (atom for atom, degree in zip(self.atoms, polynomial.degrees(), strict=False) if degree)

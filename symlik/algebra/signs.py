@@ -9,7 +9,7 @@ from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, Symbol, exp
 
 from symlik.algebra.bounds import range_of
 from symlik.algebra.positivity import Sign, SlackField
-from symlik.algebra.rational import coefficients
+from symlik.algebra.rational import coefficients, length
 from symlik.algebra.tactics import TACTICS, as_one_sum, settled
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -29,6 +29,7 @@ __all__ = ["Facts", "Sign", "as_one_sum", "facts_of", "interior", "settled"]
 
 _DEEPEST = 5
 _MOST_TRIES = 24
+_LONGEST = 150
 _SIGN_OF_GAP = {
     ">": Sign.POSITIVE,
     ">=": Sign.NONNEGATIVE,
@@ -205,7 +206,8 @@ class Facts:
                 return known
             known &= SlackField(self.range_of).solve(lambda field: field.sign(expr))
             self._tries = 0 if depth == 0 else self._tries + 1
-            for tactic in TACTICS if depth < _DEEPEST and self._tries < _MOST_TRIES else ():
+            worth_trying = depth < _DEEPEST and self._tries < _MOST_TRIES and length(expr) < _LONGEST
+            for tactic in TACTICS if worth_trying else ():
                 if known.one_sided:
                     break
                 for found in tactic(self, expr, lambda part: self.sign(part, depth + 1)):

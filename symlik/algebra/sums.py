@@ -186,6 +186,13 @@ def _one_power(model: Declaration, monomial: Expr) -> Expr:
 @once
 def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
     """Any function of a two-valued variable is a line, and indicators are written one for each value but the last."""
+    for factor in Mul.make_args(monomial) if monomial.is_Mul else ():
+        test = factor.body if isinstance(factor, Indicator) else None
+        if test is not None and test.is_Equality and test.lhs in model.varying and test.rhs.is_number:
+            # Beside 1{x = k}, x is k.
+            at_k = settled(at_observation(monomial / factor, {test.lhs: test.rhs}))
+            monomial = monomial if at_k.has(S.NaN, S.ComplexInfinity) else factor * at_k
+            break
     for symbol, domain in model.domains.items():
         values = domain.values
         if values is None or symbol not in model.varying or symbol not in loose_symbols(monomial):

@@ -197,6 +197,7 @@ def rebuilt(expr: Basic, change: Callable[[Any], Any]) -> Any:
     return expr if all(new is old for new, old in zip(parts, expr.args, strict=True)) else expr.func(*parts)
 
 
+@lru_cache(maxsize=1 << 12)
 def unfold(expr: Basic) -> Any:
     """Replace each name by its definition."""
     return unfold(expr.body) if isinstance(expr, Named) else rebuilt(expr, unfold)

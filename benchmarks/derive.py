@@ -1,0 +1,107 @@
+"""Time derivations beside plain SymPy, their growth, and the command: python benchmarks/derive.py
+
+Each model is timed in a process of its own, from its declaration on, so that nothing gains from an earlier cache.
+Only the questions that SymPy answers within its patience are counted, on both sides.
+"""
+
+from __future__ import annotations
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from by_sympy import NoAnswer, Script
+from models import COURSE, multinomial, regression
+
+from symlik import Model
+from symlik.limits import OutOfTimeError, bounded
+
+PATIENCE = 10
+QUESTIONS = ("score", "information", "mle", "expectation", "variance")
+Times = dict[tuple[str, str], float]
+
+
+def questions(declared: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    yield "log_likelihood", next(iter(declared["params"]))
+    yield from ((question, parameter) for question in QUESTIONS for parameter in declared["params"])
+
+
+def ask(model: Model, question: str, parameter: Any) -> None:
+    if question in ("expectation", "variance"):
+        found = getattr(model.estimator(parameter), question)()
+    else:
+        found = model.log_likelihood() if question == "log_likelihood" else getattr(model, question)(parameter)
+    if found.outcome != "closed":
+        raise NoAnswer
+
+
+def timed(declared: dict[str, Any], ours: bool) -> Times:
+    start, times = time.perf_counter(), {}
+    answer = partial(ask, Model(**declared)) if ours else Script(**declared).answer
+    for question, parameter in questions(declared):
+        try:
+            bounded(partial(answer, question, parameter), PATIENCE)
+            times[question, str(parameter)] = time.perf_counter() - start
+        except (NoAnswer, OutOfTimeError):
+            pass
+        start = time.perf_counter()
+    return times
+
+
+def afresh(work: Callable[..., Times], *arguments: Any) -> Times:
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def side_by_side() -> None:
+    rows = []
+    print(f"{'model':26}{'answers':>9}{'SymPy':>8}{'symlik ms':>11}{'SymPy ms':>10}{'ratio':>7}")
+    for name, declared in COURSE.items():
+        ours, theirs = afresh(timed, declared, True), afresh(timed, declared, False)
+        mine, peer = (sum(times[key] for key in ours.keys() & theirs.keys()) for times in (ours, theirs))
+        rows.append((mine, peer))
+        print(f"{name:26}{len(ours):9}{len(theirs):8}{1000 * mine:11.0f}{1000 * peer:10.0f}{peer / mine:7.1f}")
+    in_total = sum(peer for _, peer in rows) / sum(mine for mine, _ in rows)
+    print(f"{in_total:.1f}x in total, {statistics.median(peer / mine for mine, peer in rows):.1f}x on the median model")
+
+
+def growth() -> None:
+    for family, sizes in ((regression, (2, 4, 8)), (multinomial, (3, 6, 12))):
+        for size in sizes:
+            declared = family(size)
+            times = afresh(timed, declared, True)
+            asked = len(list(questions(declared)))
+            print(f"{family.__name__} of {size}: {len(times)} of {asked} answers in {sum(times.values()):.2f} s")
+
+
+def commands() -> None:
+    normal = Path(__file__).parents[1] / "derivations" / "normal.py"
+    script = str(Path(sys.executable).with_name("symlik"))
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = {
+            "import sympy": [sys.executable, "-c", "import sympy"],
+            "symlik --help": [script, "--help"],
+            "symlik derive normal.py": [script, "derive", str(normal), "-o", f"{scratch}/normal.tex"],
+        }
+        seconds: dict[str, list[float]] = {name: [] for name in runs}
+        for _ in range(7):
+            for name, command in runs.items():
+                start = time.perf_counter()
+                subprocess.run(command, check=True, capture_output=True)
+                seconds[name].append(time.perf_counter() - start)
+    for name, times in seconds.items():
+        median = statistics.median(times)
+        print(f"{name}: {median:.2f} s, {median / statistics.median(seconds['import sympy']):.1f}x the import")
+
+
+if __name__ == "__main__":
+    side_by_side()
+    growth()
+    commands()
