@@ -129,9 +129,12 @@ def _trust_region(land: Landscape, start: Vector, slopes: Slopes, moving: Any) -
 
     radius = float(np.clip(np.linalg.norm(slopes.gradient @ axes), 1e-6, 1e100))
     options = {"initial_trust_radius": radius, "max_trust_radius": 1e3 * radius, "maxiter": _STEPS_IN_A_ROUND}
-    shift = minimize(
-        loss, origin, jac=True, hess=curvature, method="dogleg", callback=stop_when_near, options=options
-    ).x
+    try:
+        shift = minimize(
+            loss, origin, jac=True, hess=curvature, method="dogleg", callback=stop_when_near, options=options
+        ).x
+    except ValueError:  # SciPy's own arithmetic overflowed
+        shift = min(map(np.frombuffer, seen), key=lambda tried: loss(tried)[0])
     return moved(shift), at(shift)
 
 
@@ -159,11 +162,13 @@ def _polished(land: Landscape, start: Peak, slopes: Slopes, moving: Any) -> Peak
     if slopes.concave and slopes.distance <= _CLOSE_ENOUGH + slopes.blur + 10 * start.error:
         last = u.copy()
         last[moving] += slopes.step
-        top = _confirmed(land, last, slopes, moving, start.error)
+        stayed = np.allclose(last, start.u, rtol=0.01, atol=0.01)
+        top = _confirmed(land, last, slopes, moving, start.error if stayed else land.height(last)[1])
         if top and top.value >= start.value - top.margin(start):
             return top
     further = Peak(u, *land.height(u), heading=heading)
-    if slopes.distance <= _ARRIVED + slopes.blur and further.value >= start.value - further.margin(start):
+    as_sure = further.error <= TIE + 10 * start.error and further.value >= start.value - further.margin(start)
+    if slopes.distance <= _ARRIVED + slopes.blur and as_sure:
         return further
     return replace(further if further.sure_value > start.sure_value else start, u=start.u, heading=heading)
 
@@ -174,15 +179,14 @@ def _confirmed(land: Landscape, u: Vector, slopes: Slopes, moving: Any, error: f
     spokes = np.zeros((len(slopes.axes), land.size))
     spokes[:, moving] = slopes.axes.T
     reach = np.sqrt(2 * fall) * spokes
+    if np.abs(reach[:, land.space.curved]).max(initial=0) > 0.5:
+        return None
     values = land.heights(u + np.concatenate([np.zeros((1, land.size)), reach, -reach]), bounded=False)[0]
     falls = (values[0] - values[1:]) / fall
     # They fall faster beside a curved ridge. That is believed only where Newton's steps have all but vanished.
-    most = (
-        np.inf
-        if np.all(np.abs(slopes.step) < 1e-6 * (np.abs(u) + land.space.curved)[moving]) and slopes.distance
-        else 2.5
-    )
-    return Peak(u, values[0], error, spokes.T @ spokes) if np.all((falls > 0.4) & (falls < most)) else None
+    at_rest = error < TIE and np.all(np.abs(slopes.step) < 1e-6 * (np.abs(u) + land.space.curved)[moving])
+    as_promised = np.all((falls > 0.4) & (falls < (1e5 if at_rest and slopes.distance else 2.5)))
+    return Peak(u, values[0], error, spokes.T @ spokes) if as_promised else None
 
 
 def _onto_an_edge(land: Landscape, peak: Peak, moving: Any) -> Vector | None:

@@ -25,6 +25,8 @@ from sympy import (
     besselk,
     binomial,
     ceiling,
+    erf,
+    erfc,
     expint,
     factorial,
     floor,
@@ -147,7 +149,18 @@ def _computable(model: Declaration, expr: Basic) -> Any:
     expr = rebuilt(expr, lambda part: _computable(model, part))
     if isinstance(expr, NO_SLOPE) and model.has_params(expr.args[0]):
         return Differenced(NO_SLOPE.index(type(expr)), *[0] * len(expr.args), *expr.args)
-    return _in_log_gammas(model, expr) if isinstance(expr, log) else expr
+    return _in_log_gammas(model, expr) if isinstance(expr, log) else _as_one_tail(expr) if expr.is_Add else expr
+
+
+def _as_one_tail(total: Expr) -> Expr:
+    """1 + erf(t) is all rounding for t below -6, and erfc(-t) is not."""
+    constant, rest = total.as_coeff_Add()
+    weight, function = rest.as_coeff_Mul()
+    if isinstance(function, erf) and abs(weight) == constant:
+        return constant * erfc(-function.args[0] * weight / constant, evaluate=False)
+    if isinstance(function, erfc) and constant == -2 * weight:
+        return -weight * erfc(-function.args[0], evaluate=False)
+    return total
 
 
 def _in_log_gammas(model: Declaration, logarithm: Expr) -> Expr:

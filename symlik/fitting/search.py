@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from symlik.fitting.climb import Peak, climb
+from symlik.fitting.climb import TIE, Peak, climb
 from symlik.fitting.finding import Finding, Status
 from symlik.fitting.formulas import is_mixture
 from symlik.fitting.landscape import Landscape
@@ -106,7 +106,9 @@ def _least_far_first(land: Landscape, peaks: list[Peak]) -> list[Peak]:
     equals = [peak for peak in equals if peak.heading is not None and peak.value > peaks[0].sure_value - 1e-6]
     if not equals:
         return peaks
-    lowest = equals[int(land.sure_heights(np.array([peak.u for peak in equals])).argmin())]
+    clearest = min(peak.error for peak in equals)
+    equals = [peak for peak in equals if peak.error <= TIE + 10 * clearest]
+    lowest = equals[int(land.heights(np.array([peak.u for peak in equals]))[0].argmin())]
     return [lowest, *(peak for peak in peaks if peak is not lowest)]
 
 

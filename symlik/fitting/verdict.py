@@ -129,7 +129,7 @@ def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
         for walk, opposite, side in ((forward, back, np.sign(step)), (back, forward, -np.sign(step))):
             if walk.rose and walk.fell:
                 return walk.top.u
-            blind = not walk.fell and not walk.endless and opposite.fell and not opposite.flat
+            blind = not walk.fell and not walk.endless and opposite.fell and not (opposite.flat and retreat)
             if blind or (walk.endless and (walk.rose or (opposite.fell and not opposite.flat))):
                 moves = np.where(np.abs(pace) > 0.3 * abs(pace[axis]), np.sign(pace) * side * np.sign(step), 0.0)
                 moves[axis] = side

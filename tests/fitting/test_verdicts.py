@@ -27,6 +27,8 @@ from fit_models import (
     weather,
     x,
 )  # fmt: skip
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import stats
 from sympy import Eq, Interval, Piecewise, Range, S, exp, factorial
@@ -80,6 +82,15 @@ def test_a_maximum_that_is_not_attained_gives_no_estimate(model, data, words):
         found.estimates  # noqa: B018
 
 
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.integers(0, 1000), st.sampled_from([2, 30, 500]), st.sampled_from([6, 40, 400]))
+def test_noise_far_out_is_never_taken_for_a_peak(seed, mean, size):
+    """The negative binomial's size has a finite estimate just when the variance exceeds the mean."""
+    data = np.random.default_rng(seed).poisson(mean, size)
+    assume(abs(data.var() / data.mean() - 1) > 0.01)
+    assert overdispersed.fit({"x": data}).status.has_estimates == (data.var() > data.mean())
+
+
 def test_a_local_maximum_is_given_on_request():
     found = mixture.fit({"x": TWO_GROUPS}, local=True)
     assert found.status == "local"
@@ -113,7 +124,7 @@ def test_one_of_several_maxima_comes_with_a_warning(model, data, height):
 def test_the_table_rounds_to_the_standard_error():
     shown = str(coin.fit({"x": [1] * 49 + [0] * 31}))
     assert "p 0.6125 0.0545 (0.5057, 0.7193) (0.5034, 0.7145)" in " ".join(shown.split())
-    assert "−53.4094" in shown
+    assert f"−{-stats.bernoulli(49 / 80).logpmf([1] * 49 + [0] * 31).sum():.4f}" in shown
 
 
 def test_a_fit_pickles():

@@ -37,8 +37,8 @@ def test_the_likelihood_with_its_maximum_and_interval():
     assert (shaded.min(), shaded.max()) == approx(found.profile_interval(p))
 
 
-def test_one_of_two_parameters_is_profiled(random):
-    data = random.normal(size=9)
+def test_one_of_two_parameters_is_profiled():
+    data = np.random.default_rng(7).normal(size=9)
     places, heights = drawn(normal.fit({"x": data}).plot(mu)).lines[0].get_data()
     assert heights == approx((1 + (places - data.mean()) ** 2 / data.var()) ** -4.5)
 
@@ -49,8 +49,8 @@ def test_the_likelihood_is_zero_where_the_data_are_impossible():
     assert places.min() < 4
 
 
-def test_contours_are_likelihood_ratio_regions(random):
-    data = random.normal(size=30)
+def test_contours_are_likelihood_ratio_regions():
+    data = np.random.default_rng(7).normal(size=30)
     found = normal.fit({"x": data})
     mean, variance = drawn(found.plot(mu, sigma**2)).collections[-1].get_paths()[1].vertices.T
     heights = stats.norm.logpdf(data[:, None], mean, np.sqrt(variance)).sum(axis=0)
