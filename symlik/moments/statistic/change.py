@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sympy import Abs, Add, Basic, Expr, Max, Min, Symbol, log
+from sympy import Abs, Add, Basic, Expr, Heaviside, Max, Min, Piecewise, Symbol, ceiling, floor, log, sign
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import expand_logs, split_powers
@@ -23,8 +23,10 @@ from symlik.moments.statistic.result import Prover, Result, Work
 from symlik.proof.claims import HasDensity
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Aggregate, Expect, Total, Var, mentions, outermost, rebuilt
+from symlik.proof.nodes import Aggregate, Expect, Indicator, Total, Var, mentions, outermost, rebuilt
 from symlik.proof.steps import Chain, Proof, phrase, say
+
+_JUMPS = (Indicator, Piecewise, Heaviside, sign, floor, ceiling)
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ def _branch(model: Declaration, g: Expr, y: Symbol, scope: Scope) -> tuple[Expr,
         ends = [_at_end(g, scope, upper) for upper in (False, True)][::side]
     except Unclear:
         return None
+    if not scope.precedes(*ends):  # a pole inside the range
+        return None
     span = Domain.whole(*ends) if whole else Domain(*ends)
     if (back := inverse(g, y, scope.x, scope.facts)) is None:
         return None
@@ -79,7 +83,7 @@ def _at_end(g: Expr, scope: Scope, upper: bool) -> Expr:
 
 @once
 def change_to(model: Declaration, g: Expr) -> Change | None:
-    if len(model.support) != 1:
+    if len(model.support) != 1 or any(outermost(g, _JUMPS)):
         return None
     ((x, support),) = model.support.items()
     scope, y = Scope(x, support, facts_of(model)), model.unused("y", "w", "v")
@@ -143,11 +147,16 @@ def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], pro
         change = change_to(model, g)
         if change is None or (form := _restated(model, bare, g, change)) is None:
             continue
-        work, lemma = Work(model), prove(change.inner, kind, form)
-        work.cite(change.lemma)
-        work.add(say("statistic.in_new_sample", statistic=statistic, lemma=change.lemma, result=lemma))
-        if (value := work.cite(lemma)) is None:
-            return work.infinite("statistic.so_infinite", kind(statistic))
-        work.add(*Chain(kind(statistic)).then("statistic.by_lemma", value, lemma=lemma).steps)
-        return work.result(value)
+        return carried_over(model, kind(statistic), change.lemma, prove(change.inner, kind, form))
     return None
+
+
+def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof) -> Result:
+    """A moment that `lemma` found in the model of another sample."""
+    work = Work(model)
+    work.cite(sample)
+    work.add(say("statistic.in_new_sample", statistic=quantity.body, lemma=sample, result=lemma))
+    if (value := work.cite(lemma)) is None:
+        return work.infinite("statistic.so_infinite", quantity)
+    work.add(*Chain(quantity).then("statistic.by_lemma", value, lemma=lemma).steps)
+    return work.result(value)

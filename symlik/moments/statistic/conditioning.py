@@ -9,34 +9,55 @@ from sympy import Expr, S, Symbol, sqrt
 from symlik.algebra.signs import facts_of
 from symlik.moments.observation import integral
 from symlik.moments.observation.scope import finished
+from symlik.moments.statistic.change import carried_over
 from symlik.moments.statistic.degenerate import undefined_somewhere
 from symlik.moments.statistic.forms import is_random, settled, unnamed
 from symlik.moments.statistic.result import Prover, Result, Work
-from symlik.proof.claims import HasDensity
+from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var, mentions, unfold
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
 
 @once
-def _given(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None:
-    """The conditional model, and the lemma that gives its density."""
-    facts, work, own = facts_of(model), Work(model), model.support[x]
-    others = {y: domain for y, domain in model.support.items() if y != x}
+def _marginal(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None:
+    """The model of one variable alone, and the lemma that gives its density."""
+    work, own, density = Work(model), model.support[x], model.density
+    others = [y for y in model.domains if y in model.support and y != x]
     if not own.symbols.isdisjoint(others):
         return None
-    marginal = model.density
-    for y in reversed([y for y in model.domains if y in others]):
-        found = integral(marginal, y, others[y], facts)
+    for y in reversed(others):
+        found = integral(density, y, model.support[y], facts_of(model))
         if found.value is None or found.conditions:
             return None
-        marginal = work.take(found)
-    density = finished(model.density / marginal, facts)
-    claim = HasDensity(x, x, marginal, own)
-    work.add(say("statistic.marginal", claim, statistic=x, density=marginal))
+        density = work.take(found)
+    claim, terms = HasDensity(x, x, density, own), {"statistic": x, "density": density}
+    work.add(say("statistic.marginalise", claim, **terms))
+    alone = replace(model, density=density, support={x: own}, memo={})
+    return alone, work.lemma(x, phrase("statistic.marginal", **terms), claim)
+
+
+@once
+def _given(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None:
+    """The conditional model, and the lemma that gives its density."""
+    if (found := _marginal(model, x)) is None:
+        return None
+    (alone, lemma), work = found, Work(model)
+    others = {y: domain for y, domain in model.support.items() if y != x}
+    density = finished(model.density / alone.density, facts_of(model))
+    claim = Relation(model.density / alone.density, "=", density)
+    work.cite(lemma)
+    work.add(say("statistic.divide_by_marginal", claim, lemma=lemma))
     statement = phrase("statistic.conditional", given=x, others=tuple(others), density=density)
-    inner = replace(model, density=density, support=others, covariates={**model.covariates, x: own}, memo={})
+    inner = replace(model, density=density, support=others, covariates={**model.covariates, **alone.support}, memo={})
     return inner, work.lemma(x, statement, claim)
+
+
+def by_marginal(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+    present = [x for x in model.support if mentions(statistic, [x])]
+    if len(model.support) == 1 or len(present) != 1 or (found := _marginal(model, present[0])) is None:
+        return None
+    return carried_over(model, kind(statistic), found[1], prove(found[0], kind, unnamed(statistic)))
 
 
 def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:

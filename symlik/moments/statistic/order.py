@@ -8,7 +8,7 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.field import terms_of
 from symlik.algebra.rational import is_zero, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
-from symlik.algebra.sums import normal
+from symlik.algebra.sums import normal, product
 from symlik.moments.observation import distribution_function, integral
 from symlik.moments.observation.scope import Scope, finished, gamma_of, power_of
 from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, tidied_inside
@@ -19,7 +19,20 @@ from symlik.moments.statistic.transform import gamma_kernel, shape_of, transform
 from symlik.proof.claims import Independent, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Aggregate, Expect, Largest, Median, Prob, Ranked, Smallest, Total, rebuilt
+from symlik.proof.nodes import (
+    Aggregate,
+    Expect,
+    Largest,
+    Median,
+    Prob,
+    Prod,
+    Ranked,
+    Smallest,
+    Total,
+    mentions,
+    outermost,
+    rebuilt,
+)
 from symlik.proof.steps import Chain, say
 
 
@@ -60,9 +73,9 @@ def _law_of_rank(model: Declaration, part: Aggregate) -> Law | None:
     facts = facts_of(model).within(t, interior(support))
     above = facts.oriented(tidy(1 - below))
     if rank in (1, n):
-        side, chance, word = (Le, below, "largest") if rank == n else (Gt, above, "smallest")
+        side, chance = (Le, below) if rank == n else (Gt, above)
         chain = Chain(Prob(side(part, t, evaluate=False)))
-        chain.then(f"statistic.all_of_{word}", Prob(side(x, t, evaluate=False)) ** n)
+        chain.then("statistic.all_of_them", Prob(side(x, t, evaluate=False)) ** n)
         chain.then("statistic.from_above", power_of(chance, n, facts))
         work.add(*(step.ranging(t, support) for step in chain.steps))
     if support.discrete:
@@ -78,12 +91,36 @@ def _law_of_rank(model: Declaration, part: Aggregate) -> Law | None:
     return established(work, key, part, t, density.powsimp(combine="exp"), support)
 
 
+@once
+def _law_of_unlike_extreme(model: Declaration, part: Aggregate) -> Law | None:
+    """For observations that share a support but not a law."""
+    ((x, support),) = model.support.items()
+    work, t = Work(model), transform_variable(model)
+    if not isinstance(part, Largest | Smallest) or support.discrete or not support.symbols.isdisjoint(model.varying):
+        return None
+    if (below := work.take(distribution_function(model, t))) is None:
+        return None
+    side, chance, way = (Le, below, 1) if isinstance(part, Largest) else (Gt, tidy(1 - below), -1)
+    chain = Chain(Prob(side(part, t, evaluate=False)))
+    chain.then("statistic.all_of_them", Prod(Prob(side(x, t, evaluate=False))))
+    chain.then("statistic.from_above", normal(model, product(model, chance)))
+    if any(mentions(node, [t]) for node in outermost(chain.last, Aggregate)):
+        return None
+    work.add(*(step.ranging(t, support) for step in chain.steps))
+    return established(work, "statistic.differentiate", part, t, tidy(way * derivative(chain.last, t)), support)
+
+
 def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
     """A function of one order statistic, or of both extremes."""
     flat = opened(model, statistic)
     parts = random_parts(model, flat)
-    if not _plain_sample(model) or any(part.body not in model.support or not _rank(model, part) for part in parts):
+    if len(model.support) != 1 or any(part.body not in model.support or not _rank(model, part) for part in parts):
         return None
+    if not model.identical:
+        law = _law_of_unlike_extreme(model, parts[0]) if len(parts) == 1 else None
+        return law and with_independent_part(
+            Work(model), statistic, law, flat.xreplace({parts[0]: law.variable}), solve
+        )
     if len(parts) == 1 and (law := _law_of_rank(model, parts[0])):
         return with_independent_part(Work(model), statistic, law, flat.xreplace({parts[0]: law.variable}), solve)
     if {type(part) for part in parts} == {Smallest, Largest} and len(terms_of(flat)) == 1:
@@ -103,7 +140,7 @@ def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Result
     joint = n * (n - 1) * between * model.density.xreplace({x: s}) * model.density.xreplace({x: t})
     integrand = flat.xreplace({Smallest(x): s, Largest(x): t}) * joint
     inside = integral(integrand, s, span, outer)
-    if inside.value is None or any(t in (c.left - c.right).free_symbols for c in inside.conditions):
+    if inside.value is None or any(mentions(c.left - c.right, [t]) for c in inside.conditions):
         return None
     work.conditions += inside.conditions
     work.add(say("statistic.joint_extremes", low=Smallest(x), high=Largest(x), density=joint, first=s, second=t))

@@ -11,9 +11,10 @@ from symlik.algebra.rational import shortest, tidy
 from symlik.algebra.sums import normal
 from symlik.moments.statistic.chains import along_the_chain
 from symlik.moments.statistic.change import by_change
-from symlik.moments.statistic.conditioning import by_conditioning
+from symlik.moments.statistic.conditioning import by_conditioning, by_marginal
 from symlik.moments.statistic.degenerate import infinite_somewhere, undefined_somewhere
 from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_random, opened, random_parts, settled
+from symlik.moments.statistic.groups import by_group
 from symlik.moments.statistic.law import function_of_one_sum
 from symlik.moments.statistic.linear import linear_mean, linear_variance, squared_deviations
 from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, joined_extremes
@@ -57,6 +58,8 @@ def _mean_rules(model: Declaration) -> Iterable[Rule]:
     yield partial(by_spacings, solve=expectation)
     yield by_symmetry
     yield partial(by_change, kind=Expect, prove=moment_proof)
+    yield partial(by_marginal, kind=Expect, prove=moment_proof)
+    yield partial(by_group, kind=Expect, prove=moment_proof)
     yield partial(by_conditioning, kind=Expect, prove=moment_proof)
     yield negative_power
     yield partial(by_remainder, solve=expectation)

@@ -1,0 +1,64 @@
+"""A statistic of one group, where a covariate with few values marks the groups, is a statistic of a plain sample."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Add, Dummy, Expr, Mul, Symbol
+
+from symlik.algebra.signs import settled
+from symlik.algebra.sums import normal, total
+from symlik.moments.statistic.forms import random_parts, tidied_inside, unnamed, weight_and_core
+from symlik.moments.statistic.result import Prover, Result, Work
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Aggregate, Expect, Total, Var, mentions, outermost
+from symlik.proof.steps import Chain, say
+
+
+@once
+def _group(model: Declaration, marker: Symbol, value: Expr) -> Declaration:
+    def fixed(expr: Expr) -> Expr:
+        return settled(expr.xreplace({marker: value}))
+
+    support = {x: domain.mapped(fixed) for x, domain in model.support.items()}
+    size = model.unused("m", "k", "r")
+    return replace(model, density=fixed(model.density), support=support, covariates={}, n=size, memo={})
+
+
+def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+    if len(model.covariates) != 1:
+        return None
+    ((marker, domain),) = model.covariates.items()
+    flat = normal(model, unnamed(statistic))
+    sums = list(dict.fromkeys(outermost(flat, Aggregate)))
+    plain = all(isinstance(part, Total) and not random_parts(model, part.body) for part in sums)
+    if domain.values is None or not plain or mentions(flat * model.density, [model.index]):
+        return None
+    sizes = {value: Dummy() for value in domain.values}
+    own: dict[tuple[Expr, Expr], Dummy] = {}
+
+    def within(value: Expr, body: Expr) -> Expr:
+        terms = (weight_and_core(model, term) for term in Add.make_args(settled(body.xreplace({marker: value}))))
+        return Add(*(c * (sizes[value] if g == 1 else own.setdefault((value, g), Dummy())) for c, g in terms))
+
+    apart = {part: Add(*(within(value, part.body) for value in sizes)) for part in sums}
+    form = tidied_inside(flat.xreplace(apart | {model.n: Add(*sizes.values())} if model.n.is_Symbol else apart))
+    used = {value for (value, _), stand_in in own.items() if form.has(stand_in)}
+    used |= {value for value, size in sizes.items() if form.has(size)}
+    if len(used) != 1:
+        return None
+    inner = _group(model, marker, value := used.pop())
+    form = form.xreplace({sizes[value]: inner.n} | {stand_in: Total(g) for (_, g), stand_in in own.items()})
+    member = Mul(*((marker - other) / (value - other) for other in sizes if other != value))
+    count = {inner.n: Total(member) if len(sizes) == 2 else total(model, member)}
+    work, lemma = Work(model), prove(inner, kind, form)
+    work.uses.append(lemma)
+    work.conditions += [Relation(c.left.xreplace(count), c.op, c.right.xreplace(count)) for c in lemma.conditions]
+    work.add(
+        say("statistic.one_group", statistic=statistic, group=(marker, value), size=(*count.items(),), lemma=lemma)
+    )
+    if lemma.value is None:
+        return work.infinite("statistic.so_infinite", kind(statistic))
+    work.add(*Chain(kind(statistic)).then("statistic.by_lemma", lemma.value.xreplace(count), lemma=lemma).steps)
+    return work.result(lemma.value.xreplace(count))
