@@ -20,7 +20,9 @@ _OPTIONS = (
     click.option("--support", multiple=True, metavar="'X in SET'", help="An observed variable, as in 'x in {0, 1}'."),
     click.option("--param", "params", multiple=True, metavar="'P in SET'", help="A parameter, as in 'p in [0, 1]'."),
     click.option("--known", multiple=True, metavar="'C in SET'", help="A known constant."),
-    click.option("--covariate", "covariates", multiple=True, metavar="'Z in SET'", help="A value for each observation."),
+    click.option(
+        "--covariate", "covariates", multiple=True, metavar="'Z in SET'", help="A value for each observation."
+    ),
     click.option("--index", metavar="LETTER", help="The observation's position, if the density uses it."),
     click.option("--previous", multiple=True, metavar="X=U", help="U is the observation before X."),
     click.option("--size", type=click.IntRange(min=1), help="A fixed number of observations."),

@@ -14,7 +14,6 @@ from symlik.model import Model
 from symlik.notes import worked
 from symlik.notes.draft import Draft
 from symlik.notes.notes import Notes, Words, check_parts
-from symlik.notes.tidy_data import tidy_sample
 from symlik.proof.steps import Outcome, phrase
 from symlik.render.document import Paragraph, Passage
 from symlik.render.files import write_files
@@ -70,6 +69,8 @@ class Exercises:
 
     def ask_numbers(self, model: Model, values: Any, *parts: Any, show: Sequence[str] = worked.USUAL) -> Self:
         """An exercise on a sample drawn at these parameters, size, constants and covariates: one for each variant."""
+        from symlik.notes.tidy_data import tidy_sample
+
         if not isinstance(model, Model):
             raise OutputError(f"data are drawn from a Model, not from {type(model).__name__}")
         check_parts(parts)
@@ -83,7 +84,9 @@ class Exercises:
             example = examples[edition.variant]
             draft.turn_to(example.model)
             narrator = draft.exposition.narrator(example.model)
-            asking = draft.words(parts) or [narrator.paragraph(*(phrase(f"exercise.at_{part}") for part in example.show))]
+            asking = draft.words(parts) or [
+                narrator.paragraph(*(phrase(f"exercise.at_{part}") for part in example.show))
+            ]
             first: Paragraph = narrator.joined([example.data(draft).pieces, asking[0].pieces])
             draft.exposition.passage("exercise", [first, *asking[1:]])
             if edition.solved:

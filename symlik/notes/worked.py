@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from sympy import Expr, Mul, Poly, Pow, Rational, S, Symbol, sqrt
+from sympy import Expr, Mul, Poly, Pow, Rational, S, Symbol, binomial, sqrt
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import length, tidy
@@ -31,6 +32,7 @@ from symlik.render.notation import choice
 PARTS = ("likelihood", "log_likelihood", "stationary", "score", "estimate", "error")
 USUAL = ("estimate", "error")
 _MOST_LISTED = 12
+_LARGEST_MULTIPLIED_OUT = 1000
 _LONGEST_FORMULA = 150
 
 
@@ -53,8 +55,7 @@ class Example:
     def narrated(self, draft: Draft, with_data: bool) -> Paragraph:
         narrator = draft.exposition.narrator(self.model)
         work = _Working(self, draft)
-        sentences = bounded(lambda: list(work.sentences()))
-        return narrator.paragraph(*(work.data() if with_data else ()), *sentences)
+        return bounded(lambda: narrator.working(chain(work.data() if with_data else (), work.sentences())))
 
     def data(self, draft: Draft) -> Paragraph:
         return draft.exposition.narrator(self.model).paragraph(*_Working(self, draft).data())
@@ -85,10 +86,19 @@ class _Working:
             if symbol in point.sample:
                 start = list(point.sample[model.previous[symbol]][:1]) if symbol in model.previous else []
                 yield self._column(symbol, [*start, *point.sample[symbol]])
-        constants = [s for s in point.values if s.is_Symbol and s not in model.varying and (s != model.n or not point.sample.keys() & model.support.keys())]
+        constants = [
+            s
+            for s in point.values
+            if s.is_Symbol
+            and s not in model.varying
+            and (s != model.n or not point.sample.keys() & model.support.keys())
+        ]
         if constants:
             ordered = sorted(constants, key=list(model.domains).index)
-            yield phrase("worked.constants", values=tuple(self._number(s, point.values[s]) for s in ordered))
+            yield phrase("worked.constants", values=tuple(self._given(s, point.values[s]) for s in ordered))
+
+    def _given(self, symbol: Symbol, value: Expr) -> Sides:
+        return Sides(self.printer.formula(symbol), "=", number_latex(self.printer, value))
 
     def _column(self, symbol: Symbol, values: list[Expr]) -> Phrase:
         letter = self.printer.formula(symbol, Place(bare=frozenset([symbol])))
@@ -124,10 +134,13 @@ class _Working:
             rows = [step.claim for step in proof.steps if step.in_chain and isinstance(step.claim, Relation)]
             formula = rows[0].right if rows else proof.value
             yield from self._statistics(formula)
-            yield phrase("worked.score", parameter=parameter, display=Relation(self.example.value(formula), "=", S.Zero))
+            yield phrase(
+                "worked.score", parameter=parameter, display=Relation(self.example.value(formula), "=", S.Zero)
+            )
 
     def _stationary(self, model: Model) -> Iterator[Phrase]:
-        height = self.example.value(self.draft.trusted(model.likelihood()).value)
+        formula = self.draft.trusted(model.likelihood()).value
+        height = self.example.value(formula)
         parameter = next(iter(self.model.params))
         if len(self.model.params) > 1 or symbols_in(height) != {parameter} or not height.is_polynomial(parameter):
             raise OutputError("stationary points are shown only where the likelihood is a polynomial in one parameter")
@@ -136,9 +149,14 @@ class _Working:
         roots = sorted({root for base in bases for root in Poly(base, parameter).real_roots()})
         arithmetic, domain = Exact(self.model), self.model.params[parameter]
         roots = [root for root in roots if arithmetic.contains(domain, root, self.example.point)]
-        yield phrase("worked.slope", display=Relation(Partial(self.model.lik, parameter), "=", slope))
+        yield phrase(
+            "worked.slope",
+            display=Relation(Partial(self.model.lik, parameter), "=", self._with_binomials(_unsigned(slope), formula)),
+        )
         if roots:
-            heights = [self._number(self.model.lik.xreplace({parameter: r}), height.xreplace({parameter: r})) for r in roots]
+            heights = [
+                self._number(self.model.lik.xreplace({parameter: r}), height.xreplace({parameter: r})) for r in roots
+            ]
             points = tuple(Relation(parameter, "=", root) for root in roots)
             yield phrase("worked.stationary", points=points, heights=tuple(heights))
 
@@ -154,14 +172,19 @@ class _Working:
         fitted = replace(self.example.point, values={**self.example.point.values, **estimates}, aggregates={})
         for parameter in self.model.params:
             estimator = model.estimator(parameter.name)
-            for key, derive in (("error", estimator.variance), ("error_by_bound", lambda p=parameter: model.cramer_rao(p.name))):
+            for key, derive in (
+                ("error", estimator.variance),
+                ("error_by_bound", lambda p=parameter: model.cramer_rao(p.name)),
+            ):
                 proof = derive().proof
                 if proof.outcome is Outcome.CLOSED and not self.draft.audit(proof).objection:
                     variance = Exact(self.model).value(proof.value, fitted)
                     if self._broken(proof, fitted) is None and not variance.has(S.NaN, S.ComplexInfinity):
                         if variance != 0:
                             error = Math(with_decimal(self.printer, _root(variance), Place(inline=True)))
-                            yield phrase(f"worked.{key}", variance=proof.value, estimator=estimator.statistic, error=error)
+                            yield phrase(
+                                f"worked.{key}", variance=proof.value, estimator=estimator.statistic, error=error
+                            )
                         break
 
     def _formula(self, derivation: Derivation) -> Iterator[Phrase]:
@@ -177,12 +200,22 @@ class _Working:
             yield phrase("worked.bound", value=Math(with_decimal(self.printer, value, Place(inline=True))))
         elif symbols_in(value) or value.is_Matrix:
             key = f"worked.{proof.kind}" if proof.kind in ("likelihood", "log_likelihood") else "worked.formula"
-            yield phrase(key, display=Relation(left, "=", value))
+            yield phrase(key, display=Relation(left, "=", self._with_binomials(value, proof.value)))
         else:
             yield phrase("worked.value", value=self._number(left, value))
         if open_conditions := [c for c in proof.conditions if symbols_in(self.example.value(c.left - c.right))]:
             at_data = (Relation(self.example.value(c.left), c.op, self.example.value(c.right)) for c in open_conditions)
             yield phrase("worked.provided", conditions=tuple(at_data))
+
+    def _with_binomials(self, value: Expr, formula: Expr) -> Expr:
+        """Give a long coefficient back the form that it has in the formula."""
+        for node in outermost(formula, binomial) if value.is_Mul else ():
+            weight, rest = value.as_coeff_Mul()
+            count = None if self.model.n != 1 else self.example.value(node)
+            if count is not None and count.is_Integer and count > _LARGEST_MULTIPLIED_OUT and weight % count == 0:
+                kept = binomial(*map(self.example.value, node.args), evaluate=False)
+                return Mul(weight / count, kept, rest, evaluate=False)
+        return value
 
     def _checked(self, derivation: Derivation) -> Proof:
         proof = self.draft.trusted(derivation)
@@ -197,19 +230,21 @@ class _Working:
             except NotEvaluable:
                 continue
             if not any(map(symbols_in, sides)):
-                if any(side.has(S.NaN, S.ComplexInfinity) for side in sides) or not Exact(self.model).holds(condition, point):
+                if any(side.has(S.NaN, S.ComplexInfinity) for side in sides) or not Exact(self.model).holds(
+                    condition, point
+                ):
                     return condition
         return None
 
     def _statistics(self, *formulas: Any) -> Iterator[Phrase]:
         """The sums and names in the formulas that the data settle, each once."""
-        found = []
+        found, first = [], not self.evaluated
         for node in (node for formula in formulas for node in _ingredients(formula)):
             if node not in self.evaluated and not self.model.has_params(node) and not self.model.varies(node):
                 self.evaluated.add(node)
                 found.append(self._number(node, self.example.value(node)))
         if found:
-            yield phrase("worked.statistics", values=tuple(found))
+            yield phrase("worked.statistics" if first else "worked.more_statistics", values=tuple(found))
 
     def _number(self, left: Expr, value: Expr) -> Sides:
         at = Place(inline=True)
@@ -227,6 +262,15 @@ def _ingredients(formula: Any) -> Iterator[Any]:
     if isinstance(formula, Named | Aggregate) and not isinstance(formula, Estimate):
         if not (isinstance(formula, Total) and any(outermost(formula.body, Aggregate))):
             yield formula
+
+
+def _unsigned(product: Expr) -> Expr:
+    """Let a bracket take in the leading minus sign."""
+    factors = Mul.make_args(product)
+    brackets = [factor for factor in factors if factor.is_Add]
+    if not brackets or not product.could_extract_minus_sign():
+        return product
+    return Mul(-1, *(-factor if factor is brackets[-1] else factor for factor in factors))
 
 
 def _root(variance: Expr) -> Expr:

@@ -19,6 +19,7 @@ from symlik.render.opening import opening
 
 # These read as running text, and all else as propositions.
 _RUNNING = ("likelihood", "log_likelihood", "kernel", "score")
+_COROLLARIES = ("bias", "efficiency", "mse")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ class Exposition:
     def solution(self, proof: Proof) -> None:
         """The proof and its new lemmas as one passage, each argument followed by what it has shown."""
         if objection := self.audit(proof).objection:
-            raise OutputError(f"the {proof.kind} cannot be set as an exercise, because {self.style.words[objection.key]}")
+            raise OutputError(
+                f"the {proof.kind} cannot be set as an exercise, because {self.style.words[objection.key]}"
+            )
         paragraphs: list[Paragraph] = []
         number = str(self._counts["exercise"])
         for earlier in proof.with_lemmas():
@@ -130,6 +133,10 @@ class Exposition:
             self._citations[proof] = self._cite(proof.uses[0]) if restates else phrase("notes.result_above")
             if asked or not restates:
                 self.blocks.append(narrator.statement(proof))
+        elif self._is_corollary(proof):
+            self._citations[proof] = self._cite(proof.uses[0])
+            source = narrator.paragraph(phrase("notes.follows", results=proof.uses)).pieces if proved else ()
+            self.blocks.append(narrator.joined([narrator.statement(proof).pieces, source]))
         elif proof.kind in _RUNNING and proof.outcome is Outcome.CLOSED:
             self._citations[proof] = phrase(f"notes.the_{proof.kind}")
             self.blocks += narrator.argument(proof.steps) if proved else []
@@ -149,6 +156,12 @@ class Exposition:
             claims = tuple(dict.fromkeys(step.claim for step in doubtful))
             self.say(proof.model, phrase("notes.unchecked", claims=claims))
 
+    def _is_corollary(self, proof: Proof) -> bool:
+        """Whether the proof is one row, whose reason only names earlier results."""
+        (step, *others), terms = proof.steps, [term for _, term in proof.steps[0].reason.terms]
+        cites = any(isinstance(part, Proof) for term in terms for part in (term if isinstance(term, tuple) else [term]))
+        return not others and step.in_chain and cites and bool(proof.uses) and proof.kind in _COROLLARIES
+
     def _label(self, proof: Proof) -> str:
         label = f"{self.prefix}:{slug(proof)}"
         count = self._next(label)
@@ -158,8 +171,12 @@ class Exposition:
 def slug(proof: Proof) -> str:
     """A name for a result that does not depend on what else the document holds, or on its notation."""
     subject = latex(proof.model, proof.quantity, inline=True) if proof.kind not in _RUNNING[:3] else ""
-    subject = re.sub(r"\\(operatorname\{\w+\}|(begin|end)\{\w+\}|hat|ell|frac|partial|math\w+|big[lr])|I_", " ", subject)
+    subject = re.sub(
+        r"\\(operatorname\{\w+\}|(begin|end)\{\w+\}|hat|ell|frac|partial|math\w+|big[lr])|I_", " ", subject
+    )
     if proof.kind == "score":
         subject = subject.split("(")[0] if len(proof.model.params) > 1 else ""
-    words = re.findall("[A-Za-z0-9]+", subject.replace("^", "").replace("n(", "(" if proof.kind == "information" else "n("))
+    words = re.findall(
+        "[A-Za-z0-9]+", subject.replace("^", "").replace("n(", "(" if proof.kind == "information" else "n(")
+    )
     return "-".join([proof.kind.replace("_", "-"), *words[:6]])

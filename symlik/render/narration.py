@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from symlik.proof.claims import Equivalent, Relation
+from symlik.proof.claims import AllOf, Equivalent, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Estimate, Maximiser, Named
 from symlik.proof.steps import Phrase, Proof, Step, phrase
@@ -32,13 +32,24 @@ class Narrator:
         self.style, self.words = style, style.words
         self.phraser = Phraser(model, style, cite)
         self.known = {} if known is None else known
+        self._told: set[Step] = set()
 
     def paragraph(self, *sentences: Phrase) -> Paragraph:
         """Sentences, each followed by the meaning of what is new in it."""
         return self.joined(part for words in sentences for part in (self.phraser.sentence(words), *self.explained()))
 
+    def working(self, sentences: Iterable[Phrase]) -> Paragraph:
+        """Sentences, each after the meaning of what is new in it. They are drawn one by one."""
+        parts: list[list[Piece]] = []
+        for words in sentences:
+            sentence = self.phraser.sentence(words)
+            parts += [*self.explained("notes.write"), sentence]
+        return self.joined(parts)
+
     def statement(self, proof: Proof) -> Paragraph:
-        mentioned = [part for _, term in proof.statement.terms for part in (term if isinstance(term, tuple) else [term])]
+        mentioned = [
+            part for _, term in proof.statement.terms for part in (term if isinstance(term, tuple) else [term])
+        ]
         unsaid = tuple(condition for condition in proof.conditions if not any(condition == m for m in mentioned))
         parts = []
         if unsaid and "@conditions" not in self.words[proof.statement.key]:
@@ -50,7 +61,9 @@ class Narrator:
     def argument(self, steps: Sequence[Step]) -> list[Paragraph]:
         paragraphs: list[list[list[Piece]]] = [[]]
         open_sentence: list[list[Piece]] = []
-        runs = [(chain, list(run)) for chain, run in groupby(self._shown(steps), self._is_row)]
+        runs = [(chain, list(run)) for chain, run in groupby(self._fresh(self._shown(steps)), self._is_row)]
+        if len(steps) == 1 and runs and runs[0][0] and self.phraser.is_brief(steps[0].claim):
+            return [self.paragraph(phrase("notes.in_one_step", claim=steps[0].claim, reason=steps[0].reason))]
         for position, (chain, run) in enumerate(runs):
             for step in run[:1] if chain else run:
                 if not chain:
@@ -130,6 +143,19 @@ class Narrator:
             if step.in_chain or not step.minor:
                 shown.append(step)
         return shown
+
+    def _fresh(self, steps: Sequence[Step]) -> list[Step]:
+        """Sentences that an earlier proof had word for word shrink to a reminder of what they showed."""
+        fresh: list[Step] = []
+        for told, run in groupby(steps, self._is_retold):
+            group = list(run)
+            fresh += [replace(group[-1], reason=phrase("notes.as_before"))] if told and len(group) > 1 else group
+        self._told.update(steps)
+        return fresh
+
+    def _is_retold(self, step: Step) -> bool:
+        whole = not step.in_chain and self.words[step.reason.key].endswith(_SENTENCE_ENDS)
+        return whole and isinstance(step.claim, Relation | AllOf) and step in self._told
 
     def _is_row(self, step: Step) -> bool:
         return step.in_chain and not self.words.get(f"claim.{type(step.claim).__name__}")

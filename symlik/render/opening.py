@@ -59,9 +59,16 @@ def _sample(model: Declaration, narrator: Narrator, law: str) -> Phrase:
 
 
 def _declared(role: str, sets: dict[Symbol, Domain]) -> Phrase | None:
-    return phrase(f"opening.{role}_{'one' if len(sets) == 1 else 'several'}", ranges=tuple(sets.items())) if sets else None
+    return (
+        phrase(f"opening.{role}_{'one' if len(sets) == 1 else 'several'}", ranges=tuple(sets.items())) if sets else None
+    )
 
 
 def _reaches_zero_to_the_zero(power: Pow, model: Declaration) -> bool:
-    ends = ((p, end) for p, d in model.params.items() for end, left_out in ((d.low, d.low_open), (d.high, d.high_open)) if not left_out)
+    ends = (
+        (p, end)
+        for p, d in model.params.items()
+        for end, left_out in ((d.low, d.low_open), (d.high, d.high_open))
+        if not left_out
+    )
     return model.varies(power.exp) and any(power.base.xreplace({p: end}) == 0 for p, end in ends)

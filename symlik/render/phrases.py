@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from sympy import Basic, S, Symbol
+from sympy import Basic, MatrixBase, S, Symbol
 
 from symlik.proof.claims import AllOf, Claim, Relation, Stationary
 from symlik.proof.declaration import Declaration
@@ -15,6 +15,7 @@ from symlik.proof.domain import Domain
 from symlik.proof.nodes import Estimate, Named
 from symlik.proof.steps import Phrase, Proof, phrase
 from symlik.render.catalogue import GAP
+from symlik.render.characters import escaped
 from symlik.render.document import Display, Emphasis, Inline, Latex, Math, Piece, Reference, Row, Style
 from symlik.render.formula.algebra import Place
 from symlik.render.formula.printer import Printer
@@ -25,6 +26,9 @@ _PART = re.compile(rf"\$(?P<math>[^$]+)\$|\*(?P<emphasis>[^*]+)\*|{GAP.pattern}"
 _RANDOM_TERMS = ("estimator", "statistic", "statistics")
 _DISPLAY_PUNCTUATION = {".": ".", ",": ",", ";": ";", "。": ".", "、": ",", "．": ".", "，": ","}
 _WIDEST_INLINE = 0.55
+_WIDEST_BRIEF = 10.5
+_MOST_SLASHES = 3
+_MOST_COLUMNS_SHOWN = 5
 # What a row needs beside its widest unbreakable part: an indent, a sign, brackets and a full stop.
 _ROW_MARGIN = 7.0
 
@@ -35,6 +39,7 @@ class Phraser:
     def __init__(self, model: Declaration, style: Style, cite: Callable[[Proof], Phrase] | None = None) -> None:
         self.style, self.words = style, style.words
         self.printer = Printer(model, style.notation, style.width - _ROW_MARGIN)
+        self.printer.otherwise = escaped(self.words["language.otherwise"])
         self.cite = cite or (lambda proof: phrase("notes.result_above"))
         self.stated: list[Named] = []
         """The names that the words so far have defined by an equation."""
@@ -54,7 +59,11 @@ class Phraser:
 
     def line(self, term: Any, claim: Claim | None = None) -> tuple[Inline, ...]:
         """A reason, a caption or a cell: nothing in it is displayed."""
-        pieces = self._filled(term, {"claim": claim}, False) if isinstance(term, Phrase) else self._term(term, Place(), False)
+        pieces = (
+            self._filled(term, {"claim": claim}, False)
+            if isinstance(term, Phrase)
+            else self._term(term, Place(), False)
+        )
         return tuple(piece for piece in pieces if not isinstance(piece, Display))
 
     def sides(self, term: Any, at: Place) -> Sides | None:
@@ -65,6 +74,8 @@ class Phraser:
         match term:
             case Sides():
                 return term
+            case Math(latex):
+                return Sides("", "", latex)
             case Claim():
                 return sides_of(self.printer, term, at)
             case Domain():
@@ -87,7 +98,8 @@ class Phraser:
                 pieces.append(self._fixed(part["math"], terms, may_display))
             elif (name := part["braced"] or part["name"]) == "display":
                 shown = terms.get("display", terms["claim"])
-                pieces += self._displayed(shown, self.shown) if may_display else self._term(shown, Place(), False)
+                apart = may_display and not ("display" not in terms and self.is_brief(shown))
+                pieces += self._displayed(shown, self.shown) if apart else self._term(shown, Place(), False)
             elif name != "par":
                 at = Place(random=bool(part["random"]) or name in _RANDOM_TERMS)
                 pieces += self._term(terms[name], at, may_display)
@@ -113,8 +125,15 @@ class Phraser:
         latex = filled(Place(inline=True))
         return Display((Row("", "", filled(self.shown)),)) if may_display and self.is_wide(latex) else Math(latex)
 
+    def is_brief(self, claim: Any) -> bool:
+        """Whether a claim is too slight to deserve a line of its own."""
+        formulas = [str(self.sides(member, Place(inline=True)) or "\\begin") for member in _members(claim)]
+        plain = not re.search(r"\\(sum|prod|int|frac|begin|lim)|/.*/|/.*\(.*\(", " ".join(formulas))
+        return plain and len(formulas) <= 2 and max(formula_width(f, TEXT) for f in formulas) <= _WIDEST_BRIEF
+
     def is_wide(self, latex: str) -> bool:
-        return r"\begin" in latex or formula_width(latex, TEXT) > min(_WIDEST_INLINE * self.style.width, 26)
+        intricate = r"\begin" in latex or latex.count("/") > _MOST_SLASHES
+        return intricate or formula_width(latex, TEXT) > min(_WIDEST_INLINE * self.style.width, 26)
 
     def _term(self, term: Any, at: Place, may_display: bool) -> list[Piece]:
         if isinstance(term, str | Math | Reference | Latex):
@@ -139,9 +158,20 @@ class Phraser:
             pieces += [self.words[joint], *part] if position else part
         return pieces
 
+    def _entry_by_entry(self, term: Any) -> list[Any]:
+        """An equation between matrices that would not fit is one equation for each entry."""
+        if not (isinstance(term, Relation) and all(isinstance(side, MatrixBase) for side in (term.left, term.right))):
+            return [term]
+        whole = Printer(self.printer.model, self.style.notation).formula(term.right)
+        if formula_width(whole) <= self.printer.room and term.right.cols <= _MOST_COLUMNS_SHOWN:
+            return [term]
+        return list(
+            dict.fromkeys(Relation(left, term.op, right) for left, right in zip(term.left, term.right, strict=True))
+        )
+
     def _displayed(self, term: Any, at: Place) -> list[Piece]:
         members = term.equations if isinstance(term, Stationary) else _members(term)
-        rows = [self.sides(member, at) for member in members]
+        rows = [self.sides(part, at) for member in members for part in self._entry_by_entry(member)]
         if not rows or not all(rows):
             return self._term(term, at, may_display=not self.sides(term, at) and len(rows) == 1)
         formulas = [Row(sides.left, sides.sign, sides.right, (), ",") for sides in rows if sides]

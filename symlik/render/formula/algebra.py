@@ -64,7 +64,9 @@ class AlgebraPrinter:
         """Plain around one line, larger around other brackets, and larger again around fractions and sums."""
         opening, closing = _BRACKETS[kind]
         atoms = atoms_of(inner)
-        names = {atom.name for atom in atoms} | {a.name for atom in atoms if atom.name == r"\sqrt" for a in atom.arguments[0]}
+        names = {atom.name for atom in atoms} | {
+            a.name for atom in atoms if atom.name == r"\sqrt" for a in atom.arguments[0]
+        }
         tall = names & {*FRACTIONS, *_LARGE, r"\binom"} or r"\begin" in inner
         if tall and not at.inline:
             size = "Bigg" if any(atom.size.lower() == r"\biggl" for atom in atoms) else "bigg"
@@ -79,7 +81,11 @@ class AlgebraPrinter:
 
     def is_letter(self, expr: Basic) -> bool:
         """Whether the node prints as one letter or number, with its accents and subscripts."""
-        return bool(expr.is_Symbol or expr.is_NumberSymbol or (expr.is_Number and not is_negative(expr) and not (expr.is_Rational and expr.q > 1)))
+        return bool(
+            expr.is_Symbol
+            or expr.is_NumberSymbol
+            or (expr.is_Number and not is_negative(expr) and not (expr.is_Rational and expr.q > 1))
+        )
 
     def is_open_ended(self, expr: Basic) -> bool:
         """Whether the node would swallow a factor after it, as a sum or log x does."""
@@ -107,6 +113,8 @@ class AlgebraPrinter:
         return f"{digits} \\times 10^{{{int(exponent)}}}" if exponent else digits
 
     def _Add(self, node: Expr, at: Place, keep_order: bool = False) -> str:
+        if at.inline and _is_halved(node):
+            return self.bracketed(self._Add(Add(*(2 * term for term in node.args)), at), at) + "/2"
         terms = flattened(node, Add) if keep_order and was_arranged(node) else self.order.terms(node)
         printed = [self.print(term, at) for term in terms]
         if not (keep_order and was_arranged(node)):
@@ -155,8 +163,14 @@ class AlgebraPrinter:
         if factor.is_Pow and factor.base.is_Rational and not factor.base.is_Integer:
             return True
         if isinstance(factor, Root):
-            return any(part.is_Pow and is_negative(part.exp) for part in flattened(factor.body, Mul)) or self._holds_sum(factor)
-        return isinstance(factor, log | loggamma | Indicator | Partial) or type(factor).__name__ == "binomial" or self._holds_sum(factor)
+            return any(
+                part.is_Pow and is_negative(part.exp) for part in flattened(factor.body, Mul)
+            ) or self._holds_sum(factor)
+        return (
+            isinstance(factor, log | loggamma | Indicator | Partial)
+            or type(factor).__name__ == "binomial"
+            or self._holds_sum(factor)
+        )
 
     def _run(self, factors: list[Expr], at: Place, enclosed: bool = True) -> str:
         """Factors side by side. A lone one needs no brackets where a fraction's line encloses it."""
@@ -178,7 +192,11 @@ class AlgebraPrinter:
             last = atoms_of(text)[-1]
             if piece[0].isdigit() or (piece.startswith(r"\frac") and last.name.isdigit()):
                 text += r" \cdot " + piece
-            elif text.endswith("!") or piece.startswith((r"\mathrm", r"\text", r"\mathbf")) or last.name in (r"\mathrm", r"\text"):
+            elif (
+                text.endswith("!")
+                or piece.startswith((r"\mathrm", r"\text", r"\mathbf"))
+                or last.name in (r"\mathrm", r"\text")
+            ):
                 text += r" \, " + piece
             elif last.above or last.below or last.size or last.name in FRACTIONS or re.match(_SPACED, piece):
                 text += " " + piece
@@ -199,7 +217,12 @@ class AlgebraPrinter:
         raise NotImplementedError
 
     def raised(self, base: str, exponent: Expr, at: Place) -> str:
-        return base if exponent is S.One else base + script("^", self.print(exponent, at.small))
+        if exponent is S.One:
+            return base
+        whole_sample = f"=1}}^{{{self.print(self.model.n, at)}}}"
+        return base + script(
+            "^", re.sub(r"(?<=\\sum_)\{(.)" + re.escape(whole_sample), r"\1", self.print(exponent, at.small))
+        )
 
     def _Root(self, node: Expr, at: Place) -> str:
         inner = self.print(node.body, at)
@@ -243,6 +266,12 @@ class AlgebraPrinter:
 
     def _clause(self, node: Any, at: Place) -> str:
         return self.print(node, at) if node.is_Relational else self.bracketed(self.print(node, at), at)
+
+
+def _is_halved(total: Expr) -> bool:
+    """As n/2 - 1/2 is, which reads better as (n - 1)/2."""
+    parts = [term.as_coeff_Mul() for term in total.args]
+    return all(weight.is_Rational and weight.q == 2 and (rest.is_Symbol or rest is S.One) for weight, rest in parts)
 
 
 _SPACED = r"\\(log|ln|exp|sum|prod|int|E\b|Var|Cov|Prob|operatorname|frac|binom|[bB]ig|max|min|sin|cos|tan)"

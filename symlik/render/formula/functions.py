@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from sympy import Basic, Expr, Integral, Product, S, gamma
 
 from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Named
 from symlik.render.formula.algebra import AlgebraPrinter, Place
 from symlik.render.formula.letters import juxtaposed, script
+from symlik.render.formula.width import formula_width
 from symlik.render.notation import Notation
 
 _OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
 _OPERATOR_NAMES |= {f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")} | {"Max": r"\max", "Min": r"\min"}
 _OPERATOR_NAMES |= {"gamma": r"\Gamma", "zeta": r"\zeta"}
+_MOST_COLUMNS = 10  # amsmath sets no more
 _CONSTANTS = {S.Pi: r"\pi", S.Infinity: r"\infty", S.NegativeInfinity: r"-\infty", S.ComplexInfinity: r"\infty"}
 
 
@@ -32,6 +35,8 @@ class FunctionPrinter(AlgebraPrinter):
         super().__init__(model, notation, room)
         self.met: dict[str, Sign] = {}
         """The signs printed since a caller last emptied this."""
+        self.otherwise = "otherwise"
+        self._array_letters: dict[str, str] = {}
 
     def sign(self, latex: str, key: str) -> str:
         self.met.setdefault(latex, Sign(latex, key))
@@ -118,11 +123,10 @@ class FunctionPrinter(AlgebraPrinter):
         return r"\mathbf{1}" + self.bracketed(event, at, "{}")
 
     def _Piecewise(self, node: Expr, at: Place) -> str:
-        rows = []
-        for value, where in node.args:
-            case = r"\text{otherwise}" if where is S.true else self.print(where, at.small)
-            rows.append(f"{self.print(value, at.small)} & {case}")
-        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+        return self.array("cases", [list(case.args) for case in node.args], at)
+
+    def _BooleanTrue(self, node: Basic, at: Place) -> str:
+        return f"\\text{{{self.otherwise}}}"
 
     def _ExprWithLimits(self, node: Expr, at: Place) -> str:
         """An integral, sum or product of SymPy's, over a variable of its own."""
@@ -146,8 +150,30 @@ class FunctionPrinter(AlgebraPrinter):
         return self.array("pmatrix", node.tolist(), at)
 
     def array(self, kind: str, rows: list[list[Expr]], at: Place) -> str:
-        lines = [" & ".join(self.print(entry, at.small) for entry in row) for row in rows]
-        return f"\\begin{{{kind}}} " + r" \\ ".join(lines) + f" \\end{{{kind}}}"
+        """Where it is too wide, long entries get names, and at last all do."""
+
+        def printed(entries: list[list[Expr]]) -> str:
+            lines = [" & ".join(self.print(entry, at.small) for entry in row) for row in entries]
+            return f"\\begin{{{kind}}} " + r" \\ ".join(lines) + f" \\end{{{kind}}}"
+
+        whole = printed(rows)
+        if formula_width(whole) <= self.room and len(rows[0]) <= _MOST_COLUMNS:
+            return whole
+        letter = self._array_letters.setdefault(whole, self.letters.spare(len(self._array_letters)))
+        names = [[Named(f"{letter}_{j},{k}", entry) for k, entry in enumerate(row, 1)] for j, row in enumerate(rows, 1)]
+        share = self.room / len(rows[0]) - 2
+        if kind != "cases" and (share < 2 or len(rows[0]) > _MOST_COLUMNS):
+            printed(names)
+            return r"\det" * (kind == "vmatrix") + f"({letter}_{{j,k}})"
+        return printed([[self._shortened(name, share, at) for name in row] for row in names])
+
+    def _shortened(self, name: Named, width: float, at: Place) -> Basic:
+        entry = name.body
+        if formula_width(self.print(entry, at.small)) <= width:
+            return entry
+        if entry.is_Relational:
+            return entry.func(Named(name.label, entry.lhs - entry.rhs), 0, evaluate=False)
+        return name if isinstance(entry, Expr) else entry
 
     def _Tuple(self, node: Basic, at: Place) -> str:
         return self.call("", node.args, at)

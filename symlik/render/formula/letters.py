@@ -113,6 +113,11 @@ class Letters:
         free = len(capital) == 1 and capital not in self.taken and capital not in "LI"
         return replace(letter, base=capital) if free else letter
 
+    def spare(self, number: int) -> str:
+        """A letter for the entries of an array."""
+        choices = [sign for sign in "abcghuvw" if sign not in self.taken] or ["Z"]
+        return choices[number % len(choices)]
+
     def free(self, *choices: str) -> str:
         """The first of the usual letters for something that the model does not use."""
         return next((choice for choice in choices if choice not in self.taken), choices[-1])

@@ -12,6 +12,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import (
     Aggregate,
     Indicator,
+    Mean,
     Moment,
     Named,
     Partial,
@@ -19,6 +20,7 @@ from symlik.proof.nodes import (
     Square,
     Total,
     loose_symbols,
+    outermost,
     symbols_in,
 )
 
@@ -100,10 +102,15 @@ class Order:
             return is_negative(terms[0])
         if not symbols_in(total):
             return False
-        bounds = self._bounds(total)
+        bounds = self._bounds(self._per_observation(total))
         if bounds.b <= 0 or bounds.a >= 0:
             return bool(bounds.b <= 0)
         return free_to_turn and is_negative(terms[0]) and not symbols_in(terms[0]).isdisjoint(self.model.random)
+
+    def _per_observation(self, total: Expr) -> Expr:
+        """n - sum(x) has the sign of 1 - mean(x), whose bounds are known."""
+        means = {node: self.model.n * Mean(node.body) for node in outermost(total, Total)}
+        return Add(*(term.xreplace(means) / self.model.n for term in total.args)) if means else total
 
     def _ranks(self, expr: Basic) -> list[tuple[int, str]]:
         return sorted((self.rank.get(symbol, len(self.rank)), symbol.name) for symbol in symbols_in(expr))

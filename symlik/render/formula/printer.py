@@ -127,7 +127,9 @@ class Printer(FunctionPrinter):
         if symbol in self._after:
             before = str(int(position or 1) - 1) if position.isdigit() or not position else f"{position}-1"
             symbol = self._after[symbol]
-            return self._letter(symbol, replace(at, position=before, random=at.random and before != "0", bare=frozenset()))
+            return self._letter(
+                symbol, replace(at, position=before, random=at.random and before != "0", bare=frozenset())
+            )
         letter = self.letters.of(symbol)
         return (self.letters.capital(letter) if at.random and symbol in self.model.support else letter).at(position)
 
@@ -148,7 +150,7 @@ class Printer(FunctionPrinter):
         letter = self.letters.named(node.label.removesuffix("^2"))
         if at.random and mentions(node.body, self.model.random) and not node.body.has(Moment):
             letter = self.letters.capital(letter)
-        if self.model.varies(node.body) and not node.body.has(Moment) or self._varies_in_law(node.body):
+        if (self.model.varies(node.body) and not node.body.has(Moment)) or self._varies_in_law(node.body):
             self._defined(str(letter.at(self._position(Place()))) + "^2" * squared, node, at)
             return str(letter.at(self._position(at))) + "^2" * squared
         return self._defined(str(letter) + "^2" * squared, node, at)
@@ -218,7 +220,9 @@ class Printer(FunctionPrinter):
         return self.call(self.sign(r"\operatorname{med}", "median"), [node.body], whole)
 
     def _Nth(self, node: Nth, at: Place) -> str:
-        there = replace(at, position=self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"), bare=frozenset())
+        there = replace(
+            at, position=self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"), bare=frozenset()
+        )
         if node.body == self.model.index or mentions(node.body, [self.model.index]):
             return self.factor(node.body.xreplace({self.model.index: node.args[1]}), there)
         return self.factor(node.body, there)
@@ -237,7 +241,9 @@ class Printer(FunctionPrinter):
             text += r" \mid " + self.listed(self._after, inside)
         if name.startswith("Expect"):
             return r"\E" + self.bracketed(text, at, self.notation.expectation_brackets)
-        return (f"\\{name}" if name in ("Var", "Cov", "Prob") else f"\\operatorname{{{name}}}") + self.bracketed(text, at)
+        return (f"\\{name}" if name in ("Var", "Cov", "Prob") else f"\\operatorname{{{name}}}") + self.bracketed(
+            text, at
+        )
 
     def _Density(self, node: Expr, at: Place) -> str:
         count = len(self.model.support)
@@ -293,6 +299,3 @@ class Printer(FunctionPrinter):
         if len(self.model.params) > 1:
             return name + script("_", self.listed(node.args, at.small).replace(", ", ","))
         return self.call(name + (script("_", self.size) if self.model.n.is_Symbol else ""), node.args[:1], at)
-
-
-

@@ -35,7 +35,9 @@ _ITALIC = _table({
     "IJS": 0.68, "MW": 1.09, "HKNX": 0.92, "0123456789/*": 0.5, ".!|'": 0.29, ",;": 0.45, "()": 0.39, "[]": 0.28,
     "+-=<>": 0.78,
 })  # fmt: skip
-_ROMAN = _table({"ijl.,;:'![]": 0.29, " f()I-": 0.36, "rst": 0.4, "cez": 0.45, "agovxy0123456789": 0.53, "w": 0.73, "mMW": 0.9})
+_ROMAN = _table(
+    {"ijl.,;:'![]": 0.29, " f()I-": 0.36, "rst": 0.4, "cez": 0.45, "agovxy0123456789": 0.53, "w": 0.73, "mMW": 0.9}
+)
 _COMMANDS = {r"\iff": 2.2, r"\implies": 2.2, r"\to": 1.0, r"\xrightarrow": 1.2, r"\infty": 1.0, r"\dots": 1.35,
              r"\cdots": 1.35, r"\ldots": 1.35, r"\cdot": 0.28, r"\mid": 0.28, r"\Prob": 0.85}  # fmt: skip
 _BRACKETS = {"big": 0.58, "Big": 0.67, "bigg": 0.75, "Bigg": 0.81}
@@ -109,7 +111,7 @@ def _nucleus(atom: Atom, style: int) -> float:
         return _ITALIC.get(name, 0.84)
     if name in SPACES or name in _COMMANDS:
         return SPACES.get(name) or _COMMANDS[name]
-    if name in OPENING | CLOSING or len(name) == 2 and not name[1].isalpha():
+    if name in OPENING | CLOSING or (len(name) == 2 and not name[1].isalpha()):
         return 0.5
     if name[1:] in SYMBOLS:
         return 0.62 if name[1:] in GREEK and name[1].islower() else 0.78

@@ -111,7 +111,9 @@ def _display(display: Display, style: Style) -> str:
 
 
 def _paragraph(paragraph: Paragraph, style: Style, head: str = "") -> str:
-    parts = [_display(r, style) if isinstance(r, Display) else f"<p>{_inline(r, style)}</p>" for r in runs_of(paragraph)]
+    parts = [
+        _display(r, style) if isinstance(r, Display) else f"<p>{_inline(r, style)}</p>" for r in runs_of(paragraph)
+    ]
     html = "\n".join(parts)
     return f"<p>{head}{html[3:]}" if html.startswith("<p>") else head + html
 

@@ -58,7 +58,9 @@ def _reason(pieces: Iterable[Inline], style: Style) -> str:
     for piece in without_raw(pieces):
         words = piece.number if isinstance(piece, Reference) else piece.text if isinstance(piece, Emphasis) else piece
         safe = "" if isinstance(words, Math) else re.sub(r"[\\{}$%&#_^~<>]", " ", printable(words))
-        parts.append(f"{{\\textstyle {_math(words.latex, style)}}}" if isinstance(words, Math) else f"\\text{{{safe}\0}}")
+        parts.append(
+            f"{{\\textstyle {_math(words.latex, style)}}}" if isinstance(words, Math) else f"\\text{{{safe}\0}}"
+        )
     return "".join(parts).replace("\0}\\text{", "").replace("\0", "")
 
 

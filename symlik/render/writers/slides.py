@@ -33,7 +33,9 @@ class SlideWriter(FragmentWriter):
         for block in self.document.blocks:
             units = [] if isinstance(block, Heading) else list(self._units(block))
             goes_on = isinstance(block, Passage) and block.kind in ("proof", "remark")
-            if not goes_on or (isinstance(block, Passage) and block.kind == "remark" and _height(waiting + units) > _FRAME):
+            if not goes_on or (
+                isinstance(block, Passage) and block.kind == "remark" and _height(waiting + units) > _FRAME
+            ):
                 parts += self._frames(title, waiting)
                 waiting = []
             if isinstance(block, Heading):
@@ -49,7 +51,11 @@ class SlideWriter(FragmentWriter):
         body, document = self.body(), self.document
         byline = r" \\ ".join(f"{{{self.inline(line)}}}" for line in document.byline)
         setup = [r"\usefonttheme[onlymath]{serif}", r"\setbeamertemplate{navigation symbols}{}"]
-        setup += [f"\\title{{{self.inline(document.title)}}}", f"\\author[]{{\\texorpdfstring{{{byline}}}{{}}}}", r"\date{}"]
+        setup += [
+            f"\\title{{{self.inline(document.title)}}}",
+            f"\\author[]{{\\texorpdfstring{{{byline}}}{{}}}}",
+            r"\date{}",
+        ]
         cover = "\\begin{frame}\n\\titlepage\n\\end{frame}\n\n" if document.title else ""
         return self.standalone(r"\documentclass{beamer}", setup, cover + body)
 
@@ -79,7 +85,10 @@ class SlideWriter(FragmentWriter):
                 for sentence in _sentences(run):
                     width = inline_width(sentence) + 7 * bool(head and lead)
                     tall = sum(isinstance(piece, Math) and "\\sum" in piece.latex for piece in sentence)
-                    yield _Unit(extra + 0.2 * tall + _TEXT_LINE * 1.1 * width / self.style.width, lead + self.inline(sentence).strip())
+                    yield _Unit(
+                        extra + 0.2 * tall + _TEXT_LINE * 1.1 * width / self.style.width,
+                        lead + self.inline(sentence).strip(),
+                    )
                     lead, extra = "", 0
             lead, extra = "", 0
 

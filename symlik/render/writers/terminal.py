@@ -36,7 +36,9 @@ def without_raw(pieces: Iterable[Inline]) -> list[str | Math | Emphasis | Refere
     found: list[str | Math | Emphasis | Reference] = []
     for piece in pieces:
         parts = re.split(r"(?<!\\)\$+(.+?)\$+", piece.source, flags=re.DOTALL) if isinstance(piece, Latex) else []
-        found += [Math(part) if k % 2 else part for k, part in enumerate(parts)] if isinstance(piece, Latex) else [piece]
+        found += (
+            [Math(part) if k % 2 else part for k, part in enumerate(parts)] if isinstance(piece, Latex) else [piece]
+        )
     return found
 
 
@@ -91,7 +93,12 @@ def _display(display: Display) -> str:
     lefts = [unicode_of(row.left) for row in display.rows]
     margin = max(map(_columns, lefts))
     formulas = [
-        _INDENT + _pad(left, margin) + left + " " * bool(margin) + unicode_of(f"{row.sign} {row.right}") + row.punctuation
+        _INDENT
+        + _pad(left, margin)
+        + left
+        + " " * bool(margin)
+        + unicode_of(f"{row.sign} {row.right}")
+        + row.punctuation
         for left, row in zip(lefts, display.rows, strict=True)
     ]
     widest, lines = max(map(_columns, formulas)) + 3, []
@@ -120,7 +127,10 @@ def _block(block: Block, style: Style) -> str:
         case Grid(rows):
             cells = [[one_line(cell) for cell in row] for row in rows]
             widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
-            padded = ([row[0] + _pad(row[0], widths[0]), *(_pad(c, w) + c for c, w in zip(row[1:], widths[1:], strict=True))] for row in cells)
+            padded = (
+                [row[0] + _pad(row[0], widths[0]), *(_pad(c, w) + c for c, w in zip(row[1:], widths[1:], strict=True))]
+                for row in cells
+            )
             head, *rest = map("   ".join, padded)
             return "\n".join([_underlined(head, "─"), *rest])
         case Picture(_, caption):

@@ -23,13 +23,14 @@ from symlik.render.document import (
 )
 from symlik.render.layout import Line, inline_width, lines_of
 
+_STYLES = (("result", r"\itshape"), ("aside", ""))
 _THEOREMS = {
-    "proposition": r"\theoremstyle{plain}\newtheorem{proposition}{NAME}",
-    "lemma": r"\theoremstyle{plain}\newtheorem{lemma}[proposition]{NAME}",
-    "example": r"\theoremstyle{definition}\newtheorem*{example}{NAME}",
-    "remark": r"\theoremstyle{definition}\newtheorem*{remark}{NAME}",
-    "exercise": r"\theoremstyle{definition}\newtheorem{exercise}{NAME}",
-    "solution": r"\theoremstyle{definition}\newtheorem*{solution}{NAME}",
+    "proposition": r"\theoremstyle{result}\newtheorem{proposition}{NAME}",
+    "lemma": r"\theoremstyle{result}\newtheorem{lemma}[proposition]{NAME}",
+    "example": r"\theoremstyle{aside}\newtheorem*{example}{NAME}",
+    "remark": r"\theoremstyle{aside}\newtheorem*{remark}{NAME}",
+    "exercise": r"\theoremstyle{aside}\newtheorem{exercise}{NAME}",
+    "solution": r"\theoremstyle{aside}\newtheorem*{solution}{NAME}",
 }
 # What pdfLaTeX can set with no further package: most of Latin-1 and Latin Extended-A, and common punctuation.
 _BEYOND_PDFLATEX = re.compile("[^\0-\u017e‘’“”„…€•†‡]|[ĦħĸĿŀŉŦŧ]")
@@ -81,7 +82,10 @@ class TexWriter:
 
     def _filled(self, run: Sequence[Inline]) -> str:
         """Lines of the source are kept short, but no formula and none of the author's LaTeX is split."""
-        kept = (self.inline([p]) if isinstance(p, str) else self.inline([p]).replace(" ", "\0").replace("\n", "\1") for p in run)
+        kept = (
+            self.inline([p]) if isinstance(p, str) else self.inline([p]).replace(" ", "\0").replace("\n", "\1")
+            for p in run
+        )
         text = textwrap.fill("".join(kept).strip(" "), 100, break_long_words=False, break_on_hyphens=False)
         return text.replace("\0", " ").replace("\1", "\n")
 
@@ -128,7 +132,9 @@ class TexWriter:
         widths = [max(map(inline_width, column)) + 1.2 for column in zip(*rows, strict=True)]
         tables, columns = [], [0]
         for column in range(1, len(widths) + 1):
-            if column == len(widths) or (len(columns) > 1 and sum(widths[k] for k in [*columns, column]) > self.style.width):
+            if column == len(widths) or (
+                len(columns) > 1 and sum(widths[k] for k in [*columns, column]) > self.style.width
+            ):
                 cells = [" & ".join(f"{{{self.inline(row[k])}}}" for k in columns) + r" \\" for row in rows]
                 lines = [r"\hline", cells[0], r"\hline", *cells[1:], r"\hline"]
                 tabular = "\n".join([f"\\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}", *lines, r"\end{tabular}"])
@@ -152,6 +158,10 @@ class TexWriter:
         body, words = self.body(), self.style.words
         kinds = {"proposition"} | {block.kind for block in self.document.blocks if isinstance(block, Passage)}
         setup = [r"\usepackage[a4paper,hmargin=24mm,top=19mm,bottom=23mm,footskip=10mm]{geometry}", ""]
+        setup += [
+            f"\\newtheoremstyle{{{name}}}{{12pt}}{{2pt}}{{{font}}}{{}}{{\\bfseries}}{{.}}{{0.5em}}{{}}"
+            for name, font in _STYLES
+        ]
         setup += [line.replace("NAME", escaped(words[f"notes.{k}"])) for k, line in _THEOREMS.items() if k in kinds]
         setup += [f"\\renewcommand{{\\proofname}}{{{escaped(words['notes.proof'])}}}", ""]
         setup += [f"\\newcommand{{{macro}}}{{{meaning}}}" for macro, meaning in self.style.notation.macros.items()]
