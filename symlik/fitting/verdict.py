@@ -72,6 +72,8 @@ def _at_a_top(land: Landscape, peak: Peak, others: Sequence[Peak]) -> Finding | 
             return neighbour.u
         if neighbour.value >= peak.value - peak.margin(neighbour) and not _coincide(land, peak, neighbour):
             twin = twin or neighbour
+    if twin and twin not in others and peak.kinks:
+        peak, twin = _middle_and_end(land, peak, twin)
     finding = _described(land, peak)
     if twin is None or (_on_an_open_edge(land, twin) and finding.status.has_estimates):
         return finding
@@ -83,6 +85,25 @@ def _at_a_top(land: Landscape, peak: Peak, others: Sequence[Peak]) -> Finding | 
         if twin in others or peak.kinks
         else many
     )
+
+
+def _middle_and_end(land: Landscape, peak: Peak, twin: Peak) -> tuple[Peak, Peak]:
+    """Of the flat stretch through two equal corners. The middle is the usual choice, as it is for a median."""
+    way = np.nan_to_num(twin.u - peak.u, posinf=0.0, neginf=0.0) * land.rough
+
+    def falls(steps: float) -> bool:
+        return land.height(peak.u + steps * way)[0] < peak.value - peak.margin(peak)
+
+    def last_level(side: int) -> float:
+        level, fallen = 0.0, side * 1e6
+        for _ in range(60):
+            level, fallen = (level, middle) if falls(middle := (level + fallen) / 2) else (middle, fallen)
+        return level
+
+    if falls(1) or not (falls(1e6) and falls(-1e6)):
+        return peak, twin
+    low, high = last_level(-1), last_level(1)
+    return replace(peak, u=peak.u + (low + high) / 2 * way), replace(peak, u=peak.u + high * way)
 
 
 def _coincide(land: Landscape, peak: Peak, other: Peak) -> bool:

@@ -109,7 +109,7 @@ def _axis(fit: Fit, parameter: Symbol, depth: float, count: int, marked: list[fl
     ends = profile_interval(profile, depth)
     # A likelihood with a long tail, or one that levels off, would leave no room for its peak.
     shoulders = [abs(end - estimate) for end in profile_interval(profile, 0.5) if 0 < abs(end - estimate) < np.inf]
-    reach = 15 * min(shoulders, default=max(abs(estimate), 1.0))
+    reach = 3.5 * depth * min(shoulders, default=max(abs(estimate), 1.0))
     low, high = np.clip(ends, estimate - reach, estimate + reach)
     margin = 0.08 * (high - low) or 1.0
     span = own_span(profile.data, parameter, {})

@@ -121,6 +121,11 @@ def test_one_of_several_maxima_comes_with_a_warning(model, data, height):
         found.estimates  # noqa: B018
 
 
+def test_an_even_sample_gets_the_usual_median():
+    with pytest.warns(UserWarning, match="just as high at a = [24]"):
+        assert laplace.fit({"x": [1, 2, 4, 8]}).estimates[a] == approx(3)
+
+
 def test_the_table_rounds_to_the_standard_error():
     shown = str(coin.fit({"x": [1] * 49 + [0] * 31}))
     assert "p 0.6125 0.0545 (0.5057, 0.7193) (0.5034, 0.7145)" in " ".join(shown.split())
