@@ -37,7 +37,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
         primes = factorint(expr.p) | {prime: -k for prime, k in factorint(expr.q).items()}
         return Add(*(k * log(prime) for prime, k in primes.items()))
     if expr.is_Rational:
-        return log(expr)
+        return S.Zero if expr == 1 else -log_of(1 / expr, facts) if expr.p == 1 else _plain_log(expr)
     if expr.is_Mul and (opposite := -expr).is_Pow and opposite.exp.is_Integer and opposite.exp % 2:
         return _spread(opposite.exp, log_of(-opposite.base, facts, factor_sums))
     if expr.is_Mul:
@@ -101,7 +101,7 @@ def _exclusive(first: Basic, second: Basic) -> bool:
 
 
 def _plain_log(expr: Expr) -> Expr:
-    return log(expr, evaluate=expr.is_number)
+    return log(expr, evaluate=expr.is_number and not (expr is S.Pi or (expr.is_Rational and expr > 1)))
 
 
 def _spread(weight: Expr, logarithm: Expr) -> Expr:
@@ -132,10 +132,10 @@ def _by_known_sign(product: Expr, facts: Facts) -> tuple[list[Expr], Expr]:
 
 def expand_logs(expr: Basic, facts: Facts, factor_sums: bool = False) -> Expr:
     """Split every logarithm in the expression."""
+    if isinstance(expr, log):
+        return log_of(expand_logs(expr.args[0], facts, factor_sums), facts, factor_sums)
     expr = rebuilt(expr, lambda part: expand_logs(part, facts, factor_sums))
-    if isinstance(expr, loggamma):
-        return _plain_log(gamma(expr.args[0]))
-    return log_of(expr.args[0], facts, factor_sums) if isinstance(expr, log) else expr
+    return _plain_log(gamma(expr.args[0])) if isinstance(expr, loggamma) else expr
 
 
 def gather_logs(expr: Expr) -> Expr:
@@ -169,7 +169,11 @@ def split_powers(expr: Basic, facts: Facts) -> Expr:
         return Mul(*known_factors) * Abs(unknown) if known_factors else expr
     if isinstance(expr, exp) and any(isinstance(f, log) for t in Add.make_args(expr.args[0]) for f in Mul.make_args(t)):
         return Mul(*(_exponential(term, facts) for term in Add.make_args(expr.args[0])))
-    if not expr.is_Pow or expr.exp.is_Integer:
+    if (
+        not expr.is_Pow
+        or expr.exp.is_Integer
+        or not (expr.base.is_Mul or expr.base.is_Pow or isinstance(expr.base, exp))
+    ):
         return expr
     return _power(expr.base, expr.exp, facts)
 

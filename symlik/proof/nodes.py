@@ -31,6 +31,9 @@ class Square(Symbol):
 class Node(Expr):
     is_commutative = True
     is_number = False
+    # SymPy asks these whenever it builds a sum, a product or a power, and would search long to find nothing.
+    is_zero = is_finite = is_infinite = is_integer = is_rational = is_real = is_extended_real = is_imaginary = None
+    is_positive = is_negative = is_extended_positive = is_extended_negative = is_extended_nonnegative = None
 
     def __new__(cls, *parts: Any) -> Self:
         return Expr.__new__(cls, *(Str(part) if isinstance(part, str) else S(part) for part in parts))

@@ -118,9 +118,13 @@ def by_cell_counts(problem: Problem) -> Peak | None:
     if slopes.free_symbols or slopes.det() == 0:
         return None
     size = presented(model, tidy(normal(model, Add(*counts.values()))), problem.facts)
-    shares = Matrix([counts[cell] / size - cell.xreplace(dict.fromkeys(free, 0)) for cell in cells])
-    point = tuple(zip(free, slopes.inv() * shares, strict=True))
-    conditions = _inside_sets(model, point, counts, problem.facts)
+    solver, origin = slopes.inv(), dict.fromkeys(free, 0)
+
+    def shares(whole: Expr) -> Assignment:
+        return tuple(zip(free, solver * Matrix([counts[c] / whole - c.xreplace(origin) for c in cells]), strict=True))
+
+    # Over the sum of the counts, a share's distance from an end is plainly a sum of counts.
+    point, conditions = shares(size), _inside_sets(model, shares(size), shares(Add(*counts.values())), problem.facts)
     if conditions is None:
         return None
     if not problem.facts.positive(size):
@@ -136,17 +140,15 @@ def by_cell_counts(problem: Problem) -> Peak | None:
     return Peak(point, steps, tuple(conditions))
 
 
-def _inside_sets(
-    model: Declaration, point: Assignment, counts: dict[Expr, Expr], facts: Facts
-) -> list[Relation] | None:
+def _inside_sets(model: Declaration, point: Assignment, spelt_out: Assignment, facts: Facts) -> list[Relation] | None:
+    """What keeps the point off the open ends of the sets; None if it may lie beyond one."""
     conditions = []
     for parameter, value in point:
         domain = model.params[parameter]
         for end, is_open, inward in ((domain.low, domain.low_open, 1), (domain.high, domain.high_open, -1)):
             if end.is_infinite:
                 continue
-            gap = inward * (value - end.xreplace(dict(point)))
-            if not facts.nonnegative(gap):
+            if not facts.nonnegative(tidy(inward * (parameter - end).xreplace(dict(spelt_out)))):
                 return None
             if is_open:
                 conditions.append(Relation(value, ">" if inward > 0 else "<", end.xreplace(dict(point))))

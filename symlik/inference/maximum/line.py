@@ -38,7 +38,9 @@ class Line:
 
     @property
     def rate(self) -> Expr:
-        return Partial(self.problem.head, self.parameter)
+        # Between separate values there is no likelihood, only its formula.
+        discrete = self.problem.model.params[self.parameter].discrete
+        return Partial(self.problem.objective if discrete else self.problem.head, self.parameter)
 
     def moves(self, expr: Expr) -> bool:
         return self.parameter in symbols_in(expr)

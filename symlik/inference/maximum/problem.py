@@ -165,7 +165,7 @@ def _narrowed(span: Domain, bound: Expr, strict: bool, inward: int, facts: Facts
     gain = Sign.POSITIVE if old.is_infinite else facts.sign(inward * (bound - old))
     if gain in Sign.NONPOSITIVE and not (strict and gain is not Sign.NEGATIVE):
         return span
-    if gain not in Sign.NONNEGATIVE:
+    if gain not in Sign.NONNEGATIVE or (Sign.ZERO in gain and getattr(span, f"{side}_open") and not strict):
         tighter = Max if inward > 0 else Min
         bound = tighter(*(old.args if isinstance(old, tighter) else [old]), bound, evaluate=False)
     return replace(span, values=None, **{side: bound, f"{side}_open": strict})

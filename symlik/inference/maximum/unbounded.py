@@ -64,6 +64,7 @@ def spike(model: Declaration) -> tuple[NoMaximum, tuple[Step, ...]] | None:
                 "maximum.spike_gain",
                 own,
                 chosen=chosen,
+                variable=epsilon,
                 rate=_rate(gain, log(1 / epsilon, evaluate=False) if slowly else 1 / epsilon),
             ).ranging(epsilon, _SMALL),
             say("maximum.spike_others", claim),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sympy import Abs, Expr, ImmutableMatrix, Max, Min, Piecewise, S, Symbol
@@ -14,6 +15,7 @@ from symlik.inference.maximum.implicit import closed_ends, confounded, equations
 from symlik.inference.maximum.problem import Escape, Flat, Peak, inside, jumps_in
 from symlik.inference.maximum.profile import Route, best_route, never_met
 from symlik.inference.maximum.unbounded import spike
+from symlik.moments.observation.scope import condition
 from symlik.proof.claims import AllOf, Assignment, Claim, ManyMaxima, Maximum, NoMaximum, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
@@ -83,7 +85,7 @@ def mle(model: Declaration, parameter: Symbol) -> Proof:
         statement,
         claim,
         value,
-        route.conditions,
+        joint.conditions if whole else route.conditions,
         steps,
         uses or (log_likelihood(model),),
     )
@@ -191,7 +193,19 @@ def _attained(route: Route) -> Proof:
         if dict(route.problem.solved).get(p, value) not in (value, e.left)
     )
     steps = (say("maximum.put_back", AllOf(back) if len(back) > 1 else back[0]),) if back else ()
-    return _proof(route, Outcome.CLOSED, statement, Maximum(model.log_lik, point), steps, point)
+    proof = _proof(route, Outcome.CLOSED, statement, Maximum(model.log_lik, point), steps, point)
+    return replace(proof, conditions=tuple(dict.fromkeys((*proof.conditions, *_some_width(route, dict(point))))))
+
+
+def _some_width(route: Route, values: dict[Symbol, Expr]) -> Iterator[Relation]:
+    """On a support shrunk to a point there is no density, and the likelihood grows without bound on the way."""
+    model, facts = route.problem.model, route.problem.facts
+    for domain in model.support.values():
+        width = domain.high - domain.low
+        if not domain.discrete and not width.has(S.Infinity) and model.has_params(width) and not model.varies(width):
+            width = tidy(width.xreplace(values))
+            if not facts.positive(width) and not width.has(Piecewise):
+                yield condition(width, ">", facts)
 
 
 def _flat(route: Route) -> Proof:
