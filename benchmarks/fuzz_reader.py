@@ -20,8 +20,8 @@ from symlik.reader.reading import Reading
 from symlik.reader.vocabulary import Vocabulary
 
 SLOWEST_SECONDS = 1.0
-LEAVES = r"""x x_i X_j x_1 x_n x_0 x_{i-1} x_{(n)} x_{(2)} z_i z t n m \mu \sigma \sigma^2 \bar{x} \hat\mu \hat\sigma^2 0 1 2
-9 0.5 999 e \pi \infty \ell L S I \ell' \varepsilon C i mu xbar σ² x̄ ½ \dots""".split()  # noqa: SIM905
+LEAVES = r"""x x_i X_j x_1 x_n x_0 x_{i-1} x_{(n)} x_{(2)} z_i z t n m \mu \sigma \sigma^2 \bar{x} \hat\mu 0 1 2
+\hat\sigma^2 9 0.5 999 e \pi \infty \ell L S I \ell' \varepsilon C i mu xbar σ² x̄ ½ \dots""".split()  # noqa: SIM905
 FORMS = r"""#+#;#-#;-#;# #;#/#;#\cdot #;#*#;(#);\left[#\right];{#};|#|;\frac{#}{#};{#}^{#};#^#;#**#;#_{#}
 (#)!;\sqrt{#};\sqrt[#]{#};\binom{#}{#};{#\choose #};{}_{#}C_{#};\log #;\log(#);\log_{#}(#)
 \exp(#);e^{#};\Gamma(#);\psi(#);\Phi(#);B(#,#);\sum #

@@ -62,7 +62,7 @@ _DECLARED = {
         {theta: POSITIVE},
         {"known": {k: POSITIVE}},
     ),
-    "uniform": (1 / (b - a), {x: Interval(a, b)}, {a: Reals, b: Interval.open(a, oo)}, {}),
+    "uniform": (1 / (b - a), {x: Interval(a, b)}, {a: Reals, b: Reals}, {}),
     "unit_width": (1, {x: Interval(theta, theta + 1)}, {theta: Reals}, {}),
     "symmetric": (1 / (2 * theta), {x: Interval(-theta, theta)}, {theta: POSITIVE}, {}),
     "shifted": (exp(theta - x), {x: Interval(theta, oo)}, {theta: Reals}, {}),

@@ -24,6 +24,7 @@ from symlik.proof.nodes import Aggregate, outermost, symbols_in
 _BEFORE_PROOF = 3
 _FEWEST = 3
 _MOST_ROUGH = 8
+_MOST_MEASUREMENTS = 40
 _PROOF_SECONDS = 1.0
 
 
@@ -51,14 +52,21 @@ class Comparison:
     def verdict(self) -> Verdict:
         trials = self.trials(self.setting.points())
         seen: list[Trial] = []
+        broken = False
         for trial in chain(trials, self._more_trials(seen)):
-            if trial.claimed is not None and self._breaks(trial):
-                return self._refuted(trial)
+            if self._breaks(trial):
+                # One measurement can be off by more than its error bar, so a rough value must fail twice.
+                if not self.numbers.rough or broken:
+                    return self._refuted(trial)
+                broken = True
+                continue
             seen.append(trial)
             if len(seen) == _BEFORE_PROOF and trial.claimed is not None and self._proved():
                 return self._said(Status.PROVED)
-            if self.numbers.rough and len(seen) >= _MOST_ROUGH:
+            if self.numbers.rough and len(seen) >= _MOST_ROUGH and self.op == "=" and not broken:
                 break
+        if broken:
+            return self._said(Status.UNDECIDED, "it failed at one point, where a value is known only roughly")
         defined = [trial for trial in seen if trial.claimed is not None]
         if len(seen) >= _FEWEST and not defined:
             return self._refuted(seen[0])
@@ -74,6 +82,8 @@ class Comparison:
     def trials(self, points: Iterable[Point]) -> Iterator[Trial]:
         failures = 0
         for point in points:
+            if self.numbers.rough > _MOST_MEASUREMENTS:
+                return
             try:
                 if trial := self._trial(point):
                     yield trial
@@ -102,6 +112,8 @@ class Comparison:
             claimed = numbers.real(self.claim, place)
         except Undefined:
             return Trial(point, None, right)
+        if numbers.rough and point.size < 3 and self.model.n.is_Symbol and not self.setting.fixed:
+            return None  # Quadrature cannot see that a moment fails to exist, as many do in the smallest samples.
         if numbers.close(claimed, right):
             return Trial(point, claimed, right)
         sign = settled_gap(numbers, self.claim, self.truth, point, (claimed, right))

@@ -13,7 +13,20 @@ from sympy import Basic, Expr, Sum
 from symlik.checking.resolve import resolved
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point
-from symlik.proof.nodes import Aggregate, Expect, Mean, Moment, Nth, Prod, Total, mentions, outermost
+from symlik.proof.nodes import (
+    Aggregate,
+    Expect,
+    Lik,
+    LogLik,
+    Maximiser,
+    Mean,
+    Moment,
+    Nth,
+    Prod,
+    Total,
+    mentions,
+    outermost,
+)
 
 if TYPE_CHECKING:
     from symlik.checking.numbers import Numbers
@@ -28,6 +41,8 @@ _MOST_PRODUCTS = 20_000
 def moment(numbers: Numbers, node: Expr, point: Point) -> Any:
     if numbers.model.previous:
         raise NotEvaluable("observations that are not independent")
+    if node.has(Maximiser, Lik, LogLik):
+        raise NotEvaluable("a function of the sample that has no formula")
     first = _polynomial(numbers, node.args[0], point)
     if isinstance(node, Expect):
         return _mean(numbers, first, point)

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from sympy import Basic, Expr, S, Symbol
+from sympy import Basic, Expr, Integral, Product, S, Sum, Symbol
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.signs import facts_of
 from symlik.limits import OutOfTimeError, bounded
 from symlik.moments.found import Found
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
 from symlik.proof.nodes import (
     Aggregate,
     At,
@@ -37,10 +39,9 @@ from symlik.proof.nodes import (
     mentions,
     outermost,
     rebuilt,
-    symbols_in,
 )
 from symlik.proof.steps import Proof, Undecided
-from symlik.reader.indices import Bound
+from symlik.reader.indices import free_letters
 
 T = TypeVar("T")
 
@@ -76,7 +77,7 @@ def resolved(model: Declaration, expr: Basic) -> Resolved:
         if isinstance(node, Named):
             return visit(node.body)
         node = rebuilt(node, visit)
-        found = _formula(model, node) if isinstance(node, (*NAMED, At)) else None
+        found = _formula(model, node) if isinstance(node, (*NAMED, At, Integral, Sum)) else None
         if found is None:
             return node
         conditions.extend(found.conditions)
@@ -94,6 +95,8 @@ def _formula(model: Declaration, node: Expr) -> Found | None:
     if isinstance(node, At):
         values = dict(zip(node.args[1::2], node.args[2::2], strict=True))
         return None if is_named(node.body) else Found(node.body.xreplace(values))
+    if isinstance(node, Integral | Sum):
+        return attempted(lambda: _integral(model, node))
     if isinstance(node, Partial):
         return attempted(lambda: _derivative(model, node))
     return attempted(lambda: _moment(model, node) if isinstance(node, Moment) else _derived(model, node))
@@ -122,6 +125,21 @@ def _derivative(model: Declaration, node: Expr) -> Found | None:
     return Found(value)
 
 
+def _integral(model: Declaration, node: Expr) -> Found | None:
+    """A finite sum is left to be added up."""
+    from symlik.moments.observation import integral
+
+    (variable, low, high), *others = node.limits
+    finite = isinstance(node, Sum) and not high.is_infinite
+    if finite or others or free_letters(node) or node.has(Aggregate, *NAMED):
+        return None
+    if not (low is S.NegativeInfinity or high is S.Infinity or facts_of(model).nonnegative(high - low)):
+        return None
+    domain = Domain.whole(low, high) if isinstance(node, Sum) else Domain(low, high)
+    found = integral(node.function, variable, domain, facts_of(model))
+    return None if found.value is None else found
+
+
 def _derived(model: Declaration, node: Expr) -> Found | None:
     proof: Proof
     if isinstance(node, Info):
@@ -148,18 +166,15 @@ def _moment(model: Declaration, node: Expr) -> Found | None:
     loose = not loose_symbols(node).isdisjoint(model.random)
     if not picked:
         independent = not model.previous or isinstance(node, ExpectGivenPast)
-        return _of_observation(model, node) if independent and not _has_letters(node) else None
+        return _of_observation(model, node) if independent and not free_letters(node) else None
     positions = {part.args[1] if isinstance(part, Nth) else None for part in picked}
     if None not in positions and len(positions) == 1 and not model.varies(node):
         found = _formula(model, node.xreplace({part: part.body for part in picked}))
         if found is None or found.value is None or not model.varies(found.value):
             return found
         return replace(found, value=Nth(found.value, *positions))
-    return None if loose or _has_letters(node) or positions != {None} else _of_statistic(model, node)
-
-
-def _has_letters(node: Expr) -> bool:
-    return any(isinstance(symbol, Bound) for symbol in symbols_in(node))
+    names_observations = loose or positions != {None} or node.has(Sum, Product) or free_letters(node)
+    return None if names_observations else _of_statistic(model, node)
 
 
 def _of_observation(model: Declaration, node: Expr) -> Found | None:

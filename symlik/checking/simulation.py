@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sympy import Expr
 
 from symlik.checking.resolve import parameter_named, resolved
 from symlik.errors import DataError
-from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Maximiser, Partial
@@ -18,12 +18,22 @@ if TYPE_CHECKING:
     from symlik.checking.numbers import Numbers
 
 _FIT_ERROR = 1e-7
+_LEAST_ERROR = 1e-9
 
 
 def estimated(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:
     if isinstance(node, Maximiser):
         return _maximiser(numbers, node, point)
-    raise NotEvaluable(type(node).__name__)
+    from symlik.verify.floats import Floats
+
+    sample = {symbol: np.array(column, dtype=float) for symbol, column in point.sample.items()}
+    floats = Floats(numbers.model, effort=2)
+    with np.errstate(all="ignore"):
+        found = floats.measure(node, Point({s: np.float64(v) for s, v in point.values.items()}, sample, point.size))
+    value, error, size, diverges = (float(np.ravel(part)[0]) for part in found)
+    if diverges or not np.isfinite(value + error + size):
+        raise ValueError("no finite value was found")
+    return value, error + (floats.inner_error + _LEAST_ERROR) * size
 
 
 def _maximiser(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sympy import Basic, Expr, Integral, Max, Min, S
 
+from symlik.algebra.signs import facts_of
 from symlik.proof.nodes import (
     Aggregate,
     Indicator,
@@ -21,6 +23,7 @@ from symlik.proof.nodes import (
     outermost,
     symbols_in,
 )
+from symlik.proof.steps import Undecided
 from symlik.reader import arithmetic, ellipsis, names, products
 from symlik.reader.cursor import Cursor, Factor, arguments_in, multiplied
 from symlik.reader.errors import ReadError
@@ -98,6 +101,8 @@ def gathered(
     if condition is not None:
         if kind not in (Total, Prod):
             raise ReadError("only a sum or a product may have a condition", node.start)
+        if body.has(S.Infinity, S.NegativeInfinity):
+            raise ReadError("the terms are not finite", node.start)
         body = body * Indicator(condition) if kind is Total else body ** Indicator(condition)
     letters = _letters(meaning, body, limits, node)
     meaning.summed += [(letter, node) for letter in letters if kind in (Total, Prod)]
@@ -146,6 +151,8 @@ def _reach(meaning: Meaning, kind: type[Aggregate], covered: list[Factor], limit
         # before the sum can tell that its own reach is unclear.
         return next((k for k in range(last, len(covered)) if covered[k].joint), len(covered))
     if kind is not Prod:
+        if last < len(covered) and not _is_positive(meaning, multiplied(covered[last:])):
+            raise _unclear_reach(meaning, node, covered, last, "that may be negative")
         return last
     for place in range(last, len(covered)):
         factor = covered[place]
@@ -153,16 +160,22 @@ def _reach(meaning: Meaning, kind: type[Aggregate], covered: list[Factor], limit
             return place
         whole = any(not isinstance(part, Nth) for part in outermost(factor.signed, Aggregate))
         if whole or (model.n in loose_symbols(factor.signed) and model.n not in symbols_in(multiplied(covered[:last]))):
-            head = meaning.written(node, covered[place - 1].last)
-            tail = f"{factor.joint}{meaning.written(factor.first, covered[-1].last)}"
-            readings = (
-                f"({head}) {tail}",
-                f"{meaning.written(node)} ({meaning.written(covered[0].first, covered[-1].last)})",
-            )
-            raise ReadError(
-                "a product may or may not cover a factor about the whole sample", factor.first.start, readings
-            )
+            raise _unclear_reach(meaning, node, covered, place, "about the whole sample")
     return len(covered)
+
+
+def _is_positive(meaning: Meaning, factor: Expr) -> bool:
+    plain = not free_letters(factor) and symbols_in(factor) <= meaning.model.domains.keys()
+    with suppress(Undecided):
+        return plain and facts_of(meaning.model).nonnegative(factor)
+    return False
+
+
+def _unclear_reach(meaning: Meaning, node: Syntax, covered: list[Factor], place: int, what: str) -> ReadError:
+    factor, end, name = covered[place], covered[-1].last, meaning.written(node)
+    outside = f"({meaning.written(node, covered[place - 1].last)}) {factor.joint}{meaning.written(factor.first, end)}"
+    readings = outside, f"{name} ({meaning.written(covered[0].first, end)})"
+    return ReadError(f"{name} may or may not cover a factor {what}", factor.first.start, readings)
 
 
 def _limits(meaning: Meaning, node: Syntax) -> Limits:
