@@ -125,13 +125,14 @@ def compare(name: str, rows: int, patience: float) -> float:
         if estimates is not None and case.log_densities(data, estimates).sum() > found.log_likelihood + 1e-6:
             sys.exit(f"a peer found a higher likelihood for {name}")
     ratio = min(seconds for seconds, _ in peers) / ours
+    stopped = min(peers, key=lambda peer: peer[0])[1] is None
     if hasattr(case.law, "fit"):
         peers.append(timed(partial(by_hand_written, case, data), patience))
     cells = [f"{'>' if result is None else ''}{1000 * seconds:.1f}" for seconds, result in peers] + ["-"]
     print(
         f"{name:14}{rows:>10,}{1000 * first:10.1f}{1000 * ours:10.1f}",
         *(f"{c:>11}" for c in cells[:3]),
-        f"{ratio:7.1f}x",
+        f"{'>' * stopped}{ratio:.1f}x".rjust(8),
     )
     return ratio
 

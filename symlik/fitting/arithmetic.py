@@ -21,6 +21,7 @@ EPSILON = float(np.finfo(float).eps)
 # Five-point differences, by the order of the derivative. This step balances their error against rounding.
 _STENCILS = {1: np.array([1, -8, 0, 8, -1]) / 12, 2: np.array([-1, 16, -30, 16, -1]) / 12}
 _STEP = 2e-4
+_MOST_TERMS = 10**6
 
 
 def _polygamma(order: Any, argument: Any) -> Any:
@@ -29,7 +30,18 @@ def _polygamma(order: Any, argument: Any) -> Any:
     return (-1) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, argument)
 
 
-_FASTER: dict[str, Callable[..., Any]] = {"log": np.log, "loggamma": special.gammaln, "polygamma": _polygamma}
+def _harmonic(count: float, power: float = 1) -> float:
+    if power == 1:
+        return special.digamma(count + 1) + np.euler_gamma
+    return float(np.sum(np.arange(1, count + 1) ** -power)) if count <= _MOST_TERMS and count % 1 == 0 else np.nan
+
+
+_FASTER: dict[str, Callable[..., Any]] = {
+    "log": np.log,
+    "loggamma": special.gammaln,
+    "polygamma": _polygamma,
+    "harmonic": np.vectorize(_harmonic, otypes=[float]),
+}
 
 
 def function_of(model: Declaration, node: Basic) -> Callable[..., Any]:
@@ -113,8 +125,8 @@ class Careful(Quick):
         if np.isfinite(product).all() and np.all(product != 0):
             return product
         size, sign = self.log_and_sign(node, point)
-        product = np.where(np.isfinite(product) & (product != 0), product, sign * np.exp(size))
-        logs = [isinstance(part.body if isinstance(part, Total) else part, log) for part in node.args]
+        product = np.where(np.isfinite(product) & (product != 0) | np.isnan(size), product, sign * np.exp(size))
+        logs = [isinstance(part.args[0] if part.is_Pow or isinstance(part, Total) else part, log) for part in node.args]
         for part, factor, is_log in zip(node.args, factors, logs, strict=True):
             # An exponent of 0 removes its factor from the density, even where the base is 0.
             if (any(logs) and not is_log) or not self.model.has_params(part):
@@ -146,6 +158,8 @@ def _through_mpmath(name: str) -> Callable[..., Any]:
             value = complex(function(*map(float, arguments)))
         except (ArithmeticError, ValueError, mpmath.libmp.NoConvergence):
             return np.nan
+        except TypeError:
+            raise NotEvaluable(name) from None
         return value.real if abs(value.imag) <= 1e-12 * abs(value) else np.nan
 
     return np.vectorize(real_value, otypes=[float])

@@ -109,7 +109,7 @@ def _too_long(row: object) -> str:
 
 def _without_empty_rows(cells: pd.DataFrame, single: bool) -> tuple[pd.DataFrame, list[int]]:
     filled = (cells != "").any(axis=1)
-    among_data = ~filled & filled.cummax() & filled[::-1].cummax()[::-1]
+    among_data = ~filled & filled[::-1].cummax()[::-1]
     if single and among_data.any():
         raise DataError(
             f"row {among_data.idxmax()} is empty, which in one column is a missing value: fill or remove it"

@@ -31,6 +31,7 @@ from sympy import (
     factorial,
     floor,
     gamma,
+    harmonic,
     log,
     loggamma,
     lowergamma,
@@ -49,8 +50,8 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Total, outermost, rebuilt, symbols_in
 
 _KINKED = (Abs, Max, Min, sign, floor, ceiling, Heaviside)
-# SymPy has no derivative of these by their first argument that floating-point libraries can evaluate.
-NO_SLOPE = (zeta, besseli, besselj, besselk, lowergamma, uppergamma, polylog, expint)
+# SymPy has no derivative of these by their order that floating-point libraries can evaluate.
+NO_SLOPE = (zeta, besseli, besselj, besselk, lowergamma, uppergamma, polylog, expint, harmonic)
 
 
 class Differenced(Function):
@@ -147,7 +148,7 @@ def _log_by_cases(factor: Expr, facts: Facts) -> Expr:
 
 def _computable(model: Declaration, expr: Basic) -> Any:
     expr = rebuilt(expr, lambda part: _computable(model, part))
-    if isinstance(expr, NO_SLOPE) and model.has_params(expr.args[0]):
+    if isinstance(expr, NO_SLOPE) and model.has_params(expr if isinstance(expr, harmonic) else expr.args[0]):
         return Differenced(NO_SLOPE.index(type(expr)), *[0] * len(expr.args), *expr.args)
     return _in_log_gammas(model, expr) if isinstance(expr, log) else _as_one_tail(expr) if expr.is_Add else expr
 

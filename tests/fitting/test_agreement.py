@@ -147,6 +147,18 @@ def test_a_special_function_with_no_derivative_in_sympy(random):
     assert model.fit({"x": data}).estimates[a] == approx(top.x, rel=1e-6)
 
 
+def test_a_power_of_an_observed_zero():
+    data = np.array([0, 2, 1, 0, 3, 4, 2, 1])
+    model = of_x(p ** (x**b) - p ** ((x + 1) ** b), COUNT, {p: SHARE, b: POSITIVE})
+    top = optimize.minimize(
+        lambda v: -np.log(v[0] ** data ** v[1] - v[0] ** (data + 1) ** v[1]).sum(),
+        (0.8, 1.5),
+        method="Nelder-Mead",
+        tol=1e-9,
+    )
+    assert values(model.fit({"x": data})) == approx(top.x, rel=1e-6)
+
+
 REGRESSION = {"params": {a: REAL, b: REAL}, "covariates": {z: REAL}}
 
 

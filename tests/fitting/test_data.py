@@ -68,6 +68,8 @@ def test_one_column(written):
     assert normal.fit(written("x\n1,5\n2,5\n\n")).estimates[mu] == 2
     with pytest.raises(DataError, match="row 3 is empty"):
         normal.fit(written("x\n1\n\n2\n"))
+    with pytest.raises(DataError, match="row 2 is empty"):
+        normal.fit(written("x\n\n1\n2\n"))
 
 
 def test_options_settle_what_a_file_leaves_open(written):
