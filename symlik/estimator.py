@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, Symbol
@@ -86,8 +86,11 @@ class Estimator:
             raise ModelError("an estimator can be compared only with another estimator of the same model")
         if other.target != self.target:
             raise ModelError(f"the two estimators have different targets, {self.target} and {other.target}")
-        quantity = mse_of(self.subject) - mse_of(other.subject)
-        return derived(self.model, "comparison", quantity, properties.comparison, self.subject, other.subject)
+        second = other.subject
+        if _printed_alike(self.statistic, other.statistic):
+            second = replace(second, statistic=other.statistic.body)
+        quantity = mse_of(self.subject) - mse_of(second)
+        return derived(self.model, "comparison", quantity, properties.comparison, self.subject, second)
 
     def plot(self, values: Any, *, samples: int = 10_000, seed: int = 0) -> Picture:
         """The simulated law beside the derived one, at these parameters and this sample size."""
@@ -129,6 +132,11 @@ def _target(model: Declaration, of: Any) -> Expr:
 
 def _named(target: Expr, formula: Expr) -> Expr:
     return Estimate(target.name, formula, "tilde") if isinstance(target, Symbol) else formula
+
+
+def _printed_alike(first: Expr, second: Expr) -> bool:
+    named = isinstance(first, Estimate) and isinstance(second, Estimate)
+    return named and first != second and (first.label, first.mark) == (second.label, second.mark)
 
 
 def _of_proof(model: Declaration, proof: Proof, target: Expr | None) -> Estimator:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import Expr, S, Symbol
+from sympy import Dummy, Expr, S, Symbol, sqrt
 
 from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, shortest, tidy
@@ -15,6 +15,7 @@ from symlik.moments.statistic.result import Work, as_proof
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import POSITIVE
 from symlik.proof.nodes import Estimate, Mean, mentions
 from symlik.proof.steps import Proof, Undecided, phrase, say
 
@@ -30,13 +31,39 @@ def _monomials(model: Declaration) -> Iterator[Expr]:
             yield from (x * y for k, x in enumerate(observed) for y in observed[:k])
 
 
-def _root(gap: Expr, unknown: Symbol, facts: Facts) -> Expr | None:
-    """The only solution, where the equation is linear in a monotone function of the unknown."""
+def _root(gap: Expr, unknown: Symbol, facts: Facts, solution: dict[Symbol, Expr]) -> Expr | None:
+    """The only solution, where the equation is quadratic, or linear in a monotone function of the unknown."""
     for form in (gap, tidy(gap).as_numer_denom()[0], _without_fixed_signs(tidy(gap), facts)):
         line = as_polynomial(form, unknown, facts) if mentions(form, [unknown]) else None
         if line is not None and line.degree == 1:
             return inverse(line.variable, tidy(-line.terms[0] / line.terms[1]), unknown, facts)
+        if line is not None and line.degree == 2 and line.variable == unknown:
+            return _admissible_root(line.terms, unknown, facts, solution)
     return None
+
+
+def _admissible_root(terms: list[Expr], unknown: Symbol, facts: Facts, solution: dict[Symbol, Expr]) -> Expr | None:
+    """Of a quadratic's two roots, the one that is left when the other breaks a parameter's set or empties the support."""
+    model, (c, b, a) = facts.model, terms
+    centre, spread = tidy(-b / (2 * a)), tidy((b**2 - 4 * a * c) / (4 * a**2))
+    if facts.positive(unknown) and facts.positive(-a * c):
+        return centre + sqrt(spread)
+    offset = Dummy()
+    gaps = [p - own.low for p, own in model.params.items()] + [own.high - p for p, own in model.params.items()]
+    gaps = [
+        gap
+        for gap in gaps + [own.high - own.low for own in model.support.values()]
+        if not gap.has(S.Infinity, -S.Infinity)
+    ]
+    inside = facts.within(offset, POSITIVE)
+    sides = [
+        side
+        for side in (1, -1)
+        if not any(
+            inside.positive(-tidy(gap.xreplace(solution).xreplace({unknown: centre + side * offset}))) for gap in gaps
+        )
+    ]
+    return centre + sides[0] * sqrt(spread) if len(sides) == 1 else None
 
 
 def _without_fixed_signs(product: Expr, facts: Facts) -> Expr:
@@ -57,7 +84,7 @@ def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
         gap = tidy((equation.right - equation.left).xreplace(solution))
         if not model.has_params(gap) or is_zero(normal(model, gap)):
             continue
-        roots = ((p, _root(gap, p, facts)) for p in model.params if p not in solution)
+        roots = ((p, _root(gap, p, facts, solution)) for p in model.params if p not in solution)
         p, root = next(((p, root) for p, root in roots if root is not None), (None, None))
         if root is None:
             raise Undecided("estimator.moments_unsolved", equation=equation)

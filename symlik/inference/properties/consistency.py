@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Abs, Basic, Expr, Ge, Max, Min, S, exp, log
 
+from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import Facts, Sign, facts_of
 from symlik.algebra.sums import normal, with_means
@@ -11,7 +12,7 @@ from symlik.inference.properties.error import bias, mse, mse_of
 from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
 from symlik.moments.observation.growth import Unclear, limit
 from symlik.moments.observation.scope import Scope, finished
-from symlik.moments.statistic.forms import has_design, opened, random_parts
+from symlik.moments.statistic.forms import has_design, opened, random_parts, tidied_inside
 from symlik.moments.statistic.result import Work
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import Relation, Tends, TendsInProbability
@@ -47,12 +48,20 @@ def _holds_eventually(model: Declaration, condition: Relation) -> bool:
 
 def _in_the_limit(model: Declaration, expr: Expr) -> Expr | None:
     """As the sample grows. A sum of covariates has no known limit."""
-    if any(outermost(expr, Aggregate)):
+    if any(outermost(expr := normal(model, expr), Aggregate)):
         return None
+    # The even sizes and the odd ones must agree.
+    swings = S.NegativeOne**model.n
+    forms = [tidy(expr).xreplace({swings: side}) for side in (1, -1)] if _swings(expr) else [expr]
     try:
-        return limit(expr, Scope(model.n, Domain(S.One), facts_of(model)), upper=True)
+        limits = {limit(form, Scope(model.n, Domain(S.One), facts_of(model)), upper=True) for form in forms}
     except Unclear:
         return None
+    return limits.pop() if len(limits) == 1 else None
+
+
+def _swings(expr: Basic) -> bool:
+    return bool(expr.is_Pow and expr.base.is_Rational and expr.base < 0) or any(map(_swings, expr.args))
 
 
 def _by_chebyshev(model: Declaration, subject: Subject) -> Work:
@@ -61,10 +70,10 @@ def _by_chebyshev(model: Declaration, subject: Subject) -> Work:
         raise Undecided("estimator.no_error", estimator=subject.statistic)
     final = _in_the_limit(model, error.value)
     if final is None:
-        key = "limit_of_design" if any(outermost(error.value, Aggregate)) else "no_limit"
+        key = "limit_of_design" if any(outermost(normal(model, error.value), Aggregate)) else "no_limit"
         raise Undecided(f"estimator.{key}", error=error.value)
     if not is_zero(final):
-        raise Undecided("estimator.error_stays", limit=final)
+        raise Undecided("estimator.error_stays", limit=finished(final, facts_of(model)))
     unbiased = bias(model, subject).value == 0
     lemma = estimator_moment(model, "variance", subject) if unbiased else error
     work.uses += [bias(model, subject)] if unbiased else []
@@ -87,7 +96,7 @@ def _by_large_numbers(model: Declaration, subject: Subject) -> Work | None:
     plain = all(isinstance(part, Total) and not random_parts(model, part.body) for part in sums)
     if not (model.identical and sums and plain) or has_design(model, flat):
         return None
-    work, function, limits = Work(model), tidy(with_means(model, flat)), {}
+    work, function, limits = Work(model), with_means(model, flat), {}
     for part in sums:
         lemma = mean_lemma(model, part.body)
         if (mean := work.cite(lemma)) is None:
@@ -95,7 +104,7 @@ def _by_large_numbers(model: Declaration, subject: Subject) -> Work | None:
         limits[Mean(part.body)] = mean
         claim = TendsInProbability(Mean(part.body), mean)
         work.add(say("estimator.large_numbers", claim, statistic=Mean(part.body), limit=mean, lemma=lemma))
-    function = _without_size(model, function)
+    function = _without_size(model, tidy(split_powers(tidied_inside(function), facts_of(model))))
     if function is None or not _is_continuous(function, limits, work.facts):
         return None
     if not is_zero(finished(function.xreplace(limits) - subject.target, work.facts)):

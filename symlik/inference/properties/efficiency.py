@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from symlik.algebra.rational import shortest
 from symlik.inference.information import cramer_rao
 from symlik.inference.properties.error import bias
 from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
@@ -34,7 +35,9 @@ def efficiency(model: Declaration, subject: Subject) -> Proof:
         raise Undecided("estimator.no_ratio", estimator=subject.statistic)
     quantity = bound.quantity / Var(subject.statistic)
     chain = Chain(quantity).then("estimator.bound_over_variance", least / spread, lemmas=(bound, spread_proof))
-    ratio = chain.then("statistic.simplify", settled(model, least / spread, subject.statistic, work.facts)).last
+    ratio = chain.then(
+        "statistic.simplify", shortest(settled(model, chain.last, subject.statistic, work.facts), chain.last)
+    ).last
     work.add(*chain.steps)
     key = ("efficient" if ratio == 1 else "efficiency") + ("" if offset == 0 else "_biased")
     statement = phrase(f"estimator.{key}", estimator=subject.statistic, bound=least, target=subject.target)

@@ -11,7 +11,7 @@ from symlik.algebra.signs import Sign
 from symlik.algebra.sums import readable
 from symlik.inference.properties.subject import Subject, estimator_moment
 from symlik.moments.observation.scope import condition
-from symlik.moments.statistic.forms import settled
+from symlik.moments.statistic.forms import settled, unnamed
 from symlik.moments.statistic.result import Work, as_proof
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -57,8 +57,11 @@ def mse(model: Declaration, subject: Subject) -> Proof:
     return as_proof(model, "mse", quantity, work.result(chain.last), statement)
 
 
-def corrected_name(subject: Subject, formula: Expr) -> Expr:
-    return Estimate(subject.statistic.label, formula, "tilde") if isinstance(subject.statistic, Estimate) else formula
+def _corrected_name(biased: Expr, formula: Expr) -> Expr:
+    """The tilde is free only if the biased estimator wears a hat."""
+    return (
+        Estimate(biased.label, formula, "tilde") if isinstance(biased, Estimate) and biased.mark == "hat" else formula
+    )
 
 
 @once
@@ -69,13 +72,16 @@ def correction(model: Declaration, subject: Subject) -> Proof:
         raise Undecided("estimator.no_mean", estimator=subject.statistic)
     shift, scale = _as_line(model, mean, subject)
     if Sign.ZERO in work.facts.sign(scale):
-        work.conditions.append(condition(scale, "!=", work.facts))
-    body = subject.statistic.body if isinstance(subject.statistic, Estimate) else subject.statistic
-    formula = readable(model, (body - shift) / scale)
-    name = corrected_name(subject, formula)
+        work.conditions.append(condition(scale, ">" if work.facts.nonnegative(scale) else "!=", work.facts))
+    formula = readable(model, (unnamed(subject.statistic) - shift) / scale)
+    name = _corrected_name(subject.statistic, formula)
     chain = Chain(Expect(name)).then("statistic.linearity", (Expect(subject.statistic) - shift) / scale)
     work.add(*chain.then("statistic.by_lemma", subject.target, lemma=earlier).steps)
-    statement = phrase("estimator.corrected", target=subject.target)
+    statement = phrase(
+        "estimator.corrected" if name != formula else "estimator.corrected_formula",
+        estimator=formula,
+        target=subject.target,
+    )
     return as_proof(model, "correction", name, work.result(formula), statement)
 
 

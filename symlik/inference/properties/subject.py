@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sympy import Expr
 
@@ -26,9 +28,14 @@ class Subject:
     """The proof that gave the formula, unless the user proposed it."""
 
 
+_NODES = {"expectation": Expect, "variance": Var}
+
+
+@once
 def moment(model: Declaration, kind: str, formula: Expr) -> Proof:
     """The `expectation` or `variance` of any formula in the data."""
-    return moment_proof(model, Expect if kind == "expectation" else Var, formula)
+    proof = replace(moment_proof(model, _NODES[kind], formula), kind=kind)
+    return _citing_the_mean(proof, lambda: moment(model, "expectation", formula))
 
 
 def require_formula(subject: Subject) -> None:
@@ -44,30 +51,37 @@ def require_formula(subject: Subject) -> None:
 def estimator_moment(model: Declaration, kind: str, subject: Subject) -> Proof:
     """Of the estimator's formula over all samples. Conditions on the design carry over, and those on the data don't."""
     require_formula(subject)
-    proof = moment(model, kind, subject.statistic)
     if subject.origin is None:
-        return proof
+        return moment(model, kind, subject.statistic)
+    proof = moment_proof(model, _NODES[kind], subject.statistic)
     on_data = tuple(c for c in subject.origin.conditions if is_random(model, c.left - c.right))
     fixed = [c for c in subject.origin.conditions if c not in on_data]
-    mean = moment(model, "expectation", subject.statistic) if kind == "variance" and proof.uses else None
-    # The variance must cite the very proof that is printed for the mean.
-    own = estimator_moment(model, "expectation", subject) if mean in proof.uses else None
-    doubtful = tuple(c for c in on_data if not _almost_sure(model, c))
-    remarks = (say("estimator.all_samples", needs=doubtful),) if doubtful and kind == "expectation" else ()
-    return replace(
-        _citing(proof, mean, own) if mean and own else proof,
+    doubtful = tuple(c for c in on_data if kind == "expectation" and not _almost_sure(model, c))
+    proof = replace(
+        proof,
+        kind=kind,
         conditions=merged((*fixed, *proof.conditions), facts_of(model)),
-        uses=(subject.origin, *(own if own and used is mean else used for used in proof.uses)),
-        remarks=remarks,
+        uses=(subject.origin, *proof.uses),
+        remarks=(say("estimator.all_samples", needs=doubtful),) if doubtful else (),
     )
+    return _citing_the_mean(proof, lambda: estimator_moment(model, "expectation", subject))
 
 
-def _citing(proof: Proof, old: Proof, new: Proof) -> Proof:
-    steps = []
-    for step in proof.steps:
-        terms = tuple((name, new if term is old else term) for name, term in step.reason.terms)
-        steps.append(replace(step, reason=replace(step.reason, terms=terms)))
-    return replace(proof, steps=tuple(steps))
+def _citing_the_mean(proof: Proof, mean: Callable[[], Proof]) -> Proof:
+    """A variance must cite the very proof that is printed for the mean, or a document would give the mean twice."""
+    head = Expect(proof.quantity.body)
+    lemma = next((used for used in proof.uses if used.quantity == head and used.model is proof.model), None)
+    if lemma is None or proof.kind != "variance":
+        return proof
+
+    def own(term: Any) -> Any:
+        return mean() if term is lemma else term
+
+    steps = tuple(
+        replace(step, reason=replace(step.reason, terms=tuple((name, own(term)) for name, term in step.reason.terms)))
+        for step in proof.steps
+    )
+    return replace(proof, steps=steps, uses=tuple(map(own, proof.uses)))
 
 
 def _almost_sure(model: Declaration, condition: Relation) -> bool:

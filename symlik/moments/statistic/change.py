@@ -108,7 +108,7 @@ def change_to(model: Declaration, g: Expr) -> Change | None:
     key = "statistic.relabel" if span.discrete else "statistic.jacobian"
     work.add(say(key, claim, old=x, inverses=tuple(branch[0] for branch in branches), **terms))
     work.add(*[say("statistic.free_of_past")] * bool(model.previous))
-    lemma = work.lemma(g, phrase("statistic.new_sample", **terms), claim)
+    lemma = work.lemma(g, phrase("statistic.new_sample", letter=Symbol(y.name.upper()), **terms), claim)
     return Change(inner, y, branches[0][0] if len(branches) == 1 else None, lemma)
 
 

@@ -16,7 +16,7 @@ from symlik.moments.observation.scope import Scope
 from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, settled
 from symlik.moments.statistic.linear import as_line
 from symlik.moments.statistic.result import Result, Solver, Work
-from symlik.moments.statistic.transform import gaussian_kernel, shape_of, transform_variable
+from symlik.moments.statistic.transform import gaussian_kernel, shape_of
 from symlik.proof.claims import HasDensity
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
@@ -42,10 +42,15 @@ def established(work: Work, key: str, statistic: Expr, variable: Symbol, density
     return Law(statistic, variable, density, support, work.lemma(statistic, statement, claim))
 
 
+def _one_power(product: Expr, variable: Symbol) -> Expr:
+    rest, own = split_factors(product, lambda factor: factor == variable or (factor.is_Pow and factor.base == variable))
+    return product if own == 1 else rest * variable ** Add(*(factor.as_base_exp()[1] for factor in Mul.make_args(own)))
+
+
 def mean_under(work: Work, law: Law, function: Expr, quantity: Expr) -> Expr | None:
     """The mean of a function of the law's variable, with the steps that head it `quantity`."""
     work.cite(law.lemma)
-    facts, integrand = work.facts, function * law.density
+    facts, integrand = work.facts, _one_power(function * law.density, law.variable)
     chain = Chain(quantity)
     chain.then("statistic.by_lemma", Scope(law.variable, law.support, facts).node(integrand), lemma=law.lemma)
     found = integral(integrand, law.variable, law.support, facts)
@@ -92,7 +97,7 @@ def law_of_sum(model: Declaration, term: Expr) -> tuple[Law, Expr] | None:
     shape = shape_of(model, term)
     if shape is None or model.varies(shape.rate):
         return None
-    work, s, t = Work(model), dummy_variable(model), transform_variable(model)
+    work, s = Work(model), dummy_variable(model)
     work.cite(shape.lemma)
     size, shift = (settled(model, total(model, part)) for part in (shape.size, shape.shift))
     density, support = shape.kernel(size, shape.rate, s, facts_of(model))
@@ -100,7 +105,7 @@ def law_of_sum(model: Declaration, term: Expr) -> tuple[Law, Expr] | None:
         density, shift = density.xreplace({s: s - shift}), S.Zero
     side = 1 if shape.term == term else -1
     statistic = side * Total(term) - shift
-    work.add(say("statistic.transforms_multiply", lemma=shape.lemma, variable=t))
+    work.add(say("statistic.transforms_multiply", lemma=shape.lemma), shape.recognised(size))
     return established(work, "statistic.transform_fixes_law", statistic, s, density, support), side * (s + shift)
 
 

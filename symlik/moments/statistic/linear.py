@@ -9,12 +9,20 @@ from sympy import Add, Expr, S
 from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import separated, total
-from symlik.moments.statistic.forms import has_design, opened, random_parts, settled, unnested, weight_and_core
+from symlik.moments.statistic.forms import (
+    has_design,
+    is_random,
+    opened,
+    random_parts,
+    settled,
+    unnested,
+    weight_and_core,
+)
 from symlik.moments.statistic.result import Result, Work
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Expect, Mean, Total, Var
+from symlik.proof.nodes import Det, Expect, Mean, Total, Var, outermost
 from symlik.proof.steps import Chain, say
 
 
@@ -32,6 +40,8 @@ class Line(NamedTuple):
 
 @once
 def as_line(model: Declaration, statistic: Expr) -> Line | None:
+    if any(is_random(model, part.body) for part in outermost(statistic, Total) if any(outermost(part.body, Det))):
+        return None
     flat = unnested(model, statistic)
     sums = random_parts(model, flat)
     if not sums or not all(isinstance(part, Total) and not random_parts(model, part.body) for part in sums):
@@ -95,9 +105,9 @@ def _is_nested(model: Declaration, statistic: Expr) -> bool:
 
 
 def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Result | None:
-    # A term of weight 0 does no harm. A weight that stands squared in a denominator is not 0 throughout.
+    # A term of weight 0 does no harm, so some weight must be known, or supposed, not to vanish.
     known = facts_of(work.model).sign(line.scale * line.weight)
-    if Sign.ZERO in known and work.model.varies(line.weight) is False:
+    if Sign.ZERO in known and not work.model.varies(line.weight):
         return None
     if Sign.ZERO in known:
         work.conditions.append(Relation(Total(line.weight**2), ">", S.Zero))
@@ -108,7 +118,7 @@ def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr)
     model, term = work.model, line.weight * moment
     if model.varies(term):
         chain.then("statistic.by_lemma", line.of(moment), lemma=work.uses[-1])
-        chain.then("statistic.simplify", settled(model, chain.last, statistic))
+        chain.then("statistic.simplify", shortest(settled(model, chain.last, statistic), chain.last))
     else:
         value = settled(model, line.shift + line.scale * model.n * term, statistic)
         chain.then("statistic.equal_terms", value, term=term, lemma=work.uses[-1])

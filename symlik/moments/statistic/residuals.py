@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Basic, Expr, S
+from sympy import Add, Basic, Expr, S
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
@@ -20,6 +20,7 @@ from symlik.moments.statistic.forms import (
 )
 from symlik.moments.statistic.law import Law, established, with_independent_part
 from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.tilting import log_density_terms
 from symlik.moments.statistic.transform import Shape, gamma_kernel, gaussian_kernel, shape_of
 from symlik.proof.claims import AllOf, Independent, Relation
 from symlik.proof.declaration import Declaration, once
@@ -35,9 +36,8 @@ class Regression:
     features: tuple[Expr, ...]
     scores: tuple[Expr, ...]
     """The weighted sum of each feature times the term. The fitted coefficients are functions of these."""
-    squares: Expr
-    """The weighted sum of the term's squares."""
-    residual: Expr
+    offset: Expr
+    """The part of the mean that holds no parameter."""
     scale: Expr
     """The variance at weight 1."""
 
@@ -57,45 +57,49 @@ def regression_of(model: Declaration, y: Expr) -> Regression | None:
     if not features or any(map(model.varies, groups)):
         return None
     scores = tuple(normal(model, Total(feature * (y - offset) / spread)) for feature in features)
-    gram = [[normal(model, Total(first * second / spread)) for second in features] for first in features]
+    return Regression(shape, features, scores, offset, scale)
+
+
+def _residual_sum(model: Declaration, fit: Regression) -> Expr | None:
+    weight = fit.scale / fit.shape.size
+    gram = [[normal(model, Total(first * second * weight)) for second in fit.features] for first in fit.features]
     size = without_determinants(Det(*(entry for row in gram for entry in row)))
     if is_zero(size):
         return None
     # By the Schur complement, the bordered determinant over the Gram determinant is minus the explained part.
-    bordered = [entry for row, score in zip(gram, scores, strict=True) for entry in (*row, score)]
-    residual = (
-        normal(model, Total((y - offset) ** 2 / spread)) + without_determinants(Det(*bordered, *scores, 0)) / size
-    )
-    squares = random_parts(model, normal(model, Total(y**2 / spread)))
-    return Regression(shape, features, scores, squares[0], residual, scale) if len(squares) == 1 else None
+    bordered = [entry for row, score in zip(gram, fit.scores, strict=True) for entry in (*row, score)]
+    squares = normal(model, Total((fit.shape.term - fit.offset) ** 2 * weight))
+    return squares + without_determinants(Det(*bordered, *fit.scores, 0)) / size
 
 
 @once
-def _residual_law(model: Declaration, y: Expr, statistic: Expr, multiple: Expr) -> Law:
-    fit, work, s = regression_of(model, y), Work(model), dummy_variable(model)
-    assert fit is not None
-    count, scale = S(len(fit.features)), tidy(multiple * fit.scale)
-    work.cite(fit.shape.lemma)
-    work.conditions.append(Relation(model.n, ">", count))
-    work.add(say("statistic.normal_terms", statistic=y, mean=fit.shape.shift, spread=fit.shape.size))
-    key = "statistic.fisher" if fit.features == (1,) else "statistic.cochran"
-    apart = AllOf(tuple(Independent(statistic, score) for score in fit.scores))
-    terms = {"features": fit.features, "scores": fit.scores, "freedom": model.n - count}
-    work.add(say(key, apart, statistic=statistic, estimator=statistic / scale, **terms))
-    density, support = gamma_kernel((model.n - count) / 2, 1 / (2 * scale), s, facts_of(model))
+def residual_law(model: Declaration, ys: tuple[Expr, ...], statistic: Expr, multiple: Expr) -> Law:
+    """Of a multiple of the residual sum of squares, pooled over independent terms that share one scale."""
+    work, s, fits = Work(model), dummy_variable(model), [fit for y in ys if (fit := regression_of(model, y))]
+    for y, fit in zip(ys, fits, strict=True):
+        work.cite(shape := fit.shape.lemma)
+        work.conditions.append(Relation(model.n, ">", S(len(fit.features))))
+        work.add(say("statistic.normal_terms", lemma=shape, statistic=y, mean=fit.shape.shift, spread=fit.shape.size))
+    features, scale = fits[0].features, tidy(multiple * fits[0].scale)
+    freedom, scores = Add(*(model.n - len(fit.features) for fit in fits)), sum((fit.scores for fit in fits), ())
+    key = "pooled" if len(fits) > 1 else "fisher" if features == (1,) else "cochran"
+    apart = AllOf(tuple(Independent(statistic, score) for score in scores))
+    terms = {"features": features, "scores": scores, "freedom": freedom}
+    work.add(say(f"statistic.{key}", apart, estimator=statistic / scale, **terms))
+    density, support = gamma_kernel(freedom / 2, 1 / (2 * scale), s, facts_of(model))
     return established(work, "statistic.rescaled", statistic, s, density, support)
 
 
 class _Rewriter:
     """Puts the law's variable for each part of a statistic that holds the residual sum of squares."""
 
-    def __init__(self, model: Declaration, fit: Regression) -> None:
-        self.model, self.fit, self.variable = model, fit, dummy_variable(model)
+    def __init__(self, model: Declaration, squares: Expr, residual: Expr) -> None:
+        self.model, self.squares, self.residual, self.variable = model, squares, residual, dummy_variable(model)
         self.first: tuple[Expr, Expr] | None = None
         """What the variable stands for, and what multiple of the residual sum that is."""
 
     def holds_squares(self, expr: Basic) -> bool:
-        return is_random(self.model, expr) and self.fit.squares in random_parts(self.model, normal(self.model, expr))
+        return is_random(self.model, expr) and self.squares in random_parts(self.model, normal(self.model, expr))
 
     def rewritten(self, node: Basic) -> Expr:
         if not is_random(self.model, node):
@@ -106,10 +110,10 @@ class _Rewriter:
             inner = rebuilt(node, self.rewritten)
             if not node.is_Add or not self.holds_squares(inner):
                 return inner
-        line = coefficients(in_monomials(self.model, node), [self.fit.squares])
+        line = coefficients(in_monomials(self.model, node), [self.squares])
         if not line or (1,) not in line or line.keys() - {(0,), (1,)} or is_random(self.model, line[1,]):
             return node if isinstance(node, Aggregate | Named) else inner
-        unit = coefficients(self.fit.residual, [self.fit.squares]) or {}
+        unit = coefficients(self.residual, [self.squares]) or {}
         multiple = tidy(line[1,] / unit[1,])
         rest = line.get((0,), S.Zero) - multiple * unit.get((0,), S.Zero)
         exact = is_zero(rest)
@@ -117,24 +121,41 @@ class _Rewriter:
             return node
         if self.first is None:
             named = exact and facts_of(self.model).positive(multiple)
-            self.first = (node, multiple) if named else (self.fit.residual, S.One)
+            self.first = (node, multiple) if named else (self.residual, S.One)
         return multiple / self.first[1] * self.variable + (0 if exact else tidy(rest))
+
+
+def _independent(model: Declaration, ys: tuple[Expr, ...]) -> bool:
+    """Whether each term is a function of a variable of its own, and the density factors over the variables."""
+    own = [[x for x in model.support if mentions(y, [x])] for y in ys]
+    if any(len(variables) != 1 for variables in own) or len({variables[0] for variables in own}) < len(ys):
+        return False
+    if any(not domain.symbols.isdisjoint(model.support) for domain in model.support.values()):
+        return False
+    return all(sum(mentions(core, [x]) for x in model.support) < 2 for core in log_density_terms(model))
 
 
 def by_residuals(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
     sums = random_parts(model, in_monomials(model, statistic))
     cores = list(dict.fromkeys(weight_and_core(model, part.body)[1] for part in sums))
-    y = next((core for core in cores if core**2 in cores), None)
-    if y is None or len(cores) != 2 or not all(isinstance(part, Total) for part in sums):
+    ys = tuple(core for core in cores if core**2 in cores)
+    if not ys or len(cores) != 2 * len(ys) or not all(isinstance(part, Total) for part in sums):
         return None
-    if (fit := regression_of(model, y)) is None:
+    if len(ys) > 1 and not _independent(model, ys):
         return None
-    rewriter = _Rewriter(model, fit)
+    fits = [fit for y in ys if (fit := regression_of(model, y))]
+    residuals = [residual for fit in fits if (residual := _residual_sum(model, fit)) is not None]
+    if len(residuals) < len(ys) or len({fit.scale for fit in fits}) > 1:
+        return None
+    squares = random_parts(model, normal(model, Total(ys[0] ** 2 / fits[0].shape.size)))
+    if len(squares) != 1:
+        return None
+    rewriter = _Rewriter(model, squares[0], Add(*residuals))
     form = rewriter.rewritten(statistic)
     # Only a score that is one sum is, by itself, independent of the residuals.
-    fitted = [parts[0] for score in fit.scores if len(parts := random_parts(model, score)) == 1]
+    fitted = [parts[0] for fit in fits for score in fit.scores if len(parts := random_parts(model, score)) == 1]
     if rewriter.first is None or not mentions(form, [rewriter.variable]):
         return None
     if any(part not in fitted for part in random_parts(model, in_monomials(model, form))):
         return None
-    return with_independent_part(Work(model), statistic, _residual_law(model, y, *rewriter.first), form, solve)
+    return with_independent_part(Work(model), statistic, residual_law(model, ys, *rewriter.first), form, solve)

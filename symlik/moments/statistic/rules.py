@@ -12,6 +12,7 @@ from symlik.algebra.sums import normal
 from symlik.moments.statistic.chains import along_the_chain
 from symlik.moments.statistic.change import by_change
 from symlik.moments.statistic.conditioning import by_conditioning, by_marginal
+from symlik.moments.statistic.cramer import by_fitted_residuals, coefficient_mean, coefficient_variance
 from symlik.moments.statistic.degenerate import infinite_somewhere, undefined_somewhere
 from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_random, opened, random_parts, settled
 from symlik.moments.statistic.groups import by_group
@@ -26,7 +27,7 @@ from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Cov, Expect, Var, at_observation, loose_symbols, outermost, unfold
+from symlik.proof.nodes import Cov, Det, Expect, Var, at_observation, loose_symbols, outermost, unfold
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, row, say
 
 Rule = Callable[[Declaration, Expr], Result | None]
@@ -47,6 +48,8 @@ def _mean_rules(model: Declaration) -> Iterable[Rule]:
     if model.previous:
         yield from _chain_rules(Expect)
         return
+    yield coefficient_mean
+    yield partial(by_fitted_residuals, solve=expectation)
     yield linear_mean
     yield squared_deviations
     yield partial(by_residuals, solve=expectation)
@@ -70,6 +73,7 @@ def _variance_rules(model: Declaration) -> Iterable[Rule]:
     if model.previous:
         yield from _chain_rules(Var)
         return
+    yield coefficient_variance
     yield linear_variance
     yield partial(by_change, kind=Var, prove=moment_proof)
     yield partial(by_conditioning, kind=Var, prove=moment_proof)
@@ -105,6 +109,8 @@ def _plainer(model: Declaration, statistic: Expr) -> Expr:
     """Extremes joined, and denominators gone where they all cancel."""
     if any(outermost(statistic, (Max, Min))):
         return joined_extremes(model, statistic)
+    if any(outermost(statistic, Det)):
+        return statistic
     flat = opened(model, statistic)
     if any(random_parts(model, part.body) for part in random_parts(model, flat)) or not divides_by_data(model, flat):
         return statistic
@@ -137,10 +143,10 @@ def _of_one_observation(model: Declaration, kind: type[Expect | Var], statistic:
 
 @once
 def moment_proof(model: Declaration, kind: type[Expect | Var], statistic: Expr) -> Proof:
-    """The mean or the variance, as a proposition that later proofs cite."""
+    """The mean or the variance, as a lemma that later proofs cite."""
     name, solve = ("expectation", expectation) if kind is Expect else ("variance", variance)
     statement = phrase(f"statistic.{name}", statistic=statistic)
-    return as_proof(model, name, kind(statistic), solve(model, statistic), statement)
+    return as_proof(model, "lemma", kind(statistic), solve(model, statistic), statement)
 
 
 def _from_two_moments(model: Declaration, statistic: Expr) -> Result:

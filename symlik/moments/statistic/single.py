@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from sympy import Expr
 
+from symlik.algebra.rational import shortest
 from symlik.moments.observation import expect
 from symlik.moments.observation.scope import finished
+from symlik.moments.observation.stein import by_parts
 from symlik.moments.statistic.result import Result, Work, as_proof
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var
@@ -27,11 +29,20 @@ def _variance(model: Declaration, g: Expr) -> Result:
     mean = work.cite(first)
     if mean is None:
         return work.infinite("statistic.no_mean_no_variance", Var(g))
+    if central := by_parts(model, (g - mean) ** 2):
+        work.conditions += central.conditions
+        work.add(*(step for step in central.steps if step not in first.steps))
+        chain = Chain(Var(g)).then("statistic.definition", Expect((g - mean) ** 2))
+        work.add(*chain.then("statistic.central_moment", central.value, lemma=first).steps)
+        return work.result(central.value)
     work.take(square := expect(model, g**2))
     work.steps = [step for step in work.steps if step not in first.steps]
     if square.value is None:
         return work.infinite("statistic.no_square_no_variance", Var(g))
     chain = Chain(Var(g)).then("statistic.variance_formula", Expect(g**2) - Expect(g) ** 2)
-    chain.then("statistic.insert", square.value - mean**2).then("statistic.simplify", finished(chain.last, work.facts))
+    forms = [finished(chain.then("statistic.insert", square.value - mean**2).last, work.facts)]
+    # On the values 0 and 1 the square has the mean's mean, and the factored form is the one to read.
+    forms += [mean * (1 - mean)] if square.value == mean else []
+    chain.then("statistic.simplify", shortest(*forms))
     work.add(*chain.steps)
     return work.result(chain.last)

@@ -23,7 +23,7 @@ from symlik.proof.claims import Independent, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE, Domain
 from symlik.proof.nodes import Expect, Total, outermost
-from symlik.proof.steps import Chain, say
+from symlik.proof.steps import Chain, Proof, phrase, say
 
 
 def negative_power(model: Declaration, statistic: Expr) -> Result | None:
@@ -50,19 +50,30 @@ def negative_power(model: Declaration, statistic: Expr) -> Result | None:
     t = expand_logs(family.natural - family.natural.xreplace({p: w}), inside)
     transform = finished(split_powers(exp(family.cumulant.xreplace({p: w}) - family.cumulant), inside), inside)
     integrand = t ** (k - 1) * power_of(transform, model.n, inside) * side * slope.xreplace({p: w}) / factorial(k - 1)
-    work, claim = Work(model), Relation(Expect(exp(-t * whole.body)), "=", transform)
-    letter = transform_variable(model)
-    work.add(say("statistic.tilt_to", claim, letter=letter, gap=t, parameter=p, variable=w).ranging(w, span))
+    work, letter = Work(model), transform_variable(model)
+    work.cite(lemma := _tilt_lemma(model, Relation(Expect(exp(-t * whole.body)), "=", transform), t, p, span))
     chain = Chain(Expect(statistic)).then(
         "statistic.substitute_tilt", Scope(w, span, facts).node(integrand), variable=w
     )
     weight = letter ** (k - 1) * exp(-letter * whole) / factorial(k - 1)
     work.add(
-        say("statistic.laplace_integral", Relation(whole**power, "=", Scope(letter, POSITIVE, facts).node(weight)))
+        say(
+            "statistic.laplace_integral",
+            Relation(whole**power, "=", Scope(letter, POSITIVE, facts).node(weight)),
+            lemma=lemma,
+        )
     )
     work.add(*chain.steps)
     value = work.take(integral(integrand, w, span, facts))
     return work.infinite("statistic.so_infinite", Expect(statistic)) if value is None else work.result(value)
+
+
+@once
+def _tilt_lemma(model: Declaration, claim: Relation, gap: Expr, parameter: Symbol, span: Domain) -> Proof:
+    work, w = Work(model), dummy_variable(model)
+    work.add(say("statistic.tilt_to", claim, parameter=parameter, variable=w).ranging(w, span))
+    terms = {"letter": transform_variable(model), "gap": gap, "range": (w, span)}
+    return work.lemma(claim.left, phrase("statistic.tilted_to", **terms), claim)
 
 
 @once
@@ -92,6 +103,7 @@ def _law_of_remainder(model: Declaration, first: Total, second: Total, rest: Exp
     if shape is None or shape.shift != 0:
         return None
     work.conditions.append(Relation(model.n, ">", S.One))
+    work.add(shape.recognised(shape.size))
     return established(
         work, "statistic.transform_fixes_law", remainder, s, *shape.kernel(shape.size, shape.rate, s, facts)
     )

@@ -24,7 +24,7 @@ from symlik.moments.statistic.tilting import tilted_transform
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE, REALS, Domain
 from symlik.proof.nodes import Expect, mentions
-from symlik.proof.steps import Proof, Undecided, phrase
+from symlik.proof.steps import Proof, Step, Undecided, phrase, say
 
 Kernel = Callable[[Expr, Expr, Symbol, Facts], tuple[Expr, Domain]]
 """The density in a variable and its support, from a size (which adds up over a sample) and a rate (which is shared)."""
@@ -67,6 +67,9 @@ class Shape:
     rate: Expr
     shift: Expr
     lemma: Proof
+
+    def recognised(self, size: Expr) -> Step:
+        return say("statistic.transform_of", law=phrase(f"statistic.{self.kernel.__name__}", size=size, rate=self.rate))
 
 
 def transform_variable(model: Declaration) -> Symbol:
