@@ -30,7 +30,7 @@ notes.model(independent, ["likelihood", "log_likelihood", "score", "mle", "infor
 notes.section("Least squares")
 notes.add(least_squares, estimator.expectation(), estimator.variance())
 notes.example(least_squares, {y: [1, 0]}, "The first day is sunny and the second is not.")
-notes.example(estimator.variance(), {theta: Rational(3, 10), "n": 2})
+notes.example(estimator.variance(), {theta: Rational(3, 10), y: [1, 0]})
 
 notes.section("Why they differ")
 notes.text(

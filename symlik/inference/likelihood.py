@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product as combinations
 from math import prod
 
-from sympy import Add, Eq, Expr, Mul, Piecewise, S, Symbol, exp, log
+from sympy import Add, Eq, Expr, Mul, Piecewise, Pow, S, Symbol, exp, log
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import gather_logs, log_of, split_powers
@@ -80,12 +80,25 @@ def likelihood(model: Declaration) -> Proof:
         factored = _as_product(model)
         if any(outermost(factored, Indicator)) or density.is_Add:
             chain.then("likelihood.as_powers", Prod(factored))
-        chain.then("likelihood.collect", product(model, factored))
+        whole = product(model, factored)
+        chain.then("likelihood.collect", Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(whole))))
     opening = say("likelihood.on_edges", edges=edges) if edges else say("likelihood.opening")
     statement = phrase("likelihood.statement")
     return closed(
         model, "likelihood", model.lik, chain.last, statement, conditions=edges, steps=(opening, *chain.steps)
     )
+
+
+def _by_mean(model: Declaration, count: Expr) -> Expr:
+    """n(1 - xbar) for n - sum x, in a one-parameter model of one variable."""
+    simple = len(model.params) == 1 and model.identical and model.n.is_Symbol
+    if not simple or set(outermost(count, Aggregate)) != {Total(x) for x in model.support}:
+        return count
+    return facts_of(model).oriented(tidy(with_means(model, count)))
+
+
+def _exponent_by_mean(model: Declaration, factor: Expr) -> Expr:
+    return Pow(factor.base, _by_mean(model, factor.exp)) if factor.is_Pow else factor
 
 
 def _as_product(model: Declaration) -> Expr:
@@ -142,9 +155,12 @@ def _grouped(model: Declaration, whole: Expr) -> Expr:
     for term in Add.make_args(whole):
         weight, shared = split_factors(term, lambda factor: isinstance(factor, log) and model.has_params(factor))
         groups.setdefault(shared if shared != 1 else term, []).append(weight if shared != 1 else S.One)
-    joined = (
-        shortest(Add(*ws), tidy(Add(*ws))) * shared if len(ws) > 1 else ws[0] * shared for shared, ws in groups.items()
-    )
+    joined = []
+    for shared, weights in groups.items():
+        weight = shortest(Add(*weights), tidy(Add(*weights))) if len(weights) > 1 else weights[0]
+        joined.append(_by_mean(model, weight) * shared)
+    if any(any(outermost(term, Mean)) for term in joined):
+        joined = [term.xreplace({Total(x): model.n * Mean(x) for x in model.support}) for term in joined]
     return Add(*map(_minus_outside, joined))
 
 
@@ -163,10 +179,9 @@ def kernel(model: Declaration) -> Proof:
     name = Named(model.unused("k", "h", "g").name, kept)
     steps = [say("likelihood.kernel_whole")]
     if dropped != 0:
-        steps = [
-            say("likelihood.kernel_split", Relation(model.log_lik, "=", kept + dropped)),
-            say("likelihood.kernel_drops", FreeOf(model.log_lik - kept, tuple(model.params)), dropped=dropped),
-        ]
+        steps = [say("likelihood.kernel_drops", FreeOf(model.log_lik - kept, tuple(model.params)), dropped=dropped)]
+        if kept + dropped != whole.value:
+            steps.insert(0, say("likelihood.kernel_split", Relation(model.log_lik, "=", kept + dropped)))
     statement = phrase("likelihood.kernel_statement")
     return closed(
         model, "kernel", name, kept, statement, conditions=whole.conditions, steps=tuple(steps), uses=(whole,)

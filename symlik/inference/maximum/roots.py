@@ -13,7 +13,7 @@ from symlik.algebra.signs import Sign
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Finding, Peak
-from symlik.proof.claims import Equivalent, Relation, SameSign
+from symlik.proof.claims import Equivalent, Maximum, Relation, SameSign
 from symlik.proof.nodes import mentions
 from symlik.proof.steps import row, say
 
@@ -82,7 +82,7 @@ def _placed(line: Line, core: Expr, polynomial: Polynomial, root: Expr, inward: 
         if line.is_open(upper) or line.reached(upper) != line.end(upper):
             _remark_on_escape(line, line.require(pull), upper)
         elif known in Sign.NONNEGATIVE:
-            touched.append(line.end(upper))
+            touched.append(upper)
         else:
             # Before inverting, since the parameter need not have a value for a root beyond the end.
             clipped = (Min if upper == (polynomial.direction > 0) else Max)(clipped, reach, evaluate=False)
@@ -96,8 +96,11 @@ def _placed(line: Line, core: Expr, polynomial: Polynomial, root: Expr, inward: 
     if polynomial.degree == 1 and core not in (value - line.parameter, line.parameter - value):
         _solve(line, core, value)
     line.steps.append(say("maximum.rises_then_falls", SameSign(line.rate, value - line.parameter), root=value))
-    if touched:
-        line.steps.append(say("maximum.may_touch", root=value, ends=tuple(touched)))
+    for upper in touched:
+        case = Relation(value, "=", line.end(upper))
+        best = Maximum(line.problem.head, ((line.parameter, line.end(upper)),))
+        key = "maximum.touches_high" if upper else "maximum.touches_low"
+        line.steps.append(say(key, best, case=case, end=line.end(upper)).assuming(case))
     return line.peak("maximum.at_root", value)
 
 
