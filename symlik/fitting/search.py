@@ -79,6 +79,9 @@ def _explore(land: Landscape, starts: Starts, hard: bool) -> list[Peak]:
         waiting = starts.best(starts.scattered(20 * count), 16)
     swept = [starts.swept(u, rounds=1 + hard) for u in (*waiting[:1], np.zeros(land.size))[: 1 + hard]]
     chosen = [*swept, *waiting[: least - 1]]
+    if is_mixture(land.space.model):
+        # The best of the scattered starts tend to leave a component unused.
+        chosen += list(starts.best(starts.among_the_data(count), least))
     peaks = _ranked([climb(land, u) for u in chosen])
     tried = {u.tobytes() for u in chosen}
     looked_around = None

@@ -34,6 +34,16 @@ class Starts:
         drawn = np.stack([self._random.choice(axis, count) for axis in self.axes], axis=1)
         return np.vstack([np.zeros(self.land.size), drawn])
 
+    def among_the_data(self, count: int) -> Vector:
+        """For a mixture: even weights, centres on observations, and scales that the data's own spread sets."""
+        spread = self.observations.std() * np.array([0.15, 0.3, 0.6, 1, 2])
+        sizes = np.r_[np.tile(spread, 1 + len(self.observations) // 3), self.observations[self.observations > 0]]
+        choices = [
+            np.zeros(1) if low and high else (low - high) * np.log(sizes) if low or high else self.observations
+            for low, high in self.land.space.ends
+        ]
+        return np.stack([self._random.choice(values, count) for values in choices], axis=1)
+
     def around(self, u: Vector, count: int) -> Vector:
         """The point with one coordinate changed in every way, and with two or three changed at random."""
         lines = [self.land.along(u, k, axis) for k, axis in enumerate(self.axes)]
