@@ -43,7 +43,7 @@ def _root(gap: Expr, unknown: Symbol, facts: Facts, solution: dict[Symbol, Expr]
 
 
 def _admissible_root(terms: list[Expr], unknown: Symbol, facts: Facts, solution: dict[Symbol, Expr]) -> Expr | None:
-    """Of a quadratic's two roots, the one that is left when the other breaks a parameter's set or empties the support."""
+    """The root that is left when the other breaks a parameter's set or empties the support."""
     model, (c, b, a) = facts.model, terms
     centre, spread = tidy(-b / (2 * a)), tidy((b**2 - 4 * a * c) / (4 * a**2))
     if facts.positive(unknown) and facts.positive(-a * c):

@@ -271,7 +271,7 @@ def test_least_squares_for_the_weather():
     model = one(chance**x * (1 - chance) ** (1 - x), FiniteSet(0, 1), {a: UNIT}, index=t)
     estimator = model.estimator(model.least_squares(a))
     assert estimator.bias().result == 0
-    assert estimator.variance().at({"a": 0.3, "n": 2}) == Rational(1134767, 136900)
+    assert estimator.variance().at({"a": Rational(3, 10), "n": 2}) == Rational(1134767, 136900)
     assert "does not by itself prove" in estimator.consistency().reason
 
 

@@ -47,7 +47,7 @@ def mse(model: Declaration, subject: Subject) -> Proof:
     work, quantity = Work(model), mse_of(subject)
     if (spread := work.cite(estimator_moment(model, "variance", subject))) is None:
         return as_proof(model, "mse", quantity, work.infinite("estimator.infinite_error", quantity))
-    offset = work.cite(bias(model, subject))
+    offset = S(work.cite(bias(model, subject)))
     chain = Chain(quantity).then("estimator.decompose", Var(subject.statistic) + bias_of(subject) ** 2)
     whole = chain.then("estimator.by_both", spread + offset**2, lemmas=tuple(work.uses)).last
     if offset != 0:

@@ -12,6 +12,7 @@ from symlik.moments.observation.scope import finished
 from symlik.moments.statistic.change import carried_over
 from symlik.moments.statistic.degenerate import undefined_somewhere
 from symlik.moments.statistic.forms import is_random, settled, unnamed
+from symlik.moments.statistic.polynomial import as_polynomial
 from symlik.moments.statistic.result import Prover, Result, Work
 from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
@@ -79,6 +80,9 @@ def _in_two_stages(
     model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover, inner: Declaration, lemma: Proof
 ) -> Result | None:
     work, bare = Work(model), unnamed(statistic)
+    # Where the conditional variance is not that of a polynomial, two moments of the whole are the shorter way.
+    if kind is Var and as_polynomial(inner, bare) is None:
+        return None
     work.cite(lemma)
     stages = [prove(inner, moment, bare) for moment in ((Expect,) if kind is Expect else (Expect, Var))]
     if any(is_random(model, c.left - c.right) for stage in stages for c in stage.conditions):
@@ -100,7 +104,7 @@ def _in_two_stages(
     chain = Chain(kind(statistic))
     key = "statistic.tower" if kind is Expect else "statistic.total_variance"
     chain.then(key, sum(moment(part) for moment, part in parts), lemmas=tuple(stages))
-    chain.then("statistic.insert_and_collect", settled(model, sum(values), facts=work.facts))  # type: ignore[arg-type]
+    chain.then("statistic.insert_and_collect", settled(model, sum(values), facts=work.facts))
     work.add(*chain.steps)
     return work.result(chain.last)
 

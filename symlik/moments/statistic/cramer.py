@@ -69,8 +69,11 @@ def _coefficient(model: Declaration, statistic: Expr) -> tuple[System, int] | No
     if not isinstance(gram, Det) or len(gram.args) != len(above.args) or is_random(model, gram):
         return None
     moved = {k % size for k, (own, old) in enumerate(zip(above.args, gram.args, strict=True)) if own != old}
-    system = _system(model, gram, above.args[min(moved) :: size]) if len(moved) == 1 else None
-    return system and (system, min(moved))
+    if len(moved) != 1:
+        return None
+    place = moved.pop()
+    system = _system(model, gram, above.args[place::size])
+    return None if system is None else (system, place)
 
 
 def coefficient_mean(model: Declaration, statistic: Expr) -> Result | None:

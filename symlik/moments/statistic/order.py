@@ -116,14 +116,9 @@ def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Result | Non
     parts = random_parts(model, flat)
     if len(model.support) != 1 or any(part.body not in model.support or not _rank(model, part) for part in parts):
         return None
-    if not model.identical:
-        law = _law_of_unlike_extreme(model, parts[0]) if len(parts) == 1 else None
-        return law and with_independent_part(
-            Work(model), statistic, law, flat.xreplace({parts[0]: law.variable}), solve
-        )
-    if len(parts) == 1 and (law := _law_of_rank(model, parts[0])):
+    if len(parts) == 1 and (law := (_law_of_rank if model.identical else _law_of_unlike_extreme)(model, parts[0])):
         return with_independent_part(Work(model), statistic, law, flat.xreplace({parts[0]: law.variable}), solve)
-    if {type(part) for part in parts} == {Smallest, Largest} and len(terms_of(flat)) == 1:
+    if model.identical and {type(part) for part in parts} == {Smallest, Largest} and len(terms_of(flat)) == 1:
         return _of_both_extremes(model, statistic, flat)
     return None
 

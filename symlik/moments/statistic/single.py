@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from sympy import Expr
+from sympy import Expr, Mul, S
 
 from symlik.algebra.rational import shortest
+from symlik.algebra.signs import settled
 from symlik.moments.observation import expect
 from symlik.moments.observation.scope import finished
 from symlik.moments.observation.stein import by_parts
@@ -41,8 +42,9 @@ def _variance(model: Declaration, g: Expr) -> Result:
         return work.infinite("statistic.no_square_no_variance", Var(g))
     chain = Chain(Var(g)).then("statistic.variance_formula", Expect(g**2) - Expect(g) ** 2)
     forms = [finished(chain.then("statistic.insert", square.value - mean**2).last, work.facts)]
-    # On the values 0 and 1 the square has the mean's mean, and the factored form is the one to read.
-    forms += [mean * (1 - mean)] if square.value == mean else []
+    if list(model.support) == [g] and model.support[g].values == (0, 1):
+        # The product of the two masses keeps the form in which the density was declared.
+        forms.append(Mul(*(settled(model.density.xreplace({g: value})) for value in (S.One, S.Zero))))
     chain.then("statistic.simplify", shortest(*forms))
     work.add(*chain.steps)
     return work.result(chain.last)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import factorial
 
-from sympy import Add, Expr, S, exp
+from sympy import Add, Expr, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import expand_logs, log_of, split_powers
