@@ -139,14 +139,14 @@ class Fit:
         return table_of(self)
 
     def __str__(self) -> str:
-        from symlik.render import table
+        from symlik.render.table import plain
 
-        return table.plain(self.exhibit)
+        return plain(self.exhibit)
 
     def _repr_markdown_(self) -> str:
-        from symlik.render import table
+        from symlik.render.table import markdown
 
-        return table.markdown(self.exhibit)
+        return markdown(self.exhibit)
 
     def __repr__(self) -> str:
         pairs = zip(self.model.params, self.finding.theta, strict=True) if self.status.has_estimates else ()
