@@ -34,9 +34,8 @@ notes.example(estimator.variance(), {theta: Rational(3, 10), y: [1, 0]})
 
 notes.section("Why they differ")
 notes.text(
-    Latex(r"Write $\theta_t$ for the chance of sun on day $t$. "),
     Latex(r"Both methods set a weighted sum of the errors $y_t - \theta_t$ to $0$. "),
-    Latex(r"Least squares weights them by $(-1/6)^t$; the score also divides each by $\theta_t(1 - \theta_t)$. "),
+    Latex(r"Least squares weights them by $r^t$; the score also divides each by $\theta_t(1 - \theta_t)$. "),
     "That divisor changes from day to day, so it cannot be cancelled, and the two equations have different roots. ",
     "Least squares also ignores the parameter set, as the example shows. ",
     "The likelihood is maximized inside it, here at an end:",

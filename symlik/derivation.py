@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Basic, Expr
 
 from symlik.errors import NoResultError
+from symlik.inference.spelling import as_shown
 from symlik.limits import bounded
 from symlik.numeric.given import value_at
 from symlik.proof.attempt import OUT_OF_TIME, attempt, why_undecided
@@ -42,6 +43,11 @@ class Derivation:
     proof: Proof
 
     @property
+    def shown(self) -> Proof:
+        """The proof as it is printed and verified, with short names for what the density repeats."""
+        return as_shown(self.proof)
+
+    @property
     def outcome(self) -> Outcome:
         return self.proof.outcome
 
@@ -60,7 +66,7 @@ class Derivation:
         """The finding in words: for an outcome with no formula, why there is none."""
         from symlik.render import text
 
-        return text.statement(self.proof)
+        return text.statement(self.shown)
 
     @cached_property
     def steps(self) -> tuple[ProofStep, ...]:
@@ -69,7 +75,7 @@ class Derivation:
 
         return tuple(
             ProofStep(step.reason.key, text.reason(proof, step), text.claim(proof, step), step.claim)
-            for proof in self.proof.with_lemmas()
+            for proof in self.shown.with_lemmas()
             for step in (*proof.steps, *proof.remarks)
         )
 
@@ -81,23 +87,23 @@ class Derivation:
         """Check every step and the conclusion again, numerically."""
         from symlik.verify import verify
 
-        return verify(self.proof)
+        return verify(self.shown)
 
     def latex(self) -> str:
         """The statement and its proof, for the body of a document that loads amsmath and amssymb."""
         from symlik.render import inline
 
-        return inline.latex(self.proof)
+        return inline.latex(self.shown)
 
     def _repr_latex_(self) -> str:
         from symlik.render import inline
 
-        return inline.notebook(self.proof)
+        return inline.notebook(self.shown)
 
     def __str__(self) -> str:
         from symlik.render import text
 
-        return text.derivation(self.proof)
+        return text.derivation(self.shown)
 
     def __repr__(self) -> str:
         shown = self.result if self.outcome is Outcome.CLOSED else self.outcome

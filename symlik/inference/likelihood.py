@@ -10,7 +10,8 @@ from sympy import Add, Eq, Expr, Mul, Piecewise, Pow, S, Symbol, exp, log
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import gather_logs, log_of, split_powers
 from symlik.algebra.rational import length, shortest, split_factors, split_terms, tidy
-from symlik.algebra.signs import facts_of, settled
+from symlik.algebra.shorthand import shortened, shorthand_of
+from symlik.algebra.signs import as_one_sum, facts_of, settled
 from symlik.algebra.sums import over_sample, product, total, with_means
 from symlik.inference.edges import edge_conditions
 from symlik.proof.claims import FreeOf, Relation
@@ -268,6 +269,9 @@ def score(model: Declaration, parameter: Symbol) -> Proof:
             f.is_Pow and f.exp.is_negative for f in Mul.make_args(joined)
         ):
             chain.then("likelihood.common_denominator", joined)
+    elif shorthand_of(model) and (term := as_one_sum(model, by_terms)) is not None:
+        joined = Total(shortened(model, term))
+        chain.then("likelihood.common_denominator", shortest(by_terms, joined))
     key = "likelihood.score_opening" if len(model.params) == 1 else "likelihood.score_for"
     steps = (say(key, parameter=parameter), *chain.steps)
     statement = phrase("likelihood.score_statement", parameter=parameter)

@@ -6,11 +6,10 @@ from sympy import Expr, Mul, Piecewise, S
 
 from symlik.algebra.logs import expand_logs
 from symlik.algebra.monotone import as_polynomial
-from symlik.algebra.rational import length, shortest, tidy
+from symlik.algebra.rational import length, tidy
 from symlik.algebra.signs import Sign
-from symlik.algebra.sums import with_means
 from symlik.inference.likelihood import score, slope
-from symlik.inference.maximum.forms import as_sums, freed
+from symlik.inference.maximum.forms import as_sums, compact, freed
 from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Finding, Flat, jumps_in
 from symlik.inference.maximum.roots import by_roots
@@ -35,7 +34,7 @@ def by_score(line: Line) -> Finding:
         return Flat(
             parameter, line.span, (say("maximum.flat", FreeOf(problem.head, (parameter,)), parameter=parameter),)
         )
-    factored = facts.oriented(shortest(tidy(with_means(problem.model, factored)), factored))
+    factored = facts.oriented(compact(problem.model, factored, parameter))
     core = _core(line, factored)
     _show_score(line, by_terms, apart, factored)
     if not line.moves(core):
@@ -63,7 +62,12 @@ def _show_score(line: Line, by_terms: Expr, apart: Expr, factored: Expr) -> None
         chain.then("likelihood.differentiate", by_terms)
     if apart != by_terms:
         chain.then("maximum.expand_sums", apart, parameter=line.parameter)
-    chain.then("likelihood.common_denominator" if chain.last.is_Add else "maximum.factorise", factored)
+    chain.then(
+        "likelihood.common_denominator"
+        if chain.last.is_Add and factored.as_numer_denom()[1] != 1
+        else "maximum.factorise",
+        factored,
+    )
     line.steps += [say("maximum.derivative", parameter=line.parameter), *chain.steps]
 
 

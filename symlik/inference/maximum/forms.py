@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import count
 
-from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
+from sympy import Add, Basic, Expr, Function, Mul, Pow, S, Symbol
 
 from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import coefficients, length, shortest, split_factors, tidy
@@ -88,6 +88,18 @@ def _label(model: Declaration, node: Total) -> str:
 
 def _centred_symbol(factor: Expr) -> Symbol | None:
     return next((s for s in factor.args if s.is_Symbol and factor == s - Mean(s)), None) if factor.is_Add else None
+
+
+def compact(model: Declaration, expr: Expr, parameter: Symbol) -> Expr:
+    """With means for the plain sums, and a letter for a long mean that stands in several terms."""
+    sums = list(outermost(expr, (Aggregate, Named)))
+    long = [s for s in dict.fromkeys(sums) if isinstance(s, Total) and s.body.has(Function)]
+    if not long:
+        return shortest(tidy(with_means(model, expr)), expr)
+    curved = any(part.base == parameter for part in expr.as_numer_denom()[0].atoms(Pow))
+    if len(long) > 1 or not curved or model.has_params(long[0]):
+        return expr
+    return tidy(expr.xreplace({long[0]: model.n * Named(model.unused("m", "w", "g").name, Mean(long[0].body))}))
 
 
 def regrouped(model: Declaration, expr: Basic, free: Sequence[Symbol]) -> Expr:

@@ -9,18 +9,21 @@ from sympy import Expr, S, Symbol
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Sign, facts_of
-from symlik.inference.likelihood import log_density, slope
+from symlik.inference.likelihood import log_density, score, slope
 from symlik.inference.maximum.forms import as_sums
 from symlik.inference.maximum.problem import Problem
 from symlik.proof.claims import Claim, OneRoot, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import LogLik, Partial, loose_symbols
+from symlik.proof.nodes import LogLik, Partial, Total, loose_symbols
 from symlik.proof.steps import Step, say
 
 
 def equations(problem: Problem) -> tuple[Relation, ...]:
     model, found = problem.model, []
     for parameter in problem.free:
+        if not problem.solved and isinstance(whole := score(model, parameter).value, Total):
+            found.append(Relation(whole, "=", S.Zero))
+            continue
         rate = slope(model, problem.objective, parameter)
         terms = (shortest(term, problem.facts.oriented(tidy(as_sums(model, term)))) for term in rate.as_ordered_terms())
         found.append(Relation(sum(terms, S.Zero), "=", S.Zero))
@@ -29,7 +32,13 @@ def equations(problem: Problem) -> tuple[Relation, ...]:
 
 def uniqueness(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
     """Why a solution of the equations is the global maximum, and why there is one, where a rule shows it."""
-    if len(problem.free) == 1 and (steps := _falling(problem, problem.free[0], rates[0].left)):
+    if len(problem.free) == 1 and (
+        steps := _falling(
+            problem,
+            problem.free[0],
+            rates[0].left if problem.solved else slope(problem.model, problem.objective, problem.free[0]),
+        )
+    ):
         return steps
     model = problem.model
     curvature = [derivative(derivative(log_density(model), p), q) for p in model.params for q in model.params]

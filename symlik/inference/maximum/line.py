@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from sympy import Expr, Max, Min, Piecewise, S, Symbol
+from sympy import Add, Expr, Max, Min, Mul, Piecewise, S, Symbol
 
 from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
@@ -108,8 +108,17 @@ class Line:
     def better_of(self, first: Expr, second: Expr) -> Expr:
         """Whichever value gives the larger objective, on the condition that they don't tie."""
         _, moving = split_terms(self.problem.objective, self.moves)
+        moving = (
+            Add(*(term / common for term in Add.make_args(moving)))
+            if (common := self._common_factor(moving)) != 1
+            else moving
+        )
         at_first, at_second = (moving.xreplace({self.parameter: value}) for value in (first, second))
         if at_first.has(S.NaN, S.ComplexInfinity) or at_second.has(S.NaN, S.ComplexInfinity):
             raise Stuck
         self.conditions.append(Relation(at_first, "!=", at_second))
         return Piecewise((first, at_first > at_second), (second, True))
+
+    def _common_factor(self, whole: Expr) -> Expr:
+        factors = [set(Mul.make_args(term)) for term in Add.make_args(whole)]
+        return Mul(*(f for f in set.intersection(*factors) if not self.moves(f) and self.facts.positive(f)))

@@ -80,7 +80,7 @@ def _loosened(model: Declaration, x: Symbol) -> Domain:
 
 
 def _rate(gain: Growth, large: Expr) -> Expr:
-    return gain.constant * large**gain.power * log(large, evaluate=False) ** gain.logs
+    return large**gain.power * log(large, evaluate=False) ** gain.logs
 
 
 def _outweighed(approach: Approach, term: Expr, gain: Growth) -> bool:
