@@ -13,7 +13,7 @@ from symlik.algebra.sums import normal, over_sample, readable, total
 from symlik.moments.observation.scope import finished
 from symlik.moments.statistic.result import Work, as_proof
 from symlik.moments.statistic.single import mean_lemma
-from symlik.proof.claims import Relation
+from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE
 from symlik.proof.nodes import Estimate, Mean, mentions
@@ -96,8 +96,8 @@ def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
     solution = {p: readable(model, shortest(finished(value, facts), value)) for p, value in solution.items()}
     work.add(say("estimator.equate_moments", equations=tuple(equations), lemmas=tuple(work.uses)))
     named = {p: Estimate(p.name, value, "tilde") for p, value in solution.items()}
-    for equation in equations:
-        work.add(say("estimator.moment_matched", Relation(equation.right.xreplace(named), "=", equation.left)))
+    matched = tuple(Relation(equation.right.xreplace(named), "=", equation.left) for equation in equations)
+    work.add(say("estimator.moment_matched", AllOf(matched), checks=matched))
     return solution, work
 
 

@@ -12,11 +12,12 @@ from symlik.algebra.signs import facts_of
 from symlik.moments.observation.scope import merged
 from symlik.moments.statistic import moment_proof
 from symlik.moments.statistic.forms import is_random
+from symlik.moments.statistic.result import Work, as_proof
 from symlik.proof.attempt import why_undecided
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var
-from symlik.proof.steps import Proof, Undecided, say
+from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def estimator_moment(model: Declaration, kind: str, subject: Subject) -> Proof:
     require_formula(subject)
     if subject.origin is None:
         return moment(model, kind, subject.statistic)
+    if subject.origin.kind == "correction" and kind == "expectation":
+        return _already_unbiased(model, subject, subject.origin)
     proof = moment_proof(model, _NODES[kind], subject.statistic)
     on_data = tuple(c for c in subject.origin.conditions if is_random(model, c.left - c.right))
     fixed = [c for c in subject.origin.conditions if c not in on_data]
@@ -65,6 +68,14 @@ def estimator_moment(model: Declaration, kind: str, subject: Subject) -> Proof:
         remarks=(say("estimator.all_samples", needs=doubtful),) if doubtful else (),
     )
     return _citing_the_mean(proof, lambda: estimator_moment(model, "expectation", subject))
+
+
+def _already_unbiased(model: Declaration, subject: Subject, correction: Proof) -> Proof:
+    work, quantity = Work(model), Expect(subject.statistic)
+    work.cite(correction)
+    work.add(*Chain(quantity).then("statistic.by_lemma", subject.target, lemma=correction).steps)
+    statement = phrase("statistic.expectation", statistic=subject.statistic)
+    return as_proof(model, "expectation", quantity, work.result(subject.target), statement)
 
 
 def _citing_the_mean(proof: Proof, mean: Callable[[], Proof]) -> Proof:

@@ -20,7 +20,7 @@ from symlik.moments.observation.growth import Unclear, limit
 from symlik.moments.observation.scope import Scope, finished
 from symlik.moments.statistic.forms import is_random, random_parts, tidied_inside, unnamed
 from symlik.moments.statistic.result import Prover, Result, Work
-from symlik.proof.claims import HasDensity
+from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Aggregate, Expect, Indicator, Total, Var, mentions, outermost, rebuilt
@@ -151,12 +151,15 @@ def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], pro
     return None
 
 
-def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof) -> Result:
-    """A moment that `lemma` found in the model of another sample."""
-    work = Work(model)
+def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof, size: Expr | None = None) -> Result:
+    """A moment that `lemma` found in the model of another sample, which may have another size."""
+    work, own = Work(model), {} if size is None else {lemma.model.n: size}
     work.cite(sample)
+    work.uses.append(lemma)
+    work.conditions += [Relation(c.left.xreplace(own), c.op, c.right.xreplace(own)) for c in lemma.conditions]
     work.add(say("statistic.in_new_sample", statistic=quantity.body, lemma=sample, result=lemma))
-    if (value := work.cite(lemma)) is None:
+    if lemma.value is None:
         return work.infinite("statistic.so_infinite", quantity)
-    work.add(*Chain(quantity).then("statistic.by_lemma", value, lemma=lemma).steps)
-    return work.result(value)
+    chain = Chain(quantity).then("statistic.by_lemma", lemma.value.xreplace(own), lemma=lemma)
+    work.add(*chain.steps)
+    return work.result(chain.last)

@@ -7,23 +7,33 @@ from dataclasses import replace
 from sympy import Add, Dummy, Expr, Mul, Symbol
 
 from symlik.algebra.signs import settled
-from symlik.algebra.sums import normal, total
+from symlik.algebra.sums import normal
+from symlik.moments.statistic.change import carried_over
 from symlik.moments.statistic.forms import random_parts, tidied_inside, unnamed, weight_and_core
 from symlik.moments.statistic.result import Prover, Result, Work
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Expect, Total, Var, mentions, outermost
-from symlik.proof.steps import Chain, say
+from symlik.proof.nodes import Aggregate, At, Expect, Total, Var, mentions, outermost
+from symlik.proof.steps import Proof, phrase, say
 
 
 @once
-def _group(model: Declaration, marker: Symbol, value: Expr) -> Declaration:
+def _group(model: Declaration, marker: Symbol, value: Expr) -> tuple[Declaration, Expr, Proof]:
+    """The group's own model, its size, and the lemma that introduces both."""
+
     def fixed(expr: Expr) -> Expr:
         return settled(expr.xreplace({marker: value}))
 
     support = {x: domain.mapped(fixed) for x, domain in model.support.items()}
-    size = model.unused("m", "k", "r")
-    return replace(model, density=fixed(model.density), support=support, covariates={}, n=size, memo={})
+    letter, density = model.unused("m", "k", "r"), fixed(model.density)
+    others = [other for other in model.covariates[marker].values or () if other != value]
+    size = Total(Mul(*((marker - other) / (value - other) for other in others)))
+    work, group = Work(model), Relation(marker, "=", value)
+    claim = Relation(At(model.density, marker, value), "=", density)
+    work.add(say("statistic.put_in_group", claim, group=group))
+    statement = phrase("statistic.group", group=group, letter=letter, size=size, density=density)
+    inner = replace(model, density=density, support=support, covariates={}, n=letter, memo={})
+    return inner, size, work.lemma(size, statement, claim)
 
 
 def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
@@ -48,17 +58,6 @@ def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prov
     used |= {value for value, size in sizes.items() if form.has(size)}
     if len(used) != 1:
         return None
-    inner = _group(model, marker, value := used.pop())
+    inner, size, sample = _group(model, marker, value := used.pop())
     form = form.xreplace({sizes[value]: inner.n} | {stand_in: Total(g) for (_, g), stand_in in own.items()})
-    member = Mul(*((marker - other) / (value - other) for other in sizes if other != value))
-    count = {inner.n: Total(member) if len(sizes) == 2 else total(model, member)}
-    work, lemma = Work(model), prove(inner, kind, form)
-    work.uses.append(lemma)
-    work.conditions += [Relation(c.left.xreplace(count), c.op, c.right.xreplace(count)) for c in lemma.conditions]
-    work.add(
-        say("statistic.one_group", statistic=statistic, group=(marker, value), size=(*count.items(),), lemma=lemma)
-    )
-    if lemma.value is None:
-        return work.infinite("statistic.so_infinite", kind(statistic))
-    work.add(*Chain(kind(statistic)).then("statistic.by_lemma", lemma.value.xreplace(count), lemma=lemma).steps)
-    return work.result(lemma.value.xreplace(count))
+    return carried_over(model, kind(statistic), sample, prove(inner, kind, form), size)

@@ -136,6 +136,9 @@ def _independent(model: Declaration, ys: tuple[Expr, ...]) -> bool:
 
 
 def by_residuals(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+    written = random_parts(model, statistic)
+    if len(written) == 1 and not random_parts(model, written[0].body):
+        return None
     sums = random_parts(model, in_monomials(model, statistic))
     cores = list(dict.fromkeys(weight_and_core(model, part.body)[1] for part in sums))
     ys = tuple(core for core in cores if core**2 in cores)

@@ -98,12 +98,12 @@ def _law_of_remainder(model: Declaration, first: Total, second: Total, rest: Exp
     claim = Relation(Expect(exp(-t * remainder)), "=", value)
     words = {"factor": exp(-t * term), "parameter": tilted.parameter, "moved": tilted.moved, "lemma": law.lemma}
     work.add(say("statistic.tilt_given_sum", claim, statistic=remainder, sum=second, **words).ranging(t, POSITIVE))
-    work.add(say("statistic.free_of_sum", Independent(remainder, second), statistic=remainder, sum=second))
     shape = read_shape(model, remainder, as_proof(model, "lemma", claim.left, work.result(value)))
     if shape is None or shape.shift != 0:
         return None
     work.conditions.append(Relation(model.n, ">", S.One))
     work.add(shape.recognised(shape.size))
+    work.add(say("statistic.free_of_sum", Independent(remainder, second), statistic=remainder, sum=second))
     return established(
         work, "statistic.transform_fixes_law", remainder, s, *shape.kernel(shape.size, shape.rate, s, facts)
     )
