@@ -8,20 +8,31 @@ from typing import TYPE_CHECKING, Any
 from sympy import Expr, ImmutableMatrix, Symbol
 
 from symlik.derivation import Derivation, derived
-from symlik.inference import likelihood, maximum
+from symlik.estimator import Estimator, make_estimator
+from symlik.inference import hypotheses, large_samples, likelihood, maximum, pseudo, sufficiency
+from symlik.inference.bayes.prior import jeffreys
 from symlik.inference.information import cramer_rao, information
 from symlik.inference.least_squares import least_squares
+from symlik.inference.method_of_moments import method_of_moments
+from symlik.inference.properties import moment
 from symlik.inference.together import together
 from symlik.limits import bounded
+from symlik.null_hypothesis import NullHypothesis
+from symlik.posterior import Hierarchy, Posterior, make_levels, make_posterior
+from symlik.proof.applied import UNKNOWN, Role, applied
+from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets, declare
+from symlik.proof.extend import read_constants, with_known
 from symlik.proof.nodes import (
     Aggregate,
+    Density,
     Estimate,
     Expect,
     Info,
     Largest,
     Mean,
     Median,
+    Moment,
     Partial,
     Smallest,
     Total,
@@ -30,10 +41,10 @@ from symlik.proof.nodes import (
 )
 from symlik.proof.steps import Proof
 from symlik.proof.translate import parameter_named, to_internal, to_public
+from symlik.pseudo_likelihood import PseudoLikelihood
 from symlik.verify.density import check_density
 
 if TYPE_CHECKING:
-    from symlik.estimator import Estimator
     from symlik.fitting import Fit
     from symlik.notes import Notes
 
@@ -103,20 +114,18 @@ class Model:
 
     def information(self, first: Any = None, second: Any = None) -> Derivation:
         """The whole sample's expected information; with no argument, the matrix."""
+        return self._pairs("information", Info, information, first, second)
 
-        model = self.declaration
-        if first is None and second is None and len(model.params) > 1:
-            order = list(model.params)
-            pairs = tuple(tuple(tuple(sorted((p, q), key=order.index)) for q in order) for p in order)
-            quantity = ImmutableMatrix([[Info(*pair) for pair in row] for row in pairs])
-            return derived(model, "information", quantity, together, information, pairs)
-        p = self._parameter(second if first is None else first)
-        q = p if second is None else self._parameter(second)
-        return derived(model, "information", Info(p, q), information, p, q)
+    def observed_information(self, first: Any = None, second: Any = None) -> Derivation:
+        """Minus the second derivative of the log-likelihood; with no argument, the matrix."""
+
+        def quantity(p: Symbol, q: Symbol) -> Expr:
+            return -Partial(self.declaration.log_lik, p, q)
+
+        return self._pairs("observed_information", quantity, large_samples.observed_information, first, second)
 
     def mle(self, parameter: Any = None) -> Derivation:
         """The maximum likelihood estimator of a parameter or a function of them; with no argument, of all."""
-
         model = self.declaration
         if parameter is None and len(model.params) > 1:
             return derived(model, "mle", ImmutableMatrix([mle_of(p) for p in model.params]), maximum.joint_mle)
@@ -127,20 +136,15 @@ class Model:
 
     def least_squares(self, parameter: Any = None) -> Derivation:
         """The unconstrained minimiser of the sum of squares between the observations and their means."""
-
         return self._each("least_squares", _other_estimate, least_squares, parameter)
 
     def method_of_moments(self, parameter: Any = None) -> Derivation:
-        from symlik.inference.method_of_moments import method_of_moments
-
         return self._each("method_of_moments", _other_estimate, method_of_moments, parameter)
 
     def cramer_rao(self, target: Any = None) -> Derivation:
         """The least variance of an unbiased estimator of a function of the parameters."""
-
-        model = self.declaration
-        goal = to_internal(model, target) if isinstance(target, Expr) else self._parameter(target)
-        return derived(model, "cramer_rao", goal, cramer_rao, goal)
+        goal = self._target(target)
+        return derived(self.declaration, "cramer_rao", goal, cramer_rao, goal)
 
     def expectation(self, formula: Any) -> Derivation:
         """The expectation of a function of one observation, or of a statistic."""
@@ -151,11 +155,78 @@ class Model:
 
     def estimator(self, what: Any = None, of: Any = None) -> Estimator:
         """The MLE of a parameter, or a statistic (a formula or a derivation) taken as an estimator `of` a target."""
-        from symlik.estimator import make_estimator
-
         if what is None or isinstance(what, str):
             what = to_public(self.declaration, self._parameter(what))
         return make_estimator(self.declaration, what, of)
+
+    def score_mean(self, parameter: Any = None) -> Derivation:
+        return self._of_score("score_mean", Expect, large_samples.score_mean, parameter)
+
+    def score_variance(self, parameter: Any = None) -> Derivation:
+        return self._of_score("score_variance", Var, large_samples.score_variance, parameter)
+
+    def score_law(self, parameter: Any = None) -> Derivation:
+        """That the score is asymptotically normal. The result is its variance."""
+        return self._of_score("score_law", Var, large_samples.score_law, parameter)
+
+    def limit_law(self, target: Any = None) -> Derivation:
+        """That the MLE of a function of the parameters is asymptotically normal; with no argument, of all of them.
+
+        The result is the variance, or the covariance matrix, of the approximating normal law at the sample's size.
+        """
+        model = self.declaration
+        if target is None and len(model.params) > 1:
+            return derived(model, "limit_law", model.unused("V", "W"), large_samples.joint_limit_law)
+        goal = self._target(target)
+        return derived(model, "limit_law", model.unused("V", "W"), large_samples.limit_law, goal)
+
+    def sufficient(self) -> Derivation:
+        """A sufficient statistic, or a column of them, by factorisation."""
+        return derived(self.declaration, "sufficient", self.declaration.unused("T", "S"), sufficiency.sufficient)
+
+    def exponential_family(self) -> Derivation:
+        """The density in exponential-family form."""
+        model = self.declaration
+        quantity = Density(*model.support, *model.params)
+        return derived(model, "exponential_family", quantity, sufficiency.exponential_family)
+
+    def test(self, null: Sets, *, known: Sets | None = None) -> NullHypothesis:
+        """A null such as `{mu: 0}`, `{mu: mu_0}` or `{a: b}`. Only the symbols inside a longer formula need `known`."""
+        return NullHypothesis(*bounded(lambda: hypotheses.read_null(self.declaration, null, known)))
+
+    def wald_interval(self, target: Any = None) -> Derivation:
+        """The column of its two ends, in terms of the normal quantile z."""
+        goal = self._target(target)
+        return derived(
+            self.declaration, "wald_interval", self.declaration.unused("C", "K"), hypotheses.wald_interval, goal
+        )
+
+    def profile_interval(self, parameter: Any = None) -> Derivation:
+        """The result is the likelihood-ratio statistic at a trial value: the interval is where it is at most z^2."""
+        p = self._parameter(parameter)
+        return derived(
+            self.declaration, "profile_interval", self.declaration.unused("Lambda"), hypotheses.profile_interval, p
+        )
+
+    def pseudo(self, working: Any, *, known: Sets | None = None) -> PseudoLikelihood:
+        """Maximise a working `Model`'s likelihood, or the sum of a formula, while this model stays the true one."""
+        model = with_known(self.declaration, read_constants(self.declaration, known))
+        if isinstance(working, Model):
+            return PseudoLikelihood(bounded(lambda: pseudo.read_working(model, working.declaration)))
+        return PseudoLikelihood(bounded(lambda: pseudo.read_objective(model, working)))
+
+    def posterior(self, prior: Any, *, known: Sets | None = None) -> Posterior:
+        """`prior` is a density up to a constant, "flat" or "jeffreys". `known` declares its hyperparameters."""
+        return make_posterior(self.declaration, prior, known)
+
+    def jeffreys(self) -> Derivation:
+        """Jeffreys's prior, up to a constant."""
+        model = self.declaration
+        return derived(model, "jeffreys", applied(Role.PRIOR, UNKNOWN, *model.params), jeffreys)
+
+    def hierarchy(self, prior: Any, *, params: Sets, known: Sets | None = None) -> Hierarchy:
+        """Give each observation its own parameter, drawn from a prior whose unknown hyperparameters are `params`."""
+        return Hierarchy(make_levels(self.declaration, prior, params, known), Model._of)
 
     def fit(self, data: Any, **options: Any) -> Fit:
         """Estimates from a mapping or data frame of the observed variables, covariates and known constants."""
@@ -168,6 +239,33 @@ class Model:
 
         return notes_of(self, **options)
 
+    @classmethod
+    def _of(cls, declaration: Declaration) -> Model:
+        """A model that a proof has produced, whose density needs no check."""
+        model = cls.__new__(cls)
+        model.declaration = declaration
+        return model
+
+    def _target(self, given: Any) -> Expr:
+        return to_internal(self.declaration, given) if isinstance(given, Expr) else self._parameter(given)
+
+    def _of_score(self, kind: str, node: type[Moment], derive: Callable[..., Proof], parameter: Any) -> Derivation:
+        p = self._parameter(parameter)
+        return derived(self.declaration, kind, node(Partial(self.declaration.log_lik, p)), derive, p)
+
+    def _pairs(
+        self, kind: str, quantity: Callable[..., Expr], derive: Callable[..., Proof], first: Any, second: Any
+    ) -> Derivation:
+        model = self.declaration
+        if first is None and second is None and len(model.params) > 1:
+            order = list(model.params)
+            pairs = tuple(tuple(tuple(sorted((p, q), key=order.index)) for q in order) for p in order)
+            matrix = ImmutableMatrix([[quantity(*pair) for pair in row] for row in pairs])
+            return derived(model, kind, matrix, together, derive, pairs)
+        p = self._parameter(second if first is None else first)
+        q = p if second is None else self._parameter(second)
+        return derived(model, kind, quantity(p, q), derive, p, q)
+
     def _parameter(self, given: Any) -> Symbol:
         return parameter_named(self.declaration, given)
 
@@ -176,8 +274,6 @@ class Model:
         return to_public(self.declaration, body if self.n == 1 else kind(body))
 
     def _moment(self, kind: str, formula: Any) -> Derivation:
-        from symlik.inference.properties import moment
-
         body = to_internal(self.declaration, formula)
         return derived(self.declaration, kind, (Expect if kind == "expectation" else Var)(body), moment, kind, body)
 

@@ -1,0 +1,1 @@
+"""Posteriors, by recognising the kernel of the likelihood times the prior."""

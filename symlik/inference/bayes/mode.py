@@ -1,0 +1,88 @@
+"""The highest point of a posterior density in one parameter."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Abs, Expr, Max, Min, Mul, S, Symbol, log, sqrt
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.rational import coefficients, split_factors, tidy
+from symlik.algebra.signs import Facts, Sign, interior
+from symlik.inference.bayes.posterior import density, facts_given, in_the_data
+from symlik.inference.bayes.prior import Source
+from symlik.inference.bayes.update import update
+from symlik.inference.maximum.problem import jumps_in
+from symlik.moments.observation.scope import condition, finished
+from symlik.proof.applied import Role, applied
+from symlik.proof.claims import Maximum, Relation, SameSign
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Estimate, Partial, mentions, symbols_in
+from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
+
+
+@once
+def mode(model: Declaration, source: Source, parameter: Symbol) -> Proof:
+    """With several parameters, it is that of the one parameter's own posterior density."""
+    alone = len(model.params) == 1
+    lemma = density(model, source) if alone else density(model, source, parameter)
+    if lemma.value is None:
+        return lemma
+    state = update(model, source)
+    span = state.region.spans[parameter]
+    facts = facts_given(model, source).within(parameter, replace(interior(span), integer=False, values=None))
+    _, shape = split_factors(lemma.value, lambda factor: parameter in symbols_in(factor))
+    if jumps_in(shape, parameter) or any(mentions(k, [parameter]) for k in shape.atoms(Abs, Max, Min)):
+        raise Undecided("bayes.no_mode", parameter=parameter)
+    curve = applied(Role.POSTERIOR, lemma.value, parameter)
+    rate = Partial(log(curve, evaluate=False), parameter)
+    slope = derivative(log_of(split_powers(shape, facts), facts), parameter)
+    inside = [c for c in lemma.conditions if model.has_params(c.left - c.right)]
+    steps = [say("bayes.log_slope", Relation(rate, "=", slope)).assuming(*inside)]
+    known, needed = facts.sign(slope), list[Relation]()
+    if known.strict:
+        upper = known is Sign.POSITIVE
+        value, is_open = (span.high, span.high_open) if upper else (span.low, span.low_open)
+        if is_open:
+            raise Undecided("bayes.mode_escapes", parameter=parameter, end=value)
+        sign = Relation(slope, ">" if upper else "<", S.Zero)
+        steps.append(say("bayes.rises" if upper else "bayes.falls", sign).assuming(*inside))
+    elif span.discrete:
+        raise Undecided("bayes.no_mode", parameter=parameter)
+    else:
+        core = Mul(*(_sign_of(factor, facts) for factor in Mul.make_args(tidy(slope))))
+        value, needed = _crossing(core, parameter, span, facts)
+        steps.append(say("bayes.same_sign", SameSign(slope, core), core=core).assuming(*inside))
+        steps.append(say("bayes.crosses", Relation(core.xreplace({parameter: value}), "=", S.Zero), root=value))
+    value = in_the_data(model, source, value)
+    estimate = Estimate(parameter.name, value, "tilde")
+    claim = Maximum(state.product if alone else curve, ((parameter, value),))
+    statement = phrase("bayes.mode", mode=Relation(estimate, "=", value))
+    conditions = (*(c for c in lemma.conditions if c not in inside), *needed)
+    return Proof(
+        model, "posterior_mode", estimate, Outcome.CLOSED, statement, claim, value, conditions, tuple(steps), (lemma,)
+    )
+
+
+def _sign_of(factor: Expr, facts: Facts) -> Expr:
+    return {Sign.POSITIVE: S.One, Sign.NEGATIVE: S.NegativeOne}.get(facts.sign(factor), factor)
+
+
+def _crossing(core: Expr, parameter: Symbol, span: Domain, facts: Facts) -> tuple[Expr, list[Relation]]:
+    """A line or a parabola that is positive at the lower end and negative at the upper has one root between them."""
+    powers = coefficients(core, [parameter], lambda part: parameter in symbols_in(part))
+    if not powers or not powers.keys() <= {(0,), (1,), (2,)} or powers.keys() == {(0,)}:
+        raise Undecided("bayes.no_mode", parameter=parameter)
+    c, b, a = (powers.get((k,), S.Zero) for k in range(3))
+    if a != 0 and not facts.sign(a).strict:
+        raise Undecided("bayes.no_mode", parameter=parameter)
+    needed = []
+    for end, side in ((span.low, 1), (span.high, -1)):
+        height = tidy(side * ((a if a != 0 else -side * b) if end.is_infinite else core.xreplace({parameter: end})))
+        if facts.nonnegative(-height):
+            raise Undecided("bayes.no_mode", parameter=parameter)
+        needed += [] if facts.positive(height) else [condition(height, ">", facts)]
+    root = finished(-c / b, facts) if a == 0 else facts.oriented(tidy((-b - sqrt(tidy(b**2 - 4 * a * c))) / (2 * a)))
+    return root, list(dict.fromkeys(needed))

@@ -1,0 +1,169 @@
+"""The posterior's density and moments, and the marginal likelihood."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Add, Expr, Mul, Symbol
+
+from symlik.algebra.rational import expanded, shortest, split_factors
+from symlik.algebra.signs import Facts
+from symlik.inference.bayes.kernel import one_exponential
+from symlik.inference.bayes.prior import Source
+from symlik.inference.bayes.update import Region, mass, standing, update
+from symlik.inference.maximum.forms import as_sums
+from symlik.moments.observation.scope import finished, merged
+from symlik.proof.applied import Role, applied
+from symlik.proof.claims import Diverges
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Named, mentions, outermost
+from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
+
+
+def improper(model: Declaration, source: Source, kind: str) -> Proof | None:
+    found = mass(model, source)
+    if found.value is not None:
+        return None
+    state = update(model, source)
+    claim = Diverges(state.region.node(state.kernel.formula))
+    return Proof(
+        model, kind, state.lemma.quantity, Outcome.NONEXISTENT, phrase("bayes.improper"), claim,
+        conditions=standing(model, source), steps=(say("bayes.normalise"), *found.steps), uses=(state.lemma,),
+    )  # fmt: skip
+
+
+def facts_given(model: Declaration, source: Source) -> Facts:
+    return update(model, source).region.facts.assuming(*standing(model, source))
+
+
+def in_the_data(model: Declaration, source: Source, value: Expr) -> Expr:
+    """With the kernel's names written out."""
+    names = {name: name.body for name in update(model, source).kernel.names}
+    if not any(node in names for node in outermost(value, Named)):
+        return value
+    spelled, facts = value.xreplace(names), facts_given(model, source)
+    lowest = finished(as_sums(model, spelled), facts)
+    opened = Mul(*(shortest(factor, expanded(factor)) if factor.is_Add else factor for factor in Mul.make_args(lowest)))
+    return shortest(facts.oriented(opened), spelled)
+
+
+def _over(kernel: Expr, whole: Expr, facts: Facts, moving: list[Symbol]) -> Expr:
+    """The kernel stays as it is written, behind its constant."""
+    constant, rest = split_factors(kernel, lambda factor: mentions(factor, moving))
+    return (1 / whole if constant == 1 else finished(constant / whole, facts)) * rest
+
+
+@once
+def density(model: Declaration, source: Source, parameter: Symbol | None = None) -> Proof:
+    """Of all the parameters together, or of one with the others integrated out."""
+    if refusal := improper(model, source, "posterior_density"):
+        return refusal
+    state, whole, facts = update(model, source), mass(model, source), facts_given(model, source)
+    if parameter is None:
+        value = _over(state.kernel.formula, whole.value, facts, list(model.params))
+        steps = (say("bayes.normalise"), *whole.steps, say("bayes.divide"))
+        conditions = (*state.edges, *standing(model, source))
+        return closed(
+            model, "posterior_density", state.lemma.quantity, value, phrase("bayes.density"),
+            conditions=tuple(dict.fromkeys(conditions)), steps=steps, uses=(state.lemma,),
+        )  # fmt: skip
+    joint = density(model, source)
+    found = state.region.integral(state.kernel.formula, [parameter], standing(model, source))
+    if found.value is None:
+        raise Undecided("bayes.no_region")
+    quantity = applied(Role.POSTERIOR, state.region.node(_known(model, source), [parameter]), parameter)
+    others = tuple(p for p in model.params if p != parameter)
+    own = (c for c in joint.conditions if not mentions(c.left - c.right, others))
+    steps = (say("bayes.integrate_out", others=others), *found.steps, say("bayes.divide"))
+    value = _over(found.value, whole.value, facts, [parameter])
+    return closed(
+        model, "posterior_density", quantity, value, phrase("bayes.density_of", parameter=parameter),
+        conditions=(*own, *found.conditions), steps=steps, uses=(joint,),
+    )  # fmt: skip
+
+
+def _known(model: Declaration, source: Source) -> Expr:
+    """The posterior density by name, standing for the formula that has been proved."""
+    return applied(Role.POSTERIOR, density(model, source).value, *model.params)
+
+
+@once
+def mean(model: Declaration, source: Source, target: Expr) -> Proof:
+    if refusal := improper(model, source, "posterior_mean"):
+        return refusal
+    state, whole, given = update(model, source), mass(model, source), standing(model, source)
+    region, kernel = state.region, state.kernel.formula
+    quantity = applied(Role.POSTERIOR_MEAN, region.node(target * _known(model, source)), target)
+    found = region.integral(target * kernel, given=given)
+    conditions = merged((*given, *found.conditions), region.facts)
+    steps, uses = (say("bayes.weighted", target=target), *found.steps), (density(model, source),)
+    if found.value is None:
+        statement = phrase("bayes.no_mean", target=target)
+        claim = Diverges(region.node(target * kernel))
+        return Proof(
+            model, "posterior_mean", quantity, Outcome.INFINITE, statement, claim, None, conditions, steps, uses
+        )
+    chain = Chain(quantity).then("bayes.ratio", region.node(target * kernel) / region.node(kernel))
+    chain.then("bayes.insert_integrals", finished(found.value / whole.value, region.facts.assuming(*conditions)))
+    chain.then("bayes.write_out", in_the_data(model, source, chain.last))
+    steps += (say("bayes.so"), *chain.steps)
+    statement = phrase("bayes.mean", target=target)
+    return closed(
+        model, "posterior_mean", quantity, chain.last, statement, conditions=conditions, steps=steps, uses=uses
+    )
+
+
+def _by_name(proof: Proof) -> Expr:
+    """A moment's value before the kernel's names were written out."""
+    last = proof.steps[-1]
+    return last.claim.left if last.reason.key == "bayes.write_out" else proof.value  # type: ignore[union-attr]
+
+
+@once
+def variance(model: Declaration, source: Source, target: Expr) -> Proof:
+    if refusal := improper(model, source, "posterior_variance"):
+        return refusal
+    first = mean(model, source, target)
+    second = first if first.value is None else mean(model, source, target**2)
+    if second.value is None:
+        statement = phrase("bayes.no_variance", target=target)
+        return replace(second, kind="posterior_variance", statement=statement)
+    region = update(model, source).region
+    quantity = applied(
+        Role.POSTERIOR_VARIANCE, region.node((target - first.value) ** 2 * _known(model, source)), target
+    )
+    conditions = merged((*first.conditions, *second.conditions), region.facts)
+    chain = Chain(quantity).then("bayes.by_moments", Add(second.quantity, -(first.quantity**2)))
+    chain.then("bayes.insert_moments", _by_name(second) - _by_name(first) ** 2)
+    chain.then("integral.simplify", finished(chain.last, region.facts.assuming(*conditions)))
+    chain.then("bayes.write_out", in_the_data(model, source, chain.last))
+    of_square = (step for step in second.steps if step.reason.key != "bayes.write_out")
+    steps = (*of_square, say("bayes.subtract"), *chain.steps)
+    statement = phrase("bayes.variance", target=target)
+    return closed(
+        model, "posterior_variance", quantity, chain.last, statement, conditions=conditions, steps=steps, uses=(first,)
+    )
+
+
+@once
+def marginal_likelihood(model: Declaration, source: Source) -> Proof:
+    """A proper prior is normalised first. An improper one is taken as it is written."""
+    state, whole = update(model, source), mass(model, source)
+    if refusal := improper(model, source, "marginal_likelihood"):
+        return replace(refusal, outcome=Outcome.INFINITE)
+    before = Region.cut_by(model, state.prior.edges).with_first(state.kernel.squared)
+    weight = before.integral(state.prior.formula)
+    key, scale = ("bayes.prior_improper", 1) if weight.value is None else ("bayes.prior_mass", weight.value)
+    definition = state.region.node(state.product)
+    quantity = applied(Role.MARGINAL, definition if scale == 1 else definition / before.node(state.prior.formula))
+    chain = Chain(quantity).then("large_samples.definition", quantity.body)
+    chain.then("bayes.insert_integrals", state.kernel.constant * whole.value / scale)
+    forms = chain.last, finished(chain.last, facts_given(model, source))
+    chain.then("integral.simplify", shortest(*(one_exponential(model, form) for form in forms)))
+    steps = (say(key), *weight.steps, say("bayes.kernel_mass"), *whole.steps, say("bayes.so"), *chain.steps)
+    statement = phrase("bayes.marginal" + "_improper" * (weight.value is None))
+    conditions = tuple(dict.fromkeys((*standing(model, source), *weight.conditions)))
+    return closed(
+        model, "marginal_likelihood", quantity, chain.last, statement, conditions=conditions, steps=steps,
+        uses=(state.lemma,),
+    )  # fmt: skip

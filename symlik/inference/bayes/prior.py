@@ -1,0 +1,112 @@
+"""A prior: as the user wrote it, flat, or by Jeffreys's rule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from sympy import And, Expr, Heaviside, Mul, Piecewise, Rel, S, sqrt
+from sympy.core.relational import Ge, Gt, Le, Lt
+
+from symlik.algebra.logs import split_powers
+from symlik.algebra.rational import split_factors
+from symlik.algebra.signs import Sign, facts_of
+from symlik.errors import ModelError
+from symlik.inference.large_samples.estimator import entries, irregularity
+from symlik.inference.matrices import determinant
+from symlik.moments.observation.scope import finished
+from symlik.moments.observation.search import is_undefined
+from symlik.proof.applied import Role, applied
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Det, Indicator, mentions
+from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
+from symlik.proof.translate import to_internal
+
+FLAT, JEFFREYS = "flat", "jeffreys"
+
+
+@dataclass(frozen=True)
+class Prior:
+    formula: Expr
+    """The density, up to a constant, where the edges hold."""
+    edges: tuple[Relation, ...] = ()
+    """Bounds on the parameters beyond their declared sets, each with < or <=."""
+    uses: tuple[Proof, ...] = ()
+
+    @property
+    def everywhere(self) -> Expr:
+        return Mul(self.formula, *(Indicator(Rel(e.left, e.right, e.op, evaluate=False)) for e in self.edges))
+
+
+Source = Prior | str
+"""Jeffreys's prior is known by name until a question, under its time limit, needs its formula."""
+
+
+def read_prior(model: Declaration, given: Any) -> Source:
+    if isinstance(given, str):
+        if given.lower() not in (FLAT, JEFFREYS):
+            raise ModelError(f'a prior is a SymPy expression, "{FLAT}" or "{JEFFREYS}", not {given!r:.60}')
+        return JEFFREYS if given.lower() == JEFFREYS else Prior(S.One)
+    try:
+        formula = to_internal(model, given)
+    except ModelError as error:
+        hint = "; list a hyperparameter under `known`" if "not declared" in str(error) else ""
+        raise ModelError(f"in the prior, {error}{hint}") from None
+    if not isinstance(formula, Expr) or formula.is_Matrix or is_undefined(formula) or formula.has(S.ImaginaryUnit):
+        raise ModelError(f"the prior must be a real, finite formula, and {given} is not")
+    if mentions(formula, model.random):
+        raise ModelError("a prior cannot depend on the observations")
+    parts = [_bounds(model, factor) for factor in Mul.make_args(formula)]
+    prior = Prior(Mul(*(value for value, _ in parts)), tuple(edge for _, edges in parts for edge in edges))
+    if facts_of(model).sign(prior.formula) in Sign.NONPOSITIVE:
+        raise ModelError(f"the prior {given} is nowhere positive")
+    return prior
+
+
+def _bounds(model: Declaration, factor: Expr) -> tuple[Expr, list[Relation]]:
+    """Read "and 0 otherwise" as bounds on the parameters."""
+    if isinstance(factor, Heaviside) and model.has_params(factor):
+        return S.One, [Relation(S.Zero, "<=", factor.args[0])]
+    live = [k for k, (value, _) in enumerate(factor.args) if value != 0] if isinstance(factor, Piecewise) else []
+    if len(live) != 1:
+        return factor, []
+    value, holds = factor.args[live[0]]
+    bounds = And.make_args(And(holds, *(~earlier for _, earlier in factor.args[: live[0]])).to_nnf())
+    if not all(isinstance(bound, Lt | Le | Gt | Ge) and model.has_params(bound) for bound in bounds):
+        return factor, []
+    return value, [Relation(b.lts, "<" if isinstance(b, Lt | Gt) else "<=", b.gts) for b in bounds]
+
+
+def resolved(model: Declaration, source: Source) -> Prior:
+    if isinstance(source, Prior):
+        return source
+    proof = jeffreys(model)
+    if proof.value is None:
+        raise Undecided("bayes.no_jeffreys_because", reason=dict(proof.statement.terms)["reason"])
+    return Prior(proof.value, (), (proof,))
+
+
+@once
+def jeffreys(model: Declaration) -> Proof:
+    """The value leaves out the factors that hold no parameter."""
+    if found := irregularity(model):
+        statement = phrase("bayes.no_jeffreys", reason=found.obstacle)
+        return Proof(model, "jeffreys", model.lik, Outcome.IRREGULAR, statement, found.evidence, steps=found.steps)
+    lemmas, facts = entries(model), facts_of(model)
+    names = [entry.quantity for row in lemmas for entry in row]
+    size = finished(determinant([[entry.value for entry in row] for row in lemmas]), facts)
+    if size == 0:
+        raise Undecided("information.singular")
+    root = split_powers(sqrt(size, evaluate=False), facts)
+    constant, value = split_factors(root, model.has_params)
+    definition = sqrt(names[0] if len(names) == 1 else Det(*names), evaluate=False)
+    quantity = applied(Role.PRIOR, definition / constant, *model.params)
+    key = "bayes.jeffreys_rule" + "_matrix" * (len(names) > 1)
+    steps = (say(key, Relation(definition, "=", root)), *([say("bayes.drop", constant=constant)] * (constant != 1)))
+    uses = tuple(dict.fromkeys(entry for row in lemmas for entry in row))
+    conditions = tuple(dict.fromkeys(c for entry in uses for c in entry.conditions))
+    claim = Relation(quantity, "=", value)
+    return Proof(
+        model, "jeffreys", quantity, Outcome.CLOSED, phrase("bayes.jeffreys"), claim, value, conditions, steps, uses
+    )

@@ -1,0 +1,133 @@
+"""Bayes's theorem, as far as the kernel of the posterior and its integrals."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sympy import Expr, S, Symbol
+
+from symlik.algebra.signs import Facts, Sign
+from symlik.inference.bayes.kernel import Kernel, kernel_of
+from symlik.inference.bayes.prior import Prior, Source, resolved
+from symlik.inference.edges import edge_conditions
+from symlik.inference.likelihood import likelihood
+from symlik.inference.maximum.problem import Problem
+from symlik.moments.found import Found
+from symlik.moments.observation import integral
+from symlik.moments.observation.scope import Scope, merged
+from symlik.proof.applied import Role, applied
+from symlik.proof.claims import FreeOf, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import mentions
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Where the parameters may lie, innermost first."""
+
+    spans: dict[Symbol, Domain]
+    facts: Facts
+
+    @staticmethod
+    def cut_by(model: Declaration, edges: tuple[Relation, ...]) -> Region:
+        problem = Problem(model, S.Zero, tuple(model.params), edges)
+        spans = {}
+        for parameter in reversed([symbol for symbol in model.domains if symbol in model.params]):
+            bounded = any(mentions(edge.left - edge.right, [parameter]) for edge in edges)
+            span = problem.span(parameter) if bounded else model.params[parameter]
+            if span is None or not span.symbols.isdisjoint(spans):
+                raise Undecided("bayes.no_region")
+            spans[parameter] = span
+        return Region(spans, problem.facts)
+
+    def with_first(self, parameters: list[Symbol]) -> Region:
+        if any(not span.symbols.isdisjoint(self.spans) for span in self.spans.values()):
+            return self
+        return Region({p: self.spans[p] for p in (*parameters, *self.spans)}, self.facts)
+
+    def node(self, integrand: Expr, keeping: Collection[Symbol] = ()) -> Expr:
+        for parameter, span in self.spans.items():
+            integrand = integrand if parameter in keeping else Scope(parameter, span, self.facts).node(integrand)
+        return integrand
+
+    def integral(self, integrand: Expr, keeping: Collection[Symbol] = (), given: tuple[Relation, ...] = ()) -> Found:
+        """One parameter at a time."""
+        steps, conditions = list[Step](), list[Relation]()
+        for parameter, span in self.spans.items():
+            if parameter in keeping:
+                if not span.symbols.isdisjoint(self.spans):
+                    raise Undecided("bayes.no_region")
+                continue
+            scope = Scope(parameter, span, self.facts.assuming(*given, *conditions))
+            found = integral(integrand, parameter, span, scope.outer)
+            if any(mentions(c.left - c.right, self.spans) for c in found.conditions):
+                raise scope.no_rule(integrand)
+            steps += [say("bayes.integrate", parameter=parameter)] if len(self.spans) > 1 else []
+            steps, conditions = [*steps, *found.steps], [*conditions, *found.conditions]
+            if found.value is None:
+                return Found(None, tuple(conditions), tuple(steps))
+            integrand = found.value
+        return Found(integrand, merged(conditions, self.facts), tuple(steps))
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    prior: Prior
+    region: Region
+    kernel: Kernel
+    edges: tuple[Relation, ...]
+    product: Expr
+    """The likelihood times the prior, by their names."""
+    lemma: Proof
+
+
+@once
+def update(model: Declaration, source: Source) -> Update:
+    prior = resolved(model, source)
+    edges = (*edge_conditions(model), *prior.edges)
+    region = Region.cut_by(model, edges)
+    if region.facts.sign(prior.formula) not in Sign.NONNEGATIVE:
+        raise Undecided("bayes.prior_sign", prior=prior.formula)
+    kernel, whole = kernel_of(model, prior.formula, region.facts), likelihood(model)
+    belief = applied(Role.PRIOR, prior.everywhere, *model.params)
+    product = model.lik * belief
+    chain = Chain(product).then("bayes.insert", whole.value * prior.formula)
+    chain.then("bayes.complete_square" if kernel.squared else "bayes.collect", kernel.constant * kernel.formula)
+    definitions = tuple(Relation(name, "=", name.body) for name in kernel.names)
+    steps = (
+        say("bayes.opening_on" if edges else "bayes.opening", prior=Relation(belief, "=", prior.formula), edges=edges),
+        *([say("bayes.names", definitions=definitions)] if definitions else []),
+        *chain.steps,
+        say("bayes.kernel_is_rest", parameters=tuple(model.params)),
+    )
+    claim = FreeOf(product / kernel.formula, tuple(model.params))
+    posterior = applied(Role.POSTERIOR, product / region.node(product), *model.params)
+    statement = phrase(
+        "bayes.kernel" + "_named" * bool(definitions), posterior=posterior, kernel=kernel.formula,
+        prior=prior.formula, definitions=definitions,
+    )  # fmt: skip
+    conditions = (*edges, *(c for proof in prior.uses for c in proof.conditions))
+    lemma = Proof(
+        model, "lemma", posterior, Outcome.CLOSED, statement, claim, None, conditions, steps,
+        (whole, *prior.uses),
+    )  # fmt: skip
+    return Update(prior, region.with_first(kernel.squared), kernel, edges, product, lemma)
+
+
+@once
+def mass(model: Declaration, source: Source) -> Found:
+    """The integral of the kernel."""
+    state = update(model, source)
+    return state.region.integral(state.kernel.formula)
+
+
+def standing(model: Declaration, source: Source) -> tuple[Relation, ...]:
+    """What every result about a proper posterior needs: a region that is not empty, and a finite mass."""
+    state = update(model, source)
+    ends = (span for span in state.region.spans.values() if not span.low.is_infinite and not span.high.is_infinite)
+    room = [Relation(s.low, "<=" if s.discrete else "<", s.high) for s in ends if not model.has_params(s.high - s.low)]
+    of_prior = (c for c in state.lemma.conditions if not model.has_params(c.left - c.right))
+    return (*of_prior, *(r for r in room if not state.region.facts.proves(r)), *mass(model, source).conditions)

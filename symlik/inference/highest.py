@@ -1,0 +1,62 @@
+"""The maximum of a function that is the log-likelihood of a stand-in model, proved under that function's own name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, NamedTuple
+
+from sympy import Basic, Expr, Symbol, exp
+
+from symlik.inference.likelihood import log_likelihood
+from symlik.inference.maximum import joint_mle
+from symlik.proof.claims import Maximum, Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Estimate, Lik, LogLik, Moment, Named, rebuilt
+from symlik.proof.steps import Outcome, Proof, Step, Undecided
+
+
+class Highest(NamedTuple):
+    outcome: Outcome
+    estimates: dict[Symbol, Estimate]
+    """Empty unless the outcome is closed."""
+    conditions: tuple[Relation, ...]
+    steps: tuple[Step, ...]
+    conclusion: Any
+
+
+def highest(stand_in: Declaration, head: Callable[..., Expr], label: Callable[[Named], str] | None = None) -> Highest:
+    """`head(*values)` is how the function is written at values of the stand-in's parameters.
+
+    Hats become tildes, and `label` may give other names to the proof's sums, so that none is mistaken for the MLE's.
+    """
+
+    def renamed(node: Basic) -> Any:
+        if isinstance(node, Moment):
+            # An expectation would be taken under the stand-in, which need not be a law at all.
+            raise Undecided("pseudo.needs_a_law")
+        node = rebuilt(node, renamed)
+        if isinstance(node, Lik | LogLik):
+            return head(*node.args) if isinstance(node, LogLik) else exp(head(*node.args), evaluate=False)
+        if isinstance(node, Estimate):
+            return Estimate(node.label, node.body, "tilde")
+        return Named(label(node), node.body) if label and isinstance(node, Named) else node
+
+    joint = joint_mle(stand_in)
+    proofs = (proof for proof in joint.with_lemmas() if proof is not log_likelihood(stand_in))
+    steps = tuple(_everywhere(step, renamed) for proof in proofs for step in proof.steps)
+    claim = _everywhere(joint.conclusion, renamed)
+    point = claim.point if joint.outcome is Outcome.CLOSED and isinstance(claim, Maximum) else ()
+    estimates = {p: Estimate(p.name, value, "tilde") for p, value in point}
+    return Highest(joint.outcome, estimates, _everywhere(joint.conditions, renamed), steps, claim)
+
+
+def _everywhere(record: Any, change: Callable[[Basic], Any]) -> Any:
+    """Change each formula in a step, a claim or a phrase."""
+    if isinstance(record, Basic):
+        return change(record)
+    if isinstance(record, tuple):
+        return tuple(_everywhere(part, change) for part in record)
+    if is_dataclass(record) and not isinstance(record, type | Proof):
+        return replace(record, **{f.name: _everywhere(getattr(record, f.name), change) for f in fields(record)})
+    return record

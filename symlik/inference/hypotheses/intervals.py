@@ -1,0 +1,65 @@
+"""The Wald interval as a formula, and the inequality that defines the profile-likelihood interval."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr, ImmutableMatrix, Symbol, sqrt
+
+from symlik.algebra.signs import facts_of
+from symlik.inference.hypotheses.null import own_set
+from symlik.inference.hypotheses.statistics import at_the_mle, likelihood_ratio_test, needed, put, simplest
+from symlik.inference.large_samples.estimator import estimates, limit_law, setting
+from symlik.inference.maximum import joint_mle
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import POSITIVE
+from symlik.proof.extend import with_known
+from symlik.proof.nodes import At, Maximiser, Named, Square
+from symlik.proof.steps import Outcome, Proof, closed, phrase, say
+
+
+def _with_quantile(model: Declaration) -> tuple[Declaration, Symbol]:
+    z = model.unused("z", "c", "q")
+    return with_known(model, ((z, POSITIVE, z),)), z
+
+
+@once
+def wald_interval(model: Declaration, target: Expr) -> Proof:
+    """The value is the column of its two ends, in terms of the normal quantile."""
+    law = limit_law(model, target)
+    if law.value is None:
+        return replace(law, kind="wald_interval")
+    best, joint, (wider, z) = estimates(model), joint_mle(model), _with_quantile(model)
+    facts = facts_of(model).assuming(*joint.conditions)
+    centre, variance = (simplest(model, put(part, best), facts) for part in (target, law.value))
+    definition = At(sqrt(law.quantity), *(part for pair in best.items() for part in pair))
+    error = Named(model.unused("s", "e", "d").name, definition)
+    root = sqrt(variance, evaluate=False)
+    quantity = ImmutableMatrix([target.xreplace(best) + side * z * error for side in (-1, 1)])
+    value = ImmutableMatrix([centre + side * z * root for side in (-1, 1)])
+    steps = (
+        say("hypotheses.standard_error", Relation(error, "=", root), variance=law.quantity),
+        say("hypotheses.slutsky", estimator=target.xreplace(best), target=target, error=error, z=z),
+    )
+    conditions = needed(model, [*joint.conditions, *at_the_mle(model, law.conditions)])
+    statement = phrase("hypotheses.wald_interval", target=target, z=z)
+    proof = closed(wider, "wald_interval", quantity, value, statement, conditions=conditions, steps=steps, uses=(law,))
+    return replace(proof, outcome=Outcome.IMPLICIT, value=None) if value.has(Maximiser) else proof
+
+
+@once
+def profile_interval(model: Declaration, parameter: Symbol) -> Proof:
+    """The value is the likelihood-ratio statistic at a trial value, which the interval keeps below a bound."""
+    if (found := setting(model)).obstacle:
+        return found.refusal(model, "profile_interval", model.log_lik)
+    square = isinstance(parameter, Square)
+    stem = parameter.root_name if isinstance(parameter, Square) else parameter.name
+    letter = model.unused(*([] if "_" in stem or stem[-1].isdigit() else [f"{stem}_0"]), "b", "t", "u", "w")
+    trial = Square.of(letter.name) if square else letter
+    wider, z = _with_quantile(with_known(model, ((trial, own_set(model, parameter), letter ** (1 + square)),)))
+    ratio = likelihood_ratio_test(wider, ((parameter, trial),))
+    bound = Relation(ratio.conclusion.right, "<=", z**2)  # type: ignore[union-attr]
+    statement = phrase("hypotheses.profile_interval", parameter=parameter, trial=trial, z=z, bound=bound)
+    steps = (*ratio.steps, *ratio.remarks, say("hypotheses.invert_test", trial=trial, z=z))
+    return replace(ratio, kind="profile_interval", statement=statement, steps=steps, remarks=())

@@ -1,0 +1,123 @@
+"""A null hypothesis, and the best fit under it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from sympy import Expr, ImmutableMatrix, S, Symbol
+
+from symlik.algebra.signs import Facts, facts_of, interior
+from symlik.errors import ModelError
+from symlik.inference.highest import highest
+from symlik.inference.likelihood import log_likelihood
+from symlik.moments.observation.search import is_undefined
+from symlik.numeric.given import describe
+from symlik.proof.claims import Assignment, Operator, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.declare import Sets
+from symlik.proof.domain import Domain
+from symlik.proof.extend import read_constants, with_fixed, with_known
+from symlik.proof.nodes import LogLik, Named, Square, mentions
+from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
+from symlik.proof.translate import exact, name_table, parameter_named, to_internal
+
+
+def read_null(model: Declaration, null: Any, known: Sets | None) -> tuple[Declaration, Assignment]:
+    """The model with the null's own symbols as known constants, and the value that it gives each parameter."""
+    if not isinstance(null, Mapping) or not null:
+        raise ModelError("a null hypothesis is a dict from parameters to their values, such as {mu: 0}")
+    model = with_known(model, read_constants(model, known))
+    written = {parameter_named(model, key): exact(value) for key, value in null.items()}
+    for parameter, value in written.items():
+        if not isinstance(value, Expr):
+            raise ModelError(f"the null value of {parameter} must be a number or a formula, not {value}")
+        base, power = value.as_base_exp()
+        fresh = base.is_Symbol and base.name not in name_table(model.domains)
+        if fresh and (power == 1 or (power == 2 and isinstance(parameter, Square))):
+            symbol = Square.of(base.name) if power == 2 else Symbol(base.name)
+            model = with_known(model, ((symbol, own_set(model, parameter), value),))
+    values = {p: to_internal(model, written[p]) for p in model.params if p in written}
+    for parameter, value in values.items():
+        if mentions(value, {*values, *model.varying, model.n}) or is_undefined(value) or value.has(S.ImaginaryUnit):
+            raise ModelError(
+                f"the null value of {model.originals[parameter]}, {written[parameter]}, must be real and finite, "
+                "and may mention only known constants and the parameters that the null leaves free"
+            )
+        domain = model.params[parameter].mapped(lambda end: end.xreplace(values))
+        if _outside(value, domain, facts_of(model)):
+            shown = describe(model, model.params[parameter])
+            raise ModelError(f"{model.originals[parameter]} = {written[parameter]} lies outside {shown}")
+    return model, tuple(values.items())
+
+
+def own_set(model: Declaration, parameter: Symbol) -> Domain:
+    """The set for a constant that stands for a value of the parameter."""
+    domain = interior(model.params[parameter])
+    low, high = (
+        side * S.Infinity if model.has_params(end) else end for side, end in ((-1, domain.low), (1, domain.high))
+    )
+    return replace(domain, low=low, high=high)
+
+
+def within(value: Expr, domain: Domain) -> list[Relation]:
+    above: Operator = ">" if domain.low_open else ">="
+    below: Operator = "<" if domain.high_open else "<="
+    bounds = Relation(value, above, domain.low), Relation(value, below, domain.high)
+    return [bound for bound in bounds if not bound.right.is_infinite]
+
+
+def _outside(value: Expr, domain: Domain, facts: Facts) -> bool:
+    if value.is_number and domain.discrete and not (value in domain.values if domain.values else value.is_Integer):
+        return True
+    return any(map(facts.refutes, within(value, domain)))
+
+
+@once
+def restricted_mle(model: Declaration, null: Assignment) -> Proof:
+    """The value is the whole parameter vector, in the declared order."""
+    fixed, facts = dict(null), facts_of(model)
+    nuisance = [p for p in model.params if p not in fixed]
+    bounds = [
+        bound for p, value in null for bound in within(value, model.params[p].mapped(lambda e: e.xreplace(fixed)))
+    ]
+    if not nuisance:
+        point = ImmutableMatrix([fixed[p] for p in model.params])
+        conditions = tuple(bound for bound in bounds if not facts.proves(bound))
+        statement = phrase("hypotheses.simple", null=null)
+        claim = Relation(point, "=", point)
+        return Proof(model, "restricted_mle", point, Outcome.CLOSED, statement, claim, point, conditions)
+
+    def head(*values: Expr) -> Expr:
+        free = dict(zip(nuisance, values, strict=True))
+        return LogLik(*(fixed.get(p, p).xreplace(free) for p in model.params))
+
+    def label(name: Named) -> str:
+        shared = name in log_likelihood(model).value.atoms(Named) or not mentions(name, model.random)
+        return name.label if shared else name.label + ("0" if "_" in name.label else "_0")
+
+    stand_in = with_fixed(model, fixed)
+    if not all(mentions(stand_in.density, [p]) or p in stand_in.edge_params for p in nuisance):
+        raise Undecided("hypotheses.nuisance_lost")
+    if any(not domain.symbols.isdisjoint(fixed) for domain in model.domains.values()):
+        # The null moves the ends of other sets, so the steps hold in the restricted model only.
+        home, at = stand_in, LogLik
+    else:
+        home, at = model, head
+    found = highest(stand_in, at, label)
+    if found.outcome is not Outcome.CLOSED:
+        raise Undecided("hypotheses.no_restricted", nuisance=tuple(nuisance))
+    estimates, whole = found.estimates, log_likelihood(stand_in)
+    bounds = [
+        Relation(b.left.xreplace(estimates), b.op, b.right.xreplace(estimates)) for b in bounds if not facts.proves(b)
+    ]
+    point = ImmutableMatrix([fixed.get(p, p).xreplace(estimates) for p in model.params])
+    opening = say("hypotheses.restrict", Relation(at(*nuisance), "=", whole.value), null=null)
+    shown = tuple(Relation(estimate, "=", estimate.body) for estimate in estimates.values())
+    statement = phrase("hypotheses.restricted", null=null, estimator=shown)
+    steps = (opening.assuming(*whole.conditions), *found.steps)
+    return Proof(
+        home, "restricted_mle", point, Outcome.CLOSED, statement, found.conclusion, point,
+        (*found.conditions, *bounds), steps, (log_likelihood(model),),
+    )  # fmt: skip

@@ -1,0 +1,224 @@
+"""The Wald, score and likelihood-ratio statistics, each with its chi-square limit where that applies."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sympy import Add, Basic, Expr, Mul, S, Symbol, factor_terms, log
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.rational import expanded, is_zero, shortest, split_factors, tidy
+from symlik.algebra.signs import Facts, facts_of, interior
+from symlik.algebra.sums import normal, same
+from symlik.inference.hypotheses.null import restricted_mle, within
+from symlik.inference.large_samples.estimator import covariance, estimates, irregularity, lowest, setting, supposing
+from symlik.inference.likelihood import log_likelihood, score
+from symlik.inference.matrices import bilinear, inverse
+from symlik.inference.maximum import joint_mle
+from symlik.inference.maximum.forms import presented
+from symlik.moments.observation.scope import condition
+from symlik.moments.observation.search import is_undefined
+from symlik.proof.claims import Assignment, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.limit_claims import TendsToChiSquare
+from symlik.proof.nodes import Aggregate, At, Estimate, LogLik, Maximiser, Named, Partial, outermost, rebuilt
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, closed, phrase, say
+
+Values = Mapping[Symbol, Expr]
+
+
+def put(expr: Basic, values: Values) -> Expr:
+    """Substitute estimates: by name inside a sum, and written out elsewhere if they are short."""
+    if isinstance(expr, Aggregate | Named):
+        return expr.xreplace({p: written_out(value) for p, value in values.items()})
+    return values.get(expr, expr) if expr.is_Symbol else rebuilt(expr, lambda part: put(part, values))
+
+
+def written_out(expr: Basic) -> Expr:
+    if isinstance(expr, Estimate):
+        return expr if expr.has(Maximiser) else written_out(expr.body)
+    return expr if isinstance(expr, Named) else rebuilt(expr, written_out)
+
+
+def simplest(model: Declaration, expr: Expr, facts: Facts) -> Expr:
+    """Of a formula in estimates. It keeps their names if writing them out gains nothing."""
+    if is_undefined(expr):
+        raise Undecided("hypotheses.undefined")
+    if expr.has(Maximiser):
+        return shortest(facts.oriented(tidy(expr)), expr)
+    spelled = written_out(expr)
+    forms = [presented(model, spelled, facts), presented(model, tidy(normal(model, spelled)), facts)]
+    return shortest(facts.oriented(tidy(expr)), *forms, expr)
+
+
+def _at(expr: Expr, values: Values) -> Expr:
+    return At(expr, *(part for pair in values.items() for part in pair))
+
+
+def _defined(model: Declaration, value: Expr) -> list[Relation]:
+    """A statistic needs its denominators not to vanish."""
+    facts = facts_of(model)
+    below = (f.base for term in Add.make_args(value) for f in Mul.make_args(term) if f.is_Pow and f.exp.is_negative)
+    return [condition(base, "!=", facts) for base in below if not facts.proves(Relation(base, "!=", S.Zero))]
+
+
+def _conditions_at(conditions: tuple[Relation, ...], values: Values) -> list[Relation]:
+    return [Relation(written_out(put(c.left, values)), c.op, written_out(put(c.right, values))) for c in conditions]
+
+
+def _limit(model: Declaration, null: Assignment, statistic: Expr) -> tuple[Step, ...]:
+    try:
+        obstacle = setting(model).obstacle
+        if not obstacle:
+            covariance(model)
+    except Undecided as stuck:
+        obstacle = stuck.reason
+    facts, fixed = facts_of(model), dict(null)
+    sets = {p: interior(model.params[p]).mapped(lambda end: end.xreplace(fixed)) for p in fixed}
+    if any(facts.refutes(bound) for p, value in null for bound in within(value, sets[p])):
+        obstacle = phrase("hypotheses.on_the_edge")
+    if obstacle:
+        return (say("hypotheses.no_limit", reason=obstacle),)
+    claim = TendsToChiSquare(statistic, len(null), null)
+    return (say("hypotheses.chi_square", claim, supposing=supposing(model), statistic=statistic),)
+
+
+def _concluded(
+    model: Declaration, kind: str, null: Assignment, chain: Chain, conditions: list[Relation], *uses: Proof
+) -> Proof:
+    quantity, value = chain.steps[0].claim.left, chain.last  # type: ignore[union-attr]
+    proof = closed(
+        model, kind, quantity, value, phrase(f"hypotheses.{kind}", null=null), conditions=needed(model, conditions),
+        steps=(say(f"hypotheses.{kind}_idea"), *chain.steps), uses=uses,
+        remarks=_limit(model, null, Named(quantity.label, value)),
+    )  # fmt: skip
+    if value.has(Maximiser):
+        statement = phrase(f"hypotheses.{kind}_implicit", null=null)
+        return replace(proof, outcome=Outcome.IMPLICIT, value=None, statement=statement)
+    return proof
+
+
+def _opened(model: Declaration, letters: tuple[str, ...], definition: Expr) -> Chain:
+    return Chain(Named(model.unused(*letters).name, definition)).then("large_samples.definition", definition)
+
+
+def _without_information(model: Declaration, kind: str) -> Proof | None:
+    found = irregularity(model)
+    if found is None:
+        return None
+    statement = phrase("hypotheses.no_information", reason=found.obstacle)
+    return replace(found.refusal(model, kind, model.log_lik), statement=statement)
+
+
+def best_fit(model: Declaration) -> Proof:
+    joint = joint_mle(model)
+    if joint.outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
+        raise Undecided("large_samples.no_unique_maximum")
+    return joint
+
+
+def _lemmas(restricted: Proof) -> tuple[Proof, ...]:
+    return (restricted,) if restricted.steps else ()
+
+
+@once
+def wald_test(model: Declaration, null: Assignment) -> Proof:
+    if refusal := _without_information(model, "wald_test"):
+        return refusal
+    joint, matrix, best = best_fit(model), covariance(model), estimates(model)
+    gaps = [p - value for p, value in null]
+    slopes = [[derivative(gap, p) for p in model.params] for gap in gaps]
+
+    def form(rows: list[list[Expr]]) -> Expr:
+        return bilinear(gaps, inverse([[bilinear(a, rows, b) for b in slopes] for a in slopes]), gaps)
+
+    chain = _opened(model, ("W", "U", "V"), _at(form(matrix.quantity.tolist()), best))
+    general = form(matrix.value.tolist())
+    chain.then("hypotheses.insert_estimates", put(shortest(general, lowest(model, general)), best))
+    chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*joint.conditions)))
+    conditions = [*joint.conditions, *at_the_mle(model, matrix.conditions)]
+    return _concluded(model, "wald_test", null, chain, conditions, joint, *matrix.uses)
+
+
+def at_the_mle(model: Declaration, conditions: tuple[Relation, ...]) -> list[Relation]:
+    """What it takes to use the information at the MLE: its own conditions, and that the MLE is on no edge."""
+    reached = (b for p, domain in model.params.items() for b in within(p, domain) if b.op in (">=", "<="))
+    inside = (Relation(b.left, ">" if b.op == ">=" else "<", b.right) for b in reached)
+    return _conditions_at((*conditions, *inside), estimates(model))
+
+
+def needed(model: Declaration, conditions: list[Relation]) -> tuple[Relation, ...]:
+    """Without those that the earlier ones imply."""
+    facts, kept = facts_of(model), list[Relation]()
+    for wanted in conditions:
+        if facts.refutes(wanted):
+            raise Undecided("hypotheses.undefined")
+        if not facts.assuming(*kept).proves(wanted):
+            kept.append(wanted)
+    return tuple(kept)
+
+
+@once
+def score_test(model: Declaration, null: Assignment) -> Proof:
+    if refusal := _without_information(model, "score_test"):
+        return refusal
+    restricted, matrix = restricted_mle(model, null), covariance(model)
+    point = dict(zip(model.params, restricted.value, strict=True))
+    scores = {p: score(model, p) for p in model.params}
+    rates = {p: put(proof.value, point) for p, proof in scores.items()}
+    if any(map(is_undefined, rates.values())):
+        raise Undecided("hypotheses.undefined")
+    rates = {p: S.Zero if is_zero(normal(model, rate)) else rate for p, rate in rates.items()}
+    named = [Partial(model.log_lik, p) if rate != 0 else S.Zero for p, rate in rates.items()]
+    chain = _opened(model, ("R", "S", "U"), _at(bilinear(named, matrix.quantity.tolist(), named), point))
+    there = [[put(entry, point) for entry in row] for row in matrix.value.tolist()]
+    chain.then("hypotheses.insert_score", bilinear(list(rates.values()), there, list(rates.values())))
+    chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*restricted.conditions)))
+    conditions = [*restricted.conditions, *_conditions_at(matrix.conditions, point), *_defined(model, chain.last)]
+    uses = (*_lemmas(restricted), *(scores[p] for p, rate in rates.items() if rate != 0), *matrix.uses)
+    proof = _concluded(model, "score_test", null, chain, conditions, *uses)
+    idle = tuple(p for p, rate in rates.items() if rate == 0)
+    note = (say("hypotheses.scores_vanish", parameters=idle),) if idle else ()
+    return replace(proof, steps=(proof.steps[0], *note, *proof.steps[1:]))
+
+
+@once
+def likelihood_ratio_test(model: Declaration, null: Assignment) -> Proof:
+    joint, restricted, whole = best_fit(model), restricted_mle(model, null), log_likelihood(model)
+    best, point = estimates(model), dict(zip(model.params, restricted.value, strict=True))
+    possible = _conditions_at(whole.conditions, point)
+    facts = facts_of(model).assuming(*joint.conditions, *restricted.conditions, *possible)
+    chain = _opened(model, ("Lambda", "D", "G"), 2 * (LogLik(*best.values()) - LogLik(*point.values())))
+    gap = Add(*(2 * (put(term, best) - put(term, point)) for term in Add.make_args(whole.value)))
+    if is_undefined(gap):
+        raise Undecided("hypotheses.undefined")
+    chain.then("hypotheses.insert_likelihood", gap)
+    chain.then("hypotheses.cancel", shortest(_by_logarithms(model, whole.value, best, point, facts), gap))
+    arguments = (node.args[0] for node in outermost(chain.last, log) if not model.varies(node))
+    positive = [condition(a, ">", facts) for a in map(written_out, arguments) if not facts.positive(a)]
+    conditions = [*joint.conditions, *restricted.conditions, *possible, *positive]
+    uses = (whole, joint, *_lemmas(restricted))
+    return _concluded(model, "likelihood_ratio_test", null, chain, conditions, *uses)
+
+
+def _by_logarithms(model: Declaration, whole: Expr, best: Values, point: Values, facts: Facts) -> Expr:
+    """Twice the difference at two points, with each difference of logarithms as that of a ratio."""
+    weights: dict[Expr, Expr] = {}
+    others = []
+    for term in Add.make_args(whole):
+        weight, logarithm = split_factors(term, lambda factor: isinstance(factor, log))
+        if not isinstance(logarithm, log) or model.has_params(weight):
+            others.append(2 * (put(term, best) - put(term, point)))
+            continue
+        ratio = put(logarithm.args[0], best) / put(logarithm.args[0], point)
+        sides = ((known, side) for known in weights for side in (1, -1) if same(model, known, ratio**side))
+        ratio, side = next(sides, (ratio, 1))
+        weights[ratio] = weights.get(ratio, S.Zero) + 2 * side * weight
+    terms = []
+    for ratio, weight in weights.items():
+        side = -1 if facts.nonnegative(-weight) else 1
+        inside = simplest(model, ratio**side, facts)
+        terms.append(Mul(*factor_terms(side * weight).as_coeff_Mul(), log(inside, evaluate=inside.is_number)))
+    rest = simplest(model, Add(*others), facts)
+    return Add(*terms, shortest(rest, expanded(rest)))

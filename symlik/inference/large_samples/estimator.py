@@ -1,0 +1,161 @@
+"""The limiting law of the MLE, and by the delta method that of a function of it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from sympy import Expr, ImmutableMatrix, S, Symbol, sqrt
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.rational import tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal, readable
+from symlik.errors import ModelError
+from symlik.inference.information import information
+from symlik.inference.large_samples.growth import Growth, growth, irregular
+from symlik.inference.matrices import bilinear, determinant, inverse
+from symlik.inference.maximum import joint_mle, mle
+from symlik.inference.maximum.problem import jumps_in
+from symlik.inference.regularity import regularity
+from symlik.moments.observation.pieces import switches
+from symlik.moments.observation.scope import condition, finished, merged
+from symlik.proof.claims import AllOf, Relation, TendsToNormal
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Info, Named, Partial, mentions, mle_of, symbols_in
+from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, closed, phrase, say
+
+
+def entries(model: Declaration) -> list[list[Proof]]:
+    order = list(model.params)
+    return [[information(model, *sorted((p, q), key=order.index)) for q in order] for p in order]
+
+
+def lowest(model: Declaration, expr: Expr) -> Expr:
+    return readable(model, finished(expr, facts_of(model)))
+
+
+def irregularity(model: Declaration) -> Growth | None:
+    """Why there is no information matrix, if there is none."""
+    for parameter in model.params:
+        if not regularity(model, parameter).regular:
+            return irregular(information(model, parameter, parameter))
+    return next((irregular(entry) for row in entries(model) for entry in row if entry.value is None), None)
+
+
+@once
+def covariance(model: Declaration) -> Proof:
+    """The inverse of the information matrix, for a model in which `irregularity` finds nothing."""
+    lemmas, facts = entries(model), facts_of(model)
+    values = [[entry.value for entry in row] for row in lemmas]
+    size = tidy(normal(model, determinant(values)))
+    if size == 0:
+        raise Undecided("information.singular")
+    names = [[entry.quantity if entry.value != 0 else S.Zero for entry in row] for row in lemmas]
+    quantity, value = (ImmutableMatrix(rows) for rows in (inverse(names), inverse(values, partial(lowest, model))))
+    conditions = [c for row in lemmas for entry in row for c in entry.conditions]
+    conditions += [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
+    uses = tuple(dict.fromkeys(entry for row in lemmas for entry in row))
+    statement = phrase("large_samples.inverse")
+    return closed(model, "lemma", quantity, value, statement, conditions=merged(conditions, facts), uses=uses)
+
+
+@once
+def setting(model: Declaration) -> Growth:
+    """What the theorems on the MLE and on tests need of the model as a whole."""
+    if refused := irregularity(model):
+        return refused
+    found = [growth(model, p) for p in model.params]
+    if refused := next((one for one in found if one.obstacle), None):
+        return refused
+    outcome = joint_mle(model).outcome
+    if outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
+        raise Undecided("large_samples.no_unique_maximum")
+    # Lyapunov's condition for each score does not give it for every combination of them.
+    assumed = any(one.assumed for one in found) or not (model.identical or model.previous or len(found) == 1)
+    if assumed:
+        return Growth((say("large_samples.lindeberg"),), assumed=True)
+    return Growth(tuple(dict.fromkeys(step for one in found for step in one.steps)))
+
+
+def estimates(model: Declaration) -> dict[Symbol, Expr]:
+    return {p: mle_of(p, mle(model, p).value) for p in model.params}
+
+
+def supposing(model: Declaration) -> Phrase:
+    """What a statement about the limit takes for granted, as a sentence."""
+    design = "design" if setting(model).assumed else "plain"
+    root = "closed" if joint_mle(model).outcome is Outcome.CLOSED else "root"
+    return phrase(f"large_samples.suppose_{design}_{root}")
+
+
+def _theorem(model: Declaration) -> tuple[Step, ...]:
+    smooth = not any(regularity(model, p).kinked for p in model.params)
+    key = "large_samples.taylor" if smooth else "large_samples.quadratic_mean"
+    return (say("large_samples.score_first"), *setting(model).steps, say(key))
+
+
+def _uses(model: Declaration) -> tuple[Proof, ...]:
+    return (joint_mle(model), *covariance(model).uses)
+
+
+@once
+def limit_law(model: Declaration, target: Expr) -> Proof:
+    """The value is the variance of the normal law that approximates the estimator's, at the sample's size."""
+    if not model.has_params(target) or mentions(target, model.varying) or model.n in symbols_in(target):
+        raise ModelError("a limiting law is that of the MLE of a parameter, or of a function of the parameters")
+    name = model.unused("V", "W", "U").name
+    if (found := setting(model)).obstacle:
+        return found.refusal(model, "limit_law", Named(name, 1 / Info(*[next(iter(model.params))] * 2)))
+    matrix, facts = covariance(model), facts_of(model)
+    slopes = [derivative(target, p) for p in model.params]
+    named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
+    quantity = Named(name, bilinear(named, matrix.quantity.tolist(), named))
+    chain = Chain(quantity).then("large_samples.definition", quantity.body)
+    chain.then("information.bound_insert", bilinear(slopes, matrix.value.tolist(), slopes))
+    value = chain.then("integral.simplify", lowest(model, chain.last)).last
+    if value == 0:
+        raise Undecided("large_samples.no_variance")
+    steps = [*_theorem(model)]
+    if target not in model.params:
+        steps.append(say("large_samples.delta" + "_matrix" * (len(slopes) > 1), target=target))
+    steps += [say("large_samples.so_variance"), *chain.steps]
+    estimator = target.xreplace(estimates(model))
+    conditions = [*matrix.conditions, *_smoothness(model, target, slopes)]
+    if model.identical:
+        claim = TendsToNormal(sqrt(model.n) * (estimator - target), lowest(model, model.n * value))
+    else:
+        claim = TendsToNormal((estimator - target) / sqrt(value), S.One)
+        conditions += [] if target in model.params or facts.positive(value) else [condition(value, "!=", facts)]
+    statement = phrase(
+        "large_samples.limit_law", supposing=supposing(model), estimator=estimator, target=target,
+        variance=Relation(quantity, "=", value),
+    )  # fmt: skip
+    proof = closed(model, "limit_law", quantity, value, statement, conditions=merged(conditions, facts))
+    return replace(proof, conclusion=claim, steps=tuple(steps), uses=_uses(model))
+
+
+def _smoothness(model: Declaration, target: Expr, slopes: list[Expr]) -> list[Relation]:
+    """The delta method needs a derivative at the true value."""
+    facts = facts_of(model)
+    if any(jumps_in(target, p) for p in model.params):
+        raise Undecided("large_samples.target_jumps", target=target)
+    corners = [*switches(target), *(tidy(slope).as_numer_denom()[1] for slope in slopes)]
+    return [condition(c, "!=", facts) for c in corners if not facts.proves(Relation(c, "!=", S.Zero))]
+
+
+@once
+def joint_limit_law(model: Declaration) -> Proof:
+    """The value is the covariance matrix of the normal law that approximates the estimators'."""
+    if (found := setting(model)).obstacle:
+        return found.refusal(model, "limit_law", ImmutableMatrix([mle_of(p) for p in model.params]))
+    matrix = covariance(model)
+    errors = [estimate - p for p, estimate in estimates(model).items()]
+    if model.identical:
+        limit = matrix.value.applyfunc(lambda entry: lowest(model, model.n * entry))
+        claim = TendsToNormal(ImmutableMatrix([sqrt(model.n) * error for error in errors]), limit)
+    else:
+        claim = AllOf(tuple(TendsToNormal(e / sqrt(matrix.value[k, k]), S.One) for k, e in enumerate(errors)))  # type: ignore[assignment]
+    statement = phrase("large_samples.joint_law", supposing=supposing(model), matrix=matrix.value)
+    steps = (*_theorem(model), say("large_samples.invert", matrix.conclusion))
+    return replace(matrix, kind="limit_law", statement=statement, conclusion=claim, steps=steps, uses=_uses(model))

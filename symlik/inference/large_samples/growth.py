@@ -1,0 +1,162 @@
+"""Whether the information piles up as the central limit theorem needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sympy import Add, Expr, Mul, Pow, S, Symbol
+
+from symlik.algebra.rational import coefficients, split_factors, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal
+from symlik.inference.information import information
+from symlik.inference.regularity import one_score
+from symlik.moments.observation import expect
+from symlik.moments.observation.growth import Unclear, limit
+from symlik.moments.observation.randomness import mean_node
+from symlik.moments.observation.scope import Scope, finished
+from symlik.moments.observation.search import is_undefined
+from symlik.proof.claims import Claim, Relation, Tends
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Aggregate, Info, Total, loose_symbols, mentions, outermost
+from symlik.proof.steps import Outcome, Phrase, Proof, Step, Undecided, phrase, say
+
+
+@dataclass(frozen=True)
+class Growth:
+    steps: tuple[Step, ...] = ()
+    """Why the score is asymptotically normal, or why it is not claimed to be."""
+    obstacle: Phrase | None = None
+    evidence: Claim | None = None
+    assumed: bool = False
+    """Whether Lindeberg's condition is left to the design, so that a statement must suppose it."""
+    conditions: tuple[Relation, ...] = ()
+
+    def refusal(self, model: Declaration, kind: str, quantity: Expr, *uses: Proof) -> Proof:
+        statement = phrase("large_samples.not_claimed", reason=self.obstacle)
+        rest = {"conditions": self.conditions, "steps": self.steps, "uses": uses}
+        return Proof(model, kind, quantity, Outcome.IRREGULAR, statement, self.evidence, **rest)  # type: ignore[arg-type]
+
+
+def irregular(entry: Proof) -> Growth:
+    """From an entry of the information that has no value."""
+    return Growth(entry.steps, dict(entry.statement.terms)["reason"], entry.conclusion)
+
+
+@once
+def growth(model: Declaration, parameter: Symbol) -> Growth:
+    entry = information(model, parameter, parameter)
+    if entry.value is None:
+        return irregular(entry)
+    if not model.n.is_Symbol:
+        raise Undecided("large_samples.fixed_size")
+    if model.identical:
+        return Growth((say("large_samples.central_limit"),))
+    if model.previous:
+        return _of_a_chain(model, parameter)
+    share = _moment(model, parameter, 2)
+    if mentions(model.density, model.covariates):
+        if share is not None and not mentions(share, model.covariates) and (bounded := _bounded(model, share)):
+            return bounded
+        return Growth((say("large_samples.lindeberg"),), assumed=True)
+    if share is not None and (bounded := _bounded(model, share)):
+        return bounded
+    return _by_lyapunov(model, parameter, entry.value)
+
+
+def _moment(model: Declaration, parameter: Symbol, power: int) -> Expr | None:
+    """Of one observation's score, given the past. None where it is infinite or rests on a condition."""
+    found = expect(model, finished(one_score(model, parameter), facts_of(model)) ** power)
+    return None if found.conditions else found.value
+
+
+def _of_a_chain(model: Declaration, parameter: Symbol) -> Growth:
+    moments = {power: _moment(model, parameter, power) for power in (2, 4)}
+    if any(value is None or model.varies(value) for value in moments.values()):
+        raise Undecided("large_samples.dependent")
+    score = one_score(model, parameter)
+    second, fourth = (Relation(mean_node(model)(score**power), "=", value) for power, value in moments.items())
+    return Growth((say("large_samples.steady_variance", second), say("large_samples.martingale", fourth)))
+
+
+def _bounded(model: Declaration, share: Expr) -> Growth | None:
+    """The shares have a finite sum if they fall faster than 1/k^2."""
+    k = model.unused("k", "j", "s")
+    weighted = k**2 * share.xreplace({model.index: k})
+    end = S.Zero if _falls_geometrically(model, share) else _limit(model, weighted, k)
+    if end is None or is_undefined(end):
+        return None
+    claim = Tends(weighted, k, S.Infinity, -1, end)
+    step = say("large_samples.shares_vanish", claim, position=k, share=share.xreplace({model.index: k}))
+    return Growth((step,), phrase("large_samples.bounded"), claim)
+
+
+def _falls_geometrically(model: Declaration, share: Expr) -> bool:
+    """Whether it is a rational function of the position and of vanishing powers, which vanishes with the powers."""
+    facts, t = facts_of(model), model.index
+    powers = [power for power in share.atoms(Pow) if t in loose_symbols(power.exp)]
+    for power in powers:
+        line = coefficients(power.exp, [t])
+        if not line or not line.keys() <= {(0,), (1,)} or t in loose_symbols(power.base):
+            return False
+    ratios = {power: power.base ** (2 * power.exp.coeff(t)) for power in powers}
+    if powers and not all(facts.positive(1 - ratio) for ratio in ratios.values()):
+        share = _divided_by_growing_powers(model, share)
+        ratios = {p: p.base ** (2 * p.exp.coeff(t)) for p in share.atoms(Pow) if t in loose_symbols(p.exp)}
+    if not ratios or not all(facts.positive(1 - ratio) for ratio in ratios.values()):
+        return False
+    stand_ins = {power: Symbol(f"{t}'{k}") for k, power in enumerate(sorted(ratios, key=str))}
+    rational = tidy(share.xreplace(stand_ins))
+    if not rational.is_rational_function(t, *stand_ins.values()):
+        return False
+    above, below = (part.xreplace(dict.fromkeys(stand_ins.values(), S.Zero)) for part in rational.as_numer_denom())
+    return tidy(above) == 0 and tidy(below) != 0
+
+
+def _divided_by_growing_powers(model: Declaration, share: Expr) -> Expr:
+    """Lowest terms may write (1/6)^t as a fraction over 6^t. Divide each bracket by its fastest power."""
+    t = model.index
+
+    def parts(term: Expr) -> tuple[Expr, Expr]:
+        """The term's other factors, and its ratio from one position to the next."""
+        rest, powers = split_factors(term, lambda f: f.is_Pow and f.base.is_Rational and f.exp.coeff(t).is_Integer)
+        factors = [] if powers == 1 else Mul.make_args(powers)
+        start = Mul(*(f.base ** (f.exp - t * f.exp.coeff(t)) for f in factors))
+        return rest * start, Mul(*(f.base ** f.exp.coeff(t) for f in factors))
+
+    def power(ratio: Expr) -> Expr:
+        return S.One if ratio == 1 else Pow(ratio, t, evaluate=False)
+
+    rest, whole = parts(share)
+    factors = []
+    for factor in Mul.make_args(rest):
+        base, times = factor.as_base_exp()
+        if base.is_Add and times.is_Integer:
+            terms = [parts(term) for term in base.args]
+            fastest = max(abs(ratio) for _, ratio in terms)
+            base, whole = Add(*(c * power(ratio / fastest) for c, ratio in terms)), whole * fastest**times
+        factors.append(base**times)
+    return Mul(*factors, power(whole))
+
+
+def _limit(model: Declaration, expr: Expr, variable: Symbol) -> Expr | None:
+    try:
+        return limit(expr, Scope(variable, Domain(S.One), facts_of(model)), True)
+    except Unclear:
+        return None
+
+
+def _by_lyapunov(model: Declaration, parameter: Symbol, whole: Expr) -> Growth:
+    fourth, score = _moment(model, parameter, 4), one_score(model, parameter)
+    ratio = None if fourth is None else tidy(normal(model, Total(fourth) / whole**2))
+    if ratio is None or any(outermost(ratio, Aggregate)) or _limit(model, ratio, model.n) != 0:
+        raise Undecided("large_samples.no_lyapunov")
+    ratio = facts_of(model).oriented(ratio)
+    quantity = Total(mean_node(model)(score**4)) / Info(parameter, parameter) ** 2
+    steps = (
+        say("large_samples.fourth_moment", Relation(mean_node(model)(score**4), "=", fourth)),
+        say("large_samples.lyapunov_ratio", Relation(quantity, "=", ratio)),
+        say("large_samples.lyapunov", Tends(ratio, model.n, S.Infinity, -1, S.Zero)),
+    )
+    return Growth(steps)

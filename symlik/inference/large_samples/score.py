@@ -1,0 +1,124 @@
+"""The score as a random variable: its mean, its variance, its limiting law, and its slope."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr, S, Symbol, sqrt
+
+from symlik.algebra.rational import shortest, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import over_sample
+from symlik.inference.information import information
+from symlik.inference.large_samples.growth import growth
+from symlik.inference.likelihood import score, slope
+from symlik.inference.regularity import one_score, regularity
+from symlik.moments.observation import expect
+from symlik.moments.observation.randomness import log_density_node, mean_node
+from symlik.moments.observation.scope import condition
+from symlik.proof.claims import Relation, TendsToNormal
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Expect, Info, Partial, Total, Var
+from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
+
+
+def _not_regular(model: Declaration, kind: str, quantity: Expr, parameter: Symbol) -> Proof | None:
+    verdict = regularity(model, parameter)
+    if verdict.regular:
+        return None
+    statement = phrase("large_samples.no_identity", reason=verdict.obstacle)
+    return Proof(model, kind, quantity, Outcome.IRREGULAR, statement, verdict.evidence, steps=verdict.steps)
+
+
+@once
+def score_mean(model: Declaration, parameter: Symbol) -> Proof:
+    quantity = Expect(Partial(model.log_lik, parameter))
+    if refusal := _not_regular(model, "score_mean", quantity, parameter):
+        return refusal
+    own, term = Partial(log_density_node(model), parameter), one_score(model, parameter)
+    steps = [say("information.one_score", Relation(own, "=", term), parameter=parameter)]
+    try:
+        found = expect(model, term)
+    except Undecided:
+        found = None
+    if found is None or found.conditions or found.value != 0:
+        if found is not None and found.value is None:
+            raise Undecided("large_samples.score_without_mean")
+        steps.append(say("large_samples.under_the_integral", Relation(mean_node(model)(term), "=", S.Zero)))
+    else:
+        steps += [say("large_samples.its_mean"), *found.steps]
+    if model.n != 1:
+        key = "large_samples.means_add_given_past" if model.previous else "large_samples.means_add"
+        steps.append(say(key, Relation(Expect(Total(term)), "=", S.Zero)))
+    statement = phrase("large_samples.score_mean", parameter=parameter)
+    conditions = regularity(model, parameter).conditions
+    return closed(model, "score_mean", quantity, S.Zero, statement, conditions=conditions, steps=tuple(steps))
+
+
+@once
+def score_variance(model: Declaration, parameter: Symbol) -> Proof:
+    quantity, entry = Var(Partial(model.log_lik, parameter)), information(model, parameter, parameter)
+    if entry.value is None:
+        statement = phrase("large_samples.no_identity", reason=dict(entry.statement.terms)["reason"])
+        return replace(entry, kind="score_variance", quantity=quantity, statement=statement)
+    squares = one_score(model, parameter) ** 2
+    chain = Chain(quantity)
+    if model.previous:
+        chain.then("large_samples.uncorrelated", Expect(over_sample(model, Total, squares)))
+    elif model.identical:
+        chain.then("large_samples.variances_add", model.n * Expect(squares))
+    else:
+        chain.then("large_samples.variances_add", over_sample(model, Total, Expect(squares)))
+    chain.then("large_samples.is_information", entry.quantity).then("information.bound_insert", entry.value)
+    steps = (say("large_samples.variance_opening"), *chain.steps)
+    statement = phrase("large_samples.score_variance", parameter=parameter)
+    uses = (score_mean(model, parameter), entry)
+    return closed(
+        model, "score_variance", quantity, entry.value, statement, conditions=entry.conditions, steps=steps, uses=uses
+    )
+
+
+@once
+def score_law(model: Declaration, parameter: Symbol) -> Proof:
+    """The value is the variance of the normal law that approximates the score's."""
+    rate, quantity = Partial(model.log_lik, parameter), Info(parameter, parameter)
+    found = growth(model, parameter)
+    if found.obstacle:
+        return found.refusal(model, "score_law", quantity)
+    variance = score_variance(model, parameter)
+    if variance.value == 0:
+        raise Undecided("large_samples.no_variance")
+    facts = facts_of(model)
+    if model.identical:
+        claim = TendsToNormal(rate / sqrt(model.n), facts.oriented(tidy(variance.value / model.n)))
+    else:
+        claim = TendsToNormal(rate / sqrt(variance.value), S.One)
+    positive = () if model.identical or facts.positive(variance.value) else (condition(variance.value, ">", facts),)
+    key = "large_samples.score_law_assumed" if found.assumed else "large_samples.score_law"
+    statement = phrase(key, parameter=parameter, variance=variance.value)
+    conditions = (*variance.conditions, *positive)
+    return Proof(
+        model, "score_law", quantity, Outcome.CLOSED, statement, claim, variance.value, conditions, found.steps,
+        (variance,),
+    )  # fmt: skip
+
+
+@once
+def observed_information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
+    quantity = -Partial(model.log_lik, first, second)
+    for parameter in (first, second):
+        if refusal := _not_regular(model, "observed_information", quantity, parameter):
+            return refusal
+        if regularity(model, parameter).kinked:
+            raise Undecided("large_samples.kinked", parameter=parameter)
+    rate, facts = score(model, first), facts_of(model)
+    by_terms = slope(model, -rate.steps[1].claim.right if len(rate.steps) > 1 else -rate.value, second)  # type: ignore[union-attr]
+    chain = Chain(quantity).then("large_samples.differentiate_score", by_terms, parameter=second)
+    chain.then("integral.simplify", shortest(by_terms, facts.oriented(tidy(by_terms))))
+    key = "large_samples.observed" if first == second else "large_samples.observed_cross"
+    conditions = (*rate.conditions, *(c for p in (first, second) for c in regularity(model, p).conditions))
+    steps = (say("large_samples.observed_opening"), *chain.steps)
+    return closed(
+        model, "observed_information", quantity, chain.last, phrase(key, first=first, second=second),
+        conditions=tuple(dict.fromkeys(conditions)), steps=steps, uses=(rate,),
+    )  # fmt: skip

@@ -1,0 +1,6 @@
+"""Estimators that maximise something other than the true likelihood, and what they do under the true model."""
+
+from symlik.inference.pseudo.criterion import Criterion, pseudo_estimate, read_objective, read_working
+from symlik.inference.pseudo.sandwich import pseudo_true, sandwich
+
+__all__ = ["Criterion", "pseudo_estimate", "pseudo_true", "read_objective", "read_working", "sandwich"]

@@ -1,0 +1,178 @@
+"""What is maximised in place of the likelihood, and its maximiser."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sympy import Expr, S, Symbol, exp
+
+from symlik.algebra.rational import length
+from symlik.algebra.signs import as_one_sum, facts_of
+from symlik.algebra.sums import over_sample, same
+from symlik.errors import ModelError
+from symlik.inference.highest import Highest, highest
+from symlik.inference.least_squares import least_squares
+from symlik.inference.likelihood import log_density, log_likelihood
+from symlik.moments.observation.search import is_undefined
+from symlik.proof.applied import Role, applied, unknown_estimate
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import Domain
+from symlik.proof.extend import changed, with_known
+from symlik.proof.nodes import Aggregate, Estimate, Total, mentions, outermost
+from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
+from symlik.proof.translate import to_internal
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    truth: Declaration
+    """The true model, which also knows the criterion's constants."""
+    stand_in: Declaration
+    """The model whose log-likelihood is the criterion."""
+    is_law: bool
+    """Whether the stand-in is a working model, and not a bare objective."""
+
+    @property
+    def term(self) -> Expr:
+        """One observation's share."""
+        return log_density(self.stand_in)
+
+
+def read_working(model: Declaration, working: Declaration) -> Criterion:
+    if set(working.support) != set(model.support):
+        raise ModelError(f"the working model must observe {', '.join(map(str, model.support))}, as the true one does")
+    for x, domain in model.support.items():
+        if not _holds(model, working.support[x], domain):
+            raise ModelError(
+                f"the working model's support does not hold every true value of {x}; "
+                "widen it, or give the working log-density as an objective"
+            )
+    roles = {**dict.fromkeys(model.known, "known"), **dict.fromkeys(model.varying, "varying"), model.n: "size"}
+    for symbol in (*working.params, *working.known):
+        if roles.get(symbol, "known") != "known" or (symbol in model.known and symbol in working.params):
+            raise ModelError(f"{symbol} has one role in the true model and another in the working model")
+        if symbol in working.known and symbol in model.params:
+            raise ModelError(f"the working model takes {symbol} as known, but it is a parameter of the true model")
+    if not working.covariates.keys() <= model.covariates.keys() or working.previous.items() - model.previous.items():
+        raise ModelError("the working model's covariates and previous observations must be those of the true model")
+    extra = tuple((s, domain, working.originals[s]) for s, domain in working.known.items() if s not in model.known)
+    truth = with_known(model, extra)
+    stand_in = changed(
+        truth, density=working.density.xreplace({working.index: model.index}), support=working.support,
+        params=working.params, originals=truth.originals | {p: working.originals[p] for p in working.params},
+        previous=working.previous,
+    )  # fmt: skip
+    return Criterion(truth, stand_in, is_law=True)
+
+
+def _holds(model: Declaration, outer: Domain, inner: Domain) -> bool:
+    if outer == inner:
+        return True
+    if outer.values is not None:
+        return inner.values is not None and set(inner.values) <= set(outer.values)
+    return (inner.integer or not outer.integer) and _ends_hold(model, outer, inner)
+
+
+def _ends_hold(model: Declaration, outer: Domain, inner: Domain) -> bool:
+    facts = facts_of(model)
+    for wide, narrow, side, left_out in (
+        (outer.low, inner.low, 1, outer.low_open),
+        (outer.high, inner.high, -1, outer.high_open),
+    ):
+        if not wide.is_infinite:
+            test = facts.positive if left_out and inner.discrete else facts.nonnegative
+            if narrow.is_infinite or not test(side * (narrow - wide)):
+                return False
+    return True
+
+
+def read_objective(model: Declaration, objective: Any) -> Criterion:
+    """One observation's term, or a formula that is linear in sums over the sample."""
+    formula = to_internal(model, objective)
+    if not isinstance(formula, Expr) or formula.is_Matrix or is_undefined(formula) or formula.has(S.ImaginaryUnit):
+        raise ModelError("a pseudo-likelihood is a working Model, or a real formula to be maximised")
+    term = as_one_sum(model, formula) if any(outermost(formula, Aggregate)) else formula
+    if term is None or any(outermost(term, Aggregate)) or not mentions(term, model.random):
+        raise ModelError("the objective must be a term in one observation, or a sum of such terms over the sample")
+    params = {p: domain for p, domain in model.params.items() if mentions(term, [p])}
+    if not params:
+        raise ModelError("the objective holds no parameter")
+    # The objective is defined at every observation, wherever the true support's ends may lie.
+    support = {x: _wide(model, domain) for x, domain in model.support.items()}
+    params = {p: domain if domain.symbols.isdisjoint(model.params.keys() - params) else _wide(model, domain)
+              for p, domain in params.items()}  # fmt: skip
+    return Criterion(model, changed(model, density=exp(term, evaluate=False), params=params, support=support), False)
+
+
+def _wide(model: Declaration, domain: Domain) -> Domain:
+    low, high = (model.has_params(end) for end in (domain.low, domain.high))
+    if not (low or high):
+        return domain
+    ends = S.NegativeInfinity if low else domain.low, S.Infinity if high else domain.high
+    return Domain(*ends, low or domain.low_open, high or domain.high_open, domain.integer)
+
+
+def objective_at(criterion: Criterion, *values: Expr) -> Expr:
+    model = criterion.stand_in
+    moved = dict(zip(model.params, values, strict=True))
+    return applied(Role.OBJECTIVE, over_sample(model, Total, criterion.term.xreplace(moved)), *values)
+
+
+@once
+def maximised(model: Declaration, criterion: Criterion) -> Highest:
+    if criterion.stand_in.edge_params:
+        raise Undecided("pseudo.moving_support")
+    found = highest(criterion.stand_in, lambda *values: objective_at(criterion, *values))
+    for parameter, estimate in found.estimates.items() if not model.identical else ():
+        if (short := _as_least_squares(model, parameter, estimate.body)) is not None:
+            step = say("pseudo.least_squares", Relation(estimate.body, "=", short))
+            estimates = found.estimates | {parameter: Estimate(parameter.name, short, "tilde")}
+            found = found._replace(estimates=estimates, steps=(*found.steps, step))
+    return found
+
+
+def _as_least_squares(model: Declaration, parameter: Symbol, value: Expr) -> Expr | None:
+    """The least-squares formula keeps a design's weights as they are written, so it reads better where it is equal."""
+    with suppress(Undecided):
+        short = least_squares(model, parameter).value if parameter in model.params else None
+        if short is not None and length(short) < length(value) and same(model, short, value):
+            return short
+    return None
+
+
+@once
+def _joint(model: Declaration, criterion: Criterion) -> Proof:
+    stand_in, found = criterion.stand_in, maximised(model, criterion)
+    if found.outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
+        raise Undecided("pseudo.no_maximum")
+    head = objective_at(criterion, *stand_in.params)
+    written = Relation(head, "=", log_likelihood(stand_in).value)
+    opening = say("pseudo.working" if criterion.is_law else "pseudo.objective", written, density=stand_in.density)
+    shown = tuple(Relation(estimate, "=", estimate.body) for estimate in found.estimates.values())
+    statement = phrase("pseudo.estimate" if shown else "pseudo.implicit", estimator=shown, written=written)
+    first = next(iter(found.estimates.values()), unknown_estimate(next(iter(stand_in.params))))
+    # The parameters range over the working model's sets. A bare objective is no law, and keeps the true model's.
+    home = stand_in if criterion.is_law else model
+    steps = (opening, *(step for step in found.steps if step.reason.key != "maximum.concave_by_information"))
+    return Proof(
+        home, "pseudo_estimate", first, found.outcome, statement, found.conclusion, first.body if shown else None,
+        found.conditions, steps,
+    )  # fmt: skip
+
+
+@once
+def pseudo_estimate(model: Declaration, criterion: Criterion, parameter: Symbol) -> Proof:
+    joint = _joint(model, criterion)
+    if len(criterion.stand_in.params) == 1:
+        return joint
+    if joint.value is None:
+        return replace(joint, quantity=unknown_estimate(parameter))
+    estimate: Estimate = maximised(model, criterion).estimates[parameter]
+    statement = phrase("pseudo.part", parameter=parameter, estimator=Relation(estimate, "=", estimate.body))
+    return Proof(
+        joint.model, "pseudo_estimate", estimate, Outcome.CLOSED, statement, joint.conclusion, estimate.body,
+        joint.conditions, uses=(joint,),
+    )  # fmt: skip

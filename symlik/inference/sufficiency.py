@@ -1,0 +1,159 @@
+"""Sufficient statistics by factorisation, and the exponential-family form."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sympy import Add, Expr, ImmutableMatrix, Mul, Rel, S, exp
+
+from symlik.algebra.logs import expand_logs, gather_logs, split_powers
+from symlik.algebra.rational import length, shortest, split_factors, split_terms, tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import over_sample, product, separated, total
+from symlik.inference.edges import edge_conditions
+from symlik.inference.likelihood import facing, log_density
+from symlik.inference.regularity import regularity
+from symlik.moments.observation.randomness import log_density_node
+from symlik.proof.claims import AllOf, FreeOf, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Density, Indicator, Named, Total, loose_symbols, mentions, outermost
+from symlik.proof.steps import Outcome, Proof, Undecided, closed, phrase, say
+
+
+class Separation(NamedTuple):
+    """log f = sum of weight * statistic, plus `level`, plus `carrier`."""
+
+    weights: dict[Expr, Expr]
+    """For each function of the observation, the function of the parameters that multiplies it."""
+    level: Expr
+    """What holds parameters but nothing random."""
+    carrier: Expr
+    """What holds no parameter."""
+
+    @property
+    def exponent(self) -> Expr:
+        return Add(*(weight * statistic for statistic, weight in self.weights.items()), self.level)
+
+
+@once
+def separation(model: Declaration) -> Separation:
+    term = log_density(model)
+    found = _separated(model, term) or _separated(model, expand_logs(term, facts_of(model), factor_sums=True))
+    if found is None:
+        raise Undecided("sufficiency.entangled")
+    return found
+
+
+def _separated(model: Declaration, term: Expr) -> Separation | None:
+    facts = facts_of(model)
+    carrier, rest = split_terms(term, model.has_params)
+    weights: dict[Expr, Expr] = {}
+    level = S.Zero
+    for weight, statistic in (pair for part in Add.make_args(rest) for pair in _pairs(model, part)):
+        if loose_symbols(statistic).isdisjoint(model.random):
+            level += weight * statistic
+        elif model.has_params(statistic):
+            return None
+        else:
+            weights[statistic] = weights.get(statistic, S.Zero) + weight
+    kept: dict[Expr, Expr] = {}
+    for statistic, weight in weights.items():
+        constant, weight = split_terms(weight, model.has_params)
+        carrier += constant * statistic
+        if not model.has_params(short := facts.oriented(tidy(weight))):
+            carrier += short * statistic
+            continue
+        # Statistics whose weights are proportional matter only through one combination.
+        ratios = {other: tidy(short / other) for other in kept}
+        shared = next((other for other, ratio in ratios.items() if not model.has_params(ratio)), None)
+        if shared is None:
+            kept[shortest(weight, short)] = statistic
+        else:
+            kept[shared] += ratios[shared] * statistic
+    constant, level = split_terms(level, model.has_params)
+    ordered = sorted(kept.items(), key=lambda pair: length(pair[1]))
+    return Separation({statistic: weight for weight, statistic in ordered}, level, carrier + constant)
+
+
+def _pairs(model: Declaration, term: Expr) -> list[tuple[Expr, Expr]]:
+    """A bracket that holds no parameter stays whole, unless it is a line in the observation."""
+    weight, statistic = split_factors(term, model.varies)
+    if loose_symbols(statistic).isdisjoint(model.random):
+        return [(S.One, term)]
+    if not model.has_params(statistic) and not statistic.is_Add and not any(outermost(statistic, Indicator)):
+        scale, body = facing(model, statistic)
+        if not any(factor.is_Add for factor in Mul.make_args(body)):
+            return [(weight * scale, body)]
+    return separated(model, term)
+
+
+def _labels(model: Declaration, letters: tuple[str, ...], count: int) -> list[str]:
+    letter = model.unused(*letters).name
+    return [letter] if count == 1 else [f"{letter}_{k + 1}" for k in range(count)]
+
+
+def _column(entries: list[Expr]) -> Expr:
+    return entries[0] if len(entries) == 1 else ImmutableMatrix(entries)
+
+
+@once
+def sufficient(model: Declaration) -> Proof:
+    parts, edges, facts = separation(model), edge_conditions(model), facts_of(model)
+    extremes = [side for edge in edges for side in (edge.left, edge.right) if mentions(side, model.random)]
+    if any(map(model.has_params, extremes)):
+        raise Undecided("sufficiency.entangled")
+    sums = {statistic: over_sample(model, Total, statistic) for statistic in parts.weights}
+    values = list(dict.fromkeys([*sums.values(), *extremes]))
+    if not values:
+        raise Undecided("sufficiency.no_statistic")
+    labels = _labels(model, ("T", "S", "U"), len(values))
+    names = {value: Named(label, value) for label, value in zip(labels, values, strict=True)}
+    exponent = Add(*(w * names[sums[t]] for t, w in parts.weights.items()), total(model, parts.level))
+    marks = (Rel(names.get(e.left, e.left), names.get(e.right, e.right), e.op, evaluate=False) for e in edges)
+    through = Mul(split_powers(exp(exponent, evaluate=False), facts), *map(Indicator, marks))
+    free = product(model, _exponential(model, parts.carrier))
+    claim = Relation(model.lik, "=", Mul(through, free))
+    steps = [say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier))]
+    steps += [say("sufficiency.edges", edges=edges)] if edges else []
+    definitions = tuple(Relation(name, "=", value) for value, name in names.items())
+    steps.append(say("sufficiency.multiply", claim, definitions=definitions))
+    if free == 1:
+        steps.append(say("sufficiency.only_through", statistics=tuple(names.values())))
+    else:
+        free_of = FreeOf(free, tuple(model.params))
+        steps.append(say("sufficiency.factors", free_of, free=free, statistics=tuple(names.values())))
+    statement = phrase("sufficiency.one" if len(values) == 1 else "sufficiency.several", statistic=definitions)
+    quantity = _column(list(names.values()))
+    return Proof(model, "sufficient", quantity, Outcome.CLOSED, statement, claim, _column(values), steps=tuple(steps))
+
+
+def _exponential(model: Declaration, logarithm: Expr) -> Expr:
+    return split_powers(exp(logarithm, evaluate=False), facts_of(model)) if logarithm != 0 else S.One
+
+
+@once
+def exponential_family(model: Declaration) -> Proof:
+    quantity = Density(*model.support, *model.params)
+    for parameter in model.params:
+        if parameter in model.edge_params:
+            verdict, statement = regularity(model, parameter), phrase("sufficiency.moving", parameter=parameter)
+            return Proof(
+                model, "exponential_family", quantity, Outcome.NONEXISTENT, statement, verdict.evidence,
+                steps=verdict.steps,
+            )  # fmt: skip
+    parts = separation(model)
+    if not parts.weights:
+        raise Undecided("sufficiency.no_statistic")
+    labels = _labels(model, ("eta", "xi", "zeta"), len(parts.weights))
+    natural = [Named(label, weight) for label, weight in zip(labels, parts.weights.values(), strict=True)]
+    normaliser = Named(model.unused("A", "B", "K").name, gather_logs(-parts.level))
+    exponent = Add(*map(Mul, natural, parts.weights), -normaliser if parts.level != 0 else 0)
+    carrier = _exponential(model, parts.carrier)
+    value = Mul(carrier, exp(exponent, evaluate=False))
+    definitions = [Relation(name, "=", name.body) for name in (*natural, normaliser) if name.body != 0]
+    steps = (
+        say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier)),
+        say("sufficiency.read_off", AllOf(tuple(definitions)), statistics=tuple(parts.weights)),
+    )
+    statement = phrase("sufficiency.family", definitions=tuple(definitions), natural=tuple(natural))
+    return closed(model, "exponential_family", quantity, value, statement, steps=steps)

@@ -1,0 +1,158 @@
+"""A posterior, and a hierarchy of two levels: the questions that can be asked about them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sympy import Expr, Symbol
+
+from symlik.derivation import Derivation, derived
+from symlik.errors import ModelError, NoResultError
+from symlik.inference.bayes import levels, posterior
+from symlik.inference.bayes.mode import mode
+from symlik.inference.bayes.prior import Source, read_prior, resolved
+from symlik.limits import bounded
+from symlik.proof.applied import UNKNOWN, Role, applied, unknown_estimate
+from symlik.proof.declaration import Declaration
+from symlik.proof.declare import Sets
+from symlik.proof.extend import read_constants, with_known
+from symlik.proof.nodes import mentions
+from symlik.proof.steps import Proof, Undecided
+from symlik.proof.translate import parameter_named, to_internal
+
+if TYPE_CHECKING:
+    from symlik.model import Model
+    from symlik.pictures import Picture
+
+
+@dataclass(frozen=True, repr=False)
+class Posterior:
+    """The law of the parameters given the sample. With several parameters, name the one that a question is about."""
+
+    model: Declaration
+    prior: Source
+
+    def __repr__(self) -> str:
+        return f"<Posterior of {', '.join(str(self.model.originals[p]) for p in self.model.params)}>"
+
+    def density(self, parameter: Any = None) -> Derivation:
+        """The outcome is `nonexistent` where the posterior is improper."""
+        if parameter is not None:
+            parameter = parameter_named(self.model, parameter)
+        alone = () if parameter is None or len(self.model.params) == 1 else (parameter,)
+        return self._derived(Role.POSTERIOR, tuple(alone or self.model.params), posterior.density, *alone)
+
+    def mean(self, target: Any = None) -> Derivation:
+        """Of a parameter, or of a function of the parameters."""
+        goal = self._target(target)
+        return self._derived(Role.POSTERIOR_MEAN, (goal,), posterior.mean, goal)
+
+    def variance(self, target: Any = None) -> Derivation:
+        goal = self._target(target)
+        return self._derived(Role.POSTERIOR_VARIANCE, (goal,), posterior.variance, goal)
+
+    def mode(self, parameter: Any = None) -> Derivation:
+        """Where the one parameter's own posterior density is highest."""
+        symbol = parameter_named(self.model, parameter)
+        return derived(self.model, "posterior_mode", unknown_estimate(symbol), mode, self.prior, symbol)
+
+    def marginal_likelihood(self) -> Derivation:
+        """The density of the sample with the parameters integrated out, under the normalised prior."""
+        quantity = applied(Role.MARGINAL, UNKNOWN)
+        return derived(self.model, "marginal_likelihood", quantity, posterior.marginal_likelihood, self.prior)
+
+    def plot(self, values: Any) -> Picture:
+        """The prior beside the posterior, at these data and hyperparameters. It needs no closed form."""
+        from symlik.pictures.densities import prior_and_posterior
+
+        model = self.model
+        if len(model.params) > 1:
+            raise ModelError("the prior and the posterior are drawn for a model with one parameter")
+        try:
+            prior = bounded(lambda: resolved(model, self.prior)).everywhere
+        except Undecided:
+            raise NoResultError("there is no formula for the prior, so there is nothing to draw") from None
+        ((parameter, domain),) = model.params.items()
+        proof = self.density().proof
+        closed = proof.value is not None and not model.edge_params and not proof.conditions
+        return prior_and_posterior(
+            model, prior, proof.value if closed else model.lik * prior, parameter, domain, values
+        )
+
+    def _target(self, target: Any) -> Expr:
+        if not isinstance(target, Expr):
+            return parameter_named(self.model, target)
+        goal = to_internal(self.model, target)
+        if not self.model.has_params(goal) or mentions(goal, self.model.varying):
+            raise ModelError(f"{target} is not a function of the parameters")
+        return goal
+
+    def _derived(self, role: Role, of: tuple[Expr, ...], derive: Callable[..., Proof], *arguments: Any) -> Derivation:
+        kind = "posterior_density" if role is Role.POSTERIOR else role.value
+        return derived(self.model, kind, applied(role, UNKNOWN, *of), derive, self.prior, *arguments)
+
+
+@dataclass(frozen=True, repr=False)
+class Hierarchy:
+    """Each observation has its own value of the parameter, and these are independent draws from one prior.
+
+    Results about one unit are for unit number j (or another letter, if the model uses that one).
+    """
+
+    levels: levels.Levels
+    as_model: Callable[[Declaration], Model]
+
+    def __repr__(self) -> str:
+        return f"<Hierarchy with the hyperparameters {', '.join(str(h[2]) for h in self.levels.hyper)}>"
+
+    def marginal_density(self) -> Derivation:
+        """The density of one observation, with its own parameter integrated out."""
+        unit = self.levels.unit
+        return derived(unit, "marginal_density", applied(Role.MARGINAL, UNKNOWN), levels.marginal_density, self.levels)
+
+    def marginal(self) -> Model:
+        """The model with that density, whose parameters are the hyperparameters: its MLE and its fit are theirs."""
+        density = self.marginal_density()
+        if density.proof.value is None or density.conditions:
+            raise NoResultError(f"there is no marginal model. {density.reason}")
+        return self.as_model(bounded(lambda: levels.marginal_model(self.levels.unit, self.levels)))
+
+    def unit(self) -> Posterior:
+        """One unit's posterior from its own observation, with the hyperparameters taken as known."""
+        return Posterior(self.levels.unit, self.levels.prior)
+
+    def empirical_bayes(self, parameter: Any = None) -> Derivation:
+        """A unit's posterior mean, at the hyperparameters that maximise the marginal likelihood."""
+        symbol = self._parameter(parameter)
+        quantity = unknown_estimate(symbol)
+        return derived(self.levels.unit, "empirical_bayes", quantity, levels.empirical_bayes, self.levels, symbol)
+
+    def mean(self, hyperprior: Any, parameter: Any = None) -> Derivation:
+        """A unit's posterior mean given all the observations, under a prior on the hyperparameters."""
+        return self._averaged(Role.POSTERIOR_MEAN, hyperprior, parameter)
+
+    def variance(self, hyperprior: Any, parameter: Any = None) -> Derivation:
+        return self._averaged(Role.POSTERIOR_VARIANCE, hyperprior, parameter)
+
+    def _parameter(self, given: Any) -> Symbol:
+        return parameter_named(self.levels.unit, given)
+
+    def _averaged(self, role: Role, hyperprior: Any, parameter: Any) -> Derivation:
+        symbol, top = self._parameter(parameter), read_prior(self.marginal().declaration, hyperprior)
+        unit, spread = self.levels.unit, role is Role.POSTERIOR_VARIANCE
+        quantity = applied(role, UNKNOWN, symbol)
+        return derived(unit, role.value, quantity, levels.averaged, self.levels, symbol, top, spread)
+
+
+def make_posterior(model: Declaration, prior: Any, known: Sets | None) -> Posterior:
+    model = with_known(model, read_constants(model, known))
+    return Posterior(model, bounded(lambda: read_prior(model, prior)))
+
+
+def make_levels(model: Declaration, prior: Any, params: Sets, known: Sets | None) -> levels.Levels:
+    model = with_known(model, read_constants(model, known))
+    hyper = read_constants(model, params, "params")
+    whole = with_known(model, hyper)
+    return levels.levels_of(whole, bounded(lambda: read_prior(whole, prior)), hyper)

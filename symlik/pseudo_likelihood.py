@@ -1,0 +1,62 @@
+"""A pseudo-likelihood, and the questions that can be asked about its estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sympy import Symbol
+
+from symlik.derivation import Derivation, derived
+from symlik.errors import ModelError
+from symlik.estimator import Estimator, _target
+from symlik.inference import pseudo
+from symlik.inference.properties import Subject
+from symlik.proof.applied import unknown_estimate
+from symlik.proof.steps import Proof
+from symlik.proof.translate import parameter_named
+
+
+@dataclass(frozen=True, repr=False)
+class PseudoLikelihood:
+    """Parameters are those of the working model or the objective. Every moment is taken under the true model."""
+
+    criterion: pseudo.Criterion
+
+    def __repr__(self) -> str:
+        stand_in = self.criterion.stand_in
+        return f"<PseudoLikelihood in {', '.join(str(stand_in.originals[p]) for p in stand_in.params)}>"
+
+    def estimate(self, parameter: Any = None) -> Derivation:
+        """The maximiser."""
+        return self._derived("pseudo_estimate", pseudo.pseudo_estimate, parameter)
+
+    def estimator(self, parameter: Any = None, of: Any = None) -> Estimator:
+        """The maximiser with its exact moments. Its target is the true parameter of the same name, or else `of`."""
+        model, symbol = self.criterion.truth, self._parameter(parameter)
+        if of is None and symbol not in model.params:
+            raise ModelError(f"the true model has no parameter {symbol}, so say what is estimated, with `of`")
+        proof = self.estimate(parameter).proof
+        return Estimator(model, Subject(proof.quantity, symbol if of is None else _target(model, of), proof))
+
+    def bias(self, parameter: Any = None, of: Any = None) -> Derivation:
+        """Exact, at every sample size."""
+        return self.estimator(parameter, of).bias()
+
+    def pseudo_true(self, parameter: Any = None) -> Derivation:
+        """The value at which the estimating equations hold on average."""
+        return self._derived("pseudo_true", pseudo.pseudo_true, parameter)
+
+    def sandwich(self, parameter: Any = None) -> Derivation:
+        """The variance of the estimator's linear approximation about that value."""
+        return self._derived("sandwich", pseudo.sandwich, parameter)
+
+    def _parameter(self, given: Any) -> Symbol:
+        return parameter_named(self.criterion.stand_in, given)
+
+    def _derived(self, kind: str, derive: Callable[..., Proof], parameter: Any) -> Derivation:
+        symbol = self._parameter(parameter)
+        model = self.criterion.truth
+        quantity = model.unused("V", "W") if kind == "sandwich" else unknown_estimate(symbol)
+        return derived(model, kind, quantity, derive, self.criterion, symbol)
