@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
@@ -108,7 +109,7 @@ def _pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
 @contextmanager
 def _progress_line() -> Iterator[Callable[[str], None]]:
     """Say on one line of a terminal what is being done, and clear it at the end."""
-    shown = click.get_text_stream("stderr").isatty()
+    shown = sys.stderr.isatty()
 
     def show(doing: str) -> None:
         if shown:

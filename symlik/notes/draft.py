@@ -12,7 +12,7 @@ from sympy import Basic
 
 from symlik.derivation import Derivation
 from symlik.errors import OutputError
-from symlik.limits import OutOfTimeError, time_limit
+from symlik.limits import time_limit
 from symlik.notes.topics import TOPICS
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Proof, phrase
@@ -79,7 +79,7 @@ class Draft:
                 derivation = next(derivations, None)
             if derivation is None:
                 return True
-            self.result(derivation.proof)
+            self.result(derivation.shown)
         self.exposition.blocks.append(Paragraph((self.style.words["notes.no_time"],)))
         return False
 
@@ -94,7 +94,7 @@ class Draft:
 
     def trusted(self, derivation: Derivation) -> Proof:
         """A formula that is quoted or put to numbers must have passed its check too."""
-        proof = derivation.proof
+        proof = derivation.shown
         if proof.outcome is not Outcome.CLOSED:
             raise OutputError(f"the notes quote a result that has no formula. {derivation.reason}")
         if objection := self.audit(proof).objection:
@@ -129,11 +129,9 @@ class Draft:
         return time_limit(min(max(self._deadline - time.monotonic(), 0.5), _SHARE * self.seconds))
 
     def _verified(self, proof: Proof) -> Audit:
-        try:
-            with self._limit():
-                report = Derivation(proof).verify()
-        except OutOfTimeError:
-            return Audit(phrase("notes.not_checked"))
+        with self._limit():
+            report = Derivation(proof).verify()
         if not report:
             return Audit(phrase("notes.failed" if report.failed else "notes.not_checked"))
-        return Audit(unchecked=tuple(check.step for check in report.unchecked))
+        steps = tuple(check.step for check in report.unchecked if check.step)
+        return Audit(None, steps, tuple(check.proof for check in report.unchecked if check.step is None))

@@ -47,6 +47,7 @@ class Notes:
         language: str | Path = "en",
         detail: str = "usual",
         notation: Notation = STANDARD,
+        call: Mapping[str, str] | None = None,
         seconds: float = SECONDS_PER_MODEL,
     ) -> None:
         if not isinstance(notation, Notation):
@@ -55,11 +56,12 @@ class Notes:
             raise OutputError(f"`seconds` must be a positive number, not {seconds!r}")
         self.title = () if title is None else (_words(title),)
         self.byline = tuple((_words(line),) for line in (author, date) if line is not None)
-        self.style = Style(notation, Catalogue(language), choice("detail", detail, DETAILS))
+        names = {f"notes.{choice('call', kind, PASSAGES)}": str(name) for kind, name in (call or {}).items()}
+        self.style = Style(notation, Catalogue(language, names), choice("detail", detail, DETAILS))
         self.seconds = seconds
         self._options: dict[str, Any] = {
             "title": title, "author": author, "date": date, "language": language, "detail": detail,
-            "notation": notation, "seconds": seconds,
+            "notation": notation, "call": call, "seconds": seconds,
         }  # fmt: skip
         self._parts: list[Callable[[Draft], object]] = []
 
@@ -224,7 +226,7 @@ def notes_of(model: Model, *, topics: Sequence[str] = USUAL, name: str | None = 
 def _add(draft: Draft, item: Any) -> None:
     if isinstance(item, Derivation):
         draft.turn_to(item.proof.model)
-        draft.result(item.proof)
+        draft.result(item.shown)
     elif isinstance(item, Estimator):
         draft.turn_to(item.model)
         origin = [Derivation(item.origin)] if item.origin else []

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from sympy import Expr, Mul, Poly, Pow, Rational, S, Symbol, binomial, sqrt
+from sympy import Expr, Mul, Poly, Pow, S, Symbol, binomial, sqrt
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import length, tidy
@@ -274,6 +274,7 @@ def _unsigned(product: Expr) -> Expr:
 
 
 def _root(variance: Expr) -> Expr:
-    """Kept whole where SymPy's way of pulling squares out would make it longer."""
+    """The root of 2/5 stays whole, where SymPy would make it sqrt(10)/5."""
     root = sqrt(variance)
-    return root if not isinstance(variance, Rational) or len(str(root)) <= 10 else Pow(variance, S.Half, evaluate=False)
+    split = variance.is_Rational and not root.is_Rational and 1 not in (variance.p, variance.q)
+    return Pow(variance, S.Half, evaluate=False) if split else root

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,7 +25,8 @@ def _entries(file: Path) -> dict[str, str]:
 class Catalogue:
     """A language that comes with symlik, or a folder of the same form. English fills its gaps."""
 
-    def __init__(self, language: str | Path = "en") -> None:
+    def __init__(self, language: str | Path = "en", overrides: Mapping[str, str] | None = None) -> None:
+        self.overrides = dict(overrides or {})
         own = sorted(folder.name for folder in PROSE.iterdir() if folder.is_dir())
         if language in own:
             self.folder = PROSE / language
@@ -37,7 +39,7 @@ class Catalogue:
 
     def get(self, key: str) -> str | None:
         topic, _, name = key.partition(".")
-        found = _entries(self.folder / f"{topic}.toml").get(name)
+        found = self.overrides.get(key, _entries(self.folder / f"{topic}.toml").get(name))
         return _entries(PROSE / "en" / f"{topic}.toml").get(name) if found is None else found
 
     def __getitem__(self, key: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from symlik.errors import OutputError
 from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Figure, Table
+from symlik.proof.nodes import Estimate, Partial, outermost, symbols_in
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
 from symlik.render.document import Block, Grid, Paragraph, Passage, Picture, Reference, Style
 from symlik.render.formula import latex
@@ -29,6 +30,8 @@ class Audit:
     objection: Phrase | None = None
     """Why the result must be left out, as a clause."""
     unchecked: tuple[Step, ...] = ()
+    unconfirmed: tuple[Proof, ...] = ()
+    """Lemmas whose own conclusions could not be checked."""
 
 
 class Exposition:
@@ -67,11 +70,13 @@ class Exposition:
             self._once(proof, proof.statement)
             return False
         if objection := self.audit(proof).objection:
-            self._once(proof, phrase("notes.left_out", quantity=proof.quantity, reason=objection))
+            self._once(proof, _left_out(proof, objection))
             return False
         for earlier in proof.with_lemmas():
             needed = earlier is proof or self.style.detail != "results"
-            if needed and earlier not in self._citations:
+            if needed and earlier not in self._citations and earlier in self.audit(proof).unconfirmed:
+                self._once(earlier, _left_out(earlier, phrase("notes.not_checked")))
+            elif needed and earlier not in self._citations:
                 self._give(earlier, asked=earlier is proof, unchecked=self.audit(proof).unchecked)
         return True
 
@@ -84,7 +89,8 @@ class Exposition:
 
     def solution(self, proof: Proof) -> None:
         """The proof and its new lemmas as one passage, each argument followed by what it has shown."""
-        if objection := self.audit(proof).objection:
+        audit = self.audit(proof)
+        if objection := audit.objection or (audit.unconfirmed and phrase("notes.not_checked")):
             raise OutputError(
                 f"the {proof.kind} cannot be set as an exercise, because {self.style.words[objection.key]}"
             )
@@ -98,7 +104,7 @@ class Exposition:
                 if not running:
                     paragraphs.append(narrator.statement(earlier))
                 paragraphs += narrator.argument(steps) + narrator.argument(earlier.remarks)
-            self._citations.setdefault(earlier, phrase("notes.cite_exercise", number=number))
+            self._citations.setdefault(earlier, self._citation("exercise", number))
         self.passage("solution", paragraphs)
 
     def exhibit(self, exhibit: Table | Figure) -> None:
@@ -117,10 +123,17 @@ class Exposition:
         self._left_out.add(proof)
         if (proof.model, words) not in self._said:
             self._said.add((proof.model, words))
-            self.say(proof.model, words)
+            self.blocks.append(
+                self.question(proof.model, words)
+                if proof.value is not None
+                else self.narrator(proof.model).paragraph(words)
+            )
 
     def _cite(self, proof: Proof) -> Phrase:
         return self._citations.get(proof) or phrase("notes.result_above")
+
+    def _citation(self, kind: str, number: Reference | str) -> Phrase:
+        return phrase("notes.cite", name=self.style.words[f"notes.{kind}"], number=number)
 
     def _next(self, counter: str) -> str:
         self._counts[counter] += 1
@@ -146,7 +159,7 @@ class Exposition:
             kind, number = "lemma" if proof.kind == "lemma" else "proposition", self._next("result")
             label = self._label(proof)
             self.blocks.append(Passage(kind, (narrator.statement(proof),), number, label))
-            self._citations[proof] = phrase(f"notes.cite_{kind}", number=Reference(label, number))
+            self._citations[proof] = self._citation(kind, Reference(label, number))
             if proved:
                 self.blocks.append(Passage("proof", tuple(narrator.argument(proof.steps))))
         if proof.remarks and (remarks := narrator.argument(proof.remarks)):
@@ -168,15 +181,23 @@ class Exposition:
         return label if count == "1" else f"{label}-{count}"
 
 
+def _left_out(proof: Proof, objection: Phrase) -> Phrase:
+    return phrase("notes.left_out", quantity=proof.quantity, reason=objection)
+
+
 def slug(proof: Proof) -> str:
-    """A name for a result that does not depend on what else the document holds, or on its notation."""
-    subject = latex(proof.model, proof.quantity, inline=True) if proof.kind not in _RUNNING[:3] else ""
-    subject = re.sub(
-        r"\\(operatorname\{\w+\}|(begin|end)\{\w+\}|hat|ell|frac|partial|math\w+|big[lr])|I_", " ", subject
-    )
-    if proof.kind == "score":
-        subject = subject.split("(")[0] if len(proof.model.params) > 1 else ""
-    words = re.findall(
-        "[A-Za-z0-9]+", subject.replace("^", "").replace("n(", "(" if proof.kind == "information" else "n(")
-    )
+    """A name for a result that depends neither on what else the document holds nor on its notation."""
+    model, quantity = proof.model, proof.quantity
+    estimates = [] if quantity.is_Matrix else list(outermost(quantity, Estimate))
+    if proof.kind == "lemma":
+        subject = [latex(model, quantity, inline=True).replace(r"\operatorname", "")]
+    elif len(model.params) == 1 or quantity.is_Matrix or proof.kind in ("likelihood", "log_likelihood", "kernel"):
+        subject = []
+    elif estimates:
+        subject = [estimate.label for estimate in estimates]
+    else:
+        about = quantity.args[1:] if isinstance(quantity, Partial) else [quantity]
+        subject = [p.name for p in model.params if any(p in symbols_in(part) for part in about)]
+    subject += ["tilde"] * any(estimate.mark != "hat" for estimate in estimates)
+    words = re.findall("[A-Za-z0-9]+", " ".join(dict.fromkeys(subject)).replace("^", ""))
     return "-".join([proof.kind.replace("_", "-"), *words[:6]])

@@ -72,6 +72,12 @@ class Notation:
             r"\Prob": r"\mathbb{P}" if blackboard else r"\operatorname{P}",
         }
 
+    def respelled(self, latex: str) -> str:
+        """Mathematics that a catalogue spells in the standard notation."""
+        latex = re.sub(r"\\log(?![A-Za-z])", rf"\\{self.log}", latex).replace(r"\operatorname{E}", r"\E")
+        opening, closing = self.expectation_brackets
+        return re.sub(r"\\E\[([^][]*)\]", rf"\\E{opening}\1{closing}", latex)
+
     def expanded(self, latex: str) -> str:
         """The formula with no macro of ours in it, for a document whose preamble we do not write."""
         macros = self.macros

@@ -95,7 +95,7 @@ class Phraser:
             if part["emphasis"]:
                 pieces.append(Emphasis(part["emphasis"]))
             elif part["math"]:
-                pieces.append(self._fixed(part["math"], terms, may_display))
+                pieces.append(self._fixed(self.style.notation.respelled(part["math"]), terms, may_display))
             elif (name := part["braced"] or part["name"]) == "display":
                 shown = terms.get("display", terms["claim"])
                 apart = may_display and not ("display" not in terms and self.is_brief(shown))

@@ -14,7 +14,12 @@ from symlik.render.notation import STANDARD, Notation
 
 
 def latex(
-    model: Declaration, expr: Basic | Claim, notation: Notation = STANDARD, *, inline: bool = False, random: bool = False
+    model: Declaration,
+    expr: Basic | Claim,
+    notation: Notation = STANDARD,
+    *,
+    inline: bool = False,
+    random: bool = False,
 ) -> str:
     """An expression or relation, in LaTeX that needs only amsmath and amssymb."""
     printer, at = Printer(model, notation), Place(inline=inline, random=random)

@@ -256,10 +256,10 @@ class Printer(FunctionPrinter):
         return name + self.bracketed(f"{observed}; {self.listed(node.args[count:], at.small)}", at.small)
 
     def _Lik(self, node: Lik, at: Place) -> str:
-        return self.call(self.likelihood, node.args, at.small)
+        return self.call(self.likelihood, node.args, at)
 
     def _LogLik(self, node: LogLik, at: Place) -> str:
-        return self.call(self.log_likelihood, node.args, at.small)
+        return self.call(self.log_likelihood, node.args, at)
 
     def _primed(self, node: Expr) -> str | None:
         """The l' of l'(p), where a derivative can be written with primes."""

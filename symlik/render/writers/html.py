@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from base64 import b64encode
 from collections.abc import Iterable
-from html import escape
-from xml.etree.ElementTree import tostring
+from html import escape, unescape
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
@@ -53,6 +53,7 @@ table { margin: 0.3em auto; border-collapse: collapse; }
 .grid tr > :first-child { text-align: left; }
 img { max-width: 100%; background: white; }
 """
+_WIDE_SIGNS = ("⟺", "⟹", ";")
 _ENTITY = re.compile(r"&amp;(#x[0-9A-Fa-f]+;)")
 _ESCAPED_NAME = re.compile(r"\\(?:text|mathrm|operatorname)\{(?:[^{}\\]|\\[A-Za-z]+\{[^{}]*\}|\\.|\{\})*\}")
 
@@ -76,9 +77,28 @@ def _mathml(latex: str, style: Style, display: bool = False) -> str:
         if found := re.fullmatch(r"NAME(\d+)", element.text or ""):
             element.text = names[int(found[1])]
         element.attrib.pop("href", None)
-        if element.tag == "mo" and "minsize" in element.attrib:
-            element.attrib.update(stretchy="true", symmetric="true")
+        _respace(element)
     return _ENTITY.sub(r"&\1", tostring(root, encoding="unicode"))
+
+
+def _respace(parent: Element) -> None:
+    """Give signs and function names the spaces that TeX would."""
+    signs = [unescape(child.text or "") for child in parent]
+    for child, before, sign, after in zip(parent, ["(", *signs], signs, [*signs[1:], ")"], strict=False):
+        if sign in _WIDE_SIGNS:
+            child.tag = "mo"
+        if child.tag == "mo" and (sign in "/." or (sign == "−" and before and before in "([=<>≤≥,")):
+            child.attrib.update(lspace="0", rspace="0")
+        if child.tag == "mo" and "minsize" in child.attrib:
+            child.attrib.update(stretchy="true", symmetric="true", lspace="0", rspace="0")
+        if child.tag == "mi" and len(sign) > 1:
+            child.tag = "mo"
+            child.attrib.update(
+                lspace="0" if before in ("(", "−") else "0.17em", rspace="0" if after == "(" else "0.17em"
+            )
+    if parent.tag.startswith(("msub", "msup", "munder")):
+        for sign_in_script in (element for part in parent[1:] for element in part.iter("mo")):
+            sign_in_script.attrib.update(lspace="0", rspace="0")
 
 
 def _inline(pieces: Iterable[Inline], style: Style) -> str:

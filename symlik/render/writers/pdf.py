@@ -12,7 +12,7 @@ from pathlib import Path
 
 from symlik.errors import OutputError
 
-TEX_SECONDS = 90.0
+TEX_SECONDS = 180.0  # the first run of LuaLaTeX on a machine indexes its fonts
 # With no date and no random identifier in it, the same source gives the same bytes.
 _REPRODUCIBLE = {
     "pdflatex": r"\pdfinfoomitdate=1\pdftrailerid{}\pdfsuppressptexinfo=-1",

@@ -14,7 +14,8 @@ from symlik.render.writers.terminal import runs_of
 from symlik.render.writers.tex import FragmentWriter
 
 # In ems of \small type, on a 4:3 slide with a title and some room for a theme's header and footer.
-_FRAME = 20.0
+_FRAME = 24.5
+_TALLEST_KEPT_WHOLE = 13.0
 _TEXT_LINE, _AROUND_DISPLAY, _BETWEEN_PARAGRAPHS, _PICTURE = 1.3, 1.7, 0.6, 17.0
 
 
@@ -30,17 +31,15 @@ class _Unit:
 class SlideWriter(FragmentWriter):
     def body(self) -> str:
         parts, title, waiting = [], self.inline(self.document.title), list[_Unit]()
-        for block in self.document.blocks:
-            units = [] if isinstance(block, Heading) else list(self._units(block))
-            goes_on = isinstance(block, Passage) and block.kind in ("proof", "remark")
-            if not goes_on or (
-                isinstance(block, Passage) and block.kind == "remark" and _height(waiting + units) > _FRAME
-            ):
+        for group in _groups(self.document.blocks):
+            heading = group[0] if isinstance(group[0], Heading) else None
+            units = [] if heading else [unit for block in group for unit in self._units(block)]
+            if heading or _height(waiting + units) > _FRAME - _AROUND_DISPLAY:
                 parts += self._frames(title, waiting)
                 waiting = []
-            if isinstance(block, Heading):
-                title = self.inline(block.words)
-                parts.append(self.block(block))
+            if heading:
+                title = self.inline(heading.words)
+                parts.append(self.block(heading))
             waiting += units
         return "\n\n".join([*parts, *self._frames(title, waiting)]) + "\n"
 
@@ -72,12 +71,13 @@ class SlideWriter(FragmentWriter):
             yield _Unit(_PICTURE if tall else 3.2 * len(block.rows) + 3, self.block(block))
 
     def _paragraph_units(self, paragraph: Paragraph, head: str) -> Iterator[_Unit]:
-        lead, extra = "\\par\\smallskip\n" + head, _BETWEEN_PARAGRAPHS + 0.7
+        lead, extra = "\\par\\medskip\n" + head, _BETWEEN_PARAGRAPHS + 0.7
         for run in runs_of(paragraph):
             if isinstance(run, Display):
                 yield from [_Unit(extra + _TEXT_LINE, lead)] if lead else []
                 lines = lines_of(run, self.style.width)
-                starts = [k for k, line in enumerate(lines) if not k or line.right]
+                too_tall = sum(map(_line_height, lines)) > _TALLEST_KEPT_WHOLE
+                starts = [k for k, line in enumerate(lines) if not k or (line.right and too_tall)]
                 for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
                     around = 0 if start else _AROUND_DISPLAY + 0.7
                     yield _Unit(around + sum(map(_line_height, lines[start:end])), lines=lines[start:end])
@@ -101,7 +101,7 @@ class SlideWriter(FragmentWriter):
                 groups[-1].append(unit)
             else:
                 groups.append([unit])
-        share = _height(units) / max(ceil(_height(units) / (_FRAME - 3)), 1)
+        share = _height(units) / max(ceil(_height(units) / (_FRAME - _AROUND_DISPLAY)), 1)
         frames: list[list[_Unit]] = []
         for group in groups:
             if frames and _height(frames[-1] + group) <= _FRAME - _AROUND_DISPLAY and _height(frames[-1]) < share:
@@ -120,6 +120,17 @@ class SlideWriter(FragmentWriter):
             lines += unit.lines
             parts.append(unit.text)
         return "\n".join(filter(None, parts))
+
+
+def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
+    """A proof stays with its statement."""
+    groups: list[list[Block]] = []
+    for block in blocks:
+        if groups and isinstance(block, Passage) and block.kind == "proof":
+            groups[-1].append(block)
+        else:
+            groups.append([block])
+    return groups
 
 
 def _height(units: Sequence[_Unit]) -> float:
