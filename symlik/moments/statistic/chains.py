@@ -21,7 +21,7 @@ def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var
     work = Work(model)
     if (mean := work.take(expect(model, line.core))) is None:
         return None
-    shift, scale, term, key = line.shift, line.scale, line.weight * mean, "statistic.given_past"
+    shift, scale, term, key = line.shift, line.scale, line.term(mean), "statistic.given_past"
     if kind is Var:
         if is_random(model, mean) or (square := work.take(expect(model, line.core**2))) is None:
             return None

@@ -129,4 +129,4 @@ def one_sum(model: Declaration, statistic: Expr) -> tuple[Expr, Expr] | None:
         part = holders[0]
     if not isinstance(part, Expr) or (line := as_line(model, part)) is None:
         return None
-    return line.weight * line.core, flat.xreplace({part: line.of(line.core)})
+    return line.term(line.core), flat.xreplace({part: line.of(line.core)})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sympy import Add, Expr, S
 
-from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
+from symlik.algebra.rational import coefficients, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import separated, total
 from symlik.moments.statistic.forms import (
@@ -27,15 +27,19 @@ from symlik.proof.steps import Chain, say
 
 
 class Line(NamedTuple):
-    """shift + scale * Total(weight * core), in which only the core is random."""
+    """shift + scale * Total(weight * (core + offset)), in which only the core is random."""
 
     shift: Expr
     scale: Expr
     weight: Expr
     core: Expr
+    offset: Expr = S.Zero
 
-    def of(self, term: Expr) -> Expr:
-        return self.shift + self.scale * Total(self.weight * term)
+    def term(self, value: Expr) -> Expr:
+        return self.weight * (value + self.offset)
+
+    def of(self, value: Expr) -> Expr:
+        return self.shift + self.scale * Total(self.term(value))
 
 
 @once
@@ -63,7 +67,8 @@ def as_line(model: Declaration, statistic: Expr) -> Line | None:
         common, core = weight_and_core(model, tidy(Add(*(weight * core for core, weight in weights.items()))))
         weights = {core: common}
     ((core, weight),) = weights.items()
-    return Line(shift, *split_factors(shortest(weight, tidy(weight)), model.varies), core)
+    offset, core = split_terms(core, lambda part: is_random(model, part))
+    return Line(shift, *split_factors(shortest(weight, tidy(weight)), model.varies), core, offset)
 
 
 def _by_core(model: Declaration, pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
@@ -115,10 +120,15 @@ def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Result | N
 
 
 def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr) -> Result:
-    model, term = work.model, line.weight * moment
+    model, term = work.model, line.term(moment)
     if model.varies(term):
         chain.then("statistic.by_lemma", line.of(moment), lemma=work.uses[-1])
-        chain.then("statistic.simplify", shortest(settled(model, chain.last, statistic), chain.last))
+        forms = [split_factors(form, model.varies) for form in (term, tidy(term))]
+        constant, varying = next((parts for parts in forms if not model.has_params(parts[1])), forms[0])
+        whole = line.shift + line.scale * constant * Total(varying)
+        if model.has_params(constant) and not model.has_params(varying):
+            chain.then("statistic.constants_outside", whole)
+        chain.then("statistic.simplify", shortest(settled(model, whole, statistic), chain.last))
     else:
         value = settled(model, line.shift + line.scale * model.n * term, statistic)
         chain.then("statistic.equal_terms", value, term=term, lemma=work.uses[-1])

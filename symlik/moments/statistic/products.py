@@ -25,7 +25,7 @@ def _as_product(model: Declaration, factor: Expr) -> tuple[Expr, Expr] | None:
         return (S.One, Pow(base.body, power)) if allowed else None
     if is_random(model, base) or (line := as_line(model, power)) is None:
         return None
-    return Pow(base, line.shift), Pow(base, line.scale * line.weight * line.core)
+    return Pow(base, line.shift), Pow(base, line.scale * line.term(line.core))
 
 
 def by_factors(model: Declaration, statistic: Expr) -> Result | None:
