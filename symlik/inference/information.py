@@ -209,8 +209,12 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
     steps += [say("information.block", parameters=tuple(block))] if 0 < len(block) < len(model.params) else []
     chain = Chain(quantity).then("information.bound_insert", _quadratic_form(slopes, matrix, _determinant))
     value = chain.then("integral.simplify", readable(model, finished(chain.last, facts))).last
+    steps += chain.steps
+    if block == [target]:
+        steps = [say("information.uncoupled", target=target)] if len(model.params) > 1 else []
+        steps.append(say("information.bound_reciprocal", Relation(quantity, "=", value)))
     conditions = [c for lemma in lemmas for c in lemma.conditions]
     conditions += [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
     statement = phrase("information.bound", target=target, bound=value)
-    rest = {"conditions": merged(conditions, facts), "steps": (*steps, *chain.steps), "uses": lemmas}
+    rest = {"conditions": merged(conditions, facts), "steps": tuple(steps), "uses": lemmas}
     return closed(model, "cramer_rao", quantity, value, statement, **rest)

@@ -22,10 +22,11 @@ from symlik.moments.observation.working import Working
 from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import loose_symbols, mentions
+from symlik.proof.nodes import at_observation, loose_symbols, mentions
 from symlik.proof.steps import Chain, Undecided, say
 
 _MOST_ORDERS = 6
+_MOST_WRITTEN_OUT = 4
 
 
 def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> Found:
@@ -74,8 +75,15 @@ def _by_linearity(model: Declaration, g: Expr, weights: dict[Expr, Expr], facts:
     if infinite:
         raise Undecided("integral.no_rule", integral=mean(g))
     chain = Chain(mean(g))
-    chain.then("expectation.linearity", Add(*(w * (mean(part) if part != 1 else 1) for part, w in weights.items())))
-    inserted = Add(*(weight * (found[part].value if part != 1 else 1) for part, weight in weights.items()))
+
+    def with_means(means: dict[Expr, Expr]) -> Expr:
+        """A linear function keeps the form that it was given in."""
+        if means and all(part.is_Symbol for part in means) and _degree(model, g) == 1:
+            return at_observation(g, means)
+        return Add(*(weight * means.get(part, 1) for part, weight in weights.items()))
+
+    chain.then("expectation.linearity", with_means({part: mean(part) for part in found}))
+    inserted = with_means({part: found[part].value for part in found})
     chain.then("expectation.insert", inserted).then("integral.simplify", finished(inserted, facts))
     return Found(chain.last, conditions, (*steps, *chain.steps))
 
@@ -134,7 +142,11 @@ def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain)
     value = Add(*(at_point(g, scope, point) * mass for point, mass in masses.items() if mass != 0))
     if is_undefined(value):
         return None
-    chain.then("expectation.weighted_values", value, variable=scope.x)
+    heights = [at_point(g, scope, point) for point in masses]
+    if 1 < len(masses) <= _MOST_WRITTEN_OUT and all(height.is_Rational for height in heights):
+        products = (Mul(*pair, evaluate=False) for pair in zip(heights, masses.values(), strict=True))
+        chain.then("expectation.weighted_values", Add(*products, evaluate=False)).then("integral.simplify", value)
+    chain.then("expectation.weighted_values", value)
     for symbol, domain in model.domains.items():
         if symbol in model.varying and domain.values is not None and _in_an_exponent(chain.last, symbol):
             polynomial = _interpolated(chain.last, symbol, domain, scope.outer)
