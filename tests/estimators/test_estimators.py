@@ -1,5 +1,6 @@
 """Estimators through the public API. Expected values are textbook formulas, or brute-force sums."""
 
+from dataclasses import replace
 from itertools import product
 from math import prod
 
@@ -26,7 +27,7 @@ from sympy import (
     symbols,
 )
 
-from symlik import Model, ModelError, NoResultError, Outcome
+from symlik import Derivation, Model, ModelError, NoResultError, Outcome
 
 x, y, z, u, g, t, a, b, c, v, n = symbols("x y z u g t a b c v n")
 POSITIVE, REAL, UNIT, COUNTS = Interval.open(0, oo), S.Reals, Interval(0, 1), S.Naturals0
@@ -174,6 +175,31 @@ def test_one_group_is_a_sample_of_its_own_size():
     rate = a * (1 - g) + b * g
     model = one(rate * exp(-rate * x), POSITIVE, {a: POSITIVE, b: POSITIVE}, covariates={g: FiniteSet(0, 1)})
     assert model.estimator(b).expectation().at({"g": [1, 0, 1, 1, 0], "b": 2}) == 3
+
+
+def test_a_ratio_of_two_groups_has_the_product_of_their_means():
+    model = one(b * c**g * exp(-b * c**g * x), POSITIVE, {b: POSITIVE, c: POSITIVE}, covariates={g: FiniteSet(0, 1)})
+    assert model.estimator(c).expectation().at({"g": [1, 0, 1, 1, 0], "b": 5, "c": 2}) == 3
+
+
+def test_stays_of_a_symmetric_chain_are_uncorrelated():
+    stay = x * u + (1 - x) * (1 - u)
+    model = one(a**stay * (1 - a) ** (1 - stay), FiniteSet(0, 1), {a: UNIT}, previous={x: u})
+    assert agrees(model.estimator(a).variance(), a * (1 - a) / n)
+
+
+def test_a_ratio_of_normal_means_has_no_mean():
+    model = Model(bell(x, a, 1) * bell(y, b, 1), support={x: REAL, y: REAL}, params={a: REAL, b: REAL})
+    assert model.estimator(b / a).expectation().outcome is Outcome.INFINITE
+
+
+def test_proofs_verify_and_a_wrong_size_does_not():
+    variance = uniform().estimator(b).variance()
+    assert variance.verify()
+    wrong = variance.proof.value.xreplace({n: n + 1})
+    assert not Derivation(
+        replace(variance.proof, value=wrong, conclusion=replace(variance.proof.conclusion, right=wrong))
+    ).verify()
 
 
 def test_the_median_of_a_symmetric_law_is_unbiased():

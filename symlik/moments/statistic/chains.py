@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from sympy import Expr
 
+from symlik.algebra.rational import tidy
+from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import total
 from symlik.moments.observation import expect, expected_total
+from symlik.moments.observation.expectation import interpolated
 from symlik.moments.statistic.forms import is_random, settled
 from symlik.moments.statistic.linear import as_line
 from symlik.moments.statistic.result import Result, Work
@@ -14,16 +17,25 @@ from symlik.proof.nodes import Expect, Total, Var
 from symlik.proof.steps import Chain
 
 
+def _given_the_past(work: Work, g: Expr) -> Expr | None:
+    """On a few states, a mean may be the same from each although its formula mentions the state."""
+    model, mean = work.model, work.take(expect(work.model, g))
+    for u in model.previous.values():
+        if mean is not None and model.domains[u].values is not None:
+            mean = tidy(interpolated(mean, u, model.domains[u], facts_of(model)))
+    return mean
+
+
 def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Result | None:
     """A variance needs each term's mean to be free of the past: only then are the terms uncorrelated."""
     if (line := as_line(model, statistic)) is None:
         return None
     work = Work(model)
-    if (mean := work.take(expect(model, line.core))) is None:
+    if (mean := _given_the_past(work, line.core)) is None:
         return None
     shift, scale, term, key = line.shift, line.scale, line.term(mean), "statistic.given_past"
     if kind is Var:
-        if is_random(model, mean) or (square := work.take(expect(model, line.core**2))) is None:
+        if is_random(model, mean) or (square := _given_the_past(work, line.core**2)) is None:
             return None
         shift, scale, key = 0, scale**2, "statistic.uncorrelated"
         term = line.weight**2 * settled(model, square - mean**2)

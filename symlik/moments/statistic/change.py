@@ -151,15 +151,19 @@ def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], pro
     return None
 
 
-def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof, size: Expr | None = None) -> Result:
-    """A moment that `lemma` found in the model of another sample, which may have another size."""
-    work, own = Work(model), {} if size is None else {lemma.model.n: size}
+def cite_at_size(work: Work, sample: Proof, lemma: Proof, size: Expr | None) -> Expr | None:
+    """The value that `lemma` found in the model of another sample, which may have another size."""
+    own = {} if size is None else {lemma.model.n: size}
     work.cite(sample)
     work.uses.append(lemma)
     work.conditions += [Relation(c.left.xreplace(own), c.op, c.right.xreplace(own)) for c in lemma.conditions]
+    return None if lemma.value is None else lemma.value.xreplace(own)
+
+
+def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof, size: Expr | None = None) -> Result:
+    work = Work(model)
     work.add(say("statistic.in_new_sample", statistic=quantity.body, lemma=sample, result=lemma))
-    if lemma.value is None:
+    if (value := cite_at_size(work, sample, lemma, size)) is None:
         return work.infinite("statistic.so_infinite", quantity)
-    chain = Chain(quantity).then("statistic.by_lemma", lemma.value.xreplace(own), lemma=lemma)
-    work.add(*chain.steps)
-    return work.result(chain.last)
+    work.add(*Chain(quantity).then("statistic.by_lemma", value, lemma=lemma).steps)
+    return work.result(value)

@@ -11,7 +11,7 @@ from symlik.moments.observation import integral
 from symlik.moments.observation.scope import finished
 from symlik.moments.statistic.change import carried_over
 from symlik.moments.statistic.degenerate import undefined_somewhere
-from symlik.moments.statistic.forms import is_random, settled, unnamed
+from symlik.moments.statistic.forms import is_random, opened, settled, unnamed, weight_and_core
 from symlik.moments.statistic.polynomial import as_polynomial
 from symlik.moments.statistic.result import Prover, Result, Work
 from symlik.proof.claims import HasDensity, Relation
@@ -90,6 +90,9 @@ def _in_two_stages(
     if None in [work.cite(stage) for stage in stages]:
         return work.infinite("statistic.infinite_given", kind(statistic))
     mean = stages[0].value
+    if kind is Expect and (factor := _factor_with_no_mean(model, inner, bare, prove)):
+        work.cite(factor)
+        return work.infinite("statistic.infinite_factor", Expect(statistic))
     if kind is Expect and not facts_of(model).sign(unfold(statistic)).one_sided:
         # Signs may cancel given x although the whole has no mean, so the size of the spread must have one.
         spread = prove(inner, Var, bare).value
@@ -107,6 +110,19 @@ def _in_two_stages(
     chain.then("statistic.insert_and_collect", settled(model, sum(values), facts=work.facts))
     work.add(*chain.steps)
     return work.result(chain.last)
+
+
+def _factor_with_no_mean(model: Declaration, inner: Declaration, statistic: Expr, prove: Prover) -> Proof | None:
+    """For a product of independent factors, of which the second is not constant, the proof that the first has no mean."""
+    own, other = weight_and_core(inner, opened(model, statistic))
+    held = model.random - inner.random
+    ends = (end for domain in inner.support.values() for end in (domain.low, domain.high))
+    if not is_random(model, own) or any(mentions(part, held) for part in (other, inner.density, *ends)):
+        return None
+    if (first := prove(model, Expect, own)).value is not None:
+        return None
+    spread = prove(inner, Var, other).value
+    return first if spread is None or facts_of(inner).positive(spread) else None
 
 
 def _fixed(kind: type[Expect | Var], value: Expr) -> Expr:

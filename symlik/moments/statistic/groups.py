@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Add, Dummy, Expr, Mul, Symbol
+from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
 from symlik.algebra.signs import settled
 from symlik.algebra.sums import normal
-from symlik.moments.statistic.change import carried_over
+from symlik.moments.statistic.change import carried_over, cite_at_size
 from symlik.moments.statistic.forms import random_parts, tidied_inside, unnamed, weight_and_core
 from symlik.moments.statistic.result import Prover, Result, Work
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, At, Expect, Total, Var, mentions, outermost
+from symlik.proof.nodes import Aggregate, At, Expect, Total, Var, mentions, outermost, symbols_in
 from symlik.proof.steps import Proof, phrase, say
 
 
@@ -54,10 +54,31 @@ def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prov
 
     apart = {part: Add(*(within(value, part.body) for value in sizes)) for part in sums}
     form = tidied_inside(flat.xreplace(apart | {model.n: Add(*sizes.values())} if model.n.is_Symbol else apart))
-    used = {value for (value, _), stand_in in own.items() if form.has(stand_in)}
-    used |= {value for value, size in sizes.items() if form.has(size)}
-    if len(used) != 1:
+    factors: dict[Expr | None, Expr] = {}
+    marks = {stand_in: value for (value, _), stand_in in own.items()} | {size: value for value, size in sizes.items()}
+    for factor in Mul.make_args(form):
+        groups = {marks[symbol] for symbol in symbols_in(factor) if symbol in marks}
+        if len(groups) > 1:
+            return None
+        value = groups.pop() if groups else None
+        factors[value] = factors.get(value, S.One) * factor
+    constant = factors.pop(None, S.One)
+    if len(factors) > 1 and kind is Var:
         return None
-    inner, size, sample = _group(model, marker, value := used.pop())
-    form = form.xreplace({sizes[value]: inner.n} | {stand_in: Total(g) for (_, g), stand_in in own.items()})
-    return carried_over(model, kind(statistic), sample, prove(inner, kind, form), size)
+    parts = []
+    for value, factor in factors.items():
+        inner, size, sample = _group(model, marker, value)
+        within_group = {sizes[value]: inner.n} | {stand_in: Total(g) for (_, g), stand_in in own.items()}
+        lemma = prove(inner, kind, (factor if parts else constant * factor).xreplace(within_group))
+        parts.append((sample, lemma, size))
+    return carried_over(model, kind(statistic), *parts[0]) if len(parts) == 1 else _product(model, statistic, parts)
+
+
+def _product(model: Declaration, statistic: Expr, parts: list[tuple[Proof, Proof, Expr]]) -> Result | None:
+    work = Work(model)
+    means = [cite_at_size(work, *part) for part in parts]
+    if not parts or None in means:
+        return None
+    work.add(say("statistic.group_factors", statistic=statistic, lemmas=tuple(lemma for _, lemma, _ in parts)))
+    work.add(say("statistic.hence", Relation(Expect(statistic), "=", Mul(*means))))
+    return work.result(Mul(*means))

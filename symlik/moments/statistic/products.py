@@ -6,6 +6,7 @@ from sympy import Add, Expr, Mul, Pow, S, exp
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.rational import shortest
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import product
 from symlik.moments.statistic.forms import is_random, opened, settled, weight_and_core
@@ -43,7 +44,8 @@ def by_factors(model: Declaration, statistic: Expr) -> Result | None:
     whole = (
         product(model, mean) if work.facts.nonnegative(mean) else Prod(mean) if model.varies(mean) else mean**model.n
     )
-    work.add(*chain.then("statistic.by_lemma", constant * fixed * whole, lemma=lemma).steps)
+    chain.then("statistic.by_lemma", constant * fixed * whole, lemma=lemma)
+    work.add(*chain.then("statistic.simplify", shortest(chain.last, settled(model, chain.last))).steps)
     return work.result(chain.last)
 
 
