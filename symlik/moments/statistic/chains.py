@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from sympy import Expr
 
-from symlik.algebra.rational import tidy
-from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import total
 from symlik.moments.observation import expect, expected_total
-from symlik.moments.observation.expectation import interpolated
 from symlik.moments.statistic.forms import is_random, settled
 from symlik.moments.statistic.linear import as_line
 from symlik.moments.statistic.result import Result, Work
@@ -21,8 +18,9 @@ def _given_the_past(work: Work, g: Expr) -> Expr | None:
     """On a few states, a mean may be the same from each although its formula mentions the state."""
     model, mean = work.model, work.take(expect(work.model, g))
     for u in model.previous.values():
-        if mean is not None and model.domains[u].values is not None:
-            mean = tidy(interpolated(mean, u, model.domains[u], facts_of(model)))
+        if mean is not None and (states := model.domains[u].values):
+            from_each = {settled(model, mean.xreplace({u: state})) for state in states}
+            mean = from_each.pop() if len(from_each) == 1 else mean
     return mean
 
 

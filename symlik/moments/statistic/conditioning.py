@@ -113,7 +113,7 @@ def _in_two_stages(
 
 
 def _factor_with_no_mean(model: Declaration, inner: Declaration, statistic: Expr, prove: Prover) -> Proof | None:
-    """For a product of independent factors, of which the second is not constant, the proof that the first has no mean."""
+    """For two independent factors, the second not constant, the proof that the first has no mean."""
     own, other = weight_and_core(inner, opened(model, statistic))
     held = model.random - inner.random
     ends = (end for domain in inner.support.values() for end in (domain.low, domain.high))

@@ -65,7 +65,7 @@ def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prov
     constant = factors.pop(None, S.One)
     if len(factors) > 1 and kind is Var:
         return None
-    parts = []
+    parts: list[tuple[Proof, Proof, Expr]] = []
     for value, factor in factors.items():
         inner, size, sample = _group(model, marker, value)
         within_group = {sizes[value]: inner.n} | {stand_in: Total(g) for (_, g), stand_in in own.items()}
