@@ -41,7 +41,7 @@ def admissible(arrays: Arrays, size: int, conditions: Sequence[Relation] = (), o
     model, sets = arrays.model, dict(over)
     with np.errstate(all="ignore"):
         plain = plain_cloud(model, size, over)
-        found = [_meeting(arrays, plain, conditions)]
+        found = [meeting(arrays, plain, conditions)]
         on_size = [c for c in conditions if _symbols(c) <= {model.n}]
         if count_of(found[0]) >= min(_ENOUGH, count_of(plain) or 1) or not all(
             arrays.holds(c, plain).all() for c in on_size
@@ -51,16 +51,16 @@ def admissible(arrays: Arrays, size: int, conditions: Sequence[Relation] = (), o
         reach = 1 + 3 * uniforms(count, 1) ** 2
         if solved := _unknowns(model, conditions, sets):
             moved = settle(arrays, plain, solved, rounds=40)
-            moved = _meeting(arrays, rows(moved, allowed(arrays, moved, sets)), conditions)
+            moved = meeting(arrays, rows(moved, allowed(arrays, moved, sets)), conditions)
             if count_of(moved) >= _ENOUGH:
                 return Admissible(moved, solved)
         for adjust in (None, _degenerate(arrays, conditions, uniforms, count)):
-            found.append(_meeting(arrays, draw_cloud(model, size, count, uniforms, sets, reach, adjust), conditions))
+            found.append(meeting(arrays, draw_cloud(model, size, count, uniforms, sets, reach, adjust), conditions))
             if count_of(found[-1]) >= _ENOUGH:
                 break
         best = max(found, key=count_of)
         if not count_of(best) and model.edge_params:
-            best = _meeting(arrays, mismatched(model, plain), conditions)
+            best = meeting(arrays, mismatched(model, plain), conditions)
         return Admissible(rows(best, slice(count_of(plain) or None)))
 
 
@@ -101,7 +101,7 @@ def _symbols(relation: Relation) -> frozenset[Symbol]:
     return symbols_in(relation.left) | symbols_in(relation.right)
 
 
-def _meeting(arrays: Arrays, cloud: Point, conditions: Sequence[Relation]) -> Point:
+def meeting(arrays: Arrays, cloud: Point, conditions: Sequence[Relation]) -> Point:
     """A condition on the typical observation must hold at each one."""
     if not conditions:
         return cloud

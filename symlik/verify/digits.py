@@ -1,0 +1,128 @@
+"""Every node at one point, to many digits, and the comparison of two values that this allows."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Expr, Symbol, factorial, gamma
+
+from symlik.numeric.evaluator import COMPARISONS, MissingValue
+from symlik.numeric.point import Point
+from symlik.numeric.precise import Precise
+from symlik.numeric.quadrature import Integrated
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Maximiser
+from symlik.verify.floats import MEASURED, Floats, derivative_order, holds_node
+from symlik.verify.moments import SHARP, firmly_diverges
+
+
+class Imprecise(ArithmeticError):
+    """A node could not be measured closely enough at this point."""
+
+
+class Divergent(Imprecise):
+    """A node has no finite value at this point."""
+
+
+class Digits(Precise):
+    """Measured nodes come from floats. With a `shake`, each is moved by a random multiple of its error."""
+
+    def __init__(self, model: Declaration, digits: int, effort: int = 1) -> None:
+        super().__init__(model, digits)
+        self.effort = effort
+        self.shake: random.Random | None = None
+        self.largest = 0.0
+        """The size of the largest node that was measured."""
+        self._slack = self.mp.mpf(10) ** (4 - digits)
+        self._measured: dict[Any, Integrated] = {}
+        self.functions["exp"] = self._exponential
+
+    def value(self, expr: Basic, point: Point) -> Any:
+        if expr.is_Relational:
+            return self._compare(self.value(expr.lhs, point), expr.rel_op, self.value(expr.rhs, point))
+        return super().value(expr, point)
+
+    def contains(self, domain: Domain, number: Any, point: Point) -> Any:
+        if domain.discrete:
+            return super().contains(domain, number, point)
+        low, high = self.value(domain.low, point), self.value(domain.high, point)
+        above = number > low if domain.low_open else self._compare(number, ">=", low)
+        return above and (number < high if domain.high_open else self._compare(number, "<=", high))
+
+    def _compare(self, left: Any, op: str, right: Any) -> bool:
+        return COMPARISONS[op](right if abs(left - right) < self._slack * abs(right) else left, right)
+
+    def _exponential(self, power: Any) -> Any:
+        """mpmath would spend for ever on a tower of exponentials."""
+        if abs(power) > 1e100:
+            return self.mp.inf if power > 0 else self.mp.zero
+        return self.mp.exp(power)
+
+    def _Pow(self, node: Expr, point: Point) -> Any:
+        if isinstance(node.base, gamma | factorial) and node.exp.is_Integer and node.exp.p < 0:
+            return (
+                self.mp.rgamma(self.value(node.base.args[0], point) + isinstance(node.base, factorial)) ** -node.exp.p
+            )
+        return super()._Pow(node, point)
+
+    def _Partial(self, node: Expr, point: Point) -> Any:
+        return self._difference(node.body, node.args[1:], point)
+
+    def _difference(self, body: Expr, symbols: Sequence[Symbol], point: Point) -> Any:
+        if not symbols:
+            return self.value(body, point)
+        if symbols[0] not in point.values:
+            raise MissingValue(symbols[0])
+        at, mp = point.values[symbols[0]], self.mp
+
+        def across(step: Any) -> Any:
+            ahead, behind = (
+                self._difference(body, symbols[1:], point.moved({symbols[0]: at + h})) for h in (step, -step)
+            )
+            return (ahead - behind) / (2 * step)
+
+        if holds_node(body, MEASURED):
+            step = 4e-3 * float(Floats(self.model).room(symbols[0], in_floats(point)))
+            return (4 * across(mp.mpf(step)) - across(mp.mpf(2 * step))) / 3
+        half = mp.prec // 2
+        with mp.extraprec(half + 10):
+            return across(mp.ldexp(min(abs(at), 1) or 1, -half))
+
+    def _Expect(self, node: Expr, point: Point) -> Any:
+        key = (node, *point.values.values())
+        if key not in self._measured:
+            self._measured[key] = self._measure(node, in_floats(point))
+        found = self._measured[key]
+        self.largest = max(self.largest, found.size)
+        shift = self.shake.choice((-1, 1)) * self.shake.uniform(1, 2) * found.error if self.shake else 0.0
+        return self.mp.mpf(found.value + shift)
+
+    _Var = _Cov = _Prob = _Info = _ExpectGivenPast = _Integral = _Sum = _Maximiser = _Expect
+
+    def _measure(self, node: Expr, point: Point) -> Integrated:
+        floats = Floats(self.model, self.effort)
+        found = Integrated(*(float(np.ravel(part)[0]) for part in floats.measure(node, point)))
+        if firmly_diverges(found):
+            raise Divergent(node)
+        error = found.error + found.size * (floats.inner_error + self._differencing_error(node))
+        if not error <= SHARP * found.size < np.inf:
+            raise Imprecise(node)
+        return found._replace(error=error)
+
+    def _differencing_error(self, node: Expr) -> float:
+        order = derivative_order(node)
+        if not order:
+            return 1e-6 if holds_node(node, (Maximiser,)) else 1e-10
+        kinked = any(
+            type(part).__name__ in ("Abs", "Piecewise", "Max", "Min") for part in self.model.density.atoms(Expr)
+        )
+        return 2e-3 if kinked or order > 2 or self.model.edge_params else 1e-5 if order == 2 else 1e-7
+
+
+def in_floats(point: Point) -> Point:
+    sample = {s: np.array(column, dtype=float) for s, column in point.sample.items()}
+    return Point({s: np.float64(value) for s, value in point.values.items()}, sample, point.size)

@@ -1,0 +1,175 @@
+"""Weighted sets of samples that stand for the model's law at one choice of parameters, size and covariates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sympy import Symbol
+
+from symlik.numeric.arrays import Arrays
+from symlik.numeric.draws import Uniforms
+from symlik.numeric.landmarks import Function
+from symlik.numeric.law import Atoms, Law, TooLarge, samples_from
+from symlik.numeric.point import Point
+from symlik.numeric.quadrature import DEEP, STEP, Integrated, Rule
+from symlik.proof.declaration import Declaration
+from symlik.verify.polynomials import Span, compressed
+
+# Korobov lattices, as (points, generator), from L'Ecuyer and Lemieux's tables and a smaller one for costly laws.
+_LATTICES = ((251, 44), (1021, 76), (4093, 1516), (16381, 4026))
+_SHIFTS = 8
+_MOST_SMOOTHED = 8
+_MOST_SAMPLES = 40_000
+
+
+class Ensemble(NamedTuple):
+    samples: Point
+    """Each column has the shape `(count, size)`."""
+    integrate: Callable[[Any], Integrated]
+    weights: Any
+    exact: bool
+
+
+class Experiment:
+    def __init__(self, model: Declaration, point: Point, effort: int) -> None:
+        self.model, self.effort, self.size = model, effort, point.size
+        constants = {s: np.reshape(point.values[s], 1) for s in (*model.params, *model.known)}
+        self.point = Point({**constants, model.n: np.float64(point.size)}, point.sample, point.size)
+        self._atoms: dict[int, Atoms] = {}
+        self._polynomial: dict[Span, Ensemble | None] = {}
+
+    @staticmethod
+    def at(model: Declaration, point: Point, effort: int) -> Experiment:
+        """Shared by all the moments that are taken at one point, whose columns have the shape `(size,)`."""
+        constants = [float(np.ravel(point.values[s])[0]) for s in (*model.params, *model.known)]
+        fixed = [point.sample[z].tobytes() for z in model.covariates]
+        key = (
+            Experiment,
+            effort,
+            point.size,
+            *constants,
+            *fixed,
+            *(point.sample[u][0] for u in model.previous.values()),
+        )
+        if key not in model.memo:
+            model.memo[key] = Experiment(model, point, effort)
+        return model.memo[key]
+
+    def law(self, position: int, past: dict[Symbol, Any] | None = None) -> Law:
+        row = {s: column[position : position + 1] for s, column in self.point.sample.items()}
+        return Law(self.model, {**self.point.values, **row, **(past or {})})
+
+    def atoms(self, position: int, kinks: Sequence[Function] = ()) -> Atoms:
+        if kinks:
+            return self.law(position).atoms(kinks, STEP / self.effort)
+        position = 0 if self.model.identical else position
+        if position not in self._atoms:
+            self._atoms[position] = self.law(position).atoms(step=STEP / self.effort)
+        return self._atoms[position]
+
+    def polynomial(self, arrays: Arrays, span: Span) -> Ensemble | None:
+        """Exact for statistics in the span, and None where no such rule is small enough."""
+        if span not in self._polynomial:
+            rules: list[Atoms] = []
+            while len(rules) < self.size:
+                rule = rules[0] if rules and self._alike(span) else self._compressed(arrays, span, len(rules))
+                if rule is None or len(rule.rule.weights) ** self.size > _MOST_SAMPLES:
+                    break
+                rules.append(rule)
+            whole = len(rules) == self.size
+            self._polynomial[span] = self._product(lambda position, _: rules[position]) if whole else None
+        return self._polynomial[span]
+
+    @cached_property
+    def enumerated(self) -> Ensemble | None:
+        """Every sample of a discrete model that is not vanishingly rare, or a full rule for two observations."""
+        discrete = all(domain.discrete for domain in self.model.support.values())
+        if not discrete and self.size * len(self.model.support) > 2:
+            return None
+        try:
+            return self._product(self._next_atoms, most=5 * _MOST_SAMPLES, prune=discrete)
+        except TooLarge:
+            return None
+
+    @cached_property
+    def lattice(self) -> Ensemble:
+        """Quasi-Monte Carlo: the spread over random shifts of one lattice gives the error."""
+        model, dimension = self.model, self.size * len(self.model.support)
+        costly = self.size > 1 and bool(model.previous) or len(self.law(0).groups) < len(model.support)
+        points, generator = _LATTICES[(0 if costly else 1) + (self.effort > 1) * (1 if costly else 2)]
+        if points * _SHIFTS * dimension > 12_000_000:
+            raise TooLarge("a simulation of so long a sample")
+        powers = np.array([pow(generator, k, points) for k in range(dimension)])
+        u = (np.outer(np.arange(points), powers) / points + Uniforms(self.effort)(_SHIFTS, 1, dimension)) % 1
+        u = u.reshape(-1, dimension)
+        if dimension <= _MOST_SMOOTHED:
+            # This change of variable makes the integrand periodic, and damps it where a statistic blows up.
+            u, weights = u**2 * (3 - 2 * u), np.prod(6 * u * (1 - u), axis=1, keepdims=True)
+        else:
+            u, weights = 1 - np.abs(2 * u - 1), np.ones((len(u), 1))
+        shares = np.moveaxis(u.reshape(len(u), self.size, -1), -1, 0)
+        samples, log_ratios = samples_from(model, self.point, shares)
+        weights = weights * np.where(np.abs(log_ratios) < np.inf, np.exp(log_ratios), 0.0)
+        return Ensemble(samples, partial(_shift_average, weights), weights / len(u), exact=False)
+
+    def _alike(self, span: Span) -> bool:
+        fixed = {self.model.index, *self.model.covariates}
+        return self.model.identical and not any(atom.free_symbols & fixed for powers in span for atom, _ in powers)
+
+    def _next_atoms(self, position: int, past: dict[Symbol, Any]) -> Atoms:
+        return self.law(position, past).atoms(step=STEP / self.effort) if past else self.atoms(position)
+
+    def _compressed(self, arrays: Arrays, span: Span, position: int) -> Atoms | None:
+        nodes, rule = self.atoms(position)
+        point = self.point.row(position).observing(nodes)
+        ordered = sorted(span, key=lambda powers: sorted((atom.sort_key(), k) for atom, k in powers))
+        values = {atom: arrays.value(atom, point) for atom in {atom for powers in span for atom, _ in powers}}
+        columns = [arrays.multiply([np.ones_like(rule.weights), *(values[a] ** k for a, k in p)]) for p in ordered]
+        found = compressed(rule, tamed(np.concatenate(columns, axis=1), rule.weights, discrete=False))
+        return found and Atoms({x: column[found[0]] for x, column in nodes.items()}, found[1])
+
+    def _product(
+        self, atoms_at: Callable[[int, dict[Symbol, Any]], Atoms], most: int = _MOST_SAMPLES, prune: bool = False
+    ) -> Ensemble:
+        model = self.model
+        columns = {x: np.empty((1, 0)) for x in model.support}
+        rule = Rule(np.ones((1, 1)), np.ones((1, 1)), np.full((1, 1), DEEP))
+        for position in range(self.size):
+            past = {u: columns[x][:, -1:] for x, u in model.previous.items() if position}
+            nodes, inner = atoms_at(position, past)
+            shape = (len(inner.weights), len(rule.weights), 1)
+            if shape[0] * shape[1] > most:
+                raise TooLarge("so many samples")
+            rule = rule.nesting(inner.mapped(_stacked)).mapped(lambda part: part.reshape(-1, 1))
+            kept = np.flatnonzero(np.abs(rule.weights) > (1e-18 if prune else 0))
+            rule = Rule(rule.weights[kept], rule.coarse[kept], rule.depth[kept])
+            latest = {x: np.broadcast_to(_stacked(nodes[x]), shape).reshape(-1, 1)[kept] for x in columns}
+            columns = {x: np.hstack([columns[x][kept % shape[1]], latest[x]]) for x in columns}
+        if prune:
+            rule = Rule(rule.weights, rule.coarse, np.where(rule.weights < 1e-15, 0, DEEP))
+        for x, u in model.previous.items():
+            columns[u] = np.hstack([np.full((len(kept), 1), self.point.sample[u][0]), columns[x][:, :-1]])
+        samples = Point(self.point.values, {**self.point.sample, **columns}, self.size)
+        return Ensemble(samples, rule.integrate, rule.weights, exact=True)
+
+
+def tamed(values: Any, weights: Any, discrete: bool) -> Any:
+    """Drop what rounding and overflow make of a formula far out in the tails."""
+    spoilt = np.isnan(values) if discrete else ~np.isfinite(values)
+    return np.where(spoilt & (np.abs(weights) < 1e-13), 0.0, values) if spoilt.any() else values
+
+
+def _stacked(values: Any) -> Any:
+    return values.reshape(len(values), -1, 1)
+
+
+def _shift_average(weights: Any, values: Any) -> Integrated:
+    terms = np.where(weights > 0, weights * values, 0.0).reshape(_SHIFTS, -1)
+    sizes, means = np.abs(terms), terms.mean(axis=1)
+    # One sample that carries the estimate betrays a tail too heavy for a standard error, or a rare event.
+    trusted = sizes.max() < 0.02 * sizes.sum() and np.ptp(terms) > 0
+    error = 4 * means.std(ddof=1) / np.sqrt(_SHIFTS) + 1e-5 * sizes.mean() if trusted else np.inf
+    return Integrated(means.mean(), error, sizes.mean(), False)

@@ -1,0 +1,226 @@
+"""Every node in floats, for many points at a time. Callers set `numpy.errstate`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from sympy import Basic, Expr, Integral, Sum, Symbol, factorial, gamma
+
+from symlik.numeric.arrays import Arrays
+from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
+from symlik.numeric.landmarks import Stretch, switches
+from symlik.numeric.law import MOST_NODES, Law, TooLarge
+from symlik.numeric.point import Point
+from symlik.numeric.quadrature import STEP, Integrated, lay_grid
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import Info, Maximiser, Moment, Partial, symbols_in
+from symlik.verify.moments import moment
+from symlik.verify.search import maximiser
+
+MEASURED = (Moment, Info, Integral, Sum, Maximiser)
+"""The nodes that are known only to within an error."""
+
+_SLACK = 1e-13
+_DIFFERENCE_STEPS = {1: 1e-5, 2: 1e-4}
+_MOST_INNER_MOMENTS = 2000
+
+
+@lru_cache(maxsize=1 << 12)
+def holds_node(expr: Basic, kinds: tuple[type, ...]) -> bool:
+    return isinstance(expr, kinds) or any(holds_node(part, kinds) for part in expr.args)
+
+
+@lru_cache(maxsize=1 << 12)
+def derivative_order(expr: Basic) -> int:
+    own = len(expr.args) - 1 if isinstance(expr, Partial) else int(isinstance(expr, Info))
+    return own + max(map(derivative_order, expr.args), default=0)
+
+
+def shape_of(point: Point, symbols: Any = None) -> tuple[int, ...]:
+    """The shape of a value at this point, or of one that uses only the given symbols."""
+    shapes = [np.shape(value) for s, value in point.values.items() if symbols is None or s in symbols]
+    return np.broadcast_shapes(*shapes, *((*np.shape(column)[:-1], 1) for column in point.sample.values()))
+
+
+class Floats(Arrays):
+    """Sides that differ only by rounding count as equal. A greater `effort` measures with more nodes."""
+
+    def __init__(self, model: Declaration, effort: int = 1) -> None:
+        super().__init__(model)
+        self.effort = effort
+        self.inner_error = 0.0
+        """The worst relative error of what was measured on the way to a value."""
+        self._order = 0
+        self._integrals = 0
+
+    def value(self, expr: Basic, point: Point) -> Any:
+        if expr.is_Relational:
+            return COMPARISONS[expr.rel_op](_gap(self.value(expr.lhs, point), self.value(expr.rhs, point)), 0)
+        return super().value(expr, point)
+
+    def contains(self, domain: Domain, number: Any, point: Point) -> Any:
+        if domain.discrete:
+            return super().contains(domain, np.where(_gap(number, np.round(number)), number, np.round(number)), point)
+        low, high = self.value(domain.low, point), self.value(domain.high, point)
+        above = number > low if domain.low_open else number >= low - _SLACK * np.abs(low)
+        return above & (number < high if domain.high_open else number <= high + _SLACK * np.abs(high))
+
+    def density(self, point: Point, logarithm: bool = False) -> Any:
+        if not (self._order or self._integrals):
+            return super().density(point, logarithm)
+        # A difference step may move an end of the support past a node, and a series' tail has fractional nodes.
+        size, sign = self.log_and_sign(self.model.density, point)
+        if not self._order:
+            for x, domain in self.model.support.items():
+                inside = self.contains(Domain(domain.low, domain.high, False, False), point.values[x], point)
+                size = np.where(inside, size, -np.inf)
+        return size if logarithm else sign * np.exp(size)
+
+    def log_and_sign(self, expr: Expr, point: Point) -> tuple[Any, Any]:
+        name = type(expr).__name__
+        if name == "Lik":
+            return self._LogLik(expr, point), 1.0
+        if name in ("Named", "Estimate"):
+            return self.log_and_sign(expr.body, point)
+        size, sign = super().log_and_sign(expr, point)
+        if isinstance(expr, gamma | factorial):
+            argument = self.value(expr.args[0], point) + isinstance(expr, factorial)
+            sign = np.where((argument < 0) & (np.floor(argument) % 2 == 1), -1.0, 1.0)
+        return size, sign
+
+    def function(self, node: Basic) -> Callable[..., Any]:
+        try:
+            return super().function(node)
+        except NotEvaluable:
+            from symlik.numeric.precise import Precise
+
+            one = Precise(self.model, 15).function(node)
+            return np.vectorize(lambda *values: complex(one(*values)).real, otypes=[float])
+
+    def measure(self, node: Expr, point: Point) -> Integrated:
+        """One of the `MEASURED` nodes, with its error."""
+        if isinstance(node, Integral | Sum):
+            return self._integral(node.function, node.limits, isinstance(node, Sum), point)
+        if isinstance(node, Maximiser):
+            found = next(v for p, v in maximiser(self, point).items() if p.name == node.args[0].name)
+            return Integrated(found, 1e-7 * (1 + np.abs(found)), 1 + np.abs(found), False)
+        if type(node).__name__ == "ExpectGivenPast":
+            now = point.observing(
+                {s: v + np.zeros(shape_of(point)) for s, v in point.values.items() if s in self.model.varying}
+            )
+            atoms = Law(self.model, now.values).atoms(step=STEP / self.effort)
+            nodes = {x: v.reshape(len(v), *_padded(v.shape[1:], now)) for x, v in atoms.nodes.items()}
+            rule = atoms.rule.mapped(lambda w: w.reshape(len(w), *_padded(w.shape[1:], now)))
+            return rule.integrate(np.nan_to_num(self.value(node.body, point.observing(nodes)), posinf=0.0, neginf=0.0))
+        return moment(type(self)(self.model, self.effort), node, point)
+
+    def _inner(self, found: Integrated) -> Any:
+        errors = np.ravel(found.error), np.ravel(found.size)
+        self.inner_error = max(self.inner_error, float(np.nan_to_num(np.nanmedian(errors[0] / (errors[1] + 1e-300)))))
+        return found.value
+
+    def _Integral(self, node: Expr, point: Point) -> Any:
+        return self._inner(self.measure(node, point))
+
+    _Sum = _Maximiser = _ExpectGivenPast = _Integral
+
+    def _Expect(self, node: Expr, point: Point) -> Any:
+        """Inside another moment or an integral: once for each position, and each value of the other symbols."""
+        model = self.model
+        wanted = {*model.params, *model.known, *(symbols_in(node) - model.varying)}
+        wanted |= (
+            {model.index}
+            if model.varies(node) and not (model.identical and symbols_in(node) & model.varying <= model.random)
+            else set()
+        )
+        symbols = [s for s in point.values if s in wanted]
+        combinations = np.broadcast(0, *(point.values[s] for s in symbols if np.size(point.values[s]) > 1))
+        if combinations.size > _MOST_INNER_MOMENTS:
+            raise TooLarge("a moment for each node of a rule")
+        sample = {s: np.reshape(column, (-1, point.size))[0] for s, column in point.sample.items()}
+        results = np.empty(combinations.shape)
+        for place in np.ndindex(results.shape):
+            values = {s: _entry(point.values[s], results.shape, place) for s in symbols}
+            found = self.measure(
+                node, Point({model.index: 1.0, model.n: float(point.size), **values}, sample, point.size)
+            )
+            results[place] = np.nan if found.diverges else self._inner(found)
+        return results
+
+    _Var = _Cov = _Prob = _Info = _Expect
+
+    def _integral(self, integrand: Expr, limits: Sequence[Any], series: bool, point: Point) -> Integrated:
+        if len(limits[-1]) != 3:
+            raise NotEvaluable("an integral with no limits")
+        variable, low, high = limits[-1]
+        low, high, way = self.value(low, point), self.value(high, point), 1.0
+        if not series:
+            low, high, way = np.minimum(low, high), np.maximum(low, high), np.where(low > high, -1.0, 1.0)
+        used = symbols_in(integrand) - {variable} | {*self.model.params, *self.model.known, *self.model.varying}
+        batch = np.broadcast_shapes(shape_of(point, used), np.shape(low), np.shape(high), (1,))
+        if np.prod(batch) * 200 > MOST_NODES:
+            raise TooLarge("so many nested integrals")
+        move = point.observing if variable in self.model.varying else point.moved
+
+        def signed(values: Any) -> tuple[Any, Any]:
+            if len(limits) == 1:
+                return self.log_and_sign(integrand, move({variable: values}))
+            inner = self._inner(self._integral(integrand, limits[:-1], series, move({variable: values})))
+            return np.log(np.abs(inner)), np.sign(inner)
+
+        inside = {limit[0] for part in integrand.atoms(Integral, Sum) for limit in part.limits}
+        inside |= {limit[0] for limit in limits[:-1]}
+        corners = [*switches(integrand), *(switches(self.model.density) if variable in self.model.support else ())]
+        corners = [c for c in corners if variable in symbols_in(c) and symbols_in(c).isdisjoint(inside)]
+        kinks = [partial(lambda c, values: self.value(c, move({variable: values})), c) for c in corners]
+        self._integrals += 1
+        try:
+            stretch = Stretch(low, high, batch)
+            grid = lay_grid(lambda values: signed(values)[0], stretch, series, kinks=kinks, step=STEP / self.effort)
+            return grid.rule.integrate(way * signed(grid.nodes)[1] * np.exp(grid.log_sizes))
+        finally:
+            self._integrals -= 1
+
+    def _Partial(self, node: Expr, point: Point) -> Any:
+        outer = self._order
+        self._order = max(outer, derivative_order(node))
+        try:
+            return self._difference(node.body, node.args[1:], point)
+        finally:
+            self._order = outer
+
+    def _difference(self, body: Expr, symbols: Sequence[Symbol], point: Point) -> Any:
+        if not symbols:
+            return self.value(body, point)
+        symbol = symbols[0]
+        if symbol not in point.values:
+            raise MissingValue(symbol)
+        at = point.values[symbol]
+        step = _DIFFERENCE_STEPS.get(self._order, 2e-3) * self.room(symbol, point)
+        ahead, behind = (self._difference(body, symbols[1:], point.moved({symbol: at + h})) for h in (step, -step))
+        return (ahead - behind) / (2 * step)
+
+    def room(self, symbol: Symbol, point: Point) -> Any:
+        """The scale on which a symbol may be moved: 1, or the distance to an end of its set if that is less."""
+        room, domain = 1.0, self.model.domains.get(symbol, Domain())
+        for end in (domain.low, domain.high):
+            if not end.is_infinite:
+                distance = np.abs(point.values[symbol] - self.value(end, point))
+                room = np.minimum(room, np.where(distance > 0, distance, 1.0))
+        return room
+
+
+def _gap(left: Any, right: Any) -> Any:
+    return np.where((left == right) | (np.abs(left - right) < _SLACK * np.abs(right)), 0.0, left - right)
+
+
+def _padded(batch: tuple[int, ...], point: Point) -> tuple[int, ...]:
+    return (1,) * (len(shape_of(point)) - len(batch)) + batch
+
+
+def _entry(values: Any, shape: tuple[int, ...], place: tuple[int, ...]) -> Any:
+    return np.ravel(values)[0] if np.size(values) == 1 else np.broadcast_to(values, shape)[place]

@@ -1,0 +1,199 @@
+"""Expectations, variances and information by brute force, each with an error bar. Callers set `numpy.errstate`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sympy import Expr, log
+
+from symlik.numeric.landmarks import Function, switches
+from symlik.numeric.law import TooLarge
+from symlik.numeric.point import Point
+from symlik.numeric.quadrature import Integrated
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Cov, Density, Expect, Indicator, Info, Partial, Prob, Total, Var, symbols_in
+from symlik.verify.experiment import Ensemble, Experiment, tamed
+from symlik.verify.polynomials import is_random, span_of, times, uses_sample
+
+if TYPE_CHECKING:
+    from symlik.verify.floats import Floats
+
+SHARP = 0.02
+"""A measurement counts if its error is below this share of its size."""
+_INFINITE = Integrated(np.inf, np.inf, np.inf, True)
+
+
+def moment(floats: Floats, node: Expr, point: Point) -> Integrated:
+    """A `Moment` or `Info` at one point, whose columns have the shape `(size,)`."""
+    model = floats.model
+    trial = _Trial(floats, factors_of(model, node), point)
+    key = (moment, trial.experiment, trial.factors, trial.position, *trial.own.values())
+    if key not in model.memo:
+        found = Integrated(*(np.ravel(part)[0] for part in trial.measure()))
+        model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size)
+    return model.memo[key]
+
+
+def shows_divergence(floats: Floats, node: Expr, point: Point) -> bool | None:
+    """True if a moment is seen to diverge, False if it is seen to be finite, and None if neither."""
+    trial = _Trial(floats, factors_of(floats.model, node), point)
+    found = moment(floats, node, point)
+    if found.diverges or found.size > 1e40:
+        return True
+    if trial.whole:
+        full = trial.experiment.enumerated
+        if trial.infinite_at_an_end() or any(trial.over(e).diverges for e in (trial.along_one(), full) if e):
+            return True
+    # A pole may lie too far out in the tail for any node to come near it.
+    poles = any(
+        part.is_Pow and not part.exp.is_positive for f in trial.factors for part in _walk(f) if _may_vanish(trial, part)
+    )
+    return False if found.error < 0.1 * SHARP * found.size and not poles else None
+
+
+@once
+def factors_of(model: Declaration, node: Expr) -> tuple[Expr, ...]:
+    """The one expression whose mean the node is, or the two whose covariance it is."""
+    if isinstance(node, Info):
+        log_density = log(Density(*model.support, *model.params), evaluate=False)
+        return (Total(Partial(log_density, node.args[0]) * Partial(log_density, node.args[1])),)
+    if isinstance(node, Prob):
+        return (Indicator(node.body),)
+    return node.args[:2] if isinstance(node, Cov) else (node.body,) * (2 if isinstance(node, Var) else 1)
+
+
+class _Trial:
+    def __init__(self, floats: Floats, factors: tuple[Expr, ...], point: Point) -> None:
+        model = self.model = floats.model
+        self.floats, self.factors, self.point = floats, factors, point
+        self.experiment = Experiment.at(model, point, floats.effort)
+        mentioned = frozenset().union(*map(symbols_in, factors))
+        self.own = {
+            s: float(point.values[s]) for s in sorted(mentioned - model.domains.keys(), key=str) if s in point.values
+        }
+        loose = any(model.varies(factor) for factor in factors)
+        self.whole = point.size > 1 and (bool(model.previous) or any(uses_sample(model, f) for f in factors))
+        alike = model.identical and not self.whole and mentioned & model.varying <= model.random
+        self.position = int(point.values[model.index]) - 1 if loose and not alike else 0
+        self.discrete = all(domain.discrete for domain in model.support.values())
+
+    def measure(self) -> Integrated:
+        model, body = self.model, self.factors[0]
+        if not self.whole:
+            return self.over(self.along_one() or self.experiment.lattice)
+        if (
+            len(self.factors) == 1
+            and isinstance(body, Total)
+            and not model.previous
+            and not uses_sample(model, body.body)
+        ):
+            parts = [moment(self.floats, Expect(body.body), self.point.row(k)) for k in range(self.point.size)]
+            return Integrated(*(sum(column) for column in zip(*parts, strict=True)))
+        span = None if model.previous else reduce(times, (span_of(model, factor) for factor in self.factors))
+        with suppress(TooLarge):
+            if span and (exact := self.experiment.polynomial(self.floats, span)):
+                return self.over(exact)
+        # A statistic with no mean over one observation, the others held, has none over the sample.
+        if self.infinite_at_an_end() or ((line := self.along_one()) and firmly_diverges(self.over(line))):
+            return _INFINITE
+        if (self.discrete or model.previous) and (full := self.experiment.enumerated):
+            return self.over(full)
+        return self.over(self.experiment.lattice)
+
+    def over(self, ensemble: Ensemble) -> Integrated:
+        found = self._over(ensemble, ensemble.samples)
+        if self.floats.effort == 1:
+            return found
+        # A statistic that cancels to 0 leaves only rounding, which a nudge to the data reveals.
+        samples = ensemble.samples
+        nudged = {s: c * (1 + 4e-15) if s in self.model.random else c for s, c in samples.sample.items()}
+        other = self._values(ensemble, Point(samples.values, nudged, samples.size))
+        noise = ensemble.integrate(np.abs(other - self._values(ensemble, samples))).size
+        if np.all(noise > 0.01 * found.size) and np.all(found.size < 1e-9):
+            return Integrated(0.0, 1e-8, 1.0, False)
+        return found._replace(error=found.error + np.nan_to_num(noise))
+
+    def along_one(self) -> Ensemble | None:
+        """A fine rule for one observation, with the others as the point has them."""
+        position = self.point.size - 1 if self.model.previous else self.position
+        try:
+            nodes, rule = self.experiment.atoms(position, self.kinks(position))
+        except TooLarge:
+            return None
+        return Ensemble(self._replaced(position, nodes), rule.integrate, rule.weights, exact=True)
+
+    def kinks(self, position: int) -> list[Function]:
+        model, known = self.model, {*self.model.domains, *self.own}
+        at_end = {x for x, domain in model.support.items() if domain.low.is_nonnegative}
+        corners = dict.fromkeys(c for factor in self.factors for c in switches(factor))
+        usable = [c for c in corners if is_random(model, c) and c not in at_end and symbols_in(c) <= known]
+        usable = [c for c in usable if not isinstance(c, Density) and c not in switches(model.density)]
+        return [] if self.discrete else [partial(self._corner, corner, position) for corner in usable]
+
+    def infinite_at_an_end(self) -> bool:
+        """Whether a discrete model has a constant sample, however unlikely, at which the statistic is infinite."""
+        if not self.discrete:
+            return False
+        point = self.experiment.point
+        for side in ("low", "high"):
+            ends = {
+                x: self.floats.value(getattr(d, side), point.observing(point.sample))
+                for x, d in self.model.support.items()
+                if d.symbols.isdisjoint(self.model.random)
+            }
+            columns = {x: end + np.zeros(point.size) for x, end in ends.items()}
+            columns |= {
+                u: np.append(point.sample[u][0], columns[x][:-1]) for x, u in self.model.previous.items() if x in ends
+            }
+            constant = self._typical(Point(point.values, {**point.sample, **columns}, point.size), self.position)
+            possible = np.isfinite(self.floats.densities(constant, logarithm=True)).all()
+            if possible and any(np.isinf(self.floats.value(f, constant)).any() for f in self.factors):
+                return True
+        return False
+
+    def _corner(self, corner: Expr, position: int, nodes: dict[Any, Any]) -> Any:
+        return self.floats.value(corner, self._typical(self._replaced(position, nodes), position))
+
+    def _replaced(self, position: int, nodes: dict[Any, Any]) -> Point:
+        point, here = self.experiment.point, np.arange(self.point.size) == position
+        columns = {x: np.where(here, values, self.point.sample[x]) for x, values in nodes.items()}
+        return Point(point.values, {**self.point.sample, **columns}, point.size)
+
+    def _typical(self, samples: Point, position: int) -> Point:
+        return samples.moved({**self.own, **{s: c[..., position : position + 1] for s, c in samples.sample.items()}})
+
+    def _values(self, ensemble: Ensemble, samples: Point) -> Any:
+        point = self._typical(samples, self.position)
+        values = {f: self.floats.value(f, point) + 0 * ensemble.weights for f in dict.fromkeys(self.factors)}
+        values = {f: tamed(value, ensemble.weights, self.discrete) for f, value in values.items()}
+        if len(self.factors) == 1:
+            return values[self.factors[0]]
+        mass = ensemble.weights.sum()
+        means = {
+            f: np.nan_to_num(ensemble.integrate(v).value / mass, posinf=0.0, neginf=0.0) for f, v in values.items()
+        }
+        first, second = (values[f] - means[f] * (np.abs(means[f]) < 1e30) for f in self.factors)
+        return first * second
+
+    def _over(self, ensemble: Ensemble, samples: Point) -> Integrated:
+        return ensemble.integrate(self._values(ensemble, samples))
+
+
+def firmly_diverges(found: Integrated) -> bool:
+    """Growth at the rim that is also large enough to matter."""
+    return bool(np.all(found.diverges) and not np.all(found.error < 1e-6 * found.size))
+
+
+def _walk(expr: Expr) -> list[Expr]:
+    return [expr, *(inner for part in expr.args for inner in _walk(part))]
+
+
+def _may_vanish(trial: _Trial, part: Expr) -> bool:
+    return (
+        part.is_Pow
+        and is_random(trial.model, part.base)
+        and any(d.low.is_infinite or not d.low.is_number for d in trial.model.support.values())
+    )

@@ -1,0 +1,168 @@
+"""Tests of claims about where an objective is greatest, by a search for something better."""
+
+from __future__ import annotations
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from sympy import Expr, Rational, S, Symbol
+
+from symlik.numeric.draws import rows
+from symlik.numeric.point import Point
+from symlik.numeric.steering import Admissible
+from symlik.proof.claims import Assignment, ManyMaxima, Maximum, Minimum, NoMaximum, Relation, Stationary, Tends
+from symlik.proof.nodes import At, Lik, LogLik, Maximiser
+from symlik.verify.floats import Floats, holds_node
+from symlik.verify.search import Place, Search, maximiser
+from symlik.verify.tending import approach
+from symlik.verify.trials import UNDEFINED, Trial, Trials, conclude, test
+
+_SAMPLES = 10
+_GAIN = 1e-10
+
+
+@test.register
+def _maximum(claim: Maximum, trials: Trials) -> None:
+    conclude([_unbeaten(claim.objective, claim.point, trials, found) for found in _clouds(trials)])
+
+
+@test.register
+def _minimum(claim: Minimum, trials: Trials) -> None:
+    conclude([_unbeaten(-claim.objective, claim.point, trials, found, bound=False) for found in _clouds(trials)])
+
+
+@test.register
+def _many_maxima(claim: ManyMaxima, trials: Trials) -> None:
+    for point in (claim.first, claim.second):
+        test(Maximum(claim.objective, point), trials)
+    floats, cloud = Floats(trials.model), trials.clouds()[-1].cloud
+    first, second = (_place(floats, point, cloud) for point in (claim.first, claim.second))
+    pairs = [(first.get(s, cloud.values[s]), second.get(s, cloud.values[s])) for s in {**first, **second}]
+    if all(np.allclose(*pair, rtol=1e-11, atol=0) for pair in pairs):
+        raise next(trials.few()).refutation("the two points are the same", *dict(claim.first).values())
+
+
+@test.register
+def _no_maximum(claim: NoMaximum, trials: Trials) -> None:
+    along = _at(claim.objective, claim.path)
+    if claim.unbounded:
+        test(Tends(along, claim.variable, claim.to, claim.side, S.Infinity), trials)
+    conclude(_approaches_supremum(claim, along, trial) for trial in trials.without(claim.variable).few(2))
+
+
+@test.register
+def _stationary(claim: Stationary, trials: Trials) -> None:
+    conclude(_solves(claim, trials, found) for found in _clouds(trials)[-2:])
+
+
+def _clouds(trials: Trials) -> list[Admissible]:
+    return [found._replace(cloud=rows(found.cloud, slice(_SAMPLES))) for found in trials.clouds()]
+
+
+def _at(objective: Expr, point: Any) -> Expr:
+    """A value may mention the symbols that are set after it."""
+    values = dict(point)
+    for _ in point:
+        inner = {s: value for s, value in values.items() if not value.has(s)}
+        values = {s: At(v, *chain(*inner.items())) if v.has(*inner.keys() - {s}) else v for s, v in dict(point).items()}
+    return At(objective, *chain(*values.items()))
+
+
+def _place(floats: Floats, point: Assignment, cloud: Point) -> Place:
+    return {s: floats.value(_at(s, point), cloud) + 0 * cloud.values[s] for s, _ in point}
+
+
+def _exactly(place: Place, row: int) -> list[tuple[Symbol, Expr]]:
+    return [(symbol, Rational(float(values[row, 0]))) for symbol, values in place.items()]
+
+
+def _words(place: Place, row: int) -> str:
+    return ", ".join(f"{symbol} = {values[row, 0]:.9g}" for symbol, values in place.items())
+
+
+def _unbeaten(objective: Expr, point: Assignment, trials: Trials, found: Admissible, bound: bool = True) -> bool:
+    floats, cloud = Floats(trials.model), found.cloud
+    if isinstance(objective, Lik):
+        objective = LogLik(*objective.args)
+    search = Search(floats, objective, [s for s, _ in point], cloud, trials.plain_conditions if bound else (), bound)
+    claimed = _place(floats, point, cloud)
+    defined = np.all([np.isfinite(values) for values in claimed.values()], axis=0)
+    top = floats.value(objective, cloud.moved(claimed)) + 0 * defined
+    outside = defined & (~search.permits(claimed) | (top == -np.inf))
+    for row in np.flatnonzero(outside)[:2]:
+        if _firmly_outside(search, objective, point, Trial(trials, found, row)):
+            raise Trial(trials, found, row).refutation(f"{_words(claimed, row)} is not allowed", objective)
+    defined &= np.isfinite(top) & ~outside
+    for start, rounds in ((claimed, 1), (cloud.values, 2)):
+        best, height = search.climb(dict(start), rounds)
+        gains = np.where(defined, height - top - _GAIN * np.abs(top), -np.inf)[:, 0]
+        for row in (row for row in np.argsort(-gains)[:2] if gains[row] > 0):
+            trial = Trial(trials, found, row)
+            holds, values = trial.judge(Relation(_at(objective, _exactly(best, row)), "<=", _at(objective, point)))
+            if holds is False:
+                raise trial.refutation(f"{_words(best, row)} beats {_words(claimed, row)}: {values}", objective)
+    return bool(defined.any())
+
+
+def _firmly_outside(search: Search, objective: Expr, point: Assignment, trial: Trial) -> bool:
+    """Rounding alone can push a point that lies on an edge over it."""
+    try:
+        digits, place = trial.precise(40)
+        moved = {s: digits.value(_at(s, point), place) for s, _ in point}
+        place = place.moved({s: digits.mp.chop(value, 1e-30) for s, value in moved.items()})
+        inside = [digits.contains(domain, place.values[s], place) for s, domain in search.sets.items()]
+        observations = [place.row(position) for position in range(place.size)]
+        inside += [digits.contains(d, o.values[x], o) for x, d in search.support.items() for o in observations]
+        return not all(inside) or digits.value(objective, place) == -digits.mp.inf
+    except UNDEFINED:
+        return False
+
+
+def _approaches_supremum(claim: NoMaximum, along: Expr, trial: Trial) -> bool | None:
+    """The path must keep to allowed points, and, short of infinity, end above all that a search finds."""
+    floats = Floats(trial.trials.model)
+    cloud = rows(trial.found.cloud, [trial.row])
+    search = Search(floats, claim.objective, [s for s, _ in claim.path], cloud)
+    end = floats.value(claim.to, cloud)
+    near = cloud.moved({claim.variable: np.sign(end) * 1e6 if claim.to.is_infinite else end + claim.side * 1e-6})
+    place = {s: floats.value(_at(s, claim.path), near) + np.zeros((1, 1)) for s, _ in claim.path}
+    rounded = any(values[0, 0] in (0, 1, np.inf, -np.inf) or np.isnan(values[0, 0]) for values in place.values())
+    if not search.permits(place).all() and not rounded:
+        raise trial.refutation(f"the path passes through {_words(place, 0)}, which is not allowed", claim.objective)
+    if claim.unbounded:
+        return True
+    heights = approach(along, claim.variable, claim.to, claim.side, trial)
+    if heights is None:
+        return None
+    best, top = search.climb(dict(cloud.values), 8)
+    if top[0, 0] > heights[-1] + 1e-9 * (1 + abs(heights[-1])) + 4 * abs(heights[-1] - heights[-2]):
+        raise trial.refutation(f"{_words(best, 0)} beats the path: {top[0, 0]:.9g} to {float(heights[-1]):.9g}", along)
+    if heights[-1] < heights[0] - 1e-20 * abs(heights[0]):
+        raise trial.refutation("the objective falls along the path", along)
+    return True
+
+
+def _solves(claim: Stationary, trials: Trials, found: Admissible) -> bool:
+    """At a maximum found numerically, an equation is off by no more than a small move would make it."""
+    floats, checked = Floats(trials.model), False
+    best = maximiser(floats, found.cloud, claim.objective)
+    top = found.cloud.moved(best)
+    for equation in claim.equations:
+
+        def gap(point: Point, equation: Relation = equation) -> Any:
+            return floats.value(equation.left, point) - floats.value(equation.right, point)
+
+        moves = [top.moved({s: best[s] + 1e-4 * floats.room(s, top)}) for s in best]
+        size = np.abs(floats.value(equation.left, top))
+        allowance = sum(np.abs(gap(moved) - gap(top)) for moved in moves) + 1e-6 * (1 + size)
+        if holds_node(equation.left, (Maximiser,)) or holds_node(equation.right, (Maximiser,)):
+            allowance = allowance + 1e-4 * (1 + size)
+        off = np.abs(gap(top)) > allowance
+        # A search can settle on a lesser peak or a shallow ridge, but not for most samples.
+        if off.sum() > max(1, 0.3 * np.isfinite(allowance).sum()):
+            row = int(off.argmax())
+            what = f"at the maximum {_words(best, row)} an equation's sides differ by {gap(top)[row, 0]:.6g}"
+            raise Trial(trials, found, row).refutation(what, claim.objective)
+        checked |= bool((np.abs(gap(top)) <= allowance).any())
+    return checked

@@ -1,0 +1,103 @@
+"""Test each claim of a proof and of its lemmas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from sympy import Expr
+
+from symlik.limits import OutOfTimeError, bounded
+from symlik.numeric.evaluator import MissingValue, NotEvaluable
+from symlik.numeric.steering import Over
+from symlik.proof.claims import AllOf, Claim, Maximum, Minimum, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Estimate
+from symlik.proof.steps import Outcome, Proof, Step
+from symlik.verify import laws, optima, relations, roots, tending  # noqa: F401 (each registers its tests)
+from symlik.verify.report import Check, Finding, Report, Status
+from symlik.verify.trials import Inconclusive, Refuted, Trials, test
+
+_LATE = Finding(Status.UNCHECKED, "the time limit ran out; symlik.time_limit(seconds) raises it")
+
+
+def verify(proof: Proof) -> Report:
+    """Check a proof numerically. What the time limit cuts off is left unchecked, so the conclusion goes first."""
+    places = [(lemma, step) for lemma in proof.with_lemmas() for step in _claiming(lemma)]
+    findings: dict[int, Finding] = {}
+
+    def work() -> None:
+        for number in [len(places) - 1, *range(len(places) - 1)]:
+            findings[number] = _finding(*places[number])
+
+    with suppress(OutOfTimeError):
+        bounded(work)
+    found = (findings.get(number, _LATE) for number in range(len(places)))
+    return Report(proof, tuple(Check(*place, f.status, f.detail) for place, f in zip(places, found, strict=True)))
+
+
+@once
+def examine(model: Declaration, claim: Claim, conditions: tuple[Relation, ...] = (), over: Over = ()) -> Finding:
+    """Test one claim, in the case that the conditions describe."""
+    try:
+        with np.errstate(all="ignore"):
+            test(claim, Trials(model, tuple(dict.fromkeys(conditions)), over))
+    except Refuted as refuted:
+        return Finding(Status.FAILED, str(refuted))
+    except Inconclusive as doubt:
+        return Finding(Status.UNCHECKED, str(doubt))
+    except MissingValue as missing:
+        return Finding(Status.UNCHECKED, f"no set is given for {missing.args[0]}")
+    except NotEvaluable as obstacle:
+        return Finding(Status.UNCHECKED, f"there is no way to compute {obstacle}")
+    except Exception as error:  # a fault in one test says nothing of the claim, and should not stop the others
+        return Finding(Status.UNCHECKED, f"its test broke down ({type(error).__name__}: {error})"[:200])
+    return Finding(Status.PASSED)
+
+
+def _claiming(proof: Proof) -> list[Step | None]:
+    """The steps that assert something, and then None for the conclusion."""
+    return [*(step for step in (*proof.steps, *proof.remarks) if step.claim is not None), None]
+
+
+def _finding(proof: Proof, step: Step | None) -> Finding:
+    if step is not None and step.claim is not None:
+        assumed = proof.conditions if any(step is own for own in proof.steps) else ()
+        return examine(proof.model, step.claim, (*assumed, *step.given), step.over)
+    if proof.outcome is Outcome.UNDECIDED or proof.conclusion is None:
+        return Finding(Status.UNCHECKED, "nothing is concluded that could be tested")
+    # A conclusion has no sets of its own, and may use a symbol that the steps range over.
+    over = tuple({symbol: domain for own in proof.steps for symbol, domain in own.over}.items())
+    finding = examine(proof.model, proof.conclusion, proof.conditions)
+    if over and finding.detail.startswith("no set"):
+        finding = examine(proof.model, proof.conclusion, proof.conditions, over)
+    for stated, value in _stated_values(proof) if finding.status is Status.PASSED else ():
+        agreement = examine(proof.model, Relation(stated, "=", value), proof.conditions) if stated != value else finding
+        if agreement.status is not Status.PASSED:
+            return Finding(agreement.status, f"the result against what the conclusion says: {agreement.detail}")
+    return finding
+
+
+def _stated_values(proof: Proof) -> Iterator[tuple[Expr, Expr]]:
+    """Each entry of the result, beside what the conclusion makes of that entry of the quantity."""
+    if proof.value is None or not (isinstance(proof.value, Expr) or proof.value.is_Matrix):
+        return
+    stated = dict(_statements(proof.conclusion))
+    if proof.quantity in stated or not (proof.quantity.is_Matrix and proof.value.is_Matrix):
+        pairs = [(proof.quantity, proof.value)]
+    else:
+        pairs = list(zip(proof.quantity, proof.value, strict=True))
+    for quantity, value in pairs:
+        key = quantity.label if isinstance(quantity, Estimate) and quantity not in stated else quantity
+        yield stated.get(key, quantity), value
+
+
+def _statements(claim: Claim | None) -> Iterator[tuple[Expr | str, Expr]]:
+    if isinstance(claim, Relation) and claim.op == "=":
+        yield claim.left, claim.right
+    elif isinstance(claim, Maximum | Minimum):
+        yield from ((symbol.name, value) for symbol, value in claim.point)
+    elif isinstance(claim, AllOf):
+        for part in claim.claims:
+            yield from _statements(part)

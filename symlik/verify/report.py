@@ -1,0 +1,77 @@
+"""What verifying a proof found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from symlik.proof.steps import Proof, Step
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The result of testing one claim."""
+
+    status: Status
+    detail: str = ""
+    """For a failure, the point and the values; for an unchecked claim, the reason."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """A finding, with the place of its claim."""
+
+    proof: Proof
+    step: Step | None
+    """None for the proof's conclusion."""
+    status: Status
+    detail: str
+
+    def __str__(self) -> str:
+        place = "the conclusion"
+        if self.step is not None:
+            number = (*self.proof.steps, *self.proof.remarks).index(self.step) + 1
+            place = f"step {number} ({self.step.reason.key})"
+        return f"{self.status}: {self.proof.kind}, {place}" + (f": {self.detail}" if self.detail else "")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Truthy when nothing failed, in the proof or its lemmas, and the proof's conclusion was checked."""
+
+    proof: Proof
+    checks: tuple[Check, ...]
+
+    @property
+    def failed(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.status is Status.FAILED)
+
+    @property
+    def unchecked(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.status is Status.UNCHECKED)
+
+    def passed(self, part: Proof | Step) -> bool:
+        """Whether a step was confirmed (words alone need no test), or a lemma would have a truthy report."""
+        if isinstance(part, Step):
+            statuses = {check.status for check in self.checks if check.step == part}
+            return part.claim is None or statuses == {Status.PASSED}
+        needed = set(part.with_lemmas())
+        concluded = any(c.proof is part and c.step is None and c.status is Status.PASSED for c in self.checks)
+        return concluded and not any(check.proof in needed for check in self.failed)
+
+    def __bool__(self) -> bool:
+        return self.passed(self.proof)
+
+    def __str__(self) -> str:
+        failed, unchecked = self.failed, self.unchecked
+        counts = f"{len(self.checks) - len(failed) - len(unchecked)} passed, {len(failed)} failed, {len(unchecked)} unchecked"
+        headline = f"{'Verified' if self else 'Not verified'}: {counts}."
+        return "\n".join([headline, *(f"  {check}" for check in (*failed, *unchecked))])
+
+    __repr__ = __str__

@@ -1,0 +1,148 @@
+"""Search for a maximum in floats, over many samples at a time. Candidates run along a new first axis."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sympy import Expr, S, Symbol
+
+from symlik.numeric.draws import Uniforms, place_in
+from symlik.numeric.landmarks import picked
+from symlik.numeric.point import Point
+from symlik.proof.claims import Relation
+from symlik.proof.domain import REALS, Domain
+from symlik.proof.nodes import Lik, LogLik, symbols_in
+
+if TYPE_CHECKING:
+    from symlik.verify.floats import Floats
+
+Place = dict[Symbol, Any]
+
+_RIVALS = 64
+_MOST_ENTRIES = 3_000_000
+
+
+class Search:
+    """For the greatest value of an objective over some symbols, the rest held where the point has them."""
+
+    def __init__(
+        self,
+        floats: Floats,
+        objective: Expr,
+        symbols: Sequence[Symbol],
+        point: Point,
+        conditions: Sequence[Relation] = (),
+        bound: bool = True,
+    ) -> None:
+        self.floats, self.objective, self.point, self.uniforms = floats, objective, point, Uniforms(7)
+        model = floats.model
+        self.symbols = [s for s in dict.fromkeys([*model.domains, *symbols]) if s in symbols]
+        self.shape = np.broadcast_shapes(*((*np.shape(c)[:-1], 1) for c in point.sample.values()))
+        # A parameter that was profiled out no longer has a value, so it bounds nothing.
+        absent = frozenset(model.params) - symbols_in(objective) - set(symbols)
+        self.sets = {s: _without(d, absent) for s, d in model.params.items() if s not in absent and bound}
+        likelihood = objective if isinstance(objective, Lik | LogLik) else None
+        self.support = {
+            x: _without(d, absent) for x, d in model.support.items() if bound and d.symbols and not likelihood
+        }
+        self.conditions = [c for c in conditions if not (symbols_in(c.left) | symbols_in(c.right)).isdisjoint(symbols)]
+
+    def permits(self, place: Place) -> Any:
+        point, permitted = self.point.moved(place), np.ones(self.shape, dtype=bool)
+        whole = point.observing(point.sample)
+        for symbol, domain in self.sets.items():
+            permitted = permitted & self.floats.contains(domain, point.values[symbol], point)
+        for x, domain in self.support.items():
+            permitted = permitted & self.floats.contains(domain, whole.values[x], whole).all(axis=-1, keepdims=True)
+        return permitted
+
+    def height(self, place: Place) -> Any:
+        """The objective, and minus infinity where it is undefined or the place is not allowed."""
+        point, permitted = self.point.moved(place), self.permits(place)
+        for condition in self.conditions:
+            permitted = permitted & self.floats.holds(condition, point)
+        heights = self.floats.value(self.objective, point)
+        heights = np.where(permitted & (heights < np.inf), heights, -np.inf)
+        return np.broadcast_to(heights, np.broadcast_shapes(heights.shape, *map(np.shape, place.values())))
+
+    def climb(self, start: Place, rounds: int) -> tuple[Place, Any]:
+        """The best place that random jumps of every length find, and its height."""
+        best, top = {s: np.broadcast_to(start[s], self.shape) for s in self.symbols}, self.height(start)
+        for _ in range(rounds):
+            best, top = self._better(best, top, self._rivals(best))
+        return best, top
+
+    def polish(self, best: Place, top: Any) -> tuple[Place, Any]:
+        """Newton's method. The second result tells where it settled on a smooth maximum inside the sets."""
+        count = len(self.symbols)
+        unit, upright = np.eye(count), (-1,) + (1,) * len(self.shape)
+        corners = [a * unit[j] + b * unit[k] for j, k, a, b in product(range(count), range(count), (1, -1), (1, -1))]
+        moves, lengths = np.array(corners).T, (0.3 ** np.arange(6)).reshape(upright)
+        for _ in range(25):
+            steps = {s: 1e-4 * self.floats.room(s, self.point.moved(best)) for s in self.symbols}
+            around = {s: best[s] + steps[s] * moves[j].reshape(upright) for j, s in enumerate(self.symbols)}
+            f = np.moveaxis(self.height(around), 0, -1).reshape(*self.shape, count, count, 4)
+            bend = np.nan_to_num((f[..., 1] + f[..., 2] - f[..., 0] - f[..., 3]) / 4, posinf=0.0, neginf=0.0)
+            slope = np.diagonal(f[..., 0] - f[..., 3], axis1=-2, axis2=-1) / 4
+            curvatures, axes = np.linalg.eigh(bend)
+            along = np.einsum("...jk,...j->...k", axes, slope) / np.abs(curvatures)
+            move = np.einsum("...jk,...k->...j", axes, along)
+            ahead = {s: best[s] + lengths * steps[s] * move[..., j] for j, s in enumerate(self.symbols)}
+            before = top
+            best, top = self._better(best, top, ahead)
+            small = np.abs(move).max(axis=-1) < 1e-2
+            if np.all(small | (top == before)):
+                break
+        firm = curvatures.min(axis=-1) > 1e-13 * (1 + np.abs(top))
+        return best, small & firm & (curvatures.max(axis=-1) < 1e-5 * (self.point.size + np.abs(top)))
+
+    def _better(self, best: Place, top: Any, rivals: Place) -> tuple[Place, Any]:
+        heights = self.height(rivals)
+        winner = heights.argmax(axis=0)
+        gains = picked(heights, winner) > top
+        return {s: np.where(gains, picked(rivals[s], winner), best[s]) for s in best}, np.fmax(heights.max(axis=0), top)
+
+    def _rivals(self, best: Place) -> Place:
+        shape, rivals = (_RIVALS, *self.shape), dict[Symbol, Any]()
+        length = 10 ** (6 * self.uniforms(*shape) - 5)
+        for symbol in self.symbols:
+            domain, point = self.sets.get(symbol, REALS), self.point.moved({**best, **rivals})
+            kind, share = self.uniforms(2, *shape)
+            jump = length * (np.abs(best[symbol]) + 0.1) * (2 * share - 1)
+            jump = np.sign(jump) * np.ceil(np.abs(jump)) if domain.integer else jump
+            data = np.broadcast_to(point.sample[next(iter(self.floats.model.support))], (*self.shape[:-1], point.size))
+            options = [
+                (0.12, place_in(self.floats, domain, share, point, 3.0)),
+                (0.15, self.floats.value(domain.low, point)),
+                (0.18, self.floats.value(domain.high, point)),
+                (0.22, np.take_along_axis(data[None], (share * point.size).astype(int), axis=-1)),
+                (0.22 + 0.5 * (1 - 1 / len(self.symbols)), best[symbol]),
+            ]
+            rivals[symbol] = np.select(
+                [kind < upto for upto, _ in options], [o for _, o in options], best[symbol] + jump
+            )
+        return rivals
+
+
+def maximiser(floats: Floats, point: Point, objective: Expr | None = None) -> Place:
+    """The parameters that maximise the log-likelihood, or another objective; NaN with no smooth inner maximum."""
+    objective = floats.model.log_lik if objective is None else objective
+    key = Symbol(f"maximiser {hash(objective)}")
+    if key not in point.aggregates:
+        symbols = [p for p in floats.model.params if p in symbols_in(objective)]
+        search = Search(floats, objective, symbols, point)
+        rounds = min(6, _MOST_ENTRIES // (_RIVALS * point.size * int(np.prod(search.shape))))
+        best, settled = search.polish(*search.climb({s: point.values[s] for s in symbols}, rounds))
+        point.aggregates[key] = {s: np.where(settled, values, np.nan) for s, values in best.items()}
+    return point.aggregates[key]
+
+
+def _without(domain: Domain, absent: frozenset[Symbol]) -> Domain:
+    if domain.symbols.isdisjoint(absent):
+        return domain
+    low = domain.low if symbols_in(domain.low).isdisjoint(absent) else S.NegativeInfinity
+    high = domain.high if symbols_in(domain.high).isdisjoint(absent) else S.Infinity
+    return Domain(low, high, domain.low_open, domain.high_open, domain.integer)

@@ -1,0 +1,222 @@
+"""The points at which a claim is tried, and what is found at one of them."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Any
+
+from sympy import Basic, Expr, Symbol
+
+from symlik.numeric.draws import count_of, single
+from symlik.numeric.evaluator import COMPARISONS
+from symlik.numeric.point import Point
+from symlik.numeric.steering import Admissible, Over, admissible, settle
+from symlik.proof.claims import AllOf, Claim, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Lik, LogLik, loose_symbols, symbols_in
+from symlik.verify.digits import Digits, Divergent
+from symlik.verify.floats import MEASURED, Floats, holds_node
+
+UNDEFINED = (ArithmeticError, ValueError, TypeError)
+"""What mpmath raises off a formula's domain. A complex value in a comparison gives the last."""
+
+_DIGITS = (30, 70)
+_STRICT_DIGITS = 400
+
+
+class Refuted(Exception):
+    """A claim is false. The message gives the point and the values."""
+
+
+class Inconclusive(Exception):
+    """A claim was neither confirmed nor refuted. The message says why."""
+
+
+@singledispatch
+def test(claim: Claim, trials: Trials) -> None:
+    """Return if the claim passes, else raise `Refuted` or `Inconclusive`. Each kind registers its own test."""
+    raise Inconclusive(f"there is no test for a claim of the kind {type(claim).__name__}")
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The case in which a claim is made."""
+
+    model: Declaration
+    conditions: tuple[Relation, ...] = ()
+    over: Over = ()
+
+    def clouds(self, sizes: Sequence[int] | None = None) -> list[Admissible]:
+        """Points that meet the conditions: a cloud for each of a few sample sizes, smallest first."""
+        model = self.model
+        if not model.n.is_Symbol:
+            sizes, spare = [int(model.n)], []
+        elif sizes is None:
+            enough = len(model.params) + 3
+            sizes, spare = [1, 2, 3, enough], [enough + 1, enough + 2, 2 * enough + 3, 40]
+        else:
+            spare = []
+        found = [cloud for size in sizes if (cloud := _cloud(model, size, self.plain_conditions, self.over))]
+        for size in spare:
+            if len(found) < 2 and (cloud := _cloud(model, size, self.plain_conditions, self.over)):
+                found.append(cloud)
+        if not found:
+            raise Inconclusive("no point was found that meets its conditions")
+        return found
+
+    @property
+    def plain_conditions(self) -> tuple[Relation, ...]:
+        """Those that need no measuring. The others are tried at each point."""
+        return tuple(c for c in self.conditions if not is_measured(c))
+
+    def few(self, each: int = 1) -> Iterator[Trial]:
+        """The first points of each cloud, which are the moderate ones."""
+        for found in self.clouds():
+            yield from (Trial(self, found, row) for row in range(min(each, count_of(found.cloud))))
+
+    def without(self, symbol: Symbol) -> Trials:
+        """For a claim in which the symbol moves freely."""
+        kept = tuple(c for c in self.conditions if symbol not in symbols_of(c))
+        return Trials(self.model, kept, self.over)
+
+
+@once
+def _cloud(model: Declaration, size: int, conditions: tuple[Relation, ...], over: Over) -> Admissible | None:
+    found = admissible(Floats(model), size, conditions, over)
+    return found if count_of(found.cloud) else None
+
+
+def is_measured(relation: Relation) -> bool:
+    return holds_node(relation.left, MEASURED) or holds_node(relation.right, MEASURED)
+
+
+def symbols_of(relation: Relation) -> frozenset[Symbol]:
+    return symbols_in(relation.left) | symbols_in(relation.right)
+
+
+def conclude(
+    outcomes: Iterable[bool | None], why: str = "it could not be evaluated closely enough at any point"
+) -> None:
+    """Run through all the outcomes, of which at least one must be a pass."""
+    if not any([*outcomes]):
+        raise Inconclusive(why)
+
+
+@test.register
+def _all_of(claim: AllOf, trials: Trials) -> None:
+    doubts = []
+    for part in claim.claims:
+        try:
+            test(part, trials)
+        except Inconclusive as doubt:
+            doubts.append(doubt)
+    if doubts:
+        raise doubts[0]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of a cloud."""
+
+    trials: Trials
+    found: Admissible
+    row: int
+
+    def precise(self, digits: int, effort: int = 1) -> tuple[Digits, Point]:
+        arithmetic = Digits(self.trials.model, digits, effort)
+        return arithmetic, settle(arithmetic, single(self.found.cloud, self.row, arithmetic.mp.mpf), self.found.solved)
+
+    def require(self, relation: Relation, effort: int = 1) -> bool | None:
+        """True if the relation holds here and None if that cannot be told; raises `Refuted` if it does not."""
+        if any(is_measured(c) and not self.judge(c)[0] for c in self.trials.conditions):
+            return None
+        holds, values = self.judge(relation, effort)
+        if holds is False:
+            raise self.refutation(values, relation.left, relation.right)
+        return holds
+
+    def judge(self, relation: Relation, effort: int = 1) -> tuple[bool | None, str]:
+        """Whether it holds, and the two values in words."""
+        try:
+            if not is_measured(relation):
+                return self._judge_exact(relation)
+            holds, values = self._judge_measured(relation, effort)
+            return self._judge_measured(relation, 2) if holds is False and effort == 1 else (holds, values)
+        except UNDEFINED:
+            return None, ""
+
+    def refutation(self, what: str, *formulas: Basic) -> Refuted:
+        model, point = self.trials.model, single(self.found.cloud, self.row)
+        used = frozenset().union(*map(symbols_in, formulas))
+        if any(holds_node(formula, (Lik, LogLik, *MEASURED)) for formula in formulas):
+            used |= {*model.params, *model.known, *model.covariates}
+            used |= model.random if any(holds_node(formula, (Lik, LogLik)) for formula in formulas) else set()
+        typical = frozenset().union(*map(loose_symbols, formulas)) & model.varying
+        shown = [f"{model.n} = {point.size}"] if model.n.is_Symbol else []
+        shown += [f"{model.index} = {point.values[model.index]:g}"] if typical else []
+        for symbol, value in point.values.items():
+            if symbol in used and symbol not in (model.n, model.index):
+                column = point.sample.get(symbol, [value])[:12]
+                numbers = ", ".join(f"{entry:.6g}" for entry in column)
+                shown.append(f"{symbol} = ({numbers})" if len(column) > 1 else f"{symbol} = {numbers}")
+        return Refuted(f"{what}, at {', '.join(shown)}" if shown else what)
+
+    def _sides(self, relation: Relation, digits: int) -> tuple[Any, Any, Any]:
+        arithmetic, point = self.precise(digits)
+        left, right = arithmetic.value(relation.left, point), arithmetic.value(relation.right, point)
+        if left != left or right != right or (left.imag and right.imag):
+            raise ValueError
+        return left, right, 0 if left == right else left - right
+
+    def _judge_exact(self, relation: Relation) -> tuple[bool | None, str]:
+        """A gap is real if it stays the same when the digits are doubled, so no absolute tolerance is needed."""
+        op, earlier = relation.op, None
+        for digits in (*_DIGITS, *([_STRICT_DIGITS] if op in ("<", ">", "!=") else [])):
+            left, right, gap = self._sides(relation, digits)
+            tiny = abs(gap) < min(abs(left), abs(right)) * left.context.mpf(10) ** (8 - digits)
+            if gap and not tiny and earlier and (gap == earlier or abs(gap - earlier) < 1e-6 * abs(gap)):
+                return bool(op != "=" and COMPARISONS[op](gap, 0)), _both(left, right)
+            vanishes = not gap or tiny or (earlier and abs(gap) < 1e-12 * abs(earlier))
+            if vanishes and "=" in op and op != "!=":
+                return True, ""
+            if not vanishes and op != "=" and not earlier and COMPARISONS[op](gap, 0):
+                return True, ""
+            earlier = gap
+        return (False if vanishes and abs(left) < float("inf") else None), _both(left, right)
+
+    def _judge_measured(self, relation: Relation, effort: int) -> tuple[bool | None, str]:
+        arithmetic, point = self.precise(_DIGITS[0], effort)
+
+        def side(expr: Expr) -> Any:
+            try:
+                return arithmetic.value(expr, point.moved({}))
+            except Divergent:
+                return None
+
+        left, right = side(relation.left), side(relation.right)
+        if left is None or right is None:
+            other = right if left is None else left
+            if other is None or relation.op != "=" or other != other:
+                return None, ""
+            return bool(abs(other) == float("inf")), _both(left, right)
+        gap, scale = left - right, max(abs(left), abs(right))
+        if not abs(gap) < float("inf"):
+            return (COMPARISONS[relation.op](left, right) or None), ""
+        if relation.op == "=" and abs(gap) <= 1e-9 * scale:
+            return True, ""
+        arithmetic.shake = random.Random(0)
+        tolerance = 2 * max(abs(side(relation.left) - side(relation.right) - gap) for _ in range(4)) + 1e-12 * scale
+        if abs(gap) > tolerance:
+            return bool(relation.op != "=" and COMPARISONS[relation.op](gap, 0)), _both(left, right)
+        sharp = tolerance <= 0.2 * max(scale, arithmetic.largest) or tolerance < 1e-6 * arithmetic.largest
+        return (True if sharp and relation.op in ("=", "<=", ">=") else None), ""
+
+
+def _both(left: Any, right: Any) -> str:
+    def shown(value: Any) -> str:
+        return "no finite value" if value is None else value.context.nstr(value, 9)
+
+    return f"the sides are {shown(left)} and {shown(right)}"
