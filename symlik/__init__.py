@@ -9,7 +9,10 @@ from symlik.errors import DataError, ModelError, NoResultError, OutputError, Sym
 from symlik.estimator import Estimator
 from symlik.limits import time_limit
 from symlik.model import Model
+from symlik.null_hypothesis import NullHypothesis
+from symlik.posterior import Hierarchy, Posterior
 from symlik.proof.steps import Outcome
+from symlik.pseudo_likelihood import PseudoLikelihood
 from symlik.reader.errors import ReadError
 
 if TYPE_CHECKING:
@@ -22,14 +25,18 @@ __all__ = [
     "Estimator",
     "Exercises",
     "Fit",
+    "Hierarchy",
     "Latex",
     "Model",
     "ModelError",
     "NoResultError",
     "Notation",
     "Notes",
+    "NullHypothesis",
     "Outcome",
     "OutputError",
+    "Posterior",
+    "PseudoLikelihood",
     "ReadError",
     "SymlikError",
     "Verdict",

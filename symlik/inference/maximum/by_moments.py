@@ -16,7 +16,7 @@ from symlik.moments.observation import expect
 from symlik.moments.observation.scope import condition
 from symlik.proof.claims import AllOf, Maximum, Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Expect, Mean, Named, Total, mle_of, outermost, rebuilt, symbols_in
+from symlik.proof.nodes import Aggregate, Expect, Mean, Named, Square, Total, mle_of, outermost, rebuilt, symbols_in
 from symlik.proof.steps import Undecided, say
 
 
@@ -35,7 +35,7 @@ def by_moments(problem: Problem) -> Peak | None:
     if any(moment.value is None or moment.conditions for moment in found.values()):
         return None
     solution = _one_by_one(model, [moment.value - Mean(t) for t, moment in found.items()], problem.facts)
-    if solution is None:
+    if solution is None or _may_pass_a_closed_end(model, solution, problem.facts):
         return None
     point = tuple((p, solution[p]) for p in model.params)
     steps = (
@@ -115,6 +115,16 @@ def _centred(model: Declaration, value: Expr, facts: Facts) -> Expr:
 
 def _tidied_inside(expr: Expr) -> Expr:
     return expr if isinstance(expr, Aggregate | Named) else tidy(rebuilt(expr, _tidied_inside))
+
+
+def _may_pass_a_closed_end(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> bool:
+    """Then many samples have their maximum on that end, and the solution is not the estimator."""
+    return any(
+        not is_open and not facts.nonnegative(inward * (solution[parameter] - end.xreplace(solution)))
+        for parameter, domain in model.params.items()
+        for end, is_open, inward in ((domain.low, domain.low_open, 1), (domain.high, domain.high_open, -1))
+        if not (end == 0 and isinstance(parameter, Square))
+    )
 
 
 def _inside(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> tuple[Relation, ...]:

@@ -7,6 +7,7 @@ from sympy import Abs, Basic, Expr, Max, Min, Mod, S, atan2, cos, pi, sin
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import coefficients, expanded, split_factors, split_terms, tidy
 from symlik.algebra.sums import over_sample, total
+from symlik.inference.likelihood import facing
 from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Finding, Flat
 from symlik.proof.claims import Relation
@@ -23,7 +24,11 @@ def by_median(line: Line) -> Finding:
     if not isinstance(distance, Abs) or not facts.positive(-weight):
         raise Stuck
     observed, centre = split_terms(expanded(distance.args[0]), line.moves)
-    observed, centre = (-observed, centre) if observed.could_extract_minus_sign() else (observed, -centre)
+    observed, centre = (
+        (-observed, centre)
+        if facing(model, observed)[0] < 0 or (not observed.is_Add and observed.could_extract_minus_sign())
+        else (observed, -centre)
+    )
     if model.varies(centre):
         raise Stuck
 

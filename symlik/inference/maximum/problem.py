@@ -31,7 +31,7 @@ from symlik.moments.observation.scope import Scope
 from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
-from symlik.proof.nodes import Indicator, Largest, LogLik, Smallest, mentions, outermost, symbols_in
+from symlik.proof.nodes import Aggregate, Indicator, Largest, LogLik, Smallest, mentions, outermost, symbols_in
 from symlik.proof.steps import Proof, Step
 
 
@@ -117,14 +117,15 @@ class Problem:
         """The values that the parameter may take, given the others; None if they are no plain interval."""
         if any(parameter in self.model.params[other].symbols for other in self.free):
             return None
-        return self._span(parameter, list(self.edges))
+        return self._span(parameter, list(self.edges), self.facts if self.model.params[parameter].symbols else None)
 
-    def _span(self, parameter: Symbol, edges: list[Relation]) -> Domain | None:
-        span, facts = _usable(self.model, parameter), self._declared_facts
+    def _span(self, parameter: Symbol, edges: list[Relation], facts: Facts | None = None) -> Domain | None:
+        span, facts = _usable(self.model, parameter), facts or self._declared_facts
         for edge in edges:
             if parameter not in _symbols(edge):
                 continue
-            if (found := solve_monotone(_gap(edge), parameter, facts)) is None:
+            buried = any(parameter in symbols_in(node) for node in outermost(_gap(edge), Aggregate))
+            if buried or (found := solve_monotone(_gap(edge), parameter, facts)) is None:
                 return None
             bound, strict = expanded(found[0]), edge.op == "<"
             if span.integer:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import islice, permutations, product
 
 from sympy import Add, Dummy, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
 
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero, length, shortest, split_terms, tidy
+from symlik.algebra.signs import facts_of
 from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.blocks import by_cell_counts, by_least_squares
@@ -206,6 +207,12 @@ def _without_vanishing_sums(model: Declaration, objective: Expr) -> Expr:
 
 def never_met(model: Declaration, conditions: tuple[Relation, ...]) -> bool:
     """Whether no sample meets all the conditions, for a small fixed sample on a few values."""
+    if any(
+        facts_of(model).assuming(first).refutes(second)
+        for first, second in permutations(conditions[:4], 2)
+        if model.n == 1
+    ):
+        return True
     listed = [domain.values for domain in model.support.values()]
     if not conditions or not model.n.is_Integer or None in listed or model.known or not model.identical:
         return False

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from sympy import Abs, Expr, ImmutableMatrix, Max, Min, Piecewise, S, Symbol
 
 from symlik.algebra.rational import is_zero, length, tidy
 from symlik.algebra.signs import Facts
-from symlik.inference.likelihood import log_likelihood
+from symlik.inference.likelihood import log_likelihood, score
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.implicit import closed_ends, confounded, equations, uniqueness
-from symlik.inference.maximum.problem import Escape, Flat, Peak, inside, jumps_in
+from symlik.inference.maximum.problem import Escape, Flat, Peak, Problem, inside, jumps_in
 from symlik.inference.maximum.profile import Route, best_route, never_met
 from symlik.inference.maximum.unbounded import spike
 from symlik.moments.observation.scope import condition
@@ -23,6 +24,7 @@ from symlik.proof.nodes import Estimate, Named, mentions, mle_of, outermost, sym
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, Undecided, phrase, say
 
 _LONGEST_WRITTEN_OUT = 8
+_ABOUT_THE_ROOT = ("maximum.stationary", "maximum.rises_then_falls", "maximum.changes_at")
 
 
 @once
@@ -253,16 +255,27 @@ def _unattained(route: Route) -> Proof:
     model = route.problem.model
     if len(model.params) > 1:
         raise Undecided("maximum.never_met", conditions=route.conditions)
-    ((parameter, root),) = route.problem.solved
+    (parameter,) = model.params
     domain, variable = model.params[parameter], model.unused("s", "t", "u")
     start = inside(domain)
-    if root.has(S.ComplexInfinity) or domain.low.is_infinite or domain.high.is_infinite:
-        raise Undecided("maximum.never_met", conditions=route.conditions)
-    end = Piecewise((domain.high, root > start), (domain.low, True))
-    claim = NoMaximum(model.log_lik, ((parameter, end + (start - end) * variable),), variable, S.Zero, 1, False)
+    uphill = score(model, parameter).value.xreplace({parameter: start}) > 0
+
+    def towards(end: Expr, outward: int) -> Expr:
+        return start + outward / variable if end.is_infinite else end + (start - end) * variable
+
+    path = Piecewise((towards(domain.high, 1), uphill), (towards(domain.low, -1), True))
+    claim = NoMaximum(model.log_lik, ((parameter, path),), variable, S.Zero, 1, False)
     statement = phrase("maximum.never_inside", span=(parameter, domain))
-    steps = (*route.steps[:-1], say("maximum.always_outside", root=root, span=(parameter, domain)))
+    unconditional = takewhile(lambda step: step.reason.key not in _ABOUT_THE_ROOT, route.steps)
+    steps = (*unconditional, say("maximum.always_outside", needed=route.conditions, span=(parameter, domain)))
     return replace(_proof(route, Outcome.NONEXISTENT, statement, claim), conditions=(), steps=steps)
+
+
+def _as_far_as_known(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
+    try:
+        return uniqueness(problem, rates)
+    except Undecided:
+        return [say("maximum.compare_solutions")]
 
 
 def _fades_at_edges(model: Declaration) -> bool:
@@ -289,5 +302,9 @@ def _implicit(route: Route) -> Proof:
     statement = phrase(
         "maximum.implicit_reduced" if solved else "maximum.implicit", unknowns=problem.free, solved=solved
     )
-    steps = (say("maximum.set_to_zero", unknowns=problem.free), *uniqueness(problem, rates), *closed_ends(problem))
+    steps = (
+        say("maximum.set_to_zero", unknowns=problem.free),
+        *_as_far_as_known(problem, rates),
+        *closed_ends(problem),
+    )
     return _proof(route, Outcome.IMPLICIT, statement, claim, steps)
