@@ -45,11 +45,11 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
         if known:
             return Add(*(log_of(factor, facts, factor_sums) for factor in known), _plain_log(unknown))
     if expr.is_Pow:
-        known = facts.sign(expr.base)
-        if known in Sign.NONNEGATIVE or (expr.exp.is_Rational and expr.exp.q % 2 == 0):
+        of_base = facts.sign(expr.base)
+        if of_base in Sign.NONNEGATIVE or (expr.exp.is_Rational and expr.exp.q % 2 == 0):
             return _spread(expr.exp, log_of(expr.base, facts, factor_sums))
         if expr.exp.is_Integer and expr.exp % 2 == 0:
-            size = -expr.base if known in Sign.NONPOSITIVE else Abs(expr.base, evaluate=False)
+            size = -expr.base if of_base in Sign.NONPOSITIVE else Abs(expr.base, evaluate=False)
             return _spread(expr.exp, log_of(size, facts, factor_sums))
         # Only a positive base has a positive odd power, or a real power for every exponent.
         if expr.exp.is_Integer or not all(facts.range_of(s).discrete for s in symbols_in(expr.exp)):
@@ -78,7 +78,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
 
 def branches(piecewise: Piecewise) -> list[tuple[Expr, Expr]]:
     """Each branch's indicator and value."""
-    found, earlier = [], list[Basic]()
+    found, earlier = list[tuple[Expr, Expr]](), list[Basic]()
     for value, where in piecewise.args:
         if where is S.true:
             weight = 1 - Add(*(weight for weight, _ in found))

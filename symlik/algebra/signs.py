@@ -167,10 +167,10 @@ class Facts:
             return self.sign(expr.base, depth).raised(int(expr.exp))
         if isinstance(expr, exp) or (expr.is_Pow and self.sign(expr.base, depth) is Sign.POSITIVE):
             return Sign.POSITIVE
-        if expr.is_Pow and self.sign(expr.base, depth) not in Sign.NONNEGATIVE and not expr.exp.is_Rational:
-            even = (expr.exp / 2).as_coeff_Mul()[0].is_Integer and self.sign(expr.base) is Sign.NEGATIVE
-            whole = all(self.ranges.get(s, REALS).integer for s in symbols_in(expr.exp))
-            return Sign.POSITIVE if even and whole and (expr.exp / 2).as_coeff_Mul()[1].is_Symbol else Sign.UNKNOWN
+        if expr.is_Pow and not expr.exp.is_Rational and self.sign(expr.base, depth) is Sign.NEGATIVE:
+            times, counter = expr.exp.as_coeff_Mul()
+            even = (times / 2).is_Integer and self.ranges.get(counter, REALS).integer
+            return Sign.POSITIVE if even else Sign.NONZERO
         if isinstance(expr, Piecewise):
             return Sign(sum({bit.value for value, _ in expr.args for bit in self.sign(value, depth)}))
         if isinstance(expr, Max) and any(self.sign(part, depth) is Sign.POSITIVE for part in expr.args):

@@ -85,8 +85,9 @@ def _by_logarithms(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
 def _by_squaring(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
     """In a + b sqrt(d), the larger of the two parts decides."""
     roots = (factor for term in expr.args for factor in Mul.make_args(term) if factor.is_Pow and factor.exp == S.Half)
-    root = next(roots, None)
-    line = root and coefficients(expr, [root])
+    if (root := next(roots, None)) is None:
+        return
+    line = coefficients(expr, [root])
     if line and line.keys() == {(0,), (1,)} and (of_root := sign(line[1,] * root)).one_sided:
         excess = sign(line[1,] ** 2 * root.base - line[0,] ** 2)
         if excess in Sign.NONNEGATIVE:

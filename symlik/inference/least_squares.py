@@ -129,7 +129,7 @@ def _in_general(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> S
         estimates = {p: _estimate(p, value) for p, value in fit.point}
         equations = AllOf(tuple(Relation(e.left.xreplace(estimates), "=", e.right) for e in fit.equations))
         solutions = AllOf(tuple(Relation(estimate, "=", estimate.body) for estimate in estimates.values()))
-        steps = (
+        steps: tuple[Step, ...] = (
             say("maximum.normal_equations", equations),
             say("maximum.cramer", solutions, determinant=fit.determinant),
             say("maximum.convex"),

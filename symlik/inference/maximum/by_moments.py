@@ -34,22 +34,23 @@ def by_moments(problem: Problem) -> Peak | None:
         return None
     if any(moment.value is None or moment.conditions for moment in found.values()):
         return None
-    solution = _one_by_one(model, [moment.value - Mean(t) for t, moment in found.items()], problem.facts)
+    means: dict[Expr, Expr] = {statistic: moment.value for statistic, moment in found.items()}
+    solution = _one_by_one(model, [mean - Mean(t) for t, mean in means.items()], problem.facts)
     if solution is None or _may_pass_a_closed_end(model, solution, problem.facts):
         return None
     point = tuple((p, solution[p]) for p in model.params)
     steps = (
         say(
             "maximum.linear_in",
-            AllOf(tuple(Relation(Expect(t), "=", m.value) for t, m in found.items())),
+            AllOf(tuple(Relation(Expect(t), "=", mean) for t, mean in means.items())),
             statistics=tuple(statistics),
         ),
         say(
             "maximum.matched",
             AllOf(
                 tuple(
-                    Relation(m.value.xreplace({p: mle_of(p, v) for p, v in point}), "=", Mean(t))
-                    for t, m in found.items()
+                    Relation(mean.xreplace({p: mle_of(p, v) for p, v in point}), "=", Mean(t))
+                    for t, mean in means.items()
                 )
             ),
             point=tuple(Relation(mle_of(p, v), "=", v) for p, v in point),

@@ -45,7 +45,7 @@ def by_median(line: Line) -> Finding:
         if not (line.span.low.is_infinite and line.span.high.is_infinite):
             raise Stuck
         (low, direction), (high, _) = (meeting(Ranked(observed, model.n / 2 + k)) for k in (0, 1))
-        stretch = Domain(*(low, high)[::direction], False, False)
+        stretch = Domain(low, high, False, False) if direction > 0 else Domain(high, low, False, False)
         return Flat(line.parameter, stretch, (*line.steps, say("maximum.even_middle")))
     if not model.n.is_Integer:
         line.conditions.append(Relation(Mod(model.n, 2), "=", S.One))

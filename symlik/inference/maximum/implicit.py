@@ -4,18 +4,59 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from sympy import Expr, S, Symbol
+from sympy import Abs, Expr, Max, Min, S, Symbol
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Sign, facts_of
 from symlik.inference.likelihood import log_density, score, slope
+from symlik.inference.maximum.assembly import proof_of, solved_point
 from symlik.inference.maximum.forms import as_sums
-from symlik.inference.maximum.problem import Problem
-from symlik.proof.claims import Claim, OneRoot, Relation
+from symlik.inference.maximum.problem import Problem, jumps_in
+from symlik.inference.maximum.profile import Route
+from symlik.proof.claims import Claim, OneRoot, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import LogLik, Partial, Total, loose_symbols
-from symlik.proof.steps import Step, say
+from symlik.proof.nodes import LogLik, Partial, Total, loose_symbols, mle_of, symbols_in
+from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
+
+
+def by_equations(route: Route) -> Proof:
+    problem, model = route.problem, route.problem.model
+    for parameter in problem.free:
+        if model.params[parameter].discrete or (parameter in model.edge_params and not _fades_at_edges(model)):
+            raise Undecided("maximum.no_rule", parameter=parameter)
+        kinks = problem.objective.atoms(Abs, Max, Min)
+        if jumps_in(problem.objective, parameter) or any(parameter in symbols_in(kink) for kink in kinks):
+            raise Undecided("maximum.kinked", parameter=parameter)
+    rates = equations(problem)
+    claim = Stationary(problem.head, rates)
+    solved = tuple(
+        Relation(mle_of(p), "=", v.xreplace({q: mle_of(q) for q in problem.free})) for p, v in solved_point(route)
+    )
+    statement = phrase(
+        "maximum.implicit_reduced" if solved else "maximum.implicit", unknowns=problem.free, solved=solved
+    )
+    steps = (
+        say("maximum.set_to_zero", unknowns=problem.free),
+        *_as_far_as_known(problem, rates),
+        *closed_ends(problem),
+    )
+    return proof_of(route, Outcome.IMPLICIT, statement, claim, steps)
+
+
+def _as_far_as_known(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
+    try:
+        return uniqueness(problem, rates)
+    except Undecided:
+        return [say("maximum.compare_solutions")]
+
+
+def _fades_at_edges(model: Declaration) -> bool:
+    """Whether the density is 0 at each moving end of the support, so that no maximum lies on an edge."""
+    ends = [
+        (x, end) for x, domain in model.support.items() for end in (domain.low, domain.high) if model.has_params(end)
+    ]
+    return all(tidy(model.density.xreplace({x: end})) == 0 for x, end in ends)
 
 
 def equations(problem: Problem) -> tuple[Relation, ...]:

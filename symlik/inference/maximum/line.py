@@ -81,7 +81,7 @@ class Line:
         if not (own_open and isinstance(end, Min | Max) and own in end.args):
             return end
         bound = end.func(*(part for part in end.args if part != own), evaluate=False)
-        self.conditions.append(Relation(bound, "<" if upper else ">", own))
+        self.conditions.append(condition(own - bound if upper else bound - own, ">", self.facts))
         return bound
 
     def peak(self, key: str, value: Expr, **terms: object) -> Peak:
@@ -103,6 +103,9 @@ class Line:
         self.steps.append(say("maximum.rises" if upper else "maximum.falls", claim, parameter=self.parameter))
         if self.is_open(upper):
             return self.escape(upper)
+        singular = self.problem.objective.xreplace({self.parameter: self.end(upper)}).has(S.ComplexInfinity)
+        if singular and (escape := self.escape(upper)).unbounded:
+            return escape
         return self.peak("maximum.at_largest" if upper else "maximum.at_smallest", self.reached(upper))
 
     def better_of(self, first: Expr, second: Expr) -> Expr:

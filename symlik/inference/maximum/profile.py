@@ -72,7 +72,7 @@ def best_route(model: Declaration) -> Route:
     """The first order that settles every parameter, or else the one that settles most."""
     start = Problem(model, log_likelihood(model).value, tuple(model.params), edge_conditions(model))
     best = Route(start)
-    for route in islice(_routes(best, set()), _MOST_TRIES):
+    for route in islice(routes_from(best, set()), _MOST_TRIES):
         if route.finished:
             return route
         if not any(mentions(kink, route.problem.free) for kink in route.problem.objective.atoms(Max, Min)):
@@ -87,7 +87,7 @@ def _stands_alone(route: Route) -> bool:
     return any(mentions(part, route.problem.free) for part in special)
 
 
-def _routes(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
+def routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
     for found in _findings(route.problem):
         if isinstance(found, Peak) and _tangled(route.problem, found):
             continue
@@ -97,7 +97,7 @@ def _routes(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
             visited.add(further.problem.free)
             yield further
             if not further.finished:
-                yield from _routes(further, visited)
+                yield from routes_from(further, visited)
 
 
 def _tangled(problem: Problem, peak: Peak) -> bool:
@@ -216,7 +216,7 @@ def never_met(model: Declaration, conditions: tuple[Relation, ...]) -> bool:
     listed = [domain.values for domain in model.support.values()]
     if not conditions or not model.n.is_Integer or None in listed or model.known or not model.identical:
         return False
-    rows = list(product(*listed))
+    rows = list(product(*(values or () for values in listed)))
     if len(rows) ** model.n > 512:
         return False
     for sample in product(rows, repeat=int(model.n)):

@@ -1,0 +1,84 @@
+"""Put a route's values back into one another, and its steps into a proof."""
+
+from __future__ import annotations
+
+from sympy import Expr, ImmutableMatrix, Max, Min, Piecewise, Symbol
+
+from symlik.algebra.rational import is_zero, length
+from symlik.algebra.signs import Facts
+from symlik.inference.likelihood import log_likelihood
+from symlik.inference.maximum.forms import presented
+from symlik.inference.maximum.problem import Flat, Peak
+from symlik.inference.maximum.profile import Route, best_route
+from symlik.proof.claims import Assignment, Claim
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Estimate, Named, mentions, mle_of, outermost
+from symlik.proof.steps import Outcome, Phrase, Proof, Step
+
+_LONGEST_WRITTEN_OUT = 8
+
+
+def proof_of(
+    route: Route,
+    outcome: Outcome,
+    statement: Phrase,
+    claim: Claim,
+    steps: tuple[Step, ...] = (),
+    point: Assignment = (),
+) -> Proof:
+    model, values = route.problem.model, dict(point)
+    estimates = [mle_of(p, values.get(p)) for p in model.params]
+    quantity = estimates[0] if len(estimates) == 1 else ImmutableMatrix(estimates)
+    value = (
+        None if not point else point[0][1] if len(point) == 1 else ImmutableMatrix([values[p] for p in model.params])
+    )
+    peaks = [found for found in route.findings if isinstance(found, Peak)]
+    uses = (log_likelihood(model), *(proof for peak in peaks for proof in peak.uses))
+    remarks = tuple(dict.fromkeys(remark for peak in peaks for remark in peak.remarks)) if point else ()
+    return Proof(
+        model,
+        "mle",
+        quantity,
+        outcome,
+        statement,
+        claim,
+        value,
+        route.conditions,
+        (*route.steps, *steps),
+        uses,
+        remarks,
+    )
+
+
+def solved_point(route: Route, chosen: dict[Symbol, Expr] | None = None) -> Assignment:
+    """Each solved parameter in terms of the data and of whatever is left, last solved first put back."""
+    model, facts = route.problem.model, route.problem.facts
+    values, short = dict(chosen or {}), dict(chosen or {})
+    for found in reversed(route.findings):
+        if isinstance(found, Flat) and found.parameter not in values:
+            low, high = (_put(end, values, values, model, facts) for end in (found.span.low, found.span.high))
+            if not low.is_infinite and is_zero(high - low):
+                values[found.parameter] = short[found.parameter] = low
+        for parameter, value in found.point if isinstance(found, Peak) else ():
+            values[parameter] = value = _put(value, values, short, model, facts)
+            named = length(value) > _LONGEST_WRITTEN_OUT or any(outermost(value, Named))
+            short[parameter] = mle_of(parameter, value) if named and not model.has_params(value) else value
+    return tuple((p, values[p]) for p in model.params if p in values)
+
+
+def _put(value: Expr, values: dict[Symbol, Expr], short: dict[Symbol, Expr], model: Declaration, facts: Facts) -> Expr:
+    if not mentions(value, values):
+        return value
+    written_out = value.xreplace(values)
+    by_name = value.xreplace(short)
+    if not written_out.has(Piecewise, Max, Min) and length(written_out) < 200:
+        written_out = presented(model, written_out, facts)
+    if any(outermost(written_out, Named)) and not any(outermost(by_name, Estimate)):
+        return written_out
+    return written_out if length(written_out) <= length(by_name) else by_name
+
+
+@once
+def settled_values(model: Declaration) -> dict[Symbol, Expr]:
+    """The parameters whose best value is the same whatever the unsolved ones are."""
+    return {p: value for p, value in solved_point(best_route(model)) if not model.has_params(value)}

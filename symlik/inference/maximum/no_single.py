@@ -1,0 +1,79 @@
+"""The propositions that there is no maximum, or more than one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import takewhile
+
+from sympy import Expr, Piecewise, S, Symbol
+
+from symlik.inference.likelihood import log_likelihood, slope
+from symlik.inference.maximum.assembly import proof_of, settled_values, solved_point
+from symlik.inference.maximum.problem import Escape, Flat, inside
+from symlik.inference.maximum.profile import Route
+from symlik.proof.claims import ManyMaxima, NoMaximum, Relation
+from symlik.proof.domain import Domain
+from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
+
+_ABOUT_THE_ROOT = ("maximum.stationary", "maximum.rises_then_falls", "maximum.changes_at")
+
+
+def flat_stretch(route: Route) -> Proof:
+    model, settled = route.problem.model, settled_values(route.problem.model)
+    flats = [found for found in route.findings if isinstance(found, Flat) and found.parameter not in settled]
+    spans = {flat.parameter: flat.span.mapped(lambda end: end.xreplace(settled)) for flat in flats}
+    first, second = dict[Symbol, Expr](), dict[Symbol, Expr]()
+    for parameter, span in reversed(spans.items()):
+        here = span.mapped(lambda end: end.xreplace(first))
+        first[parameter] = here.low if span.discrete and not here.low.is_infinite else inside(here)
+        there = span.mapped(lambda end: end.xreplace(second))
+        second[parameter] = _another(there)
+    claim = ManyMaxima(model.log_lik, solved_point(route, first), solved_point(route, second))
+    proof = proof_of(route, Outcome.NOT_UNIQUE, phrase("maximum.many", spans=tuple(spans.items())), claim)
+    widths = [
+        Relation(s.low, "<", s.high)
+        for s in spans.values()
+        if s.discrete and s.symbols and not model.has_params(s.high - s.low)
+    ]
+    return replace(proof, conditions=(*proof.conditions, *(w for w in widths if not (w.right - w.left).is_infinite)))
+
+
+def _another(span: Domain) -> Expr:
+    if span.high is S.Infinity:
+        return inside(span) + 1
+    return span.high if span.discrete else (inside(span) + span.high) / 2
+
+
+def _no_maximum(route: Route, escape: Escape) -> NoMaximum:
+    model = route.problem.model
+    variable = model.unused("s", "t", "u")
+    path = solved_point(route, {escape.parameter: variable})
+    return NoMaximum(model.log_lik, path, variable, escape.end, escape.side, escape.unbounded)
+
+
+def escaping(route: Route, escape: Escape) -> Proof:
+    key = "maximum.unbounded_towards" if escape.unbounded else "maximum.unattained"
+    statement = phrase(key, parameter=escape.parameter, end=escape.end)
+    closing = say("maximum.no_best", parameter=escape.parameter, end=escape.end)
+    return proof_of(route, Outcome.NONEXISTENT, statement, _no_maximum(route, escape), (closing,))
+
+
+def never_attained(route: Route) -> Proof:
+    """Every possible sample puts the root at, or beyond, an end that the set leaves out."""
+    model = route.problem.model
+    if len(model.params) > 1:
+        raise Undecided("maximum.never_met", conditions=route.conditions)
+    (parameter,) = model.params
+    domain, variable = model.params[parameter], model.unused("s", "t", "u")
+    start = inside(domain)
+    uphill = slope(model, log_likelihood(model).value, parameter).xreplace({parameter: start}) > 0
+
+    def towards(end: Expr, outward: int) -> Expr:
+        return start + outward / variable if end.is_infinite else end + (start - end) * variable
+
+    path = Piecewise((towards(domain.high, 1), uphill), (towards(domain.low, -1), True))
+    claim = NoMaximum(model.log_lik, ((parameter, path),), variable, S.Zero, 1, False)
+    statement = phrase("maximum.never_inside", span=(parameter, domain))
+    unconditional = takewhile(lambda step: step.reason.key not in _ABOUT_THE_ROOT, route.steps)
+    steps = (*unconditional, say("maximum.always_outside", needed=route.conditions, span=(parameter, domain)))
+    return replace(proof_of(route, Outcome.NONEXISTENT, statement, claim), conditions=(), steps=steps)
