@@ -54,7 +54,7 @@ class Exercises:
         if derivation.outcome is Outcome.UNDECIDED:
             raise OutputError(f"this exercise would have no solution. {derivation.reason}")
         check_parts(parts)
-        proof = derivation.proof
+        proof = derivation.shown
 
         def write(draft: Draft, solved: bool) -> None:
             draft.turn_to(proof.model)
@@ -111,7 +111,7 @@ class Exercises:
         overwrite: bool = False,
         **options: Any,
     ) -> list[Path]:
-        """Write both documents, as `Notes.save` does. With several variants, sheet.pdf becomes sheet-1.pdf and so on."""
+        """Write both documents, as `Notes.save` does. With variants, sheet.pdf becomes sheet-1.pdf and so on."""
         if not isinstance(variants, int) or not 1 <= variants <= MOST_VARIANTS:
             raise OutputError(f"`variants` must be a whole number from 1 to {MOST_VARIANTS}, not {variants!r}")
         if Path(questions).resolve() == Path(solutions).resolve():

@@ -135,7 +135,10 @@ class Notes:
 
         def write(draft: Draft) -> None:
             draft.turn_to(example.model)
-            draft.exposition.passage("example", [*draft.words(parts), example.paragraph(draft)])
+            words = draft.words(parts)
+            run_on = [*words[-1:], example.paragraph(draft)]
+            last = draft.exposition.narrator(example.model).joined(paragraph.pieces for paragraph in run_on)
+            draft.exposition.passage("example", [*words[:-1], last])
             draft.mark("example")
 
         return self.then(write)

@@ -99,6 +99,31 @@ def _efficiency(model: Model) -> Iterator[Derivation]:
             yield estimator.efficiency()
 
 
+def _sufficiency(model: Model) -> Iterator[Derivation]:
+    yield model.sufficient()
+    if model.sufficient().outcome is Outcome.CLOSED:
+        yield model.exponential_family()
+
+
+def _score_law(model: Model) -> Iterator[Derivation]:
+    for parameter in _parameters(model):
+        yield model.score_mean(parameter)
+        if model.score_mean(parameter).outcome is Outcome.CLOSED:
+            yield model.score_variance(parameter)
+            yield model.score_law(parameter)
+
+
+def _limit_law(model: Model) -> Iterator[Derivation]:
+    yield model.limit_law()
+
+
+def _intervals(model: Model) -> Iterator[Derivation]:
+    for parameter in _parameters(model):
+        yield model.wald_interval(parameter)
+        if model.limit_law(parameter).outcome is Outcome.CLOSED:
+            yield model.profile_interval(parameter)
+
+
 TOPICS: dict[str, tuple[str, Topic]] = {
     "likelihood": ("likelihood", _likelihood),
     "log_likelihood": ("likelihood", _log_likelihood),
@@ -111,6 +136,10 @@ TOPICS: dict[str, tuple[str, Topic]] = {
     "consistency": ("properties", _consistency),
     "information": ("information", _information),
     "efficiency": ("information", _efficiency),
+    "sufficiency": ("sufficiency", _sufficiency),
+    "score_law": ("large_samples", _score_law),
+    "limit_law": ("large_samples", _limit_law),
+    "intervals": ("large_samples", _intervals),
 }
 """For each topic, the key of its heading in `heading.toml`, and its derivations."""
 

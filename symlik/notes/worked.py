@@ -20,7 +20,7 @@ from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.exact import Exact
 from symlik.numeric.given import exact_point
 from symlik.proof.claims import Relation
-from symlik.proof.nodes import Aggregate, Estimate, Named, Partial, Total, outermost, symbols_in
+from symlik.proof.nodes import Aggregate, Estimate, Named, Partial, outermost, symbols_in
 from symlik.proof.steps import Outcome, Phrase, Proof, phrase
 from symlik.proof.translate import public_relation
 from symlik.render.document import Math, Paragraph
@@ -62,9 +62,8 @@ class Example:
 
     def value(self, formula: Any) -> Any:
         """The formula at the data. Symbols with no value stand for themselves."""
-        if not self.point.size or not self.model.support.keys() <= self.point.sample.keys():
-            if any(outermost(formula, Aggregate)) or self.model.varies(formula):
-                raise DataError(f"the example needs values of {', '.join(map(str, self.model.support))}")
+        if missing := [s for s in self.model.domains if s in symbols_in(formula) and not self._has_values(s)]:
+            raise DataError(f"the example needs values of {', '.join(map(str, missing))}")
         try:
             found = Exact(self.model).value(formula, self.point)
         except (NotEvaluable, TypeError):
@@ -72,6 +71,9 @@ class Example:
         if found.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
             raise DataError("the formula of the example is not defined at these values")
         return found
+
+    def _has_values(self, symbol: Symbol) -> bool:
+        return symbol not in self.model.varying or (symbol in self.point.sample and self.point.size > 0)
 
 
 class _Working:
@@ -176,7 +178,7 @@ class _Working:
                 ("error", estimator.variance),
                 ("error_by_bound", lambda p=parameter: model.cramer_rao(p.name)),
             ):
-                proof = derive().proof
+                proof = derive().shown
                 if proof.outcome is Outcome.CLOSED and not self.draft.audit(proof).objection:
                     variance = Exact(self.model).value(proof.value, fitted)
                     if self._broken(proof, fitted) is None and not variance.has(S.NaN, S.ComplexInfinity):
@@ -229,11 +231,11 @@ class _Working:
                 sides = [Exact(self.model).value(side, point) for side in (condition.left, condition.right)]
             except NotEvaluable:
                 continue
-            if not any(map(symbols_in, sides)):
-                if any(side.has(S.NaN, S.ComplexInfinity) for side in sides) or not Exact(self.model).holds(
-                    condition, point
-                ):
-                    return condition
+            if any(map(symbols_in, sides)):
+                continue
+            undefined = any(side.has(S.NaN, S.ComplexInfinity) for side in sides)
+            if undefined or not Exact(self.model).holds(condition, point):
+                return condition
         return None
 
     def _statistics(self, *formulas: Any) -> Iterator[Phrase]:
@@ -256,12 +258,12 @@ class _Working:
 
 
 def _ingredients(formula: Any) -> Iterator[Any]:
-    """Innermost first."""
-    for part in formula.args:
+    """The statistics in a formula, innermost first. A name stands for its own sum."""
+    named_sum = isinstance(formula, Named) and isinstance(formula.body, Aggregate)
+    for part in formula.body.args if named_sum else formula.args:
         yield from _ingredients(part)
-    if isinstance(formula, Named | Aggregate) and not isinstance(formula, Estimate):
-        if not (isinstance(formula, Total) and any(outermost(formula.body, Aggregate))):
-            yield formula
+    if isinstance(formula, Named | Aggregate) and not isinstance(formula, Estimate) and symbols_in(formula):
+        yield formula
 
 
 def _unsigned(product: Expr) -> Expr:

@@ -42,6 +42,7 @@ class Exposition:
         """What labels start with. The caller changes it from model to model."""
         self._citations: dict[Proof, Phrase] = {}
         self._left_out: set[Proof] = set()
+        self._findings: dict[Any, Proof] = {}
         self._said: set[Any] = set()
         self._narrators: dict[Declaration, Narrator] = {}
         self._known: dict[str, Any] = {}
@@ -132,6 +133,11 @@ class Exposition:
     def _cite(self, proof: Proof) -> Phrase:
         return self._citations.get(proof) or phrase("notes.result_above")
 
+    def _cite_all(self, proofs: Sequence[Proof]) -> tuple[Phrase, ...]:
+        """In the document's order, and each once."""
+        given = [proof for proof in self._citations if proof in proofs]
+        return tuple(dict.fromkeys(map(self._cite, given or proofs)))
+
     def _citation(self, kind: str, number: Reference | str) -> Phrase:
         return phrase("notes.cite", name=self.style.words[f"notes.{kind}"], number=number)
 
@@ -141,6 +147,10 @@ class Exposition:
 
     def _give(self, proof: Proof, asked: bool, unchecked: Sequence[Step]) -> None:
         narrator, proved = self.narrator(proof.model), self.style.detail != "results"
+        twin = self._findings.setdefault((proof.model, proof.conclusion, proof.conditions), proof)
+        if twin is not proof and proof.kind == "lemma" and not asked and twin in self._citations:
+            self._citations[proof] = self._citations[twin]
+            return
         if not proof.steps:
             restates = proof.kind == "mle" and len(proof.uses) == 1
             self._citations[proof] = self._cite(proof.uses[0]) if restates else phrase("notes.result_above")
@@ -148,7 +158,9 @@ class Exposition:
                 self.blocks.append(narrator.statement(proof))
         elif self._is_corollary(proof):
             self._citations[proof] = self._cite(proof.uses[0])
-            source = narrator.paragraph(phrase("notes.follows", results=proof.uses)).pieces if proved else ()
+            source = (
+                narrator.paragraph(phrase("notes.follows", results=self._cite_all(proof.uses))).pieces if proved else ()
+            )
             self.blocks.append(narrator.joined([narrator.statement(proof).pieces, source]))
         elif proof.kind in _RUNNING and proof.outcome is Outcome.CLOSED:
             self._citations[proof] = phrase(f"notes.the_{proof.kind}")
@@ -158,7 +170,8 @@ class Exposition:
         else:
             kind, number = "lemma" if proof.kind == "lemma" else "proposition", self._next("result")
             label = self._label(proof)
-            self.blocks.append(Passage(kind, (narrator.statement(proof),), number, label))
+            preface, statement = narrator.prefaced_statement(proof)
+            self.blocks += [preface] * bool(preface.pieces) + [Passage(kind, (statement,), number, label)]
             self._citations[proof] = self._citation(kind, Reference(label, number))
             if proved:
                 self.blocks.append(Passage("proof", tuple(narrator.argument(proof.steps))))

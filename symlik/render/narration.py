@@ -16,6 +16,7 @@ from symlik.render.formula.functions import Sign
 from symlik.render.formula.relations import Sides, is_about_random
 from symlik.render.phrases import Phraser
 
+_MOST_DEFINED_INLINE = 4
 _SENTENCE_ENDS = (".", "。", "?", "!")
 
 
@@ -47,16 +48,19 @@ class Narrator:
         return self.joined(parts)
 
     def statement(self, proof: Proof) -> Paragraph:
-        mentioned = [
-            part for _, term in proof.statement.terms for part in (term if isinstance(term, tuple) else [term])
-        ]
-        unsaid = tuple(condition for condition in proof.conditions if not any(condition == m for m in mentioned))
+        return self.joined(part.pieces for part in self.prefaced_statement(proof))
+
+    def prefaced_statement(self, proof: Proof) -> tuple[Paragraph, Paragraph]:
+        """The definitions that a statement needs, if any, and the statement with its conditions."""
+        terms = (term if isinstance(term, tuple) else [term] for _, term in proof.statement.terms)
+        mentioned = [part for parts in terms for part in parts if isinstance(part, Relation)]
+        unsaid = tuple(condition for condition in proof.conditions if condition not in mentioned)
         parts = []
         if unsaid and "@conditions" not in self.words[proof.statement.key]:
             parts.append(self.phraser.sentence(phrase("notes.suppose", conditions=unsaid)))
-        before = self.explained("notes.write")
+        preface = self.explained("notes.write")
         parts.append(self.phraser.sentence(proof.statement, proof.conclusion, conditions=proof.conditions))
-        return self.joined([*before, *parts, *self.explained()])
+        return self.joined([*preface, *self.explained("notes.write")]), self.joined(parts)
 
     def argument(self, steps: Sequence[Step]) -> list[Paragraph]:
         paragraphs: list[list[list[Piece]]] = [[]]
@@ -114,7 +118,9 @@ class Narrator:
 
         explain_all()
         self.phraser.stated.clear()
-        return [self.phraser.sentence(phrase(key, names=tuple(formulas)))] * bool(formulas) + sentences
+        many = len(formulas) > _MOST_DEFINED_INLINE
+        words = phrase(f"{key}_many", display=tuple(formulas)) if many else phrase(key, names=tuple(formulas))
+        return [self.phraser.sentence(words)] * bool(formulas) + sentences
 
     def _is_new(self, sign: Sign) -> bool:
         node = sign.node
@@ -133,14 +139,9 @@ class Narrator:
             return list(steps)
         shown: list[Step] = []
         for step in steps:
-            last = shown[-1] if shown else None
-            if last and last.minor and last.in_chain and step.in_chain:
-                first, second = last.claim, step.claim
-                if isinstance(first, Relation) and isinstance(second, Relation):
-                    if first.op == "=" and first.right == second.left:
-                        shown[-1] = replace(step, claim=replace(second, left=first.left))
-                        continue
-            if step.in_chain or not step.minor:
+            if shown and (merged := _merged(shown[-1], step)):
+                shown[-1] = merged
+            elif step.in_chain or not step.minor:
                 shown.append(step)
         return shown
 
@@ -191,6 +192,15 @@ class Narrator:
             reason = self.phraser.line(step.reason, step.claim)
             rows.append(Row("" if goes_on else sides.left, sides.sign, sides.right, reason))
         return Display((*rows[:-1], replace(rows[-1], punctuation=end)))
+
+
+def _merged(minor: Step, step: Step) -> Step | None:
+    first, second = minor.claim, step.claim
+    if not (minor.minor and minor.in_chain and step.in_chain):
+        return None
+    if isinstance(first, Relation) and isinstance(second, Relation) and first.op == "=" and first.right == second.left:
+        return replace(step, claim=replace(second, left=first.left))
+    return None
 
 
 def _ends(step: Step) -> tuple[Any, Any]:

@@ -75,7 +75,7 @@ class Notation:
     def respelled(self, latex: str) -> str:
         """Mathematics that a catalogue spells in the standard notation."""
         latex = re.sub(r"\\log(?![A-Za-z])", rf"\\{self.log}", latex).replace(r"\operatorname{E}", r"\E")
-        opening, closing = self.expectation_brackets
+        opening, closing = tuple(self.expectation_brackets)
         return re.sub(r"\\E\[([^][]*)\]", rf"\\E{opening}\1{closing}", latex)
 
     def expanded(self, latex: str) -> str:

@@ -68,9 +68,8 @@ class Phraser:
 
     def sides(self, term: Any, at: Place) -> Sides | None:
         """The term as one formula, if it is one."""
-        if isinstance(term, Relation) and isinstance(term.left, Named):
-            if isinstance(term.left, Estimate) or (term.op == "=" and term.right == term.left.body):
-                self.stated.append(term.left)
+        if _is_definition(term):
+            self.stated.append(term.left)
         match term:
             case Sides():
                 return term
@@ -99,7 +98,8 @@ class Phraser:
             elif (name := part["braced"] or part["name"]) == "display":
                 shown = terms.get("display", terms["claim"])
                 apart = may_display and not ("display" not in terms and self.is_brief(shown))
-                pieces += self._displayed(shown, self.shown) if apart else self._term(shown, Place(), False)
+                at = replace(self.shown, random=bool(part["random"]))
+                pieces += self._displayed(shown, at) if apart else self._term(shown, at, False)
             elif name != "par":
                 at = Place(random=bool(part["random"]) or name in _RANDOM_TERMS)
                 pieces += self._term(terms[name], at, may_display)
@@ -141,14 +141,15 @@ class Phraser:
         if isinstance(term, Proof | Phrase):
             return self._filled(self.cite(term) if isinstance(term, Proof) else term, {"claim": None}, may_display)
         if sides := self.sides(term, at.small):
-            wide = may_display and not self.style.slashes and self.is_wide(str(sides))
-            return self._displayed(term, replace(self.shown, random=at.random)) if wide else [Math(str(sides))]
+            latex = self.printer.without_limits(str(sides)) if str(sides).count(r"\sum") > 1 else str(sides)
+            wide = may_display and not self.style.slashes and self.is_wide(latex)
+            return self._displayed(term, replace(self.shown, random=at.random)) if wide else [Math(latex)]
         if isinstance(term, Claim) and not isinstance(term, AllOf):
             return self._filled(_in_words(term), {"claim": term}, may_display)
         parts = [self._term(member, at, may_display) for member in _members(term)]
-        if len(parts) > 1 and any(isinstance(piece, Display) for part in parts for piece in part):
-            if all(self.sides(member, at) for member in _members(term)):
-                return self._displayed(term, replace(self.shown, random=at.random))
+        some_wide = any(isinstance(piece, Display) for part in parts for piece in part)
+        if len(parts) > 1 and some_wide and all(self.sides(member, at) for member in _members(term)):
+            return self._displayed(term, replace(self.shown, random=at.random))
         return self.listed(parts)
 
     def listed(self, parts: Sequence[Sequence[Piece]]) -> list[Piece]:
@@ -176,6 +177,12 @@ class Phraser:
             return self._term(term, at, may_display=not self.sides(term, at) and len(rows) == 1)
         formulas = [Row(sides.left, sides.sign, sides.right, (), ",") for sides in rows if sides]
         return [Display((*formulas[:-1], replace(formulas[-1], punctuation="")))]
+
+
+def _is_definition(term: Any) -> bool:
+    if not (isinstance(term, Relation) and term.op == "=" and isinstance(term.left, Named)):
+        return False
+    return isinstance(term.left, Estimate) or term.right == term.left.body
 
 
 def _is_pair(term: Any, second: type) -> bool:

@@ -160,8 +160,6 @@ class AlgebraPrinter:
             return not self._is_short_exponent(factor.args[0])
         if isinstance(factor, Moment) and factors > 1:
             return True
-        if factor.is_Pow and factor.base.is_Rational and not factor.base.is_Integer:
-            return True
         if isinstance(factor, Root):
             return any(
                 part.is_Pow and is_negative(part.exp) for part in flattened(factor.body, Mul)
@@ -190,7 +188,7 @@ class AlgebraPrinter:
         text = pieces[0]
         for piece in pieces[1:]:
             last = atoms_of(text)[-1]
-            if piece[0].isdigit() or (piece.startswith(r"\frac") and last.name.isdigit()):
+            if piece[0].isdigit() or text == "0" or (piece.startswith(r"\frac") and last.name.isdigit()):
                 text += r" \cdot " + piece
             elif (
                 text.endswith("!")
@@ -219,10 +217,12 @@ class AlgebraPrinter:
     def raised(self, base: str, exponent: Expr, at: Place) -> str:
         if exponent is S.One:
             return base
-        whole_sample = f"=1}}^{{{self.print(self.model.n, at)}}}"
-        return base + script(
-            "^", re.sub(r"(?<=\\sum_)\{(.)" + re.escape(whole_sample), r"\1", self.print(exponent, at.small))
-        )
+        return base + script("^", self.without_limits(self.print(exponent, at.small)))
+
+    def without_limits(self, latex: str) -> str:
+        """Where there is little room, a sum over the sample shows only its index."""
+        limits = re.escape(f"=1}}^{{{self.print(self.model.n, Place())}}}")
+        return re.sub(r"(?<=\\sum_)\{(.)" + limits, r"\1", latex) if r"\sum" in latex else latex
 
     def _Root(self, node: Expr, at: Place) -> str:
         inner = self.print(node.body, at)

@@ -27,7 +27,7 @@ class Sign:
     latex: str
     key: str = ""
     node: Expr | None = None
-    at: Place = Place()
+    random: bool = False
 
 
 class FunctionPrinter(AlgebraPrinter):

@@ -97,6 +97,7 @@ class Letters:
         self.taken = {letter.base for letter in shown} | set(filter(None, [notation.total]))
         self.indices = [str(self.own[model.index]), *(sign for sign in "jklrsuvw" if sign not in self.taken)]
         self._newly_taken = {letter for symbol, letter in self.own.items() if wanted[symbol] != root_name(symbol)}
+        self._newly_taken |= {Letter(notation.total)} if notation.total else set()
 
     def of(self, symbol: Symbol) -> Letter:
         return self.own.get(symbol) or self.named(root_name(symbol))
@@ -104,8 +105,7 @@ class Letters:
     def named(self, name: str) -> Letter:
         """A proof's own symbol or label, which steps aside where the notation has taken its letter."""
         letter = letter_of(name)
-        moved = letter in self._newly_taken or (str(letter) in self.taken and letter not in self.own.values())
-        return letter.accented("tilde") if moved else letter
+        return letter.accented("tilde") if letter in self._newly_taken else letter
 
     def capital(self, letter: Letter) -> Letter:
         """The random counterpart of a letter, or the letter itself where the capital means something else."""

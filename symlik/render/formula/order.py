@@ -28,7 +28,7 @@ LARGE_OPERATORS = (Total, Prod, Sum, Product, Integral)
 _ANYTHING = iv.mpf(["-inf", "inf"])
 
 
-def flattened(expr: Expr, kind: type) -> list[Expr]:
+def flattened(expr: Expr, kind: type[Expr]) -> list[Expr]:
     """The parts of a sum or product, through any nesting that was left unevaluated."""
     return [leaf for part in expr.args for leaf in flattened(part, kind)] if isinstance(expr, kind) else [expr]
 
@@ -119,7 +119,9 @@ class Order:
         symbols, degree = symbols_in(term), _degree(term)
         last_parameter = max((self.rank[p] for p in self.model.params if p in symbols), default=-1)
         observed = not symbols.isdisjoint(self.model.random)
-        shape = (0, not loose_symbols(term) & self.model.random, not observed, -degree) if degree else (1, _size(term))
+        shape: Any = (
+            (0, not loose_symbols(term) & self.model.random, not observed, -degree) if degree else (1, _size(term))
+        )
         if last_parameter < 0:
             shape = (not observed, *shape)
         return last_parameter, shape, self._ranks(term)
@@ -145,8 +147,10 @@ class Order:
         elif not power.is_Integer and power.is_Rational and not isinstance(base, Square):
             group = 7
         elif _is_letter(base) or not symbols:
-            # A coefficient stands before the observation that it multiplies, as in b z_i.
-            group, role = (4 if power.is_Rational else 5), 3 if base in self.model.varying else role
+            # A coefficient stands before the observation or covariate that it multiplies, as in b z_i.
+            plain_statistic = symbols & self.model.random and not (isinstance(base, Mean) and base.body.args)
+            after_coefficients = role == 1 and (base in self.model.varying or not plain_statistic)
+            group, role = (4 if power.is_Rational else 5), 3 if after_coefficients else role
         else:
             group = 6 if base.is_Add else 8
         return group, role, _size(base), self._ranks(base), [int(t) for t in base.args if t.is_Integer]

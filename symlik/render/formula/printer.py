@@ -55,7 +55,7 @@ class Printer(FunctionPrinter):
 
     def definition(self, sign: Sign, inline: bool = True) -> str:
         """The formula that a name, a bar or the like stands for."""
-        node, at = sign.node, replace(sign.at, inline=inline)
+        node, at = sign.node, Place(inline=inline, random=sign.random)
         if isinstance(node, Mean):
             return f"\\frac{{1}}{{{self.size}}} {self._over_sample(Total(node.body), at)}"
         if isinstance(node, Total | Largest | Smallest):
@@ -140,7 +140,7 @@ class Printer(FunctionPrinter):
         return str(self._letter(square, at))
 
     def _defined(self, text: str, node: Expr, at: Place) -> str:
-        self.met.setdefault(text, Sign(text, node=node, at=Place(random=at.random)))
+        self.met.setdefault(text, Sign(text, node=node, random=at.random))
         return text
 
     def _Named(self, node: Named, at: Place) -> str:

@@ -85,9 +85,9 @@ def _nucleus(atom: Atom) -> str:
 
 
 def _scripts(atom: Atom) -> str:
-    if atom.name in (r"\sum", r"\prod") and re.fullmatch(".=1", _line(atom.below, tight=True)):
-        if not _line(atom.above).isdigit() and len(atom.above) == 1 and atom.above[0].name.isalpha():
-            return _script(atom.below[:1], "_", SUBSCRIPTS)
+    to_a_letter = len(atom.above) == 1 and atom.above[0].name.isalpha()
+    if atom.name in (r"\sum", r"\prod") and to_a_letter and re.fullmatch("[i-l]=1|t=1", _line(atom.below, tight=True)):
+        return _script(atom.below[:1], "_", SUBSCRIPTS)
     return _script(atom.below, "_", SUBSCRIPTS) + _script(atom.above, "^", SUPERSCRIPTS)
 
 

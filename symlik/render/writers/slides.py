@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from symlik.render.characters import escaped
-from symlik.render.document import Block, Display, Grid, Heading, Inline, Math, Paragraph, Passage, Picture
+from symlik.render.document import Block, Display, Grid, Heading, Inline, Math, Paragraph, Passage
 from symlik.render.layout import Line, inline_width, lines_of
 from symlik.render.writers.terminal import runs_of
 from symlik.render.writers.tex import FragmentWriter
@@ -67,8 +67,7 @@ class SlideWriter(FragmentWriter):
             if block.kind == "proof":
                 yield _Unit(0, r"\hspace*{\fill}$\square$")
         else:
-            tall = isinstance(block, Picture) or not isinstance(block, Grid)
-            yield _Unit(_PICTURE if tall else 3.2 * len(block.rows) + 3, self.block(block))
+            yield _Unit(3.2 * len(block.rows) + 3 if isinstance(block, Grid) else _PICTURE, self.block(block))
 
     def _paragraph_units(self, paragraph: Paragraph, head: str) -> Iterator[_Unit]:
         lead, extra = "\\par\\medskip\n" + head, _BETWEEN_PARAGRAPHS + 0.7
