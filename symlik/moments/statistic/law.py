@@ -8,7 +8,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
-from symlik.algebra.rational import shortest, split_factors, tidy
+from symlik.algebra.rational import expanded, shortest, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.sums import total
 from symlik.moments.observation import integral
@@ -42,15 +42,19 @@ def established(work: Work, key: str, statistic: Expr, variable: Symbol, density
     return Law(statistic, variable, density, support, work.lemma(statistic, statement, claim))
 
 
-def _one_power(product: Expr, variable: Symbol) -> Expr:
-    rest, own = split_factors(product, lambda factor: factor == variable or (factor.is_Pow and factor.base == variable))
-    return product if own == 1 else rest * variable ** Add(*(factor.as_base_exp()[1] for factor in Mul.make_args(own)))
+def joined_powers(product: Expr) -> Expr:
+    """Each base one time, with its exponents added and multiplied out."""
+    exponents: dict[Expr, list[Expr]] = {}
+    for factor in Mul.make_args(product):
+        base, exponent = factor.args if factor.is_Pow else (factor, S.One)
+        exponents.setdefault(base, []).append(exponent)
+    return Mul(*(base ** (own[0] if len(own) == 1 else expanded(Add(*own))) for base, own in exponents.items()))
 
 
 def mean_under(work: Work, law: Law, function: Expr, quantity: Expr) -> Expr | None:
     """The mean of a function of the law's variable, with the steps that head it `quantity`."""
     work.cite(law.lemma)
-    facts, integrand = work.facts, _one_power(function * law.density, law.variable)
+    facts, integrand = work.facts, joined_powers(function * law.density)
     chain = Chain(quantity)
     chain.then("statistic.by_lemma", Scope(law.variable, law.support, facts).node(integrand), lemma=law.lemma)
     found = integral(integrand, law.variable, law.support, facts)

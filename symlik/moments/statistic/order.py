@@ -12,7 +12,7 @@ from symlik.algebra.sums import normal, product
 from symlik.moments.observation import distribution_function, integral
 from symlik.moments.observation.scope import Scope, finished, gamma_of, power_of
 from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, tidied_inside
-from symlik.moments.statistic.law import Law, established, with_independent_part
+from symlik.moments.statistic.law import Law, established, joined_powers, with_independent_part
 from symlik.moments.statistic.result import Result, Solver, Work
 from symlik.moments.statistic.single import mean_lemma
 from symlik.moments.statistic.transform import gamma_kernel, shape_of, transform_variable
@@ -88,7 +88,7 @@ def _law_of_rank(model: Declaration, part: Aggregate) -> Law | None:
     if rank not in (1, n):
         work.conditions.append(Relation(n, ">=", rank))
     key = "statistic.differentiate" if rank in (1, n) else "statistic.order_density"
-    return established(work, key, part, t, density.powsimp(combine="exp"), support)
+    return established(work, key, part, t, joined_powers(density), support)
 
 
 @once
