@@ -24,7 +24,8 @@ from symlik.proof.nodes import Aggregate, outermost, symbols_in
 _BEFORE_PROOF = 3
 _FEWEST = 3
 _MOST_ROUGH = 8
-_MOST_MEASUREMENTS = 40
+# Sums over a discrete support are cheaper than integrals, so four times as many are allowed.
+_MOST_MEASUREMENTS = 12
 _PROOF_SECONDS = 1.0
 
 
@@ -82,7 +83,7 @@ class Comparison:
     def trials(self, points: Iterable[Point]) -> Iterator[Trial]:
         failures = 0
         for point in points:
-            if self.numbers.rough > _MOST_MEASUREMENTS:
+            if self.numbers.rough > _MOST_MEASUREMENTS * (1 + 3 * self._is_discrete()):
                 return
             try:
                 if trial := self._trial(point):
@@ -96,6 +97,9 @@ class Comparison:
                 self.obstacle, failures = f"symlik cannot compute {stuck}", failures + 1
                 if failures > 2 * _MOST_ROUGH:
                     return
+
+    def _is_discrete(self) -> bool:
+        return all(domain.discrete for domain in self.model.support.values())
 
     def _more_trials(self, seen: list[Trial]) -> Iterator[Trial]:
         if len(seen) < 2 * _FEWEST:

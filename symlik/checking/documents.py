@@ -17,7 +17,6 @@ from symlik.checking.verdict import Status, Verdict
 from symlik.errors import DataError
 from symlik.limits import OutOfTimeError, bounded
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import symbols_in
 from symlik.reader import ReadError
 from symlik.reader.macros import Macros
 from symlik.reader.reading import Reading
@@ -165,9 +164,7 @@ class DocumentChecker:
 def _define(reading: Reading) -> None:
     for statement in reading.statements:
         if statement.signs and statement.signs[0].text in ("=", ":="):
-            value = reading.formula(statement.sides[1])
-            if symbols_in(value):
-                reading.define(statement.sides[0], value, again=True)
+            reading.define(statement.sides[0], reading.formula(statement.sides[1]), again=True)
 
 
 def _values(text: str, line: int) -> dict[str, Any]:

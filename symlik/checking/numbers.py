@@ -137,7 +137,7 @@ class Numbers(Precise):
     def _Partial(self, node: Expr, point: Point) -> Any:
         *inner, symbol = node.args
         body, before = node.func(*inner) if len(inner) > 1 else inner[0], self.rough
-        if symbol in self.model.varying:
+        if symbol in self.model.varying or symbol not in point.values:
             raise NotEvaluable("a derivative by the data")
         slope = self.mp.diff(lambda value: self.value(body, point.moved({symbol: value})), point.values[symbol])
         if self.rough > before:

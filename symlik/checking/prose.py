@@ -25,6 +25,8 @@ def excused(reading: Reading, setting: Setting, link: Link, refuted: Verdict) ->
     sample = {*model.random, *model.covariates}
     if (left & sample and not right & {*sample, model.n}) or (left and not right and link.right != 0):
         return link.undecided(model, "it seems to be about particular values, which a `symlik: at` comment can give")
+    if len(model.support) > 1 and link.left.has(Moment) and (left | right) & model.random:
+        return link.undecided(model, "it may be a moment with one of the variables held fixed")
     if not link.alone or link.named:
         return refuted
     if isinstance(link.left.as_base_exp()[0], Named) and reading.define(

@@ -118,7 +118,9 @@ def _likelihood(model: Declaration, node: Expr) -> Found | None:
 
 def _derivative(model: Declaration, node: Expr) -> Found | None:
     value, *by = node.args
-    if is_named(value) or (not model.varying.isdisjoint(by) and any(outermost(value, Aggregate))):
+    if is_named(value) or not all(symbol.is_Symbol for symbol in by):
+        return None
+    if not model.varying.isdisjoint(by) and any(outermost(value, Aggregate)):
         return None
     for symbol in by:
         value = derivative(value, symbol)
@@ -162,11 +164,16 @@ def _moment(model: Declaration, node: Expr) -> Found | None:
         return None
     if isinstance(node, Prob):
         return _moment(model, Expect(Indicator(node.body)))
+    if not mentions(node, model.random):
+        return Found(S.Zero if isinstance(node, Var | Cov) else node.body)
+    if model.previous and not isinstance(node, ExpectGivenPast):
+        return (
+            None if free_letters(node) or node.has(Sum, Product) or model.varies(node) else _of_statistic(model, node)
+        )
     picked = {part for part in outermost(node, Aggregate) if mentions(part, model.random)}
     loose = not loose_symbols(node).isdisjoint(model.random)
     if not picked:
-        independent = not model.previous or isinstance(node, ExpectGivenPast)
-        return _of_observation(model, node) if independent and not free_letters(node) else None
+        return None if free_letters(node) else _of_observation(model, node)
     positions = {part.args[1] if isinstance(part, Nth) else None for part in picked}
     if None not in positions and len(positions) == 1 and not model.varies(node):
         found = _formula(model, node.xreplace({part: part.body for part in picked}))

@@ -22,7 +22,6 @@ from symlik.checking.solving import (
 )
 from symlik.checking.verdict import Status, Verdict
 from symlik.proof.claims import Relation
-from symlik.proof.nodes import symbols_in
 from symlik.reader import ReadError
 from symlik.reader.layout import Statement
 from symlik.reader.reading import Reading
@@ -75,7 +74,7 @@ class Walk:
             return error
 
     def _defines(self, statement: Statement, right: Any) -> bool:
-        if statement.signs[0].text not in ("=", ":=") or isinstance(right, ReadError) or not symbols_in(right):
+        if statement.signs[0].text not in ("=", ":=") or isinstance(right, ReadError):
             return False
         return self.reading.define(statement.sides[0], right, again=statement.signs[0].text == ":=")
 

@@ -10,9 +10,10 @@ from sympy import Expr
 
 from symlik.checking.resolve import parameter_named, resolved
 from symlik.errors import DataError
+from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Maximiser, Partial
+from symlik.proof.nodes import Maximiser, Partial, Prob
 
 if TYPE_CHECKING:
     from symlik.checking.numbers import Numbers
@@ -27,12 +28,12 @@ def estimated(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:
     from symlik.verify.floats import Floats
 
     sample = {symbol: np.array(column, dtype=float) for symbol, column in point.sample.items()}
-    floats = Floats(numbers.model, effort=2)
+    floats = Floats(numbers.model, effort=1 if isinstance(node, Prob) else 2)
     with np.errstate(all="ignore"):
         found = floats.measure(node, Point({s: np.float64(v) for s, v in point.values.items()}, sample, point.size))
     value, error, size, diverges = (float(np.ravel(part)[0]) for part in found)
     if diverges or not np.isfinite(value + error + size):
-        raise ValueError("no finite value was found")
+        raise NotEvaluable("a moment or integral that may be infinite")
     return value, error + (floats.inner_error + _LEAST_ERROR) * size
 
 
@@ -67,4 +68,4 @@ def _fitted(model: Declaration, data: tuple[tuple[str, Any], ...]) -> tuple[tupl
         fitted = fit(model, dict(data))
         if fitted.status in (Status.MAXIMUM, Status.EDGE):
             return tuple(map(float, fitted.estimates.values())), fitted.status is Status.MAXIMUM
-    raise ValueError("this sample has no one maximum")
+    raise NotEvaluable("a maximum that some samples do not have")

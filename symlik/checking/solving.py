@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr, Symbol
 
+from symlik.checking.compare import compare
 from symlik.checking.equations import same_solutions
 from symlik.checking.points import Setting
 from symlik.checking.resolve import NAMED, resolved
@@ -74,6 +75,11 @@ def follows(setting: Setting, new: Equation, old: Equation, old_name: str = "the
     if not verdict and settled:
         values = [part for p in settled for part in (p, Maximiser(p.name))]
         again = same_solutions(setting, At(gaps[0], *values), At(gaps[1], *values), unknown, old_name)
+        if again.status is Status.UNDECIDED:
+            # The MLE has no formula, so all that can be asked is that the fitted one solves the row.
+            hats = {p: mle_of(p) for p in model.params}
+            solved = compare(setting, new.left.xreplace(hats), new.right.xreplace(hats))
+            again = Verdict(Status.AGREES, model, reason="the fitted maximum solves it") if solved else again
         if again or (again.counterexample and new.gap.has(*map(mle_of, settled))):
             verdict = again
     return replace(verdict, reading=Relation(new.left, "=", new.right))

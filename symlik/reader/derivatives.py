@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, S, Symbol, sqrt
 
-from symlik.proof.nodes import At, Partial, Square, symbols_in
+from symlik.proof.nodes import At, Density, Lik, LogLik, Nth, Partial, Square, symbols_in
 from symlik.reader import products
 from symlik.reader.cursor import Cursor, multiplied
 from symlik.reader.errors import ReadError
@@ -70,7 +70,11 @@ def _taken(meaning: Meaning, sign: Syntax, body: Sequence[Syntax], below: Sequen
 def _rest(meaning: Meaning, cursor: Cursor, node: Syntax) -> Expr:
     if not cursor.peek():
         raise ReadError("the derivative has nothing to act on", node.start)
-    return multiplied(products.factors(meaning, cursor))
+    covered = products.factors(meaning, cursor)
+    # A derivative of l(theta) or log f(x) is a name in itself, and what follows multiplies it.
+    reach = 1 if covered[0].signed.has(Lik, LogLik, Density) else len(covered)
+    cursor.returned.extend(covered[reach:])
+    return multiplied(covered[:reach])
 
 
 def _order(meaning: Meaning, sign: Syntax) -> int:
@@ -101,7 +105,7 @@ def _variables(meaning: Meaning, below: Sequence[Syntax], order: int) -> list[Ex
 def variable(meaning: Meaning, written: Expr, node: Syntax) -> tuple[Symbol, Expr]:
     """The symbol to differentiate by, and the chain rule's factor where its square or root is written."""
     base, power = written.as_base_exp()
-    if not base.is_Symbol or base == meaning.model.n or power not in (1, 2, S.Half):
+    if not (base.is_Symbol or isinstance(base, Nth)) or base == meaning.model.n or power not in (1, 2, S.Half):
         raise ReadError(f"symlik cannot differentiate by {written}", node.start)
     return base, {S.One: S.One, S(2): 1 / (2 * base), S.Half: 2 * sqrt(base)}[power]
 

@@ -166,14 +166,25 @@ def _sections(inside: Syntax) -> list[list[Syntax]]:
 def _parameter_part(meaning: Meaning, inside: Syntax) -> list[Syntax]:
     """Leave out the data of L(theta; x), L(x | theta) and L(theta, x)."""
 
+    model = meaning.model
+
     def is_data(item: Syntax) -> bool:
         node = item.core
-        found = meaning.vocabulary.find(node.text) if node.kind == "name" and not node.sup else None
-        given = found in meaning.model.varying or found == meaning.model.n or found in meaning.model.known
-        return node.kind == "dots" or (found is not None and given)
+        if node.kind != "name":
+            return node.kind == "dots"
+        found = meaning.vocabulary.find(node.text)
+        if found in model.varying:
+            return not node.sup and (node.sub is None or node.sub.core.kind in ("number", "name"))
+        found = names.symbol(meaning, node)
+        return found is not None and found.as_base_exp()[0] in (model.n, *model.known)
 
-    written = [item for section in _sections(inside) for item in section]
-    return written if len(written) == 1 else [item for item in written if not is_data(item)]
+    sections = _sections(inside)
+    if len(sections) > 1:
+        kept = [section for section in sections if not all(map(is_data, section))] or sections[:1]
+        return [item for section in kept for item in section if len(section) == len(model.params) or not is_data(item)]
+    # With one argument for each parameter, an observation or a constant among them is that parameter's value.
+    whole = len(sections[0]) == len(model.params) and not any(item.core.kind == "dots" for item in sections[0])
+    return sections[0] if whole else [item for item in sections[0] if not is_data(item)]
 
 
 def _assigned(meaning: Meaning, written: list[Syntax], node: Syntax) -> tuple[dict[Symbol, Expr], list[Expr]]:

@@ -69,6 +69,10 @@ class Reading:
         power = (node.sup or under.sup).label() if node.sup or under.sup else ""  # type: ignore[union-attr]
         if under.kind != "name" or node.primes or power not in ("", "2", "*") or not isinstance(value, Expr):
             return False
+        # A whole number is more likely a case, such as k = 1, and any number may be an example's value of a letter.
+        if value.is_Integer or value.is_Matrix:
+            return False
+        again = again and not value.is_number
         mark = node.text if node is not under else "star" * (power == "*")
         script = node.sub or under.sub
         sub = script.label() if script else ""
@@ -76,7 +80,7 @@ class Reading:
             sub = ""
         key = key_of(f"{mark} {under.text}".strip())[0], sub
         # S and U are the score and C is a constant, unless the text gives them to a statistic.
-        spare = key[0] in ("S", "U", "C") and not self.vocabulary.model.has_params(value)
+        spare = key[0] in ("S", "U", "C") and not self.vocabulary.model.has_params(value) and not value.is_number
         free = (again or key not in self.vocabulary.defined) and key not in self.vocabulary.declared
         if not free or not (spare or key in self.vocabulary.defined or self._is_unknown(name)):
             return False
