@@ -59,6 +59,24 @@ def log_gamma(x: Any) -> Any:
     return np.where(regular, values.reshape(np.shape(x)), np.where(np.isnan(x), np.nan, np.inf))
 
 
+def _gamma(x: Any) -> Any:
+    sign = np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0)
+    return sign * np.exp(log_gamma(x)) if np.size(x) <= _FEW else _scipy_functions()["gamma"](x)
+
+
+def _elementwise(name: str) -> Callable[[Any], Any]:
+    few = np.vectorize(getattr(math, name), otypes=[float])
+    return lambda x: few(x) if np.size(x) <= _FEW else _scipy_functions()[name](x)
+
+
+_WITHOUT_SCIPY = {
+    "gamma": _gamma,
+    "factorial": lambda x: _gamma(x + 1),
+    "erf": _elementwise("erf"),
+    "erfc": _elementwise("erfc"),
+}
+
+
 class Arrays(Evaluator):
     """Observations run along the last axis, which aggregates keep with length 1. Callers set `numpy.errstate`."""
 
@@ -67,7 +85,7 @@ class Arrays(Evaluator):
 
     def function(self, node: Basic) -> Callable[..., Any]:
         name = type(node).__name__
-        found = _NUMPY.get(name) or (node.is_Function and _scipy_functions().get(name))
+        found = _NUMPY.get(name) or _WITHOUT_SCIPY.get(name) or (node.is_Function and _scipy_functions().get(name))
         if not found:
             raise NotEvaluable(name)
         return found

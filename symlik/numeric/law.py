@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Add, Expr, Function, Mul, Symbol
+from sympy import Expr, Function, Mul, Symbol
 
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.draws import Uniforms, place_in
@@ -79,20 +79,29 @@ class Law:
 
         return Atoms({x: flat(values) for x, values in nodes.items()}, rule.mapped(flat))
 
-    def draw(self, uniforms: Sequence[Any]) -> tuple[dict[Symbol, Any], Any]:
+    def draw(self, uniforms: Sequence[Any], weighted: bool = False) -> tuple[dict[Symbol, Any], Any]:
         """Observations from uniform numbers, an array for each of `variables`, by inverting tables of the law.
 
         The second result is the logarithm of the density over that of the tables. It is close to 0, and as a weight
-        it removes the tables' error.
+        it removes the tables' error. A caller that says it is `weighted` gets fewer and rougher tables.
         """
         drawn: dict[Symbol, Any] = {}
         log_table = 0.0
         for x, u in zip(self.variables, uniforms, strict=True):
             group = self._group(x)
-            tables = math.prod(_shape({**self.values, **{y: drawn[y] for y in group if y in drawn}}))
+            given, members = {y: drawn[y] for y in group if y in drawn}, None
+            if (
+                weighted
+                and len(given) == math.prod(self.batch) == 1
+                and not given.keys() & self.model.support[x].symbols
+            ):
+                ((y, values),) = given.items()
+                shared, members = np.unique(_rounded(values), return_inverse=True)
+                given, members = {y: shared[:, None]}, members.reshape(values.shape)
+            tables = math.prod(_shape({**self.values, **given}))
             step = STEP if x != group[-1] else STEP / 16 if tables <= 16 else STEP / 2 if tables <= 256 else STEP
-            grid = self._grid(x, drawn, step, ndim=u.ndim)
-            drawn[x], log_height = _inverted(grid, u, self.model.support[x].discrete)
+            grid = self._grid(x, given, step, ndim=u.ndim)
+            drawn[x], log_height = _inverted(grid, u, self.model.support[x].discrete, members)
             log_table = log_table + log_height
         return drawn, self.log_density(drawn) - log_table
 
@@ -151,12 +160,12 @@ class Law:
         corners = own([*switches(self.model.density), *(found for end in ends for found in (end, *switches(end)))])
         cuts = [partial(lambda e, values: self.arrays.value(e, at(values)), corner) for corner in corners]
         cuts += [partial(lambda kink, values: kink({**around, x: values}), kink) for kink in kinks]
-        terms = own(_mixed_terms(self.model.density))
+        terms = own(_components(self.model.density))
         bumps = [partial(lambda e, values: self.arrays.log_and_sign(e, at(values))[0], term) for term in terms]
         return lay_grid(log_size, stretch, domain.integer, kinks=cuts, bumps=bumps, step=step)
 
 
-def samples_from(model: Declaration, point: Point, uniforms: Any) -> tuple[Point, Any]:
+def samples_from(model: Declaration, point: Point, uniforms: Any, weighted: bool = False) -> tuple[Point, Any]:
     """Samples from uniform numbers of shape `(observed variables, count, size)`, and each one's log-weight.
 
     See `simulate` for the point and `Law.draw` for the weights.
@@ -168,12 +177,12 @@ def samples_from(model: Declaration, point: Point, uniforms: Any) -> tuple[Point
     values = {**point.values, model.n: np.float64(size)}
     linked = len(Law(model, {**values, **fixed, **past}).groups) < len(model.support)
     # A table for each observation of each sample is large, so those are made a position at a time.
-    width = 1 if past or linked else size if model.identical else 256
+    width = 1 if past or (linked and not (weighted and can_pool(model))) else size if model.identical else 256
     blocks, log_weights = [], np.zeros((count, 1))
     for start in range(0, size, width):
         here = slice(start, start + width)
         law = Law(model, {**values, **{s: column[..., here] for s, column in fixed.items()}, **past})
-        drawn, log_ratios = law.draw(uniforms[:, :, here])
+        drawn, log_ratios = law.draw(uniforms[:, :, here], weighted)
         blocks.append({**drawn, **{u: np.broadcast_to(before, (count, 1)) for u, before in past.items()}})
         past = {u: drawn[x] for x, u in model.previous.items()}
         log_weights += log_ratios.sum(axis=1, keepdims=True)
@@ -191,19 +200,38 @@ def simulate(model: Declaration, point: Point, count: int, seed: int = 0) -> Poi
         return samples_from(model, point, Uniforms(seed)(len(model.support), count, point.size))[0]
 
 
+def can_pool(model: Declaration) -> bool:
+    """Whether weighted draws of the second of two observed variables can share their tables."""
+    apart = all(domain.symbols.isdisjoint(model.support) for domain in model.support.values())
+    return model.identical and apart and len(model.support) == 2
+
+
+def _rounded(values: Any) -> Any:
+    """To six binary digits, which leaves small counts as they are."""
+    mantissa, exponent = np.frexp(values)
+    return np.ldexp(np.trunc(64 * mantissa) / 64, exponent)
+
+
 def _shape(values: Values) -> tuple[int, ...]:
     return np.broadcast_shapes(*map(np.shape, values.values()))
 
 
-def _mixed_terms(density: Expr) -> list[Expr]:
-    """The components of a mixture, each of which may have a narrow peak of its own."""
-    terms = [term for factor in Mul.make_args(density) if factor.is_Add for term in Add.make_args(factor)]
-    nested = [inner for term in terms for inner in _mixed_terms(term)]
-    return nested + [t for t in terms if any(isinstance(f, Function) or f.is_Pow for f in Mul.make_args(t))]
+@lru_cache(maxsize=256)
+def _components(density: Expr) -> list[Expr]:
+    """The density with one term kept of a sum in it: each part of a mixture may have a narrow peak of its own."""
+    found = []
+    for factor in (factor for factor in Mul.make_args(density) if factor.is_Add):
+        for term in factor.args:
+            if any(isinstance(f, Function) or (f.is_Pow and not f.base.is_Symbol) for f in Mul.make_args(term)):
+                found += [Mul(*(term if f is factor else f for f in Mul.make_args(density))), *_components(term)]
+    return found
 
 
-def _inverted(grid: Grid, u: Any, discrete: bool) -> tuple[Any, Any]:
-    """The quantiles of a table, which is flat between its nodes, and the logarithm of its height there."""
+def _inverted(grid: Grid, u: Any, discrete: bool, members: Any = None) -> tuple[Any, Any]:
+    """The quantiles of a table, which is flat between its nodes, and the logarithm of its height there.
+
+    `members` says which table of the batch each uniform number goes to, if not the one that it lines up with.
+    """
     heights = np.exp(grid.log_sizes - grid.log_sizes.max(axis=0))
     nodes, masses = grid.nodes, np.nan_to_num(grid.rule.scaled(heights).weights)
     if not discrete:
@@ -214,8 +242,10 @@ def _inverted(grid: Grid, u: Any, discrete: bool) -> tuple[Any, Any]:
     if not np.all(total > 0):
         raise NotEvaluable("a law with no mass")
     # Shifting each table by its number lets one search serve the whole batch.
-    length, members = len(masses), np.arange(total.size).reshape(total.shape)
-    levels = (masses.cumsum(axis=0) / total + members).reshape(length, -1)
+    length, numbers = len(masses), np.arange(total.size).reshape(total.shape)
+    levels = (masses.cumsum(axis=0) / total + numbers).reshape(length, -1)
+    members = numbers if members is None else members
+    total = total.ravel()[members]
     cell = np.searchsorted(levels.T.ravel(), u + members) - members * length
     where = np.clip(cell, 0, length - 1), np.broadcast_to(members, cell.shape)
 

@@ -88,8 +88,9 @@ def lay_grid(
     if integer:
         return _series(log_size, stretch, step)
     centre, width = peak(log_size, stretch)
-    cuts = [centre, *(peak(bump, stretch)[0] for bump in bumps)]
-    cuts += [np.where(np.isnan(root), centre, root) for kink in kinks for root in roots(kink, stretch)]
+    marks = [*(peak(bump, stretch)[0] for bump in bumps), *(root for kink in kinks for root in roots(kink, stretch))]
+    # A piece that ends very far away would have no nodes near the peak.
+    cuts = [centre, *(np.where(np.abs(mark - centre) < 1e8 * width, mark, centre) for mark in marks)]
     ends = [stretch.low, *(np.sort(cuts, axis=0) if len(cuts) > 1 else cuts), stretch.high]
     pieces = [
         _piece(stretch, low, high, width, step, (k == 0, k == len(cuts)))
@@ -143,6 +144,8 @@ def _series(log_size: Function, stretch: Stretch, step: float) -> Grid:
     nodes = stretch.spread(first + stretch.upright(np.arange(_WINDOW)))
     coarse = 1.0 * (nodes <= high)
     parts, width = [[nodes, coarse.copy(), coarse]], np.fmax(width, _WINDOW / 8)
+    # Idle nodes keep the window's last terms from counting as the rim of a tail.
+    parts.append([nodes[:DEEP], 0 * coarse[:DEEP], 0 * coarse[:DEEP]])
     for way, end in ((-1, low), (1, high)):
         last = 0 if way < 0 else -1
         goes_on = way * (end - nodes[last]) > 0
@@ -153,7 +156,7 @@ def _series(log_size: Function, stretch: Stretch, step: float) -> Grid:
             ends = (nodes[last] + way / 2, np.where(goes_on | np.isinf(end), end, nodes[last]) + way / 2)[::way]
             parts.append(_piece(stretch, ends[0], ends[1], width, step, (False, False)))
     nodes, weights, coarse = (np.concatenate(columns) for columns in zip(*parts, strict=True))
-    in_tail = stretch.upright(np.arange(len(nodes)) >= _WINDOW)
+    in_tail = stretch.upright(np.arange(len(nodes)) >= _WINDOW + DEEP)
     weights = np.where(np.abs(nodes) < _LONGEST_SERIES, weights, 0.0)
     return _trimmed(
         log_size, np.clip(nodes, -_LONGEST_SERIES, _LONGEST_SERIES), weights, coarse, in_tail & (weights == 0)

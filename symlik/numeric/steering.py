@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Expr, S, Symbol
+from sympy import Add, Expr, S, Symbol
 
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.draws import Adjust, Uniforms, allowed, count_of, draw_cloud, rows
@@ -16,7 +16,7 @@ from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import symbols_in
+from symlik.proof.nodes import symbols_in, unfold
 
 Over = tuple[tuple[Symbol, Domain], ...]
 
@@ -109,7 +109,9 @@ def meeting(arrays: Arrays, cloud: Point, conditions: Sequence[Relation]) -> Poi
     for condition in conditions:
         whole = cloud.observing(cloud.sample)
         left, right = arrays.value(condition.left, whole), arrays.value(condition.right, whole)
-        tied = (left == right) | (np.abs(left - right) <= _TIE * (1 + np.fmin(np.abs(left), np.abs(right))))
+        terms = [term for side in (condition.left, condition.right) for term in Add.make_args(unfold(side))]
+        scale = sum(np.abs(arrays.value(term, whole)) for term in terms) if len(terms) > 2 else np.abs(right)
+        tied = (left == right) | (np.abs(left - right) < _TIE * (1 + np.nan_to_num(scale, posinf=0.0)))
         gap = np.where(tied, 0.0, left - right)
         met &= COMPARISONS[condition.op](gap, 0) & ~np.isnan(gap)
     return rows(cloud, met.all(axis=1))

@@ -10,6 +10,7 @@ import numpy as np
 from sympy import Basic, Expr, Symbol, factorial, gamma
 
 from symlik.numeric.evaluator import COMPARISONS, MissingValue
+from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.precise import Precise
 from symlik.numeric.quadrature import Integrated
@@ -104,23 +105,26 @@ class Digits(Precise):
     _Var = _Cov = _Prob = _Info = _ExpectGivenPast = _Integral = _Sum = _Maximiser = _Expect
 
     def _measure(self, node: Expr, point: Point) -> Integrated:
-        floats = Floats(self.model, self.effort)
-        found = Integrated(*(float(np.ravel(part)[0]) for part in floats.measure(node, point)))
+        found = self._in_floats(node, point, self.effort)
         if firmly_diverges(found):
             raise Divergent(node)
-        error = found.error + found.size * (floats.inner_error + self._differencing_error(node))
-        if not error <= SHARP * found.size < np.inf:
+        error, order = found.error + 1e-10 * found.size, derivative_order(node)
+        if order or holds_node(node, (Maximiser,)):
+            error += found.size * (1e-6 if order < 2 else 1e-5 if order == 2 else 1e-3)
+        if order and self.effort > 1:
+            # The two efforts take differences over different steps, which matters near a kink.
+            error += 3 * abs(found.value - self._in_floats(node, point, 1).value)
+        if not error <= SHARP * self.effort * found.size < np.inf or (order and 0 < found.size < 1e-12):
             raise Imprecise(node)
         return found._replace(error=error)
 
-    def _differencing_error(self, node: Expr) -> float:
-        order = derivative_order(node)
-        if not order:
-            return 1e-6 if holds_node(node, (Maximiser,)) else 1e-10
-        kinked = any(
-            type(part).__name__ in ("Abs", "Piecewise", "Max", "Min") for part in self.model.density.atoms(Expr)
-        )
-        return 2e-3 if kinked or order > 2 or self.model.edge_params else 1e-5 if order == 2 else 1e-7
+    def _in_floats(self, node: Expr, point: Point, effort: int) -> Integrated:
+        floats = Floats(self.model, effort)
+        try:
+            found = Integrated(*(float(np.ravel(part)[0]) for part in floats.measure(node, point)))
+        except TooLarge:
+            raise Imprecise(node) from None
+        return found._replace(error=found.error + floats.inner_error * found.size)
 
 
 def in_floats(point: Point) -> Point:

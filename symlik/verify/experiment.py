@@ -7,15 +7,16 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Symbol
+from sympy import Expr, Symbol
 
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.draws import Uniforms
 from symlik.numeric.landmarks import Function
-from symlik.numeric.law import Atoms, Law, TooLarge, samples_from
+from symlik.numeric.law import Atoms, Law, TooLarge, can_pool, samples_from
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import DEEP, STEP, Integrated, Rule
 from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Lik, LogLik, Maximiser, symbols_in
 from symlik.verify.polynomials import Span, compressed
 
 # Korobov lattices, as (points, generator), from L'Ecuyer and Lemieux's tables and a smaller one for costly laws.
@@ -39,6 +40,7 @@ class Experiment:
         constants = {s: np.reshape(point.values[s], 1) for s in (*model.params, *model.known)}
         self.point = Point({**constants, model.n: np.float64(point.size)}, point.sample, point.size)
         self._atoms: dict[int, Atoms] = {}
+        self._lattices: dict[tuple[bool, ...], Ensemble] = {}
         self._polynomial: dict[Span, Ensemble | None] = {}
 
     @staticmethod
@@ -94,11 +96,24 @@ class Experiment:
         except TooLarge:
             return None
 
-    @cached_property
-    def lattice(self) -> Ensemble:
-        """Quasi-Monte Carlo: the spread over random shifts of one lattice gives the error."""
-        model, dimension = self.model, self.size * len(self.model.support)
-        costly = self.size > 1 and bool(model.previous) or len(self.law(0).groups) < len(model.support)
+    def lattice(self, *statistics: Expr) -> Ensemble:
+        """Quasi-Monte Carlo: the spread over random shifts of one lattice gives the error.
+
+        Variables on which the statistics do not depend are held still, since fewer dimensions mean a smaller error.
+        """
+        law, used = self.law(0), frozenset().union(*map(symbols_in, statistics))
+        implicit = self.model.previous or any(s.has(Lik, LogLik, Maximiser) for s in statistics)
+        needed = {x for group in law.groups for x in group if implicit or not used.isdisjoint(group)}
+        moving = tuple(x in needed or not needed for x in law.variables)
+        if moving not in self._lattices:
+            self._lattices[moving] = self._lattice(moving)
+        return self._lattices[moving]
+
+    def _lattice(self, moving: tuple[bool, ...]) -> Ensemble:
+        model, dimension = self.model, self.size * sum(moving)
+        costly = (self.size > 1 and bool(model.previous)) or (
+            len(self.law(0).groups) < len(model.support) and not can_pool(model)
+        )
         points, generator = _LATTICES[(0 if costly else 1) + (self.effort > 1) * (1 if costly else 2)]
         if points * _SHIFTS * dimension > 12_000_000:
             raise TooLarge("a simulation of so long a sample")
@@ -110,9 +125,12 @@ class Experiment:
             u, weights = u**2 * (3 - 2 * u), np.prod(6 * u * (1 - u), axis=1, keepdims=True)
         else:
             u, weights = 1 - np.abs(2 * u - 1), np.ones((len(u), 1))
-        shares = np.moveaxis(u.reshape(len(u), self.size, -1), -1, 0)
-        samples, log_ratios = samples_from(model, self.point, shares)
+        shares = np.full((len(moving), len(u), self.size), 0.5)
+        shares[list(moving)] = np.moveaxis(u.reshape(len(u), -1, self.size), 1, 0)
+        samples, log_ratios = samples_from(model, self.point, shares, weighted=True)
         weights = weights * np.where(np.abs(log_ratios) < np.inf, np.exp(log_ratios), 0.0)
+        by_shift = weights.reshape(_SHIFTS, -1)
+        weights = (by_shift / by_shift.mean(axis=1, keepdims=True)).reshape(-1, 1)
         return Ensemble(samples, partial(_shift_average, weights), weights / len(u), exact=False)
 
     def _alike(self, span: Span) -> bool:

@@ -47,7 +47,7 @@ def shape_of(point: Point, symbols: Any = None) -> tuple[int, ...]:
 
 
 class Floats(Arrays):
-    """Sides that differ only by rounding count as equal. A greater `effort` measures with more nodes."""
+    """Sides that differ only by rounding count as equal. A greater `effort` means more nodes, and other steps."""
 
     def __init__(self, model: Declaration, effort: int = 1) -> None:
         super().__init__(model)
@@ -117,6 +117,17 @@ class Floats(Arrays):
             rule = atoms.rule.mapped(lambda w: w.reshape(len(w), *_padded(w.shape[1:], now)))
             return rule.integrate(np.nan_to_num(self.value(node.body, point.observing(nodes)), posinf=0.0, neginf=0.0))
         return moment(type(self)(self.model, self.effort), node, point)
+
+    def _Nth(self, node: Expr, point: Point) -> Any:
+        """The position may differ from point to point."""
+        here = np.arange(1, point.size + 1) == self.value(node.args[1], point)
+        return np.where(
+            here.any(axis=-1, keepdims=True), self.total(np.where(here, self.column(node.body, point), 0.0)), np.nan
+        )
+
+    def _Ranked(self, node: Expr, point: Point) -> Any:
+        here = np.arange(1, point.size + 1) == self.value(node.args[1], point)
+        return self.total(np.where(here, np.sort(self.column(node.body, point), axis=-1), 0.0))
 
     def _inner(self, found: Integrated) -> Any:
         errors = np.ravel(found.error), np.ravel(found.size)
@@ -200,7 +211,7 @@ class Floats(Arrays):
         if symbol not in point.values:
             raise MissingValue(symbol)
         at = point.values[symbol]
-        step = _DIFFERENCE_STEPS.get(self._order, 2e-3) * self.room(symbol, point)
+        step = _DIFFERENCE_STEPS.get(self._order, 2e-3) * self.room(symbol, point) * 8 ** (self.effort - 1)
         ahead, behind = (self._difference(body, symbols[1:], point.moved({symbol: at + h})) for h in (step, -step))
         return (ahead - behind) / (2 * step)
 

@@ -51,7 +51,7 @@ def _sampled(trial: Trial, effort: int, *statistics: Expr) -> tuple[Ensemble, li
     model, point = trial.trials.model, single(trial.found.cloud, trial.row)
     experiment = Experiment.at(model, point, effort)
     discrete = all(domain.discrete for domain in model.support.values())
-    ensemble = (discrete and experiment.enumerated) or experiment.lattice
+    ensemble = (discrete and experiment.enumerated) or experiment.lattice(*statistics)
     position = int(point.values[model.index]) - 1
     typical = {s: column[..., position : position + 1] for s, column in ensemble.samples.sample.items()}
     samples = ensemble.samples.moved({**point.values, **typical})

@@ -83,7 +83,7 @@ class _Trial:
     def measure(self) -> Integrated:
         model, body = self.model, self.factors[0]
         if not self.whole:
-            return self.over(self.along_one() or self.experiment.lattice)
+            return self.over(self.along_one() or self.experiment.lattice(*self.factors))
         if (
             len(self.factors) == 1
             and isinstance(body, Total)
@@ -101,10 +101,14 @@ class _Trial:
             return _INFINITE
         if (self.discrete or model.previous) and (full := self.experiment.enumerated):
             return self.over(full)
-        return self.over(self.experiment.lattice)
+        return self.over(self.experiment.lattice(*self.factors))
 
     def over(self, ensemble: Ensemble) -> Integrated:
-        found = self._over(ensemble, ensemble.samples)
+        found = ensemble.integrate(self._values(ensemble, ensemble.samples))
+        lost = abs(ensemble.weights.sum() - 1) if ensemble.exact else 0.0
+        if not lost < 1e-5:
+            return Integrated(np.nan, np.inf, 1.0, False)
+        found = found._replace(error=found.error + 100 * lost * found.size)
         if self.floats.effort == 1:
             return found
         # A statistic that cancels to 0 leaves only rounding, which a nudge to the data reveals.
@@ -177,9 +181,6 @@ class _Trial:
         }
         first, second = (values[f] - means[f] * (np.abs(means[f]) < 1e30) for f in self.factors)
         return first * second
-
-    def _over(self, ensemble: Ensemble, samples: Point) -> Integrated:
-        return ensemble.integrate(self._values(ensemble, samples))
 
 
 def firmly_diverges(found: Integrated) -> bool:

@@ -12,11 +12,11 @@ from symlik.numeric.draws import rows
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible
 from symlik.proof.claims import Assignment, ManyMaxima, Maximum, Minimum, NoMaximum, Relation, Stationary, Tends
-from symlik.proof.nodes import At, Lik, LogLik, Maximiser
+from symlik.proof.nodes import At, Lik, LogLik, Maximiser, Partial
 from symlik.verify.floats import Floats, holds_node
 from symlik.verify.search import Place, Search, maximiser
 from symlik.verify.tending import approach
-from symlik.verify.trials import UNDEFINED, Trial, Trials, conclude, test
+from symlik.verify.trials import UNDEFINED, Inconclusive, Trial, Trials, conclude, test
 
 _SAMPLES = 10
 _GAIN = 1e-10
@@ -53,7 +53,14 @@ def _no_maximum(claim: NoMaximum, trials: Trials) -> None:
 
 @test.register
 def _stationary(claim: Stationary, trials: Trials) -> None:
-    conclude(_solves(claim, trials, found) for found in _clouds(trials)[-2:])
+    if any([_solves(claim, trials, found) for found in _clouds(trials)[-2:]]):  # noqa: C419 (each may refute)
+        return
+    # With no inner maximum to try them at, the equations stand if they say that the slopes are 0.
+    slopes = [Partial(claim.objective, p) for p in trials.model.params if claim.objective.has(p)]
+    for equation in claim.equations:
+        sides = equation.left - equation.right
+        if not any(all(t.judge(Relation(sides, "=", slope))[0] for t in trials.few()) for slope in slopes):
+            raise Inconclusive("no maximum inside the parameter set was found")
 
 
 def _clouds(trials: Trials) -> list[Admissible]:
@@ -91,7 +98,7 @@ def _unbeaten(objective: Expr, point: Assignment, trials: Trials, found: Admissi
     top = floats.value(objective, cloud.moved(claimed)) + 0 * defined
     outside = defined & (~search.permits(claimed) | (top == -np.inf))
     for row in np.flatnonzero(outside)[:2]:
-        if _firmly_outside(search, objective, point, Trial(trials, found, row)):
+        if _firmly_outside(search, objective, point, Trial(trials, found, row)) and Trial(trials, found, row).in_case():
             raise Trial(trials, found, row).refutation(f"{_words(claimed, row)} is not allowed", objective)
     defined &= np.isfinite(top) & ~outside
     for start, rounds in ((claimed, 1), (cloud.values, 2)):
@@ -100,7 +107,7 @@ def _unbeaten(objective: Expr, point: Assignment, trials: Trials, found: Admissi
         for row in (row for row in np.argsort(-gains)[:2] if gains[row] > 0):
             trial = Trial(trials, found, row)
             holds, values = trial.judge(Relation(_at(objective, _exactly(best, row)), "<=", _at(objective, point)))
-            if holds is False:
+            if holds is False and trial.in_case():
                 raise trial.refutation(f"{_words(best, row)} beats {_words(claimed, row)}: {values}", objective)
     return bool(defined.any())
 

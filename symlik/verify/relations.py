@@ -11,6 +11,7 @@ from sympy import Mul, S
 
 from symlik.numeric.draws import allowed, count_of, rows
 from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
+from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible, meeting, mismatched
 from symlik.proof.claims import AllOf, FreeOf, Relation, SameSign
@@ -115,10 +116,13 @@ def _suspicion(claim: Relation, floats: Floats, cloud: Point) -> Any:
 
 
 def _measured(claim: Relation, trials: Trials) -> None:
-    for effort in (1, 2):
-        passes = [trial.require(claim, effort) for trial in _varied(trials)]
-        if any(passes) or any(trial.require(claim, effort) for trial in trials.few(8 if effort == 1 else 1)):
-            return
+    if any([trial.require(claim) for trial in _varied(trials)]):  # noqa: C419 (every point is to be tried)
+        return
+    # In a longer sample the reciprocal of a sum has the higher moments that make an error bar honest.
+    for sizes, effort, each in (((12,), 1, 1), ((8,), 2, 1), ((16,), 2, 1), (None, 1, 4), (None, 2, 1), ((32,), 2, 1)):
+        with suppress(Inconclusive, TooLarge):
+            if any(trial.require(claim, effort) for trial in trials.few(each, sizes)):
+                return
     raise Inconclusive("it could not be measured closely enough at any point")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
 
+import numpy as np
 from sympy import Basic, Expr, Symbol
 
 from symlik.numeric.draws import count_of, single
@@ -23,8 +24,7 @@ from symlik.verify.floats import MEASURED, Floats, holds_node
 UNDEFINED = (ArithmeticError, ValueError, TypeError)
 """What mpmath raises off a formula's domain. A complex value in a comparison gives the last."""
 
-_DIGITS = (30, 70)
-_STRICT_DIGITS = 400
+_DIGITS = (30, 70, 300)
 
 
 class Refuted(Exception):
@@ -72,9 +72,9 @@ class Trials:
         """Those that need no measuring. The others are tried at each point."""
         return tuple(c for c in self.conditions if not is_measured(c))
 
-    def few(self, each: int = 1) -> Iterator[Trial]:
+    def few(self, each: int = 1, sizes: Sequence[int] | None = None) -> Iterator[Trial]:
         """The first points of each cloud, which are the moderate ones."""
-        for found in self.clouds():
+        for found in self.clouds(sizes):
             yield from (Trial(self, found, row) for row in range(min(each, count_of(found.cloud))))
 
     def without(self, symbol: Symbol) -> Trials:
@@ -131,12 +131,16 @@ class Trial:
 
     def require(self, relation: Relation, effort: int = 1) -> bool | None:
         """True if the relation holds here and None if that cannot be told; raises `Refuted` if it does not."""
-        if any(is_measured(c) and not self.judge(c)[0] for c in self.trials.conditions):
-            return None
         holds, values = self.judge(relation, effort)
+        if holds is False and not self.in_case():
+            return None
         if holds is False:
             raise self.refutation(values, relation.left, relation.right)
         return holds
+
+    def in_case(self) -> bool:
+        """Whether the conditions hold to many digits, since rounding can make a float seem to meet one."""
+        return all(self.judge(condition)[0] for condition in self.trials.conditions)
 
     def judge(self, relation: Relation, effort: int = 1) -> tuple[bool | None, str]:
         """Whether it holds, and the two values in words."""
@@ -164,6 +168,10 @@ class Trial:
                 shown.append(f"{symbol} = ({numbers})" if len(column) > 1 else f"{symbol} = {numbers}")
         return Refuted(f"{what}, at {', '.join(shown)}" if shown else what)
 
+    def _moderate(self) -> bool:
+        """Far out, even hundreds of digits cannot tell a strict inequality from a tie."""
+        return all(np.abs(column[self.row]).max() < 20 for column in self.found.cloud.values.values())
+
     def _sides(self, relation: Relation, digits: int) -> tuple[Any, Any, Any]:
         arithmetic, point = self.precise(digits)
         left, right = arithmetic.value(relation.left, point), arithmetic.value(relation.right, point)
@@ -174,18 +182,26 @@ class Trial:
     def _judge_exact(self, relation: Relation) -> tuple[bool | None, str]:
         """A gap is real if it stays the same when the digits are doubled, so no absolute tolerance is needed."""
         op, earlier = relation.op, None
-        for digits in (*_DIGITS, *([_STRICT_DIGITS] if op in ("<", ">", "!=") else [])):
+        for digits in _DIGITS:
             left, right, gap = self._sides(relation, digits)
             tiny = abs(gap) < min(abs(left), abs(right)) * left.context.mpf(10) ** (8 - digits)
             if gap and not tiny and earlier and (gap == earlier or abs(gap - earlier) < 1e-6 * abs(gap)):
-                return bool(op != "=" and COMPARISONS[op](gap, 0)), _both(left, right)
+                holds = bool(op != "=" and COMPARISONS[op](gap, 0))
+                # A side that cancels to exactly 0 at both precisions may hide a tiny value.
+                if (
+                    holds
+                    or abs(gap) > 1e-15
+                    or (left and right and digits == _DIGITS[-1])
+                    or (digits == _DIGITS[-1] and abs(gap) > 1e-100)
+                ):
+                    return holds, _both(left, right)
             vanishes = not gap or tiny or (earlier and abs(gap) < 1e-12 * abs(earlier))
             if vanishes and "=" in op and op != "!=":
                 return True, ""
             if not vanishes and op != "=" and not earlier and COMPARISONS[op](gap, 0):
                 return True, ""
             earlier = gap
-        return (False if vanishes and abs(left) < float("inf") else None), _both(left, right)
+        return (False if vanishes and abs(left) < float("inf") and self._moderate() else None), _both(left, right)
 
     def _judge_measured(self, relation: Relation, effort: int) -> tuple[bool | None, str]:
         arithmetic, point = self.precise(_DIGITS[0], effort)
@@ -208,7 +224,7 @@ class Trial:
         if relation.op == "=" and abs(gap) <= 1e-9 * scale:
             return True, ""
         arithmetic.shake = random.Random(0)
-        tolerance = 2 * max(abs(side(relation.left) - side(relation.right) - gap) for _ in range(4)) + 1e-12 * scale
+        tolerance = 1.5 * max(abs(side(relation.left) - side(relation.right) - gap) for _ in range(4)) + 1e-12 * scale
         if abs(gap) > tolerance:
             return bool(relation.op != "=" and COMPARISONS[relation.op](gap, 0)), _both(left, right)
         sharp = tolerance <= 0.2 * max(scale, arithmetic.largest) or tolerance < 1e-6 * arithmetic.largest
