@@ -14,6 +14,7 @@ from symlik.checking.points import Setting
 from symlik.checking.resolve import is_named
 from symlik.errors import ModelError
 from symlik.proof.declare import MOST_DEPTH, MOST_NODES
+from symlik.proof.nodes import Named
 from symlik.proof.steps import Proof
 from symlik.proof.translate import exact, name_table, to_internal
 from symlik.reader import ReadError
@@ -55,7 +56,9 @@ def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Cla
             raise ReadError("a claim needs an equals sign here", sign.start, text=reading.text)
     first, *others = statement.sides
     formulas = [reading.formula(side) for side in others or [first]]
-    head = _left_side(reading, first) if first and others and statement.signs[0].text != ">=" else None
+    # A test statistic or a posterior has no agreed name, so whatever stands on its left is taken as one.
+    nameless = proof.kind == "cramer_rao" or (isinstance(proof.quantity, Named) and proof.kind not in ("mle", "kernel"))
+    head = _left_side(reading, first) if first and others and not nameless else None
     if head is not None and not is_named(head):
         formulas, head = [head, *formulas], None
     if proof.kind == "score" and len(formulas) > 1 and formulas[-1] == 0:

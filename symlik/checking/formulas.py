@@ -14,6 +14,7 @@ from symlik.checking.kernels import has_constant, up_to_constant, with_constant
 from symlik.checking.points import Setting
 from symlik.checking.resolve import is_named
 from symlik.checking.verdict import Status, Verdict, printed, weakest
+from symlik.errors import SymlikError
 from symlik.limits import OutOfTimeError, bounded
 from symlik.proof.claims import ManyMaxima
 from symlik.proof.nodes import Estimate, Lik, LogLik, Maximiser, outermost
@@ -42,6 +43,8 @@ def _checked(claims: list[Claimed], proof: Proof, setting: Setting, kernel: bool
     if proof.outcome is Outcome.NOT_UNIQUE:
         return _one_of_many(setting, shown, proof)
     truth = S.Infinity if proof.outcome is Outcome.INFINITE else proof.quantity if proof.value is None else proof.value
+    if not all(isinstance(entry, Expr) for entry in entries_of(truth)):
+        raise SymlikError(f"the result of {proof.kind} is not a formula, so no claim can be checked against it")
     wanted, named = entries_of(truth), entries_of(proof.quantity)
     if len(claims) > 1:
         return _by_parts(claims, proof, setting, wanted, named)

@@ -33,7 +33,7 @@ def up_to_constant(setting: Setting, claim: Expr, truth: Expr, factor: bool = Fa
     found = weakest(verdicts)
     allowance = f"up to a {'factor' if factor else 'term'} that holds no parameter"
     reason = ", ".join(filter(None, [allowance if found else "", found.reason]))
-    return replace(found, reading=claim, expected=truth, slip="", reason=reason)
+    return replace(found, reading=claim, expected=resolved(model, truth).expr, slip="", reason=reason)
 
 
 def has_constant(expr: Expr) -> bool:

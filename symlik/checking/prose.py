@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from sympy import Expr, Symbol
+from dataclasses import replace
+
+from sympy import Expr, S, Symbol
 
 from symlik.checking import links
 from symlik.checking.links import Link
@@ -25,6 +27,8 @@ def excused(reading: Reading, setting: Setting, link: Link, refuted: Verdict) ->
     sample = {*model.random, *model.covariates}
     if (left & sample and not right & {*sample, model.n}) or (left and not right and link.right != 0):
         return link.undecided(model, "it seems to be about particular values, which a `symlik: at` comment can give")
+    if model.n.is_Symbol and model.varies(link.right) and links.equal(_of_one(setting), link.left, link.right):
+        return link.undecided(model, "it holds only for a sample of one")
     if len(model.support) > 1 and link.left.has(Moment) and (left | right) & model.random:
         return link.undecided(model, "it may be a moment with one of the variables held fixed")
     if not link.alone or link.named:
@@ -41,6 +45,10 @@ def reads_as_identity(model: Declaration, link: Link) -> bool:
     left, right = _symbols(model, link.left), _symbols(model, link.right)
     about_data = bool(left & model.random and right & model.random)
     return not left | right or (about_data and left & set(model.params) == right & set(model.params))
+
+
+def _of_one(setting: Setting) -> Setting:
+    return replace(setting, fixed=((setting.model.n, S.One),))
 
 
 def _symbols(model: Declaration, expr: Expr) -> frozenset[Symbol]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sympy import Expr, S, Symbol
 
 from symlik.proof.nodes import Largest, Mean, Ranked, Smallest, mle_of, symbols_in
-from symlik.reader import operators, quantities
+from symlik.reader import arithmetic, operators, quantities
 from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.indices import Bound, observation
@@ -38,7 +38,12 @@ def named(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
         if node.primes:
             raise ReadError(f"a prime on {node.text} is not something that symlik reads", node.start)
         return meaning.raised(value, node)
-    if (value := quantities.quantity(meaning, node, cursor)) is not None:
+    # The factorial in "Gamma(a)!" is of the whole call, though it is written on the brackets.
+    following = cursor.peek()
+    if following and following.kind == "factorial" and Cursor(following.parts).brackets():
+        if (value := quantities.quantity(meaning, node, Cursor(following.parts))) is not None:
+            return meaning.raised(arithmetic.applied("factorial", [value], cursor.take().start), following)
+    elif (value := quantities.quantity(meaning, node, cursor)) is not None:
         return value
     mistyped = node.text == "C" and meaning.vocabulary.knows("c")
     if node.text in _CONSTANTS and not (node.sub or node.primes or mistyped):

@@ -225,6 +225,8 @@ def _density(meaning: Meaning, node: Syntax, group: Syntax) -> Expr:
     if node.sub and node.sub.label().lower() not in (*meaning.bound, "i", "t", *(x.name for x in model.support)):
         given += node.sub.items
     values = _assigned(meaning, given, node)[0]
+    if any(value in model.params for value in observed) or any(map(model.varies, values.values())):
+        raise UnknownNameError("this is a density of the parameter, which the model does not have", node.start)
     density = Density(*observed, *(values.get(p, p) for p in model.params))
     if model.identical or not isinstance(observed[0], Nth):
         return density

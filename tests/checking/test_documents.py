@@ -132,3 +132,16 @@ def test_several_models():
     text = "\\[ E[X] = 1/\\lambda \\]\n% symlik: model counts\n\\[ E[X] = 1/\\lambda \\]"
     displays = check_document(text, models).displays
     assert [(display.model, display.result) for display in displays] == [("waits", "verified"), ("counts", "refuted")]
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix"), [("coin", "tex"), ("normal", "tex"), ("uniform", "tex"), ("poisson", "md")]
+)
+def test_symliks_own_notes_pass_until_a_sign_is_changed(name, suffix, tmp_path):
+    path = tmp_path / f"notes.{suffix}"
+    model(name).notes().save(path)
+    text = path.read_text(encoding="utf-8")
+    report = check_document(text, model(name), markdown=suffix == "md")
+    assert report.count("refuted") == 0, str(report)
+    assert report.count("verified") >= 0.8 * len(report.displays) > 0
+    assert check_document(text.replace("&= ", "&= -"), model(name), markdown=suffix == "md").count("refuted") > 0

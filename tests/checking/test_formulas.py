@@ -2,7 +2,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from checked_models import asked, model
+from checked_models import POSITIVE, asked, model
 from sympy import IndexedBase, Matrix, Pow, Rational, Sum, Symbol, symbols
 
 from symlik import ReadError, SymlikError, check, time_limit
@@ -170,3 +170,26 @@ def test_the_formula_as_read():
     verdict = check(r"\operatorname{Var}\hat p = p(1-p)/(2n)", asked("coin", "variance(p)"))
     assert verdict.formula == Rational(1, 2) * p * (1 - p) / n
     assert "p(1 − p)/(2n)" in str(verdict)
+
+
+def test_a_posterior_and_its_hyperparameters():
+    alpha, beta = symbols("alpha beta")
+    shapes = {alpha: POSITIVE, beta: POSITIVE}
+    belief = model("coin").posterior(p ** (alpha - 1) * (1 - p) ** (beta - 1), known=shapes)
+    assert check(r"E[p \mid x] = \frac{\alpha + \sum x_i}{\alpha + \beta + n}", belief.mean())
+    assert check(r"\frac{\alpha + \sum x_i}{\alpha + \beta + n}", belief.mode()).status == "refuted"
+    assert check(r"\pi(p \mid x) \propto p^{\alpha + n\bar x - 1}(1-p)^{\beta + n - n\bar x - 1}", belief.density())
+    assert not check(r"\pi(p \mid x) \propto p^{\alpha + n\bar x}(1-p)^{\beta + n - n\bar x}", belief.density())
+
+
+def test_test_statistics():
+    null = model("poisson").test({Symbol("lam"): Symbol("lam_0")})
+    wald = r"W = n(\bar x - \lambda_0)^2/\bar x"
+    assert check(wald, null.wald())
+    assert check(wald, null.score()).status == "refuted"
+    assert check(r"-2\log\Lambda = 2\bigl(\ell(\hat\lambda) - \ell(\lambda_0)\bigr)", null.likelihood_ratio())
+
+
+def test_a_result_that_is_no_formula():
+    with pytest.raises(SymlikError, match="not a formula"):
+        check("p", model("coin").estimator(p).consistency())
