@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
@@ -46,7 +46,7 @@ def joined_powers(product: Expr) -> Expr:
     """Each base one time, with its exponents added and multiplied out."""
     exponents: dict[Expr, list[Expr]] = {}
     for factor in Mul.make_args(product):
-        base, exponent = factor.args if factor.is_Pow else (factor, S.One)
+        base, exponent = factor.as_base_exp() if isinstance(factor, exp | Pow) else (factor, S.One)
         exponents.setdefault(base, []).append(exponent)
     return Mul(*(base ** (own[0] if len(own) == 1 else expanded(Add(*own))) for base, own in exponents.items()))
 
