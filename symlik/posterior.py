@@ -12,7 +12,8 @@ from symlik.derivation import Derivation, derived
 from symlik.errors import ModelError, NoResultError
 from symlik.inference.bayes import levels, posterior
 from symlik.inference.bayes.mode import mode
-from symlik.inference.bayes.prior import Source, read_prior, resolved
+from symlik.inference.bayes.prior import Prior, Source, read_prior
+from symlik.inference.bayes.update import update
 from symlik.limits import bounded
 from symlik.proof.applied import UNKNOWN, Role, applied, unknown_estimate
 from symlik.proof.declaration import Declaration
@@ -64,22 +65,19 @@ class Posterior:
         return derived(self.model, "marginal_likelihood", quantity, posterior.marginal_likelihood, self.prior)
 
     def plot(self, values: Any) -> Picture:
-        """The prior beside the posterior, at these data and hyperparameters. It needs no closed form."""
+        """The prior beside the posterior, at these data and hyperparameters. It needs the kernel, but not its integral."""
         from symlik.pictures.densities import prior_and_posterior
 
         model = self.model
         if len(model.params) > 1:
             raise ModelError("the prior and the posterior are drawn for a model with one parameter")
         try:
-            prior = bounded(lambda: resolved(model, self.prior)).everywhere
+            state = bounded(lambda: update(model, self.prior))
         except Undecided:
-            raise NoResultError("there is no formula for the prior, so there is nothing to draw") from None
+            raise NoResultError(f"the posterior has no kernel to draw. {self.density().reason}") from None
         ((parameter, domain),) = model.params.items()
-        proof = self.density().proof
-        closed = proof.value is not None and not model.edge_params and not proof.conditions
-        return prior_and_posterior(
-            model, prior, proof.value if closed else model.lik * prior, parameter, domain, values
-        )
+        kernel = Prior(state.kernel.formula, state.edges).everywhere
+        return prior_and_posterior(model, state.prior.everywhere, kernel, parameter, domain, values)
 
     def _target(self, target: Any) -> Expr:
         if not isinstance(target, Expr):

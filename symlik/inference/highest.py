@@ -23,6 +23,7 @@ class Highest(NamedTuple):
     conditions: tuple[Relation, ...]
     steps: tuple[Step, ...]
     conclusion: Any
+    uses: tuple[Proof, ...] = ()
 
 
 def highest(stand_in: Declaration, head: Callable[..., Expr], label: Callable[[Named], str] | None = None) -> Highest:

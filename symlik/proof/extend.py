@@ -30,7 +30,14 @@ def with_known(model: Declaration, constants: tuple[Constant, ...]) -> Declarati
         return model
     known = model.known | {symbol: domain for symbol, domain, _ in constants}
     originals = model.originals | {symbol: written for symbol, _, written in constants}
-    return changed(model, known=known, originals=originals)
+    wider = changed(model, known=known, originals=originals)
+    wider.memo[declared] = declared(model)
+    return wider
+
+
+def declared(model: Declaration) -> Declaration:
+    """The model before constants were added. Its proofs hold here too, and a document gives each only once."""
+    return model.memo.get(declared, model)
 
 
 def read_constants(model: Declaration, sets: Sets | None, role: str = "known") -> tuple[Constant, ...]:

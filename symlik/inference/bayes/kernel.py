@@ -14,6 +14,7 @@ from symlik.algebra.sums import normal
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.forms import as_sums, freed, presented
 from symlik.proof.declaration import Declaration
+from symlik.proof.extend import declared
 from symlik.proof.nodes import Aggregate, Named, Prod, Total, outermost, symbols_in
 from symlik.proof.steps import Undecided
 
@@ -50,7 +51,7 @@ class Kernel:
 
 
 def kernel_of(model: Declaration, prior: Expr, facts: Facts) -> Kernel:
-    whole = log_likelihood(model).value + log_of(split_powers(prior, facts), facts)
+    whole = log_likelihood(declared(model)).value + log_of(split_powers(prior, facts), facts)
     whole = Add(*(expand_logs(t, facts) if model.has_params(t) else t for t in Add.make_args(whole)))
     for parameter in model.params:
         whole = freed(model, whole, parameter, facts)

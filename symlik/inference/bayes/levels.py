@@ -115,10 +115,11 @@ def empirical_bayes(unit: Declaration, levels: Levels, parameter: Symbol) -> Pro
 
 @once
 def averaged(unit: Declaration, levels: Levels, parameter: Symbol, top: Source, spread: bool) -> Proof:
-    """The posterior mean, or with `spread` the variance, of one unit's parameter under a prior on the hyperparameters."""
+    """A unit's posterior mean, or with `spread` its variance, under the prior `top` on the hyperparameters."""
     model, j, own = _one_unit(levels, parameter)
+    marginal = marginal_model(unit, levels)
     kind = "posterior_variance" if spread else "posterior_mean"
-    if refusal := posterior.improper(model, top, kind):
+    if refusal := posterior.improper(marginal, top, kind):
         return refusal
     inner = [derive(unit, levels.prior, parameter) for derive in (posterior.mean, posterior.variance)[: 1 + spread]]
     moments = [_of_unit(model, _plain(proof), j) for proof in inner]
@@ -129,19 +130,19 @@ def averaged(unit: Declaration, levels: Levels, parameter: Symbol, top: Source, 
         hyper = list(model.params)
         powers = coefficients(formula, hyper)
         if powers is None:
-            outer.append(posterior.mean(model, top, formula))
+            outer.append(posterior.mean(marginal, top, formula))
             return _value(outer[-1])
         whole = S.Zero
         for degrees, weight in powers.items():
             monomial = Mul(*map(Pow, hyper, degrees))
-            outer.extend([posterior.mean(model, top, monomial)] if monomial != 1 else [])
+            outer.extend([posterior.mean(marginal, top, monomial)] if monomial != 1 else [])
             whole += weight * (_value(outer[-1]) if monomial != 1 else 1)
         return whole
 
-    facts, density = facts_of(model), posterior.density(model, top)
+    facts, density = facts_of(model), posterior.density(marginal, top)
     centre = average(moments[0])
     body = moments[1] + (moments[0] - finished(centre, facts)) ** 2 if spread else moments[0]
-    definition = update(model, top).region.node(body * applied(Role.POSTERIOR, density.value, *model.params))
+    definition = update(marginal, top).region.node(body * applied(Role.POSTERIOR, density.value, *model.params))
     quantity = applied(Role.POSTERIOR_VARIANCE if spread else Role.POSTERIOR_MEAN, definition, own)
     chain = Chain(quantity).then("bayes.total_variance" if spread else "bayes.tower", definition)
     value = average(body) if spread else centre

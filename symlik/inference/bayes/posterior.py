@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Add, Expr, Mul, Symbol
+from sympy import Add, Expr, Mul, Pow, S, Symbol
 
 from symlik.algebra.rational import expanded, shortest, split_factors
 from symlik.algebra.signs import Facts
@@ -87,23 +87,33 @@ def _known(model: Declaration, source: Source) -> Expr:
     return applied(Role.POSTERIOR, density(model, source).value, *model.params)
 
 
+def _times(target: Expr, kernel: Expr) -> Expr:
+    """With powers of one base joined, so that the product is seen to be a kernel of the same kind."""
+    powers = dict[Expr, Expr]()
+    for factor in (*Mul.make_args(target), *Mul.make_args(kernel)):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        powers[base] = powers.get(base, S.Zero) + power
+    return Mul(*map(Pow, powers, powers.values()))
+
+
 @once
 def mean(model: Declaration, source: Source, target: Expr) -> Proof:
     if refusal := improper(model, source, "posterior_mean"):
         return refusal
     state, whole, given = update(model, source), mass(model, source), standing(model, source)
     region, kernel = state.region, state.kernel.formula
+    weighted = _times(target, kernel)
     quantity = applied(Role.POSTERIOR_MEAN, region.node(target * _known(model, source)), target)
-    found = region.integral(target * kernel, given=given)
+    found = region.integral(weighted, given=given)
     conditions = merged((*given, *found.conditions), region.facts)
     steps, uses = (say("bayes.weighted", target=target), *found.steps), (density(model, source),)
     if found.value is None:
         statement = phrase("bayes.no_mean", target=target)
-        claim = Diverges(region.node(target * kernel))
+        claim = Diverges(region.node(weighted))
         return Proof(
             model, "posterior_mean", quantity, Outcome.INFINITE, statement, claim, None, conditions, steps, uses
         )
-    chain = Chain(quantity).then("bayes.ratio", region.node(target * kernel) / region.node(kernel))
+    chain = Chain(quantity).then("bayes.ratio", region.node(weighted) / region.node(kernel))
     chain.then("bayes.insert_integrals", finished(found.value / whole.value, region.facts.assuming(*conditions)))
     chain.then("bayes.write_out", in_the_data(model, source, chain.last))
     steps += (say("bayes.so"), *chain.steps)

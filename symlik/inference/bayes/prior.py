@@ -19,6 +19,7 @@ from symlik.moments.observation.search import is_undefined
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.extend import declared
 from symlik.proof.nodes import Det, Indicator, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 from symlik.proof.translate import to_internal
@@ -81,7 +82,7 @@ def _bounds(model: Declaration, factor: Expr) -> tuple[Expr, list[Relation]]:
 def resolved(model: Declaration, source: Source) -> Prior:
     if isinstance(source, Prior):
         return source
-    proof = jeffreys(model)
+    proof = jeffreys(declared(model))
     if proof.value is None:
         raise Undecided("bayes.no_jeffreys_because", reason=dict(proof.statement.terms)["reason"])
     return Prior(proof.value, (), (proof,))

@@ -20,6 +20,7 @@ from symlik.proof.applied import Role, applied
 from symlik.proof.claims import FreeOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
+from symlik.proof.extend import declared
 from symlik.proof.nodes import mentions
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
 
@@ -91,7 +92,7 @@ def update(model: Declaration, source: Source) -> Update:
     region = Region.cut_by(model, edges)
     if region.facts.sign(prior.formula) not in Sign.NONNEGATIVE:
         raise Undecided("bayes.prior_sign", prior=prior.formula)
-    kernel, whole = kernel_of(model, prior.formula, region.facts), likelihood(model)
+    kernel, whole = kernel_of(model, prior.formula, region.facts), likelihood(declared(model))
     belief = applied(Role.PRIOR, prior.everywhere, *model.params)
     product = model.lik * belief
     chain = Chain(product).then("bayes.insert", whole.value * prior.formula)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from sympy import Expr, ImmutableMatrix, Symbol, sqrt
 
 from symlik.algebra.signs import facts_of
-from symlik.inference.hypotheses.null import own_set
-from symlik.inference.hypotheses.statistics import at_the_mle, likelihood_ratio_test, needed, put, simplest
+from symlik.inference.hypotheses.null import own_set, trial_letter
+from symlik.inference.hypotheses.statistics import likelihood_ratio_test, needed, put, simplest, usable_at
 from symlik.inference.large_samples.estimator import estimates, limit_law, setting
 from symlik.inference.maximum import joint_mle
 from symlik.proof.claims import Relation
@@ -24,6 +24,10 @@ def _with_quantile(model: Declaration) -> tuple[Declaration, Symbol]:
     return with_known(model, ((z, POSITIVE, z),)), z
 
 
+def _level(model: Declaration) -> Symbol:
+    return model.unused("alpha", "delta", "epsilon")
+
+
 @once
 def wald_interval(model: Declaration, target: Expr) -> Proof:
     """The value is the column of its two ends, in terms of the normal quantile."""
@@ -33,17 +37,20 @@ def wald_interval(model: Declaration, target: Expr) -> Proof:
     best, joint, (wider, z) = estimates(model), joint_mle(model), _with_quantile(model)
     facts = facts_of(model).assuming(*joint.conditions)
     centre, variance = (simplest(model, put(part, best), facts) for part in (target, law.value))
-    definition = At(sqrt(law.quantity), *(part for pair in best.items() for part in pair))
-    error = Named(model.unused("s", "e", "d").name, definition)
+    point = [part for pair in best.items() for part in pair]
     root = sqrt(variance, evaluate=False)
-    quantity = ImmutableMatrix([target.xreplace(best) + side * z * error for side in (-1, 1)])
+    error = Named(model.unused("s", "e", "d").name, root)
+    defined = At(sqrt(law.quantity, evaluate=False), *point)
+    quantity = ImmutableMatrix([target.xreplace(best) + side * z * defined for side in (-1, 1)])
     value = ImmutableMatrix([centre + side * z * root for side in (-1, 1)])
     steps = (
-        say("hypotheses.standard_error", Relation(error, "=", root), variance=law.quantity),
+        say("hypotheses.standard_error", Relation(defined, "=", root), earlier=law, display=Relation(error, "=", root)),
         say("hypotheses.slutsky", estimator=target.xreplace(best), target=target, error=error, z=z),
     )
-    conditions = needed(model, [*joint.conditions, *at_the_mle(model, law.conditions)])
-    statement = phrase("hypotheses.wald_interval", target=target, z=z)
+    conditions = needed(model, [*joint.conditions, *usable_at(model, law.conditions, best)])
+    statement = phrase(
+        "hypotheses.wald_interval", level=_level(model), target=target, z=z, centre=centre, reach=z * root
+    )
     proof = closed(wider, "wald_interval", quantity, value, statement, conditions=conditions, steps=steps, uses=(law,))
     return replace(proof, outcome=Outcome.IMPLICIT, value=None) if value.has(Maximiser) else proof
 
@@ -54,12 +61,13 @@ def profile_interval(model: Declaration, parameter: Symbol) -> Proof:
     if (found := setting(model)).obstacle:
         return found.refusal(model, "profile_interval", model.log_lik)
     square = isinstance(parameter, Square)
-    stem = parameter.root_name if isinstance(parameter, Square) else parameter.name
-    letter = model.unused(*([] if "_" in stem or stem[-1].isdigit() else [f"{stem}_0"]), "b", "t", "u", "w")
+    letter = trial_letter(model, parameter)
     trial = Square.of(letter.name) if square else letter
     wider, z = _with_quantile(with_known(model, ((trial, own_set(model, parameter), letter ** (1 + square)),)))
     ratio = likelihood_ratio_test(wider, ((parameter, trial),))
     bound = Relation(ratio.conclusion.right, "<=", z**2)  # type: ignore[union-attr]
-    statement = phrase("hypotheses.profile_interval", parameter=parameter, trial=trial, z=z, bound=bound)
+    statement = phrase(
+        "hypotheses.profile_interval", level=_level(model), parameter=parameter, trial=trial, z=z, bound=bound
+    )
     steps = (*ratio.steps, *ratio.remarks, say("hypotheses.invert_test", trial=trial, z=z))
     return replace(ratio, kind="profile_interval", statement=statement, steps=steps, remarks=())

@@ -18,7 +18,7 @@ from symlik.proof.claims import Assignment, Operator, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.declare import Sets
 from symlik.proof.domain import Domain
-from symlik.proof.extend import read_constants, with_fixed, with_known
+from symlik.proof.extend import declared, read_constants, with_fixed, with_known
 from symlik.proof.nodes import LogLik, Named, Square, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 from symlik.proof.translate import exact, name_table, parameter_named, to_internal
@@ -61,6 +61,12 @@ def own_set(model: Declaration, parameter: Symbol) -> Domain:
     return replace(domain, low=low, high=high)
 
 
+def trial_letter(model: Declaration, parameter: Symbol, besides: frozenset[str] = frozenset()) -> Symbol:
+    """A letter for a particular value of the parameter, or of its root if it is a square."""
+    stem = parameter.root_name if isinstance(parameter, Square) else parameter.name
+    return model.unused(*([f"{stem}_0"] if stem.isalpha() else []), "b", "t", "u", "w", besides=besides)
+
+
 def within(value: Expr, domain: Domain) -> list[Relation]:
     above: Operator = ">" if domain.low_open else ">="
     below: Operator = "<" if domain.high_open else "<="
@@ -94,7 +100,7 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
         return LogLik(*(fixed.get(p, p).xreplace(free) for p in model.params))
 
     def label(name: Named) -> str:
-        shared = name in log_likelihood(model).value.atoms(Named) or not mentions(name, model.random)
+        shared = name in log_likelihood(declared(model)).value.atoms(Named) or not mentions(name, model.random)
         return name.label if shared else name.label + ("0" if "_" in name.label else "_0")
 
     stand_in = with_fixed(model, fixed)
@@ -119,5 +125,5 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
     steps = (opening.assuming(*whole.conditions), *found.steps)
     return Proof(
         home, "restricted_mle", point, Outcome.CLOSED, statement, found.conclusion, point,
-        (*found.conditions, *bounds), steps, (log_likelihood(model),),
+        (*found.conditions, *bounds), steps, (log_likelihood(declared(model)),),
     )  # fmt: skip

@@ -17,13 +17,15 @@ from symlik.inference.likelihood import log_likelihood, score
 from symlik.inference.matrices import bilinear, inverse
 from symlik.inference.maximum import joint_mle
 from symlik.inference.maximum.forms import presented
+from symlik.inference.naming import Lettered, lettered
 from symlik.moments.observation.scope import condition
 from symlik.moments.observation.search import is_undefined
 from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.extend import declared
 from symlik.proof.limit_claims import TendsToChiSquare
 from symlik.proof.nodes import Aggregate, At, Estimate, LogLik, Maximiser, Named, Partial, outermost, rebuilt
-from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, closed, phrase, say
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
 
 Values = Mapping[Symbol, Expr]
 
@@ -69,9 +71,9 @@ def _conditions_at(conditions: tuple[Relation, ...], values: Values) -> list[Rel
 
 def _limit(model: Declaration, null: Assignment, statistic: Expr) -> tuple[Step, ...]:
     try:
-        obstacle = setting(model).obstacle
+        obstacle = setting(declared(model)).obstacle
         if not obstacle:
-            covariance(model)
+            covariance(declared(model))
     except Undecided as stuck:
         obstacle = stuck.reason
     facts, fixed = facts_of(model), dict(null)
@@ -81,30 +83,24 @@ def _limit(model: Declaration, null: Assignment, statistic: Expr) -> tuple[Step,
     if obstacle:
         return (say("hypotheses.no_limit", reason=obstacle),)
     claim = TendsToChiSquare(statistic, len(null), null)
-    return (say("hypotheses.chi_square", claim, supposing=supposing(model), statistic=statistic),)
+    return (say("hypotheses.chi_square", claim, supposing=supposing(declared(model)), statistic=statistic),)
 
 
 def _concluded(
-    model: Declaration, kind: str, null: Assignment, chain: Chain, conditions: list[Relation], *uses: Proof
+    model: Declaration, kind: str, null: Assignment, result: Lettered, conditions: list[Relation], *uses: Proof
 ) -> Proof:
-    quantity, value = chain.steps[0].claim.left, chain.last  # type: ignore[union-attr]
-    proof = closed(
-        model, kind, quantity, value, phrase(f"hypotheses.{kind}", null=null), conditions=needed(model, conditions),
-        steps=(say(f"hypotheses.{kind}_idea"), *chain.steps), uses=uses,
-        remarks=_limit(model, null, Named(quantity.label, value)),
+    implicit = result.name.has(Maximiser)
+    statement = phrase(f"hypotheses.{kind}" + "_implicit" * implicit, null=null, display=result.display)
+    outcome, value = (Outcome.IMPLICIT, None) if implicit else (Outcome.CLOSED, result.name.body)
+    steps = (say(f"hypotheses.{kind}_idea"), *result.steps)
+    return Proof(
+        model, kind, result.name, outcome, statement, result.conclusion, value, needed(model, conditions), steps,
+        uses, _limit(model, null, result.name),
     )  # fmt: skip
-    if value.has(Maximiser):
-        statement = phrase(f"hypotheses.{kind}_implicit", null=null)
-        return replace(proof, outcome=Outcome.IMPLICIT, value=None, statement=statement)
-    return proof
-
-
-def _opened(model: Declaration, letters: tuple[str, ...], definition: Expr) -> Chain:
-    return Chain(Named(model.unused(*letters).name, definition)).then("large_samples.definition", definition)
 
 
 def _without_information(model: Declaration, kind: str) -> Proof | None:
-    found = irregularity(model)
+    found = irregularity(declared(model))
     if found is None:
         return None
     statement = phrase("hypotheses.no_information", reason=found.obstacle)
@@ -112,7 +108,7 @@ def _without_information(model: Declaration, kind: str) -> Proof | None:
 
 
 def best_fit(model: Declaration) -> Proof:
-    joint = joint_mle(model)
+    joint = joint_mle(declared(model))
     if joint.outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
         raise Undecided("large_samples.no_unique_maximum")
     return joint
@@ -126,26 +122,28 @@ def _lemmas(restricted: Proof) -> tuple[Proof, ...]:
 def wald_test(model: Declaration, null: Assignment) -> Proof:
     if refusal := _without_information(model, "wald_test"):
         return refusal
-    joint, matrix, best = best_fit(model), covariance(model), estimates(model)
+    joint, matrix, best = best_fit(model), covariance(declared(model)), estimates(declared(model))
     gaps = [p - value for p, value in null]
     slopes = [[derivative(gap, p) for p in model.params] for gap in gaps]
 
     def form(rows: list[list[Expr]]) -> Expr:
         return bilinear(gaps, inverse([[bilinear(a, rows, b) for b in slopes] for a in slopes]), gaps)
 
-    chain = _opened(model, ("W", "U", "V"), _at(form(matrix.quantity.tolist()), best))
+    definition = _at(form(matrix.quantity.tolist()), best)
+    chain = Chain(definition)
     general = form(matrix.value.tolist())
     chain.then("hypotheses.insert_estimates", put(shortest(general, lowest(model, general)), best))
     chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*joint.conditions)))
-    conditions = [*joint.conditions, *at_the_mle(model, matrix.conditions)]
-    return _concluded(model, "wald_test", null, chain, conditions, joint, *matrix.uses)
+    conditions = [*joint.conditions, *usable_at(model, matrix.conditions, best)]
+    result = lettered(model.unused("W", "U", "V").name, definition, chain)
+    return _concluded(model, "wald_test", null, result, conditions, joint, *matrix.uses)
 
 
-def at_the_mle(model: Declaration, conditions: tuple[Relation, ...]) -> list[Relation]:
-    """What it takes to use the information at the MLE: its own conditions, and that the MLE is on no edge."""
-    reached = (b for p, domain in model.params.items() for b in within(p, domain) if b.op in (">=", "<="))
-    inside = (Relation(b.left, ">" if b.op == ">=" else "<", b.right) for b in reached)
-    return _conditions_at((*conditions, *inside), estimates(model))
+def usable_at(model: Declaration, conditions: tuple[Relation, ...], point: Values, *fixed: Symbol) -> list[Relation]:
+    """What it takes to use the information at a point: its own conditions, and that no estimate is on an edge."""
+    bounds = (bound for p, domain in model.params.items() if p not in fixed for bound in within(p, domain))
+    inside = (Relation(b.left, ">" if b.op == ">=" else "<", b.right) for b in bounds if b.op in (">=", "<="))
+    return _conditions_at((*conditions, *inside), point)
 
 
 def needed(model: Declaration, conditions: list[Relation]) -> tuple[Relation, ...]:
@@ -163,21 +161,24 @@ def needed(model: Declaration, conditions: list[Relation]) -> tuple[Relation, ..
 def score_test(model: Declaration, null: Assignment) -> Proof:
     if refusal := _without_information(model, "score_test"):
         return refusal
-    restricted, matrix = restricted_mle(model, null), covariance(model)
+    restricted, matrix = restricted_mle(model, null), covariance(declared(model))
     point = dict(zip(model.params, restricted.value, strict=True))
-    scores = {p: score(model, p) for p in model.params}
+    scores = {p: score(declared(model), p) for p in model.params}
     rates = {p: put(proof.value, point) for p, proof in scores.items()}
     if any(map(is_undefined, rates.values())):
         raise Undecided("hypotheses.undefined")
     rates = {p: S.Zero if is_zero(normal(model, rate)) else rate for p, rate in rates.items()}
     named = [Partial(model.log_lik, p) if rate != 0 else S.Zero for p, rate in rates.items()]
-    chain = _opened(model, ("R", "S", "U"), _at(bilinear(named, matrix.quantity.tolist(), named), point))
+    definition = _at(bilinear(named, matrix.quantity.tolist(), named), point)
+    chain = Chain(definition)
     there = [[put(entry, point) for entry in row] for row in matrix.value.tolist()]
     chain.then("hypotheses.insert_score", bilinear(list(rates.values()), there, list(rates.values())))
     chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*restricted.conditions)))
-    conditions = [*restricted.conditions, *_conditions_at(matrix.conditions, point), *_defined(model, chain.last)]
+    conditions = [*restricted.conditions, *usable_at(model, matrix.conditions, point, *dict(null))]
+    conditions += _defined(model, chain.last)
     uses = (*_lemmas(restricted), *(scores[p] for p, rate in rates.items() if rate != 0), *matrix.uses)
-    proof = _concluded(model, "score_test", null, chain, conditions, *uses)
+    result = lettered(model.unused("R", "S", "U").name, definition, chain)
+    proof = _concluded(model, "score_test", null, result, conditions, *uses)
     idle = tuple(p for p, rate in rates.items() if rate == 0)
     note = (say("hypotheses.scores_vanish", parameters=idle),) if idle else ()
     return replace(proof, steps=(proof.steps[0], *note, *proof.steps[1:]))
@@ -185,11 +186,12 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
 
 @once
 def likelihood_ratio_test(model: Declaration, null: Assignment) -> Proof:
-    joint, restricted, whole = best_fit(model), restricted_mle(model, null), log_likelihood(model)
-    best, point = estimates(model), dict(zip(model.params, restricted.value, strict=True))
+    joint, restricted, whole = best_fit(model), restricted_mle(model, null), log_likelihood(declared(model))
+    best, point = estimates(declared(model)), dict(zip(model.params, restricted.value, strict=True))
     possible = _conditions_at(whole.conditions, point)
     facts = facts_of(model).assuming(*joint.conditions, *restricted.conditions, *possible)
-    chain = _opened(model, ("Lambda", "D", "G"), 2 * (LogLik(*best.values()) - LogLik(*point.values())))
+    definition = 2 * (LogLik(*best.values()) - LogLik(*point.values()))
+    chain = Chain(definition)
     gap = Add(*(2 * (put(term, best) - put(term, point)) for term in Add.make_args(whole.value)))
     if is_undefined(gap):
         raise Undecided("hypotheses.undefined")
@@ -199,7 +201,8 @@ def likelihood_ratio_test(model: Declaration, null: Assignment) -> Proof:
     positive = [condition(a, ">", facts) for a in map(written_out, arguments) if not facts.positive(a)]
     conditions = [*joint.conditions, *restricted.conditions, *possible, *positive]
     uses = (whole, joint, *_lemmas(restricted))
-    return _concluded(model, "likelihood_ratio_test", null, chain, conditions, *uses)
+    result = lettered(model.unused("Lambda", "D", "G").name, definition, chain)
+    return _concluded(model, "likelihood_ratio_test", null, result, conditions, *uses)
 
 
 def _by_logarithms(model: Declaration, whole: Expr, best: Values, point: Values, facts: Facts) -> Expr:

@@ -17,12 +17,13 @@ from symlik.inference.large_samples.growth import Growth, growth, irregular
 from symlik.inference.matrices import bilinear, determinant, inverse
 from symlik.inference.maximum import joint_mle, mle
 from symlik.inference.maximum.problem import jumps_in
+from symlik.inference.naming import lettered
 from symlik.inference.regularity import regularity
 from symlik.moments.observation.pieces import switches
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import AllOf, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Info, Named, Partial, mentions, mle_of, symbols_in
+from symlik.proof.nodes import Partial, mentions, mle_of, symbols_in
 from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, closed, phrase, say
 
 
@@ -106,20 +107,23 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
         raise ModelError("a limiting law is that of the MLE of a parameter, or of a function of the parameters")
     name = model.unused("V", "W", "U").name
     if (found := setting(model)).obstacle:
-        return found.refusal(model, "limit_law", Named(name, 1 / Info(*[next(iter(model.params))] * 2)))
+        return found.refusal(model, "limit_law", Symbol(name))
     matrix, facts = covariance(model), facts_of(model)
     slopes = [derivative(target, p) for p in model.params]
     named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
-    quantity = Named(name, bilinear(named, matrix.quantity.tolist(), named))
-    chain = Chain(quantity).then("large_samples.definition", quantity.body)
-    chain.then("information.bound_insert", bilinear(slopes, matrix.value.tolist(), slopes))
+    definition = bilinear(named, matrix.quantity.tolist(), named)
+    chain = Chain(definition).then("information.bound_insert", bilinear(slopes, matrix.value.tolist(), slopes))
     value = chain.then("integral.simplify", lowest(model, chain.last)).last
     if value == 0:
         raise Undecided("large_samples.no_variance")
-    steps = [*_theorem(model)]
-    if target not in model.params:
-        steps.append(say("large_samples.delta" + "_matrix" * (len(slopes) > 1), target=target))
-    steps += [say("large_samples.so_variance"), *chain.steps]
+    result, (first, *others) = lettered(name, definition, chain), model.params
+    if target == first and not others:
+        steps, uses = _theorem(model), _uses(model)
+    else:
+        earlier = joint_limit_law(model) if others else limit_law(model, first)
+        key = "component" if target in model.params else "delta_matrix" if others else "delta"
+        steps, uses = (say(f"large_samples.{key}", target=target, earlier=earlier),), (earlier,)
+    steps += (say("large_samples.so_variance"), *result.steps)
     estimator = target.xreplace(estimates(model))
     conditions = [*matrix.conditions, *_smoothness(model, target, slopes)]
     if model.identical:
@@ -127,12 +131,11 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
     else:
         claim = TendsToNormal((estimator - target) / sqrt(value), S.One)
         conditions += [] if target in model.params or facts.positive(value) else [condition(value, "!=", facts)]
-    statement = phrase(
-        "large_samples.limit_law", supposing=supposing(model), estimator=estimator, target=target,
-        variance=Relation(quantity, "=", value),
-    )  # fmt: skip
-    proof = closed(model, "limit_law", quantity, value, statement, conditions=merged(conditions, facts))
-    return replace(proof, conclusion=claim, steps=tuple(steps), uses=_uses(model))
+    terms = {"supposing": supposing(model), "estimator": estimator, "target": target, "variance": result.display}
+    statement = phrase("large_samples.limit_law", **terms)
+    return Proof(
+        model, "limit_law", result.name, Outcome.CLOSED, statement, claim, value, merged(conditions, facts), steps, uses
+    )
 
 
 def _smoothness(model: Declaration, target: Expr, slopes: list[Expr]) -> list[Relation]:

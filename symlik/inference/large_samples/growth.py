@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol
+from sympy import Expr, Pow, S, Symbol
 
-from symlik.algebra.rational import coefficients, split_factors, tidy
-from symlik.algebra.signs import facts_of
+from symlik.algebra.rational import coefficients, tidy
+from symlik.algebra.signs import as_one_sum, facts_of
 from symlik.algebra.sums import normal
 from symlik.inference.information import information
 from symlik.inference.regularity import one_score
@@ -55,7 +55,7 @@ def growth(model: Declaration, parameter: Symbol) -> Growth:
         return Growth((say("large_samples.central_limit"),))
     if model.previous:
         return _of_a_chain(model, parameter)
-    share = _moment(model, parameter, 2)
+    share = as_one_sum(model, entry.value) or _moment(model, parameter, 2)
     if mentions(model.density, model.covariates):
         if share is not None and not mentions(share, model.covariates) and (bounded := _bounded(model, share)):
             return bounded
@@ -101,9 +101,6 @@ def _falls_geometrically(model: Declaration, share: Expr) -> bool:
         if not line or not line.keys() <= {(0,), (1,)} or t in loose_symbols(power.base):
             return False
     ratios = {power: power.base ** (2 * power.exp.coeff(t)) for power in powers}
-    if powers and not all(facts.positive(1 - ratio) for ratio in ratios.values()):
-        share = _divided_by_growing_powers(model, share)
-        ratios = {p: p.base ** (2 * p.exp.coeff(t)) for p in share.atoms(Pow) if t in loose_symbols(p.exp)}
     if not ratios or not all(facts.positive(1 - ratio) for ratio in ratios.values()):
         return False
     stand_ins = {power: Symbol(f"{t}'{k}") for k, power in enumerate(sorted(ratios, key=str))}
@@ -112,32 +109,6 @@ def _falls_geometrically(model: Declaration, share: Expr) -> bool:
         return False
     above, below = (part.xreplace(dict.fromkeys(stand_ins.values(), S.Zero)) for part in rational.as_numer_denom())
     return tidy(above) == 0 and tidy(below) != 0
-
-
-def _divided_by_growing_powers(model: Declaration, share: Expr) -> Expr:
-    """Lowest terms may write (1/6)^t as a fraction over 6^t. Divide each bracket by its fastest power."""
-    t = model.index
-
-    def parts(term: Expr) -> tuple[Expr, Expr]:
-        """The term's other factors, and its ratio from one position to the next."""
-        rest, powers = split_factors(term, lambda f: f.is_Pow and f.base.is_Rational and f.exp.coeff(t).is_Integer)
-        factors = [] if powers == 1 else Mul.make_args(powers)
-        start = Mul(*(f.base ** (f.exp - t * f.exp.coeff(t)) for f in factors))
-        return rest * start, Mul(*(f.base ** f.exp.coeff(t) for f in factors))
-
-    def power(ratio: Expr) -> Expr:
-        return S.One if ratio == 1 else Pow(ratio, t, evaluate=False)
-
-    rest, whole = parts(share)
-    factors = []
-    for factor in Mul.make_args(rest):
-        base, times = factor.as_base_exp()
-        if base.is_Add and times.is_Integer:
-            terms = [parts(term) for term in base.args]
-            fastest = max(abs(ratio) for _, ratio in terms)
-            base, whole = Add(*(c * power(ratio / fastest) for c, ratio in terms)), whole * fastest**times
-        factors.append(base**times)
-    return Mul(*factors, power(whole))
 
 
 def _limit(model: Declaration, expr: Expr, variable: Symbol) -> Expr | None:

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sympy import Expr, S, Symbol, exp
 
-from symlik.algebra.rational import length
+from symlik.algebra.calculus import derivative
+from symlik.algebra.rational import tidy
 from symlik.algebra.signs import as_one_sum, facts_of
-from symlik.algebra.sums import over_sample, same
+from symlik.algebra.sums import over_sample
 from symlik.errors import ModelError
 from symlik.inference.highest import Highest, highest
 from symlik.inference.least_squares import least_squares
 from symlik.inference.likelihood import log_density, log_likelihood
 from symlik.moments.observation.search import is_undefined
 from symlik.proof.applied import Role, applied, unknown_estimate
-from symlik.proof.claims import Relation
+from symlik.proof.claims import FreeOf, Maximum, Minimum, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.domain import Domain
-from symlik.proof.extend import changed, with_known
+from symlik.proof.domain import REALS, Domain
+from symlik.proof.extend import changed, declared, with_known
 from symlik.proof.nodes import Aggregate, Estimate, Total, mentions, outermost
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
-from symlik.proof.translate import to_internal
+from symlik.proof.translate import name_table, to_internal
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +51,11 @@ def read_working(model: Declaration, working: Declaration) -> Criterion:
                 f"the working model's support does not hold every true value of {x}; "
                 "widen it, or give the working log-density as an objective"
             )
-    roles = {**dict.fromkeys(model.known, "known"), **dict.fromkeys(model.varying, "varying"), model.n: "size"}
-    for symbol in (*working.params, *working.known):
-        if roles.get(symbol, "known") != "known" or (symbol in model.known and symbol in working.params):
-            raise ModelError(f"{symbol} has one role in the true model and another in the working model")
-        if symbol in working.known and symbol in model.params:
-            raise ModelError(f"the working model takes {symbol} as known, but it is a parameter of the true model")
+    letters = name_table(model.domains)
+    for own, shared in ((working.params, model.params), (working.known, model.known)):
+        for symbol in own:
+            if symbol not in shared and not letters.keys().isdisjoint(name_table({symbol: None})):
+                raise ModelError(f"{symbol} has one role in the true model and another in the working model")
     if not working.covariates.keys() <= model.covariates.keys() or working.previous.items() - model.previous.items():
         raise ModelError("the working model's covariates and previous observations must be those of the true model")
     extra = tuple((s, domain, working.originals[s]) for s, domain in working.known.items() if s not in model.known)
@@ -125,22 +125,37 @@ def objective_at(criterion: Criterion, *values: Expr) -> Expr:
 def maximised(model: Declaration, criterion: Criterion) -> Highest:
     if criterion.stand_in.edge_params:
         raise Undecided("pseudo.moving_support")
-    found = highest(criterion.stand_in, lambda *values: objective_at(criterion, *values))
-    for parameter, estimate in found.estimates.items() if not model.identical else ():
-        if (short := _as_least_squares(model, parameter, estimate.body)) is not None:
-            step = say("pseudo.least_squares", Relation(estimate.body, "=", short))
-            estimates = found.estimates | {parameter: Estimate(parameter.name, short, "tilde")}
-            found = found._replace(estimates=estimates, steps=(*found.steps, step))
-    return found
+    return _by_least_squares(model, criterion) or highest(criterion.stand_in, partial(objective_at, criterion))
 
 
-def _as_least_squares(model: Declaration, parameter: Symbol, value: Expr) -> Expr | None:
-    """The least-squares formula keeps a design's weights as they are written, so it reads better where it is equal."""
-    with suppress(Undecided):
-        short = least_squares(model, parameter).value if parameter in model.params else None
-        if short is not None and length(short) < length(value) and same(model, short, value):
-            return short
-    return None
+def _by_least_squares(model: Declaration, criterion: Criterion) -> Highest | None:
+    """Where the criterion is a sum of squares about the true means, its maximiser has a name and a proof already."""
+    (parameter, domain), *others = criterion.stand_in.params.items()
+    if others or domain != REALS or parameter not in model.params or model.identical:
+        return None
+    try:
+        proof = least_squares(declared(model), parameter)
+    except Undecided:
+        return None
+    head, fit = objective_at(criterion, parameter), proof.conclusion
+    if not isinstance(fit, Minimum) or len(fit.point) > 1:
+        return None
+    square = fit.objective.body if isinstance(fit.objective, Total) else fit.objective
+    scale = tidy(-derivative(criterion.term, parameter) / derivative(square, parameter))
+    if model.varies(scale) or model.has_params(scale) or not facts_of(model).positive(scale):
+        return None
+    claim = FreeOf(head + scale * fit.objective, (parameter,))
+    step = say(
+        "pseudo.least_squares",
+        claim,
+        objective=head,
+        squares=fit.objective,
+        scale=scale,
+        parameter=parameter,
+        earlier=proof,
+    )
+    estimates = {parameter: proof.quantity}
+    return Highest(Outcome.CLOSED, estimates, proof.conditions, (step,), Maximum(head, fit.point), (proof,))
 
 
 @once
@@ -159,7 +174,7 @@ def _joint(model: Declaration, criterion: Criterion) -> Proof:
     steps = (opening, *(step for step in found.steps if step.reason.key != "maximum.concave_by_information"))
     return Proof(
         home, "pseudo_estimate", first, found.outcome, statement, found.conclusion, first.body if shown else None,
-        found.conditions, steps,
+        found.conditions, steps, found.uses,
     )  # fmt: skip
 
 

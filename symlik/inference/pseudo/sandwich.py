@@ -2,26 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
 
-from sympy import Abs, Add, Basic, Expr, Max, Min, Mul, S, Symbol, sqrt
+from sympy import Abs, Basic, Expr, Max, Min, Mul, S, Symbol, sqrt
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.rational import is_zero, shortest, split_factors, tidy
+from symlik.algebra.rational import is_zero, length, shortest, split_factors, tidy
 from symlik.algebra.signs import facts_of, interior, settled
 from symlik.algebra.sums import normal, over_sample, total
-from symlik.inference.hypotheses.null import within
+from symlik.inference.hypotheses.null import trial_letter, within
 from symlik.inference.large_samples.estimator import lowest
-from symlik.inference.matrices import bilinear, determinant, inverse
+from symlik.inference.matrices import Rows, bilinear, determinant, inverse
 from symlik.inference.maximum.problem import jumps_in
+from symlik.inference.naming import lettered
 from symlik.inference.pseudo.criterion import Criterion, maximised, pseudo_estimate
 from symlik.moments.observation import expect
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.moments.observation.search import is_undefined
 from symlik.proof.claims import AllOf, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Cov, Expect, Named, Square, Total, Var, mentions, rebuilt, symbols_in
-from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, closed, phrase, say
+from symlik.proof.nodes import (
+    Aggregate,
+    Cov,
+    Expect,
+    Named,
+    Square,
+    Total,
+    Var,
+    mentions,
+    outermost,
+    rebuilt,
+    symbols_in,
+    unfold,
+)
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
+
+_LONGEST_UNNAMED = 4
 
 
 @dataclass
@@ -52,12 +70,19 @@ def _scores(model: Declaration, criterion: Criterion) -> dict[Symbol, Expr]:
     kinks = term.atoms(Abs, Max, Min)
     if any(params[p].discrete or jumps_in(term, p) or any(p in symbols_in(kink) for kink in kinks) for p in params):
         raise Undecided("pseudo.not_smooth")
-    return {p: derivative(term, p) for p in params}
+    slopes = {p: derivative(term, p) for p in params}
+    return {p: shortest(slope, facts_of(model).oriented(tidy(slope))) for p, slope in slopes.items()}
 
 
-def _starred(parameter: Symbol, value: Expr) -> Named:
-    label = f"{parameter.root_name}_*^2" if isinstance(parameter, Square) else f"{parameter.name}_*"
-    return Named(label if parameter.name.isalpha() or isinstance(parameter, Square) else f"{parameter.name}*", value)
+def _named(model: Declaration, values: dict[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """A long pseudo-true value goes by the parameter's letter with a 0."""
+    names: dict[Symbol, Expr] = {}
+    for parameter, value in values.items():
+        taken = frozenset(name.label for name in names.values() if isinstance(name, Named))
+        letter = trial_letter(model, parameter, taken).name
+        label = f"{letter}^2" if isinstance(parameter, Square) else letter
+        names[parameter] = value if length(value) <= _LONGEST_UNNAMED else Named(label, value)
+    return names
 
 
 def _at_the_means(model: Declaration, formula: Expr) -> Expr:
@@ -86,10 +111,11 @@ def _aim(model: Declaration, criterion: Criterion) -> tuple[dict[Symbol, Expr], 
         values = guess or {p: _at_the_means(model, estimate) for p, estimate in found.estimates.items()}
         if any(map(is_undefined, values.values())):
             continue
-        means, terms = _Means(model), [score.xreplace(values) for score in scores.values()]
-        if all(is_zero(means.summed(means.of(term))) for term in terms):
+        names = _named(model, values)
+        means, terms = _Means(model), [score.xreplace(names) for score in scores.values()]
+        if all(is_zero(normal(model, total(model, means.of(term)))) for term in terms):
             claims = tuple(Relation(Expect(over_sample(model, Total, term)), "=", S.Zero) for term in terms)
-            shown = tuple((p, value) for p, value in values.items() if value != p)
+            shown = tuple(Relation(p if v == values[p] else v, "=", values[p]) for p, v in names.items() if v != p)
             opening = say(
                 "pseudo.estimating" + ("_at" if shown else "_true"), scores=tuple(scores.values()), values=shown
             )
@@ -109,69 +135,82 @@ def _inside(model: Declaration, criterion: Criterion, values: dict[Symbol, Expr]
 @once
 def pseudo_true(model: Declaration, criterion: Criterion, parameter: Symbol) -> Proof:
     values, means, steps = _aim(model, criterion)
-    value, name = values[parameter], _starred(parameter, values[parameter])
+    value = values[parameter]
     conditions = merged((*means.conditions, *_inside(model, criterion, values)), facts_of(model))
     key = "pseudo.aims_true" if value == parameter else "pseudo.aims"
-    statement = phrase(key, value=Relation(name, "=", value), parameter=parameter)
+    statement = phrase(key, value=value, parameter=parameter)
+    name = Named(trial_letter(model, parameter).name, value)
     return Proof(model, "pseudo_true", name, Outcome.CLOSED, statement, steps[-1].claim, value, conditions, steps)
+
+
+def _matrix(means: _Means, letter: str, size: int, key: str, entry: Callable[[int, int], tuple[Expr, Expr]]) -> Rows:
+    """A symmetric matrix of sums. `entry` gives one observation's share, as a moment and as a formula."""
+    model, names = means.model, {}
+    for j, k in combinations_with_replacement(range(size), 2):
+        label = letter if size == 1 else f"{letter}_{j + 1}{k + 1}"
+        means.steps.append(say(f"pseudo.find_{key}", name=Symbol(label)))
+        moment, share = entry(j, k)
+        whole = _added(means, share)
+        definition = model.n * moment if model.identical else over_sample(model, Total, moment)
+        name = Named(label, whole)
+        means.steps.append(say(f"pseudo.{key}", Relation(definition, "=", whole), name=Symbol(label)))
+        names[j, k] = names[k, j] = name if whole != 0 else S.Zero
+    return [[names[j, k] for k in range(size)] for j in range(size)]
 
 
 @once
 def sandwich(model: Declaration, criterion: Criterion, parameter: Symbol) -> Proof:
-    aim, values, facts = pseudo_true(model, criterion, parameter), _aim(model, criterion)[0], facts_of(model)
-    scores, means = _scores(model, criterion), _Means(model)
+    aim, facts = pseudo_true(model, criterion, parameter), facts_of(model)
+    scores, means, values = _scores(model, criterion), _Means(model), _named(model, _aim(model, criterion)[0])
     params, there = list(scores), [score.xreplace(values) for score in scores.values()]
-    bread, meat = (model.unused(*letters).name for letters in (("H", "A", "D"), ("J", "B", "K")))
-    names: dict[tuple[str, int, int], Expr] = {}
-    steps = [say("pseudo.linearise", bread=Symbol(bread), meat=Symbol(meat))]
-    for j, k in ((j, k) for j in range(len(params)) for k in range(j, len(params))):
-        bend = -derivative(scores[params[j]], params[k]).xreplace(values)
-        spread = Var(there[j]) if j == k else Cov(there[j], there[k])
-        shares = {bread: (Expect(bend), means.of(bend)), meat: (spread, _covariance(means, there[j], there[k]))}
-        for letter, (node, share) in shares.items():
-            label, whole = letter if len(params) == 1 else f"{letter}_{j + 1}{k + 1}", _added(means, share)
-            names[letter, j, k] = names[letter, k, j] = Named(label, whole) if whole != 0 else S.Zero
-            definition = model.n * node if model.identical else over_sample(model, Total, node)
-            key = "pseudo.bread" if letter == bread else "pseudo.meat"
-            means.steps.append(say(key, Relation(definition, "=", whole), name=Symbol(label)))
-    h, j_ = (
-        [[names[letter, j, k] for k in range(len(params))] for j in range(len(params))] for letter in (bread, meat)
+
+    def slope(j: int, k: int) -> tuple[Expr, Expr]:
+        bend = -derivative(scores[params[j]], params[k])
+        bend = shortest(bend, facts.oriented(tidy(bend))).xreplace(values)
+        return Expect(bend), means.of(bend)
+
+    def spread(j: int, k: int) -> tuple[Expr, Expr]:
+        return Var(there[j]) if j == k else Cov(there[j], there[k]), _covariance(means, there[j], there[k])
+
+    h, j = model.unused("H", "A", "D"), model.unused("J", "B", "K")
+    bread, meat = (
+        _matrix(means, h.name, len(params), "bread", slope),
+        _matrix(means, j.name, len(params), "meat", spread),
     )
-    row = inverse(h)[params.index(parameter)]
-    quantity = Named(model.unused("V", "W", "U").name, bilinear(row, j_, row))
-    spelled = {name: name.body for name in names.values() if name != 0}
-    chain = Chain(quantity).then("large_samples.definition", quantity.body)
-    chain.then("pseudo.insert", quantity.body.xreplace(spelled))
-    chain.then("integral.simplify", shortest(lowest(model, chain.last), chain.last))
-    size = lowest(model, determinant(h).xreplace(spelled))
+    row = inverse(bread)[params.index(parameter)]
+    definition = bilinear(row, meat, row)
+    chain = Chain(definition).then("pseudo.insert", _spelled(definition))
+    chain.then("integral.simplify", shortest(lowest(model, unfold(chain.last)), unfold(chain.last)))
+    size = lowest(model, unfold(determinant(bread)))
     if size == 0:
         raise Undecided("pseudo.no_target")
     regular = [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
+    result = lettered(model.unused("V", "W", "U").name, definition, chain)
     fresh = (step for step in means.steps if step not in aim.steps)
-    return closed(
-        model, "sandwich", quantity, chain.last, phrase("pseudo.sandwich", parameter=parameter),
-        conditions=merged((*aim.conditions, *means.conditions, *regular), facts),
-        steps=(*steps, *fresh, say("bayes.so"), *chain.steps), uses=(aim,),
-        remarks=_limit(model, criterion, parameter, chain.last),
+    steps = (say("pseudo.linearise", bread=h, meat=j), *fresh, say("bayes.so"), *result.steps)
+    return Proof(
+        model, "sandwich", result.name, Outcome.CLOSED,
+        phrase("pseudo.sandwich", parameter=parameter, display=result.display), result.conclusion, chain.last,
+        merged((*aim.conditions, *means.conditions, *regular), facts), steps, (aim,),
+        _limit(model, criterion, parameter, chain.last),
     )  # fmt: skip
 
 
+def _spelled(formula: Expr) -> Expr:
+    return formula.xreplace({name: name.body for name in outermost(formula, Named)})
+
+
 def _covariance(means: _Means, first: Expr, second: Expr) -> Expr:
-    """Constant factors and terms are taken out first, so that a design's weights stay as they are written."""
-    model, parts = means.model, []
+    """Constants are taken out first, so that they and a design's weights stay as they are written."""
+    model, facts = means.model, facts_of(means.model)
     (x, domain), *others = model.support.items()
-    if not others and not model.identical and len(domain.values or ()) == 2:
-        low, high = ({x: value} for value in domain.values or ())
-        jumps = (tidy(score.xreplace(high) - score.xreplace(low)) for score in (first, second))
-        if (slope := derivative(first, x)) == derivative(second, x) and not mentions(slope, [x]):
-            jumps = (slope * (high[x] - low[x]) for _ in range(2))
-        return Mul(*jumps, *(settled(model.density.xreplace(point)) for point in (low, high)))
-    for score in (first, second):
-        scale, rest = split_factors(score, lambda factor: mentions(factor, model.support))
-        parts.append((scale, Add(*(term for term in Add.make_args(rest) if mentions(term, model.support)))))
-    (a, u), (b, v) = parts
-    value = means.of(u * v) - means.of(u) * means.of(v)
-    return a * b * shortest(finished(value, facts_of(model)), value)
+    slopes = [shortest(slope, tidy(slope)) for slope in (derivative(score, x) for score in (first, second))]
+    if others or any(mentions(slope, [x]) for slope in slopes) or jumps_in(first + second, x):
+        return finished(means.of(first * second) - means.of(first) * means.of(second), facts)
+    if len(domain.values or ()) == 2:
+        low, high = domain.values or ()
+        return Mul(*slopes, (high - low) ** 2, *(settled(model.density.xreplace({x: v})) for v in (low, high)))
+    return Mul(*slopes, finished(means.of(x**2) - means.of(x) ** 2, facts))
 
 
 def _added(means: _Means, share: Expr) -> Expr:
