@@ -68,7 +68,8 @@ def picked(values: Any, index: Any) -> Any:
 def peak(log_size: Function, stretch: Stretch) -> tuple[Any, Any]:
     """Where the area under exp(log_size) is concentrated, and over about what width."""
     centre, spacing, half = np.zeros(stretch.batch), np.full(stretch.batch, 0.5), 16
-    for _ in range(7):
+    # In a large batch some member is always hopeless, and should not hold up the rest.
+    for _ in range(20 if centre.size <= 8 else 7):
         u = np.minimum(
             np.maximum(centre + spacing * stretch.upright(np.arange(-half, half + 1)), -_FARTHEST), _FARTHEST
         )

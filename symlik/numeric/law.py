@@ -23,6 +23,8 @@ from symlik.proof.nodes import symbols_in
 
 MOST_NODES = 6_000_000
 _NODES_PER_STEP = 24
+# A marginal only guides where nodes are laid, so it can be rough.
+_MARGINAL_STEP = 0.25
 
 Values = Mapping[Symbol, Any]
 
@@ -65,6 +67,8 @@ class Law:
         """
         nodes: dict[Symbol, Any] = {}
         rule = Rule(1.0, 1.0, np.inf)
+        if sum(not domain.discrete for domain in self.model.support.values()) > 2:
+            step = max(step, 2 * STEP)
         for done, x in enumerate(self.variables):
             grid = self._grid(x, nodes, step, kinks, ndim=len(self.batch) + done)
             if np.size(rule.weights) * len(grid.nodes) > self.most_nodes:
@@ -144,7 +148,7 @@ class Law:
         def log_size(values: Any) -> Any:
             if not later:
                 return self.log_density({**held, x: values})
-            inner = self._grid(later[0], {**held, x: values}, max(step, 2 * STEP), ndim=values.ndim)
+            inner = self._grid(later[0], {**held, x: values}, _MARGINAL_STEP, ndim=values.ndim)
             top = inner.log_sizes.max(axis=0)
             total = inner.rule.scaled(np.exp(inner.log_sizes - top)).weights.sum(axis=0)
             return np.where(top > -np.inf, top + np.log(total), -np.inf)

@@ -168,7 +168,7 @@ def _trimmed(log_size: Function, nodes: Any, weights: Any, coarse: Any, cut: Any
     log_sizes = np.broadcast_to(log_size(nodes), nodes.shape)
     terms = np.where(weights > 0, log_sizes + np.log(weights), -np.inf)
     terms = np.where(terms < np.inf, terms, -np.inf)
-    live = terms > terms.max(axis=0) + _LEAST_LOG
+    live = (terms >= terms.max(axis=0) + _LEAST_LOG) & (terms > -np.inf)
     near = cut | (~live & (weights > 0) & (log_sizes != -np.inf))
     depth = np.full(nodes.shape, DEEP)
     for _ in range(DEEP):

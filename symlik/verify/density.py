@@ -100,8 +100,9 @@ def _examine(model: Declaration, values: dict[Symbol, Any]) -> _Finding:
         return _Finding(True)
     if rough.diverges and mass.diverges and mass.value > 2:
         return _Finding(False, f"{verb} to infinity over its support, not to 1")
-    # Nodes that all miss the mass find none, so a total of 0 is no evidence.
-    if mass.value > 0 and abs(mass.value - 1) > _TOLERANCE + 100 * (mass.error + abs(mass.value - rough.value)):
+    # Nodes that miss the mass find almost none, and disagree on how little.
+    doubt = 100 * (mass.error + abs(mass.value - rough.value))
+    if mass.value > doubt and abs(mass.value - 1) > _TOLERANCE + doubt:
         return _Finding(False, f"{verb} to {mass.value:.6g} over its support, not to 1")
     return _Finding(False)
 

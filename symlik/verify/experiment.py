@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Expr, Symbol
 
-from symlik.numeric.arrays import Arrays
+from symlik.numeric.arrays import Arrays, log_gamma
 from symlik.numeric.draws import Uniforms
 from symlik.numeric.landmarks import Function
 from symlik.numeric.law import Atoms, Law, TooLarge, can_pool, samples_from
@@ -24,6 +26,7 @@ _LATTICES = ((251, 44), (1021, 76), (4093, 1516), (16381, 4026))
 _SHIFTS = 8
 _MOST_SMOOTHED = 8
 _MOST_SAMPLES = 40_000
+_MOST_ENTRIES = 2_000_000
 
 
 class Ensemble(NamedTuple):
@@ -84,6 +87,26 @@ class Experiment:
             whole = len(rules) == self.size
             self._polynomial[span] = self._product(lambda position, _: rules[position]) if whole else None
         return self._polynomial[span]
+
+    def by_counts(self, arrays: Arrays, span: Span | None) -> Ensemble | None:
+        """For a statistic that ignores the order of identical observations, only each value's count matters."""
+        if not span and not all(domain.discrete for domain in self.model.support.values()):
+            return None
+        atoms = self._compressed(arrays, span, 0) if span else self.atoms(0)
+        if atoms is None or math.comb(self.size + len(atoms.rule.weights) - 1, self.size) * self.size > _MOST_ENTRIES:
+            return None
+        picks = np.array(list(combinations_with_replacement(range(len(atoms.rule.weights)), self.size)))
+        counts = np.stack([(picks == k).sum(axis=1) for k in range(len(atoms.rule.weights))], axis=1)
+        log_orders = log_gamma(np.float64(self.size + 1)) - log_gamma(counts + 1.0).sum(axis=1, keepdims=True)
+
+        def multinomial(weights: Any) -> Any:
+            sizes = np.where(counts > 0, counts * np.log(np.abs(weights.T)), 0.0).sum(axis=1, keepdims=True)
+            return np.prod(np.sign(weights.T) ** counts, axis=1, keepdims=True) * np.exp(log_orders + sizes)
+
+        rule = Rule(multinomial(atoms.rule.weights), multinomial(atoms.rule.coarse), np.full((len(picks), 1), DEEP))
+        columns = {x: nodes[picks, 0] for x, nodes in atoms.nodes.items()}
+        samples = Point(self.point.values, {**self.point.sample, **columns}, self.size)
+        return Ensemble(samples, rule.integrate, rule.weights, exact=True)
 
     @cached_property
     def enumerated(self) -> Ensemble | None:

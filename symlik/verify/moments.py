@@ -7,14 +7,27 @@ from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sympy import Expr, log
+from sympy import Expr, Pow, log
 
 from symlik.numeric.landmarks import Function, switches
 from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import Integrated
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Cov, Density, Expect, Indicator, Info, Partial, Prob, Total, Var, symbols_in
+from symlik.proof.nodes import (
+    Cov,
+    Density,
+    Expect,
+    Indicator,
+    Info,
+    Nth,
+    Partial,
+    Prob,
+    Total,
+    Var,
+    mentions,
+    symbols_in,
+)
 from symlik.verify.experiment import Ensemble, Experiment, tamed
 from symlik.verify.polynomials import is_random, span_of, times, uses_sample
 
@@ -48,9 +61,8 @@ def shows_divergence(floats: Floats, node: Expr, point: Point) -> bool | None:
         if trial.infinite_at_an_end() or any(trial.over(e).diverges for e in (trial.along_one(), full) if e):
             return True
     # A pole may lie too far out in the tail for any node to come near it.
-    poles = any(
-        part.is_Pow and not part.exp.is_positive for f in trial.factors for part in _walk(f) if _may_vanish(trial, part)
-    )
+    bounded_below = all(domain.low.is_number and domain.low.is_finite for domain in floats.model.support.values())
+    poles = not bounded_below and any(_divides_by_data(floats.model, factor) for factor in trial.factors)
     return False if found.error < 0.1 * SHARP * found.size and not poles else None
 
 
@@ -96,6 +108,8 @@ class _Trial:
         with suppress(TooLarge):
             if span and (exact := self.experiment.polynomial(self.floats, span)):
                 return self.over(exact)
+            if self.symmetric() and (exact := self.experiment.by_counts(self.floats, span)):
+                return self.over(exact)
         # A statistic with no mean over one observation, the others held, has none over the sample.
         if self.infinite_at_an_end() or ((line := self.along_one()) and firmly_diverges(self.over(line))):
             return _INFINITE
@@ -119,6 +133,11 @@ class _Trial:
         if np.all(noise > 0.01 * found.size) and np.all(found.size < 1e-9):
             return Integrated(0.0, 1e-8, 1.0, False)
         return found._replace(error=found.error + np.nan_to_num(noise))
+
+    def symmetric(self) -> bool:
+        """Whether reordering the sample changes nothing."""
+        model, fixed = self.model, self.model.varying - self.model.random
+        return model.identical and not any(model.varies(f) or f.has(Nth) or mentions(f, fixed) for f in self.factors)
 
     def along_one(self) -> Ensemble | None:
         """A fine rule for one observation, with the others as the point has them."""
@@ -188,13 +207,5 @@ def firmly_diverges(found: Integrated) -> bool:
     return bool(np.all(found.diverges) and not np.all(found.error < 1e-6 * found.size))
 
 
-def _walk(expr: Expr) -> list[Expr]:
-    return [expr, *(inner for part in expr.args for inner in _walk(part))]
-
-
-def _may_vanish(trial: _Trial, part: Expr) -> bool:
-    return (
-        part.is_Pow
-        and is_random(trial.model, part.base)
-        and any(d.low.is_infinite or not d.low.is_number for d in trial.model.support.values())
-    )
+def _divides_by_data(model: Declaration, expr: Expr) -> bool:
+    return any(not power.exp.is_positive and is_random(model, power.base) for power in expr.atoms(Pow))

@@ -135,5 +135,5 @@ def _varied(trials: Trials) -> Iterator[Trial]:
     cloud, model = clouds[0].cloud, trials.model
     totals = sum(cloud.values[s][:24, 0] for s in (*model.params, *model.known))
     yield from (Trial(trials, clouds[0], row) for row in dict.fromkeys([np.argmin(totals), np.argmax(totals)]))
-    costly = bool(model.previous) and not all(domain.values for domain in model.support.values())
+    costly = sum(d.values is None for d in model.support.values()) * (1 + bool(model.previous)) > 1
     yield from (Trial(trials, found, 0) for found in clouds[1 : 2 if costly else None])

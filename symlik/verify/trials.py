@@ -9,7 +9,7 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, S, Symbol
 
 from symlik.numeric.draws import count_of, single
 from symlik.numeric.evaluator import COMPARISONS
@@ -207,6 +207,8 @@ class Trial:
         arithmetic, point = self.precise(_DIGITS[0], effort)
 
         def side(expr: Expr) -> Any:
+            if effort > 1 and not holds_node(expr, MEASURED) and self.judge(Relation(expr, "=", S.Zero))[0]:
+                return arithmetic.mp.zero
             try:
                 return arithmetic.value(expr, point.moved({}))
             except Divergent:
