@@ -103,7 +103,8 @@ class Comparison:
 
     def _more_trials(self, seen: list[Trial]) -> Iterator[Trial]:
         if len(seen) < 2 * _FEWEST:
-            with suppress(NotEvaluable):
+            # Steering works on arrays, in which not every condition that a user can write has a value.
+            with suppress(NotEvaluable, ValueError, TypeError):
                 yield from self.trials(self.setting.steered_points())
 
     def _trial(self, point: Point) -> Trial | None:
@@ -146,8 +147,6 @@ class Comparison:
             found = next(tidy, found)
         claimed = S.NaN if found.claimed is None else self.numbers.as_sympy(found.claimed)
         example = Counterexample(self._values(found.point), claimed, self.numbers.as_sympy(found.right))
-        if self.op != "=":
-            example = replace(example, finding="the sides are {claimed} and {right}")
         slip = "" if self.op != "=" or rough else slip_in(self, list(islice(self._defined_trials(), 3)))
         return replace(self._said(Status.REFUTED), counterexample=example, slip=slip)
 

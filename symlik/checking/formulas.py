@@ -8,16 +8,18 @@ from typing import Any
 
 from sympy import Basic, Expr, ImmutableMatrix, S, Tuple
 
+from symlik.algebra.rational import tidy
+from symlik.algebra.sums import normal
 from symlik.checking.claims import Claimed, read_claim
 from symlik.checking.compare import compare
 from symlik.checking.kernels import has_constant, up_to_constant, with_constant
 from symlik.checking.points import Setting
-from symlik.checking.resolve import is_named
-from symlik.checking.verdict import Status, Verdict, printed, weakest
+from symlik.checking.resolve import attempted, is_named, resolved
+from symlik.checking.verdict import Status, Verdict, printed, unless_faulty, weakest
 from symlik.errors import SymlikError
 from symlik.limits import OutOfTimeError, bounded
 from symlik.proof.claims import ManyMaxima
-from symlik.proof.nodes import Estimate, Lik, LogLik, Maximiser, outermost
+from symlik.proof.nodes import Estimate, Lik, LogLik, Maximiser, outermost, symbols_in
 from symlik.proof.steps import Outcome, Proof
 from symlik.reader import ReadError
 
@@ -28,7 +30,7 @@ def check_formula(claim: Any, proof: Proof, kernel: bool, notation: Mapping[str,
         return _checked(claims, proof, setting.assuming(*proof.conditions), kernel)
 
     try:
-        return bounded(work)
+        return bounded(lambda: unless_faulty(proof.model, work))
     except OutOfTimeError as late:
         return Verdict(Status.UNDECIDED, proof.model, reason=str(late))
 
@@ -54,7 +56,7 @@ def _checked(claims: list[Claimed], proof: Proof, setting: Setting, kernel: bool
         if len(given) != len(wanted):
             counts = f"{len(given)} entries, and the answer has {len(wanted)}"
             raise ReadError(f"the claim has {counts}" if len(given) > 1 else f"one formula has {counts}")
-        loose = kernel or claims[0].proportional or proof.kind == "kernel"
+        loose = kernel or claims[0].proportional or proof.kind in ("kernel", "jeffreys")
         verdict = weakest(_entry(setting, *pair, proof, loose) for pair in zip(given, wanted, strict=True))
         verdicts.append(verdict if len(given) == 1 or not verdict else replace(verdict, reading=formula))
     verdict = weakest(reversed(verdicts))
@@ -67,12 +69,24 @@ def entries_of(value: Basic) -> list[Expr]:
 
 def _entry(setting: Setting, claim: Expr, truth: Expr, proof: Proof, loose: bool) -> Verdict:
     if has_constant(claim):
-        if not any(word in proof.kind for word in ("likelihood", "kernel", "density")):
+        if not any(word in proof.kind for word in ("likelihood", "kernel", "density", "jeffreys")):
             raise ReadError("an unnamed constant may stand only in a likelihood, its logarithm or a density")
         return with_constant(setting, claim, truth)
+    if proof.kind == "sufficient":
+        return _as_sufficient(setting, claim, truth)
     if not loose:
         return compare(setting, claim, truth)
     return up_to_constant(setting, claim, truth, factor=proof.kind not in ("log_likelihood", "kernel"))
+
+
+def _as_sufficient(setting: Setting, claim: Expr, truth: Expr) -> Verdict:
+    """Any one-to-one function of a sufficient statistic is one too, so a different formula is never refuted."""
+    model = setting.model
+    ratio = attempted(lambda: tidy(normal(model, resolved(model, claim).expr / truth)))
+    if ratio is not None and ratio != 0 and symbols_in(ratio) <= {model.n, *model.known}:
+        return Verdict(Status.PROVED, model, claim, truth)
+    reason = "it is not a multiple of the derived statistic, though it may be sufficient too"
+    return compare(setting, claim, truth) or Verdict(Status.UNDECIDED, model, claim, reason=reason)
 
 
 def _by_parts(claims: list[Claimed], proof: Proof, setting: Setting, wanted: list[Expr], named: list[Expr]) -> Verdict:

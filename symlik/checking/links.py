@@ -9,14 +9,15 @@ from typing import cast
 
 from sympy import Expr, Rational, Rel, S
 
+from symlik.algebra.sums import normal, readable
 from symlik.checking.compare import compare
 from symlik.checking.equations import same_solutions
 from symlik.checking.formulas import entries_of
 from symlik.checking.kernels import has_constant, up_to_constant, with_constant
 from symlik.checking.numbers import Numbers, Undefined
 from symlik.checking.points import Setting
-from symlik.checking.resolve import NAMED, is_named, resolved
-from symlik.checking.verdict import Status, Verdict, weakest
+from symlik.checking.resolve import NAMED, attempted, is_named, resolved
+from symlik.checking.verdict import Counterexample, Status, Verdict, weakest
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.proof.claims import Operator, Relation
 from symlik.proof.declaration import Declaration
@@ -26,6 +27,7 @@ from symlik.reader.scan import Tok
 
 _REVERSED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
 _NEGATED: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=", "=": "!="}
+_SIDES = "the left side is {right} and the right side is {claimed}"
 _HUGE_SIZES = (10**12, 10**14)
 
 
@@ -80,14 +82,22 @@ class Link:
 def equal(setting: Setting, left: Expr, right: Expr) -> Verdict:
     """The left side is taken as right, since the rows before have dealt with it."""
     verdict = (with_constant if has_constant(left) or has_constant(right) else compare)(setting, right, left)
-    return replace(verdict, reading=Relation(left, "=", right))
+    example, expected = verdict.counterexample, verdict.expected
+    if example and example.finding == Counterexample.finding:
+        example = replace(example, finding=_SIDES)
+        expected = attempted(lambda: readable(setting.model, normal(setting.model, verdict.expected)), 0.5) or expected
+    # A left side that is a plain formula needs no explaining.
+    expected = (
+        Relation(left, "=", expected) if expected is not None and is_named(left) and not is_named(expected) else None
+    )
+    return replace(verdict, reading=Relation(left, "=", right), expected=expected, counterexample=example)
 
 
 def ordered(setting: Setting, relation: Relation) -> Verdict:
     verdict = compare(setting, relation.right, relation.left, _REVERSED[relation.op])
     example = verdict.counterexample
     if example:
-        example = replace(example, finding="the left side is {right} and the right side is {claimed}")
+        example = replace(example, finding=_SIDES)
     return replace(verdict, reading=relation, expected=None, counterexample=example)
 
 

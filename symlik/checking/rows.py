@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from sympy import Expr
@@ -20,7 +21,7 @@ from symlik.checking.solving import (
     parameters_in,
     unhatted,
 )
-from symlik.checking.verdict import Status, Verdict
+from symlik.checking.verdict import Status, Verdict, unless_faulty
 from symlik.proof.claims import Relation
 from symlik.reader import ReadError
 from symlik.reader.layout import Statement
@@ -62,9 +63,9 @@ class Walk:
                 elif isinstance(left, ReadError) or isinstance(right, ReadError):
                     yield Outcome(row, sign.start, right if isinstance(right, ReadError) else left)
                 else:
-                    head = None if isinstance(sides[0], ReadError) else sides[0]
+                    head = None if isinstance(sides[0], ReadError) or sides[0].is_Matrix else sides[0]
                     link = Link(left, right, head, statement, place, following)
-                    yield Outcome(row, sign.start, self._link(link))
+                    yield Outcome(row, sign.start, unless_faulty(self.model, partial(self._link, link)))
             last = sides[-1]
 
     def _read(self, side: list[Tok]) -> Any:

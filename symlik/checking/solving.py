@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, Tuple
 
 from symlik.checking.compare import compare
 from symlik.checking.equations import same_solutions
@@ -48,7 +48,7 @@ def likelihood_equation(setting: Setting, left: Expr, right: Expr, goal: Expr | 
     """Whether this is the score set to zero, for the parameter that the rows go on to solve for or else for any."""
     model = setting.model
     named = [part.args[1] for part in outermost(left - right, Partial)]
-    present = parameters_in(model, left - right)
+    present = parameters_in(model, Tuple(left, right)) or list(model.params)
     aimed = parameters_in(model, goal) if goal is not None else []
     candidates = [p for p in dict.fromkeys([*named, *aimed[:1], *present]) if p in present]
     found = []
@@ -77,8 +77,8 @@ def follows(setting: Setting, new: Equation, old: Equation, old_name: str = "the
         again = same_solutions(setting, At(gaps[0], *values), At(gaps[1], *values), unknown, old_name)
         if again.status is Status.UNDECIDED:
             # The MLE has no formula, so all that can be asked is that the fitted one solves the row.
-            hats = {p: mle_of(p) for p in model.params}
-            solved = compare(setting, new.left.xreplace(hats), new.right.xreplace(hats))
+            hats = [part for p in model.params for part in (p, mle_of(p))]
+            solved = compare(setting, At(new.left, *hats), At(new.right, *hats))
             again = Verdict(Status.AGREES, model, reason="the fitted maximum solves it") if solved else again
         if again or (again.counterexample and new.gap.has(*map(mle_of, settled))):
             verdict = again

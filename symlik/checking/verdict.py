@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
 from sympy import Basic, Expr
 
+from symlik.errors import SymlikError
 from symlik.proof.claims import Claim
 from symlik.proof.declaration import Declaration
 from symlik.proof.translate import to_public
+
+Found = TypeVar("Found")
 
 
 class Status(StrEnum):
@@ -88,6 +91,18 @@ class Verdict:
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:
     """The first of those that say the least for a claim made of several."""
     return max(verdicts, key=lambda verdict: list(Status).index(verdict.status))
+
+
+def unless_faulty(model: Declaration, work: Callable[[], Found]) -> Found | Verdict:
+    """SymPy raises all manner of things on odd formulas, and the other rows of a document should survive that."""
+    try:
+        return work()
+    except SymlikError:
+        raise
+    except Exception as error:
+        return Verdict(
+            Status.UNDECIDED, model, reason=f"symlik failed on it, with {type(error).__name__}: {error}"[:200]
+        )
 
 
 def printed(model: Declaration, shown: Basic | Claim | None) -> str:

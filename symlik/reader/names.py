@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, S, Symbol
 
-from symlik.proof.nodes import Largest, Mean, Ranked, Smallest, mle_of, symbols_in
+from symlik.proof.nodes import Largest, Mean, Node, Ranked, Smallest, mle_of, symbols_in
 from symlik.reader import arithmetic, operators, quantities
 from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
@@ -192,6 +192,7 @@ def _marked(meaning: Meaning, node: Syntax, mark: str, under: Syntax) -> Expr:
 def _estimate_of(meaning: Meaning, node: Syntax, mark: str, target: Expr) -> Expr:
     """By invariance, the MLE of a function of the parameters is that function of theirs."""
     model = meaning.model
-    if mark != "hat" or not model.has_params(target) or not symbols_in(target).isdisjoint(model.varying):
+    of_parameters = model.has_params(target) and symbols_in(target).isdisjoint(model.varying) and not target.has(Node)
+    if mark != "hat" or not of_parameters:
         raise UnknownNameError(f"{meaning.written(node)} has no definition; a hat marks a parameter's MLE", node.start)
     return target.xreplace({p: mle_of(p) for p in model.params})

@@ -190,6 +190,14 @@ def test_test_statistics():
     assert check(r"-2\log\Lambda = 2\bigl(\ell(\hat\lambda) - \ell(\lambda_0)\bigr)", null.likelihood_ratio())
 
 
+def test_answers_that_are_not_unique_in_form():
+    counts = model("poisson")
+    assert check(r"\bar x", counts.sufficient())
+    assert check(r"e^{\bar x}", counts.sufficient()).status == "undecided"
+    assert check(r"\sqrt{n/\lambda}", counts.jeffreys())
+    assert check(r"1/\lambda", counts.jeffreys()).status == "refuted"
+
+
 def test_a_result_that_is_no_formula():
     with pytest.raises(SymlikError, match="not a formula"):
         check("p", model("coin").estimator(p).consistency())
