@@ -65,7 +65,7 @@ class Posterior:
         return derived(self.model, "marginal_likelihood", quantity, posterior.marginal_likelihood, self.prior)
 
     def plot(self, values: Any) -> Picture:
-        """The prior beside the posterior, at these data and hyperparameters. It needs the kernel, but not its integral."""
+        """The prior beside the posterior, at these values. It needs the kernel, but not its integral."""
         from symlik.pictures.densities import prior_and_posterior
 
         model = self.model

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from sympy import Add, Expr, Mul, S
+from sympy import Add, Expr, ImmutableMatrix, Mul, S
 
 from symlik.algebra.rational import is_zero
-from symlik.proof.steps import Undecided
+from symlik.proof.steps import Proof, Undecided
 
 Rows = Sequence[Sequence[Expr]]
 
 MOST_ROWS = 5
+
+
+def rows_of(proof: Proof) -> list[list[Expr]]:
+    """Of a result that is a matrix."""
+    return ImmutableMatrix(proof.value).tolist()
 
 
 def determinant(rows: Rows) -> Expr:

@@ -69,6 +69,9 @@ def test_two_parameters_give_students_t_for_the_mean():
     assert float(verified(posterior.density(mu)).at({x: data, mu: 1})) == pytest.approx(law.pdf(1))
     assert float(posterior.variance(mu).at({x: data})) == pytest.approx(law.var())
     assert float(verified(posterior.mean(sigma**2)).at({x: data})) == pytest.approx(6 * np.var(data) / 3)
+    # Two readings leave a Cauchy law, which has no mean although it is symmetric.
+    with pytest.raises(DataError, match="needs"):
+        posterior.mean(mu).at({x: data[:2]})
     with pytest.raises(ModelError, match="name one"):
         posterior.mean()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import product as combinations
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, exp, log
+from sympy import Add, Expr, Heaviside, KroneckerDelta, Mul, Piecewise, Pow, S, Symbol, exp, log
 
 from symlik.algebra.logs import expand_logs, log_of, split_powers
 from symlik.algebra.rational import coefficients, expanded, length, shortest, split_factors, split_terms, tidy
@@ -13,6 +13,7 @@ from symlik.algebra.signs import Facts
 from symlik.algebra.sums import normal
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.forms import as_sums, freed, presented
+from symlik.inference.sufficiency import may_vanish
 from symlik.proof.declaration import Declaration
 from symlik.proof.extend import declared
 from symlik.proof.nodes import Aggregate, Named, Prod, Total, outermost, symbols_in
@@ -51,14 +52,18 @@ class Kernel:
 
 
 def kernel_of(model: Declaration, prior: Expr, facts: Facts) -> Kernel:
-    whole = log_likelihood(declared(model)).value + log_of(split_powers(prior, facts), facts)
+    if may_vanish(model):
+        raise Undecided("bayes.entangled")
+    # A factor given by cases may be 0 in some of them, so it has no logarithm and stays as it is.
+    smooth, by_cases = split_factors(prior, lambda factor: factor.has(Piecewise, Heaviside, KroneckerDelta))
+    whole = log_likelihood(declared(model)).value + log_of(split_powers(smooth, facts), facts)
     whole = Add(*(expand_logs(t, facts) if model.has_params(t) else t for t in Add.make_args(whole)))
     for parameter in model.params:
         whole = freed(model, whole, parameter, facts)
     finite = all(domain.values is not None for domain in model.params.values())
     if any(map(model.has_params, outermost(whole, Aggregate))) and not finite:
         raise Undecided("bayes.entangled")
-    kernel, weights, factors = Kernel(model, facts), _collected(model, whole), []
+    kernel, weights, factors = Kernel(model, facts), _collected(model, whole), list[Expr]()
     for parameter in model.params:
         weights = _with_square(kernel, weights, parameter, factors)
     kernel.constant = _exponential(model, weights.pop(S.One, S.Zero), facts)
@@ -71,7 +76,7 @@ def kernel_of(model: Declaration, prior: Expr, facts: Facts) -> Kernel:
             falls = facts.nonnegative(-weight) or (facts.nonnegative(function) and not facts.nonnegative(weight))
             sign = -1 if falls else 1
             exponents.append(sign * kernel.named(kernel.plain(sign * weight), "b") * function)
-    kernel.formula = Mul(*factors, exp(Add(*exponents)))
+    kernel.formula = Mul(*factors, exp(Add(*exponents)), by_cases)
     return kernel
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from sympy import Add, Expr, Mul, Pow, S, Symbol
@@ -12,9 +13,10 @@ from symlik.inference.bayes.kernel import one_exponential
 from symlik.inference.bayes.prior import Source
 from symlik.inference.bayes.update import Region, mass, standing, update
 from symlik.inference.maximum.forms import as_sums
+from symlik.moments.found import Found
 from symlik.moments.observation.scope import finished, merged
 from symlik.proof.applied import Role, applied
-from symlik.proof.claims import Diverges
+from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Named, mentions, outermost
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
@@ -87,6 +89,23 @@ def _known(model: Declaration, source: Source) -> Expr:
     return applied(Role.POSTERIOR, density(model, source).value, *model.params)
 
 
+def _absolutely(region: Region, target: Expr, kernel: Expr, given: tuple[Relation, ...]) -> Found:
+    """The integral of the target times the kernel. An inner integral can cancel to 0 although there is no mean."""
+    weighted = _times(target, kernel)
+    if len(region.spans) == 1 or region.facts.sign(target).one_sided:
+        return region.integral(weighted, given=given)
+    others = [p for p in region.spans if not mentions(target, [p])]
+    last = region.with_first(others)
+    if list(last.spans)[:-1] == others:
+        with suppress(Undecided):
+            return last.integral(weighted, given=given)
+    square = region.integral(_times(target**2, kernel), given=given)
+    if square.value is None:
+        raise Undecided("bayes.not_absolutely", target=target)
+    found = region.integral(weighted, given=given)
+    return replace(found, conditions=(*found.conditions, *square.conditions))
+
+
 def _times(target: Expr, kernel: Expr) -> Expr:
     """With powers of one base joined, so that the product is seen to be a kernel of the same kind."""
     powers = dict[Expr, Expr]()
@@ -104,7 +123,7 @@ def mean(model: Declaration, source: Source, target: Expr) -> Proof:
     region, kernel = state.region, state.kernel.formula
     weighted = _times(target, kernel)
     quantity = applied(Role.POSTERIOR_MEAN, region.node(target * _known(model, source)), target)
-    found = region.integral(weighted, given=given)
+    found = _absolutely(region, target, kernel, given)
     conditions = merged((*given, *found.conditions), region.facts)
     steps, uses = (say("bayes.weighted", target=target), *found.steps), (density(model, source),)
     if found.value is None:

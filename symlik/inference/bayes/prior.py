@@ -56,8 +56,8 @@ def read_prior(model: Declaration, given: Any) -> Source:
         raise ModelError(f"in the prior, {error}{hint}") from None
     if not isinstance(formula, Expr) or formula.is_Matrix or is_undefined(formula) or formula.has(S.ImaginaryUnit):
         raise ModelError(f"the prior must be a real, finite formula, and {given} is not")
-    if mentions(formula, model.random):
-        raise ModelError("a prior cannot depend on the observations")
+    if mentions(formula, model.random) or model.varies(formula):
+        raise ModelError("a prior cannot depend on the observations, or differ between them")
     parts = [_bounds(model, factor) for factor in Mul.make_args(formula)]
     prior = Prior(Mul(*(value for value, _ in parts)), tuple(edge for _, edges in parts for edge in edges))
     if facts_of(model).sign(prior.formula) in Sign.NONPOSITIVE:

@@ -35,7 +35,7 @@ class Region:
     @staticmethod
     def cut_by(model: Declaration, edges: tuple[Relation, ...]) -> Region:
         problem = Problem(model, S.Zero, tuple(model.params), edges)
-        spans = {}
+        spans: dict[Symbol, Domain] = {}
         for parameter in reversed([symbol for symbol in model.domains if symbol in model.params]):
             bounded = any(mentions(edge.left - edge.right, [parameter]) for edge in edges)
             span = problem.span(parameter) if bounded else model.params[parameter]

@@ -47,7 +47,7 @@ def wald_interval(model: Declaration, target: Expr) -> Proof:
         say("hypotheses.standard_error", Relation(defined, "=", root), earlier=law, display=Relation(error, "=", root)),
         say("hypotheses.slutsky", estimator=target.xreplace(best), target=target, error=error, z=z),
     )
-    conditions = needed(model, [*joint.conditions, *usable_at(model, law.conditions, best)])
+    conditions = needed(model, [*joint.conditions, *law.conditions, *usable_at(model, law.conditions, best)])
     statement = phrase(
         "hypotheses.wald_interval", level=_level(model), target=target, z=z, centre=centre, reach=z * root
     )

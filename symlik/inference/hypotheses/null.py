@@ -19,7 +19,7 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.declare import Sets
 from symlik.proof.domain import Domain
 from symlik.proof.extend import declared, read_constants, with_fixed, with_known
-from symlik.proof.nodes import LogLik, Named, Square, mentions
+from symlik.proof.nodes import LogLik, Named, Square, mentions, outermost
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 from symlik.proof.translate import exact, name_table, parameter_named, to_internal
 
@@ -100,17 +100,15 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
         return LogLik(*(fixed.get(p, p).xreplace(free) for p in model.params))
 
     def label(name: Named) -> str:
-        shared = name in log_likelihood(declared(model)).value.atoms(Named) or not mentions(name, model.random)
+        shared = name in outermost(log_likelihood(declared(model)).value, Named) or not mentions(name, model.random)
         return name.label if shared else name.label + ("0" if "_" in name.label else "_0")
 
     stand_in = with_fixed(model, fixed)
     if not all(mentions(stand_in.density, [p]) or p in stand_in.edge_params for p in nuisance):
         raise Undecided("hypotheses.nuisance_lost")
-    if any(not domain.symbols.isdisjoint(fixed) for domain in model.domains.values()):
-        # The null moves the ends of other sets, so the steps hold in the restricted model only.
-        home, at = stand_in, LogLik
-    else:
-        home, at = model, head
+    # Where the null moves the ends of other sets, the steps hold in the restricted model only.
+    moves_ends = any(not domain.symbols.isdisjoint(fixed) for domain in model.domains.values())
+    home, at = (stand_in, LogLik) if moves_ends else (model, head)
     found = highest(stand_in, at, label)
     if found.outcome is not Outcome.CLOSED:
         raise Undecided("hypotheses.no_restricted", nuisance=tuple(nuisance))

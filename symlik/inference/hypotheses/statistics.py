@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, Mul, S, Symbol, factor_terms, log
+from sympy import Add, Basic, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import expanded, is_zero, shortest, split_factors, tidy
@@ -14,7 +14,7 @@ from symlik.algebra.sums import normal, same
 from symlik.inference.hypotheses.null import restricted_mle, within
 from symlik.inference.large_samples.estimator import covariance, estimates, irregularity, lowest, setting, supposing
 from symlik.inference.likelihood import log_likelihood, score
-from symlik.inference.matrices import bilinear, inverse
+from symlik.inference.matrices import bilinear, inverse, rows_of
 from symlik.inference.maximum import joint_mle
 from symlik.inference.maximum.forms import presented
 from symlik.inference.naming import Lettered, lettered
@@ -131,7 +131,7 @@ def wald_test(model: Declaration, null: Assignment) -> Proof:
 
     definition = _at(form(matrix.quantity.tolist()), best)
     chain = Chain(definition)
-    general = form(matrix.value.tolist())
+    general = form(rows_of(matrix))
     chain.then("hypotheses.insert_estimates", put(shortest(general, lowest(model, general)), best))
     chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*joint.conditions)))
     conditions = [*joint.conditions, *usable_at(model, matrix.conditions, best)]
@@ -162,7 +162,7 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
     if refusal := _without_information(model, "score_test"):
         return refusal
     restricted, matrix = restricted_mle(model, null), covariance(declared(model))
-    point = dict(zip(model.params, restricted.value, strict=True))
+    point = dict(zip(model.params, ImmutableMatrix(restricted.value), strict=True))
     scores = {p: score(declared(model), p) for p in model.params}
     rates = {p: put(proof.value, point) for p, proof in scores.items()}
     if any(map(is_undefined, rates.values())):
@@ -171,7 +171,7 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
     named = [Partial(model.log_lik, p) if rate != 0 else S.Zero for p, rate in rates.items()]
     definition = _at(bilinear(named, matrix.quantity.tolist(), named), point)
     chain = Chain(definition)
-    there = [[put(entry, point) for entry in row] for row in matrix.value.tolist()]
+    there = [[put(entry, point) for entry in row] for row in rows_of(matrix)]
     chain.then("hypotheses.insert_score", bilinear(list(rates.values()), there, list(rates.values())))
     chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*restricted.conditions)))
     conditions = [*restricted.conditions, *usable_at(model, matrix.conditions, point, *dict(null))]
@@ -187,7 +187,7 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
 @once
 def likelihood_ratio_test(model: Declaration, null: Assignment) -> Proof:
     joint, restricted, whole = best_fit(model), restricted_mle(model, null), log_likelihood(declared(model))
-    best, point = estimates(declared(model)), dict(zip(model.params, restricted.value, strict=True))
+    best, point = estimates(declared(model)), dict(zip(model.params, ImmutableMatrix(restricted.value), strict=True))
     possible = _conditions_at(whole.conditions, point)
     facts = facts_of(model).assuming(*joint.conditions, *restricted.conditions, *possible)
     definition = 2 * (LogLik(*best.values()) - LogLik(*point.values()))

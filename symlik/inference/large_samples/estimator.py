@@ -14,14 +14,14 @@ from symlik.algebra.sums import normal, readable
 from symlik.errors import ModelError
 from symlik.inference.information import information
 from symlik.inference.large_samples.growth import Growth, growth, irregular
-from symlik.inference.matrices import bilinear, determinant, inverse
+from symlik.inference.matrices import bilinear, determinant, inverse, rows_of
 from symlik.inference.maximum import joint_mle, mle
 from symlik.inference.maximum.problem import jumps_in
 from symlik.inference.naming import lettered
 from symlik.inference.regularity import regularity
 from symlik.moments.observation.pieces import switches
 from symlik.moments.observation.scope import condition, finished, merged
-from symlik.proof.claims import AllOf, Relation, TendsToNormal
+from symlik.proof.claims import AllOf, Claim, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, mentions, mle_of, symbols_in
 from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, closed, phrase, say
@@ -112,7 +112,7 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
     slopes = [derivative(target, p) for p in model.params]
     named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
     definition = bilinear(named, matrix.quantity.tolist(), named)
-    chain = Chain(definition).then("information.bound_insert", bilinear(slopes, matrix.value.tolist(), slopes))
+    chain = Chain(definition).then("information.bound_insert", bilinear(slopes, rows_of(matrix), slopes))
     value = chain.then("integral.simplify", lowest(model, chain.last)).last
     if value == 0:
         raise Undecided("large_samples.no_variance")
@@ -130,7 +130,8 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
         claim = TendsToNormal(sqrt(model.n) * (estimator - target), lowest(model, model.n * value))
     else:
         claim = TendsToNormal((estimator - target) / sqrt(value), S.One)
-        conditions += [] if target in model.params or facts.positive(value) else [condition(value, "!=", facts)]
+    if target not in model.params and not facts.positive(value):
+        conditions.append(condition(value, "!=", facts))
     terms = {"supposing": supposing(model), "estimator": estimator, "target": target, "variance": result.display}
     statement = phrase("large_samples.limit_law", **terms)
     return Proof(
@@ -153,12 +154,13 @@ def joint_limit_law(model: Declaration) -> Proof:
     if (found := setting(model)).obstacle:
         return found.refusal(model, "limit_law", ImmutableMatrix([mle_of(p) for p in model.params]))
     matrix = covariance(model)
+    claim: Claim
     errors = [estimate - p for p, estimate in estimates(model).items()]
     if model.identical:
-        limit = matrix.value.applyfunc(lambda entry: lowest(model, model.n * entry))
+        limit = ImmutableMatrix(rows_of(matrix)).applyfunc(lambda entry: lowest(model, model.n * entry))
         claim = TendsToNormal(ImmutableMatrix([sqrt(model.n) * error for error in errors]), limit)
     else:
-        claim = AllOf(tuple(TendsToNormal(e / sqrt(matrix.value[k, k]), S.One) for k, e in enumerate(errors)))  # type: ignore[assignment]
+        claim = AllOf(tuple(TendsToNormal(e / sqrt(rows_of(matrix)[k][k]), S.One) for k, e in enumerate(errors)))
     statement = phrase("large_samples.joint_law", supposing=supposing(model), matrix=matrix.value)
     steps = (*_theorem(model), say("large_samples.invert", matrix.conclusion))
     return replace(matrix, kind="limit_law", statement=statement, conclusion=claim, steps=steps, uses=_uses(model))

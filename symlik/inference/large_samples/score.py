@@ -11,7 +11,7 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample
 from symlik.inference.information import information
 from symlik.inference.large_samples.growth import growth
-from symlik.inference.likelihood import score, slope
+from symlik.inference.likelihood import log_likelihood, score, slope
 from symlik.inference.regularity import one_score, regularity
 from symlik.moments.observation import expect
 from symlik.moments.observation.randomness import log_density_node, mean_node
@@ -112,7 +112,7 @@ def observed_information(model: Declaration, first: Symbol, second: Symbol) -> P
         if regularity(model, parameter).kinked:
             raise Undecided("large_samples.kinked", parameter=parameter)
     rate, facts = score(model, first), facts_of(model)
-    by_terms = slope(model, -rate.steps[1].claim.right if len(rate.steps) > 1 else -rate.value, second)  # type: ignore[union-attr]
+    by_terms = slope(model, -slope(model, log_likelihood(model).value, first), second)
     chain = Chain(quantity).then("large_samples.differentiate_score", by_terms, parameter=second)
     chain.then("integral.simplify", shortest(by_terms, facts.oriented(tidy(by_terms))))
     key = "large_samples.observed" if first == second else "large_samples.observed_cross"

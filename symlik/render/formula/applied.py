@@ -10,10 +10,10 @@ from symlik.proof.nodes import Named
 
 if TYPE_CHECKING:
     from symlik.render.formula.algebra import Place
-    from symlik.render.formula.printer import Printer
+    from symlik.render.formula.sample import SamplePrinter
 
 
-def applied_latex(printer: Printer, node: Named, at: Place) -> str:
+def applied_latex(printer: SamplePrinter, node: Named, at: Place) -> str:
     """The steps that use one of these define it in words, so it is not entered among the signs met."""
     role, arguments = Role(node.label), printer.listed(node.args[2], at.small)
     data = printer.listed(printer.model.support, replace(at.small, position="", random=False, bare=frozenset()))
