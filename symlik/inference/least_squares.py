@@ -12,9 +12,10 @@ from symlik.algebra.sums import over_sample, total
 from symlik.inference.maximum.blocks import linear_fit
 from symlik.inference.maximum.forms import presented
 from symlik.moments.observation import expect
+from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import AllOf, Assignment, Minimum, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Estimate, Expect, ExpectGivenPast, Mean, Named, Partial, Total, symbols_in
+from symlik.proof.nodes import Estimate, ExpectGivenPast, Mean, Named, Partial, Total, symbols_in
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, closed, phrase, say
 
 
@@ -45,18 +46,18 @@ def _estimate(parameter: Symbol, formula: Expr) -> Estimate:
     return Estimate(parameter.name, formula, "tilde")
 
 
-@once
 def _mean(model: Declaration) -> Proof:
     if len(model.support) > 1:
         raise Undecided("least_squares.several_observed")
     (x,) = model.support
+    if not model.previous:
+        return mean_lemma(model, x)
     found = expect(model, x)
     if found.value is None:
         raise Undecided("least_squares.no_mean")
-    quantity = (ExpectGivenPast if model.previous else Expect)(x)
-    value = _as_declared(model, found.value)
+    statement = phrase("least_squares.mean")
     return closed(
-        model, "lemma", quantity, value, phrase("least_squares.mean"), conditions=found.conditions, steps=found.steps
+        model, "lemma", ExpectGivenPast(x), found.value, statement, conditions=found.conditions, steps=found.steps
     )
 
 
@@ -69,10 +70,12 @@ def _as_declared(model: Declaration, mean: Expr) -> Expr:
 @once
 def _joint(model: Declaration) -> Proof:
     (x, *_), mean = model.support, _mean(model)
+    if mean.value is None:
+        raise Undecided("least_squares.no_mean")
     unknowns = [p for p in model.params if p in symbols_in(mean.value)]
     if not unknowns:
         raise Undecided("least_squares.constant_mean")
-    residual = x - mean.value
+    residual = x - _as_declared(model, mean.value)
     squares = over_sample(model, Total, residual**2)
     opening = say("least_squares.objective", squares=squares, unknowns=tuple(unknowns))
     solve = (

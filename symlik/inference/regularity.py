@@ -26,6 +26,7 @@ from sympy import (
     erfc,
     exp,
     factorial,
+    floor,
     gamma,
     log,
     sech,
@@ -114,7 +115,11 @@ def _without_common_numbers(term: Expr) -> Expr:
 def regularity(model: Declaration, parameter: Symbol) -> Regularity:
     if model.params[parameter].discrete:
         obstacle = phrase("information.discrete", parameter=parameter)
-        return Regularity(obstacle, (say("information.no_limit", parameter=parameter),))
+        values = model.params[parameter].values
+        off_the_set = Mul(*(parameter - value for value in values)) if values else parameter - floor(parameter)
+        return Regularity(
+            obstacle, (say("information.no_limit", Relation(off_the_set, "=", S.Zero), parameter=parameter),)
+        )
     if parameter in model.edge_params:
         return Regularity(phrase("information.moving_support", parameter=parameter), _moving_end(model, parameter))
     facts = facts_of(model)

@@ -12,7 +12,7 @@ from sympy import Basic, Expr, Integer, S, Symbol
 
 from symlik.errors import DataError
 from symlik.numeric.evaluator import MissingValue
-from symlik.numeric.exact import Exact
+from symlik.numeric.exact import Exact, Rounded, truly_holds
 from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
@@ -74,12 +74,13 @@ def value_at(model: Declaration, formula: Basic, conditions: Iterable[Relation],
     """Exact where the values are; a float among those that the formula uses makes the result a float."""
     conditions = tuple(conditions)
     used = symbols_in(formula).union(*(symbols_in(c.left) | symbols_in(c.right) for c in conditions))
-    point, arithmetic = exact_point(model, values, used), Exact(model)
+    point, named = exact_point(model, values, used), by_name(values)
+    inexact = any(_has_float(found[0]) for symbol in used if (found := look_up(named, _as_given(model, symbol))))
     if not point.size and any(outermost(formula, Aggregate)):
         raise DataError(f"no sample is given: the result needs values of {', '.join(map(str, model.support))}")
     for condition in conditions:
         try:
-            broken = not arithmetic.holds(condition, point)
+            broken = not truly_holds(model, condition, point)
         except MissingValue:
             # A formula free of the data is stated for the samples that meet the condition.
             broken = False
@@ -88,14 +89,17 @@ def value_at(model: Declaration, formula: Basic, conditions: Iterable[Relation],
         if broken:
             raise DataError(f"the result needs {public_relation(model, condition)}, which these values break")
     try:
-        result = arithmetic.value(formula, point)
+        result = (Rounded(model, 50) if inexact else Exact(model)).value(formula, point)
     except MissingValue as missing:
         raise DataError(f"no value is given for {to_public(model, missing.args[0])}") from None
     if result.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
         raise DataError(f"{to_public(model, formula)} is not defined at these values")
-    named = by_name(values)
-    given = [found[0] for symbol in used if (found := look_up(named, symbol))]
-    return result.evalf(17) if hasattr(result, "evalf") and any(map(_has_float, given)) else result
+    return result.evalf(17) if inexact and hasattr(result, "evalf") else result
+
+
+def _as_given(model: Declaration, symbol: Symbol) -> Symbol:
+    """Previous observations come in the observed variable's column."""
+    return next((x for x, before in model.previous.items() if before == symbol), symbol)
 
 
 class _Positions:

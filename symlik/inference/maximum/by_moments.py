@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr, Mul, S, Symbol
 
+from symlik.algebra.field import terms_of
 from symlik.algebra.logs import split_powers
 from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, split_factors, tidy
@@ -35,7 +36,14 @@ def by_moments(problem: Problem) -> Peak | None:
     if any(moment.value is None or moment.conditions for moment in found.values()):
         return None
     means: dict[Expr, Expr] = {statistic: moment.value for statistic, moment in found.items()}
-    solution = _one_by_one(model, [mean - Mean(t) for t, mean in means.items()], problem.facts)
+    gaps, signs = [mean - Mean(t) for t, mean in means.items()], list[Relation]()
+    solution = _one_by_one(model, gaps, problem.facts)
+    if solution is None and len(means) == 2 and all(problem.facts.sign(mean).strict for mean in means.values()):
+        # A factor that the two means share drops out of their ratio.
+        (s, first), (t, second) = means.items()
+        signs = [Relation(Mean(u), ">" if problem.facts.positive(m) else "<", S.Zero) for u, m in means.items()]
+        ratio = first * Mean(t) - second * Mean(s)
+        solution = _one_by_one(model, [ratio, gaps[0]], problem.facts.assuming(*signs))
     if solution is None or _may_pass_a_closed_end(model, solution, problem.facts):
         return None
     point = tuple((p, solution[p]) for p in model.params)
@@ -57,7 +65,7 @@ def by_moments(problem: Problem) -> Peak | None:
         ),
         say("maximum.divergence", Maximum(problem.head, point)),
     )
-    return Peak(point, steps, _inside(model, solution, problem.facts))
+    return Peak(point, steps, (*signs, *_inside(model, solution, problem.facts.assuming(*signs))))
 
 
 def _statistics(model: Declaration) -> list[Expr] | None:
@@ -67,12 +75,18 @@ def _statistics(model: Declaration) -> list[Expr] | None:
             return None
         if varying != 1 and model.has_params(constant):
             weights[varying] = weights.get(varying, S.Zero) + constant
-    # Statistics whose weights are proportional act as one.
+    by_term = _merged(model, [(t, part) for t, weight in weights.items() for part in terms_of(weight)])
+    return by_term if len(by_term) == len(model.params) else _merged(model, list(weights.items()))
+
+
+def _merged(model: Declaration, weighted: list[tuple[Expr, Expr]]) -> list[Expr]:
+    """Statistics whose weights are proportional act as one."""
     groups: dict[Expr, Expr] = {}
-    for statistic, weight in weights.items():
-        twin = next((other for other in groups if not model.has_params(tidy(weight / other))), weight)
-        groups[twin] = groups.get(twin, S.Zero) + tidy(weight / twin) * statistic
-    return [statistic for weight, statistic in groups.items() if not is_zero(weight)]
+    for statistic, weight in weighted:
+        if model.has_params(weight) and not is_zero(weight):
+            twin = next((other for other in groups if not model.has_params(tidy(weight / other))), weight)
+            groups[twin] = groups.get(twin, S.Zero) + tidy(weight / twin) * statistic
+    return [statistic for statistic in groups.values() if statistic != 0]
 
 
 def _one_by_one(model: Declaration, gaps: list[Expr], facts: Facts) -> dict[Symbol, Expr] | None:
@@ -97,7 +111,8 @@ def _root(gap: Expr, parameter: Symbol, facts: Facts) -> Expr | None:
     line = as_polynomial(core, parameter, facts) if core != 1 else None
     if line is None or line.degree != 1:
         return None
-    return inverse(line.variable, facts.oriented(tidy(-line.terms[0] / line.terms[1])), parameter, facts)
+    root = inverse(line.variable, facts.oriented(tidy(-line.terms[0] / line.terms[1])), parameter, facts)
+    return None if root is None else split_powers(root, facts)
 
 
 def _centred(model: Declaration, value: Expr, facts: Facts) -> Expr:

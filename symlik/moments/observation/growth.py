@@ -136,6 +136,8 @@ class Approach:
             # A constant that may vanish would leave a smaller term in the lead.
             self.side(leading.constant)
             return leading
+        if logarithm := self._of_logarithms(expr):
+            return logarithm
         if derivatives == _MOST_DERIVATIVES or self.trend(leading):
             raise Unclear
         # The sum tends to 0, so it is minus the integral of its derivative.
@@ -143,6 +145,15 @@ class Approach:
         if slope.rapid != 0 or self.side(slope.power + 1) > 0:
             raise Unclear
         return slope.times(Growth(1 / (slope.power + 1), S.One))
+
+    def _of_logarithms(self, expr: Expr) -> Growth | None:
+        """log(t - 1) - log t is the logarithm of a ratio that tends to 1, and so about that ratio less 1."""
+        parts = [term.as_coeff_Mul() for term in expr.args]
+        if not expr.is_Add or not all(isinstance(part, log) and weight.is_Integer for weight, part in parts):
+            return None
+        ratio = tidy(Mul(*(part.args[0] ** weight for weight, part in parts)))
+        limit = self._limit(self._of(ratio))
+        return self._of(tidy(ratio - 1)) if limit == 1 else Growth(log(limit))
 
 
 def limit(expr: Expr, scope: Scope, upper: bool) -> Expr:
