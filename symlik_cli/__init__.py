@@ -1,5 +1,8 @@
 """The `symlik` command. It stands outside the `symlik` package so that `--help` need not import SymPy."""
 
+import gc
+import os
+
 import click
 
 from symlik_cli.check import check
@@ -12,3 +15,6 @@ from symlik_cli.plumbing import Commands
 @click.version_option(package_name="symlik-engine")
 def main() -> None:
     """From a density to checked lecture notes."""
+    # A short run that builds many small objects gains from collecting rarely, and needs no BLAS threads.
+    gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

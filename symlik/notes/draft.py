@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
 from sympy import Basic
 
 from symlik.derivation import Derivation
 from symlik.errors import OutputError
-from symlik.limits import time_limit
+from symlik.limits import OutOfTimeError, bounded, time_limit
 from symlik.notes.topics import TOPICS
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Proof, phrase
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str], None]
 # No one question may use more than this share of its model's time, so that later ones get their turn.
 _SHARE = 0.35
+_GRACE = 0.5
 
 
 class Draft:
@@ -74,12 +75,13 @@ class Draft:
 
     def results(self, derivations: Iterator[Derivation]) -> bool:
         """False if the time ran out."""
-        while self._deadline > time.monotonic():
-            with self._limit():
-                derivation = next(derivations, None)
-            if derivation is None:
-                return True
-            self.result(derivation.shown)
+        with suppress(OutOfTimeError):
+            while (left := self._deadline - time.monotonic()) > 0:
+                with self._limit():
+                    derivation = bounded(lambda: next(derivations, None), left + _GRACE)
+                if derivation is None:
+                    return True
+                self.result(derivation.shown)
         self.exposition.blocks.append(Paragraph((self.style.words["notes.no_time"],)))
         return False
 
@@ -126,7 +128,7 @@ class Draft:
         return pieces
 
     def _limit(self) -> AbstractContextManager[None]:
-        return time_limit(min(max(self._deadline - time.monotonic(), 0.5), _SHARE * self.seconds))
+        return time_limit(min(max(self._deadline - time.monotonic(), _GRACE), _SHARE * self.seconds))
 
     def _verified(self, proof: Proof) -> Audit:
         with self._limit():

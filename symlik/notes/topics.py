@@ -58,12 +58,12 @@ def _method_of_moments(model: Model) -> Iterator[Derivation]:
 
 def moments_of(estimator: Estimator) -> Iterator[Derivation]:
     """Each step is taken only where the one before gave a formula."""
-    yield estimator.expectation()
-    if estimator.expectation().outcome is not Outcome.CLOSED:
+    yield (expectation := estimator.expectation())
+    if expectation.outcome is not Outcome.CLOSED:
         return
-    yield estimator.bias()
-    yield estimator.variance()
-    if estimator.variance().outcome is Outcome.CLOSED and estimator.bias().proof.value not in (0, None):
+    yield (bias := estimator.bias())
+    yield (variance := estimator.variance())
+    if variance.outcome is Outcome.CLOSED and bias.proof.value not in (0, None):
         yield estimator.mse()
 
 

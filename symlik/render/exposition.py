@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symlik.errors import OutputError
+from symlik.proof.attempt import why_undecided
 from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Figure, Table
 from symlik.proof.nodes import Estimate, Partial, outermost, symbols_in
@@ -43,7 +44,7 @@ class Exposition:
         self._citations: dict[Proof, Phrase] = {}
         self._left_out: set[Proof] = set()
         self._findings: dict[Any, Proof] = {}
-        self._said: set[Any] = set()
+        self._last_undecided: tuple[int, Phrase | None] | None = None
         self._narrators: dict[Declaration, Narrator] = {}
         self._known: dict[str, Any] = {}
         self._counts: Counter[str] = Counter()
@@ -68,15 +69,15 @@ class Exposition:
         if proof in self._citations or proof in self._left_out:
             return proof in self._citations
         if proof.outcome is Outcome.UNDECIDED:
-            self._once(proof, proof.statement)
+            self._undecided(proof)
             return False
         if objection := self.audit(proof).objection:
-            self._once(proof, _left_out(proof, objection))
+            self._leave_out(proof, objection)
             return False
         for earlier in proof.with_lemmas():
             needed = earlier is proof or self.style.detail != "results"
             if needed and earlier not in self._citations and earlier in self.audit(proof).unconfirmed:
-                self._once(earlier, _left_out(earlier, phrase("notes.not_checked")))
+                self._leave_out(earlier, phrase("notes.not_checked"))
             elif needed and earlier not in self._citations:
                 self._give(earlier, asked=earlier is proof, unchecked=self.audit(proof).unchecked)
         return True
@@ -120,15 +121,27 @@ class Exposition:
         if exhibit.remarks:
             self.say(exhibit.model, *exhibit.remarks)
 
-    def _once(self, proof: Proof, words: Phrase) -> None:
+    def _subject(self, proof: Proof) -> Any:
+        key = f"notes.about_{proof.kind}"
+        return (
+            phrase(key, quantity=proof.quantity, statistic=proof.quantity)
+            if self.style.words.get(key)
+            else proof.quantity
+        )
+
+    def _undecided(self, proof: Proof) -> None:
         self._left_out.add(proof)
-        if (proof.model, words) not in self._said:
-            self._said.add((proof.model, words))
-            self.blocks.append(
-                self.question(proof.model, words)
-                if proof.value is not None
-                else self.narrator(proof.model).paragraph(words)
-            )
+        reason = why_undecided(proof)
+        repeated = self._last_undecided == (len(self.blocks), reason)
+        key = "notes.same_reason" if repeated else proof.statement.key
+        self.say(proof.model, phrase(key, quantity=self._subject(proof), reason=reason))
+        self._last_undecided = (len(self.blocks), reason)
+
+    def _leave_out(self, proof: Proof, objection: Phrase) -> None:
+        if proof not in self._left_out:
+            self._left_out.add(proof)
+            words = phrase("notes.left_out", quantity=self._subject(proof), reason=objection)
+            self.blocks.append(self.question(proof.model, words))
 
     def _cite(self, proof: Proof) -> Phrase:
         return self._citations.get(proof) or phrase("notes.result_above")
@@ -192,10 +205,6 @@ class Exposition:
         label = f"{self.prefix}:{slug(proof)}"
         count = self._next(label)
         return label if count == "1" else f"{label}-{count}"
-
-
-def _left_out(proof: Proof, objection: Phrase) -> Phrase:
-    return phrase("notes.left_out", quantity=proof.quantity, reason=objection)
 
 
 def slug(proof: Proof) -> str:

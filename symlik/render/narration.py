@@ -36,8 +36,8 @@ class Narrator:
         self._told: set[Step] = set()
 
     def paragraph(self, *sentences: Phrase) -> Paragraph:
-        """Sentences, each followed by the meaning of what is new in it."""
-        return self.joined(part for words in sentences for part in (self.phraser.sentence(words), *self.explained()))
+        """Sentences, and then the meaning of what is new in them."""
+        return self.joined([*map(self.phraser.sentence, sentences), *self.explained()])
 
     def working(self, sentences: Iterable[Phrase]) -> Paragraph:
         """Sentences, each after the meaning of what is new in it. They are drawn one by one."""

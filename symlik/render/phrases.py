@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from sympy import Basic, MatrixBase, S, Symbol
+from sympy import Basic, MatrixBase, Mod, S, Symbol
 
 from symlik.proof.claims import AllOf, Claim, Relation, Stationary
 from symlik.proof.declaration import Declaration
@@ -140,9 +140,13 @@ class Phraser:
             return [term]
         if isinstance(term, Proof | Phrase):
             return self._filled(self.cite(term) if isinstance(term, Proof) else term, {"claim": None}, may_display)
+        if isinstance(term, Relation) and isinstance(term.left, Mod) and (term.left.args[1], term.op) == (2, "="):
+            return self._filled(
+                phrase("notes.odd" if term.right else "notes.even", number=term.left.args[0]), {}, False
+            )
         if sides := self.sides(term, at.small):
             latex = self.printer.without_limits(str(sides)) if str(sides).count(r"\sum") > 1 else str(sides)
-            wide = may_display and not self.style.slashes and self.is_wide(latex)
+            wide = may_display and not self.style.slashes and (self.is_wide(latex) or _is_heavy(sides))
             return self._displayed(term, replace(self.shown, random=at.random)) if wide else [Math(latex)]
         if isinstance(term, Claim) and not isinstance(term, AllOf):
             return self._filled(_in_words(term), {"claim": term}, may_display)
@@ -177,6 +181,12 @@ class Phraser:
             return self._term(term, at, may_display=not self.sides(term, at) and len(rows) == 1)
         formulas = [Row(sides.left, sides.sign, sides.right, (), ",") for sides in rows if sides]
         return [Display((*formulas[:-1], replace(formulas[-1], punctuation="")))]
+
+
+def _is_heavy(sides: Sides) -> bool:
+    """An equation for a long quotient with a root in it is hard to read with a slash."""
+    right = sides.right
+    return bool(sides.left) and "/" in right and r"\sqrt" in right and formula_width(right, TEXT) > _WIDEST_BRIEF
 
 
 def _is_definition(term: Any) -> bool:

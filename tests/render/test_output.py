@@ -56,7 +56,15 @@ def test_formulas_of_any_width_stay_inside_the_margins(tmp_path):
         known=dict.fromkeys(names, Reals),
     )
     notes = Notes().model(model, [])
-    wide = [long, p / long, long / (long + 1), sqrt(long), exp(long), p**long, Piecewise((long, long > 1), (0, True))]
+    wide = [
+        long,
+        p / long,
+        long / (long + 1),
+        sqrt(long),
+        exp(long),
+        p ** (long * (long + 1)),
+        Piecewise((long, long > 1), (0, True)),
+    ]
     for formula in [*wide, Det(long, 1, 2, long), ImmutableMatrix([names])]:
         notes.text("Take ", formula, ".")
     compile_cleanly(notes.save(tmp_path / "wide.tex"))

@@ -100,7 +100,7 @@ class AlgebraPrinter:
         text = self.print(expr, at)
         last = atoms_of(text)[-1]
         closed = self.is_letter(expr) or type(expr).__name__ in ("Abs", "gamma", "beta", "Lik", "Density", "Det")
-        return text if closed and not last.above else self.bracketed(text, at)
+        return text if closed and not last.above and not text.startswith((r"\E", r"\Var")) else self.bracketed(text, at)
 
     def _Basic(self, node: Basic, at: Place) -> str:
         return self.call(f"\\operatorname{{{type(node).__name__.replace('_', '')}}}", node.args, at)
@@ -134,7 +134,8 @@ class AlgebraPrinter:
         if not below:
             return self._run(above, at)
         ratio_of_sums = any(self._holds_sum(factor) for factor in below)
-        after = [factor for factor in above if self._follows_fraction(factor, len(above)) and not ratio_of_sums]
+        after = [factor for factor in above if self._follows_fraction(factor, len(above))]
+        after = [factor for factor in after if isinstance(factor, exp) or not ratio_of_sums]
         above = [factor for factor in above if factor not in after]
         top, bottom = self._run(above, at.small, enclosed=False), self._run(below, at.small, enclosed=False)
         if formula_width(bottom) > self.room:

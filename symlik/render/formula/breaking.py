@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 from symlik.render.formula.atoms import (
     CLOSING,
     FRACTIONS,
@@ -23,20 +25,25 @@ _PER_EM_TOO_WIDE = 1000.0
 
 def broken(latex: str, width: float) -> list[str]:
     """The cheapest breaks, by dynamic programming. A line that goes on with a factor starts with a times sign."""
-    atoms = atoms_of(latex)
+    atoms, width = atoms_of(latex), max(width, 1.0)
     widths = atom_widths(atoms, DISPLAY)
     if sum(widths) <= width:
         return [latex]
     breaks = {0: (0.0, ""), **_breaks(atoms), len(atoms): (0.0, "")}
-    best: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
+    reached = [0.0, *accumulate(widths)]
+    best = {0: (0.0, 0)}
     for end, (penalty, _) in list(breaks.items())[1:]:
-        options = []
-        for start, (cost, starts) in best.items():
-            used = sum(widths[start:end]) + _TIMES_WIDTH * bool(breaks[start][1])
+        options: list[tuple[float, int]] = []
+        for start, (cost, _) in reversed(best.items()):
+            used = reached[end] - reached[start] + _TIMES_WIDTH * bool(breaks[start][1])
+            if used > 2 * width and options:
+                break
             misfit = _PER_EM_TOO_WIDE * (used - width) if used > width else (1 - used / width) ** 2
-            options.append((cost + _LINE + penalty + misfit, [*starts, start]))
+            options.append((cost + _LINE + penalty + misfit, start))
         best[end] = min(options)
-    starts = best[len(atoms)][1]
+    starts = [best[len(atoms)][1]]
+    while starts[0]:
+        starts.insert(0, best[starts[0]][1])
     cuts = [*(atoms[start].start for start in starts), len(latex)]
     return [breaks[start][1] + latex[cuts[k] : cuts[k + 1]].strip() for k, start in enumerate(starts)]
 

@@ -13,7 +13,7 @@ from symlik.render.formula.letters import juxtaposed, script
 from symlik.render.formula.width import formula_width
 from symlik.render.notation import Notation
 
-_OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
+_OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
 _OPERATOR_NAMES |= {f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")} | {"Max": r"\max", "Min": r"\min"}
 _OPERATOR_NAMES |= {"gamma": r"\Gamma", "zeta": r"\zeta"}
 _MOST_COLUMNS = 10  # amsmath sets no more
@@ -36,11 +36,35 @@ class FunctionPrinter(AlgebraPrinter):
         self.met: dict[str, Sign] = {}
         """The signs printed since a caller last emptied this."""
         self.otherwise = "otherwise"
-        self._array_letters: dict[str, str] = {}
+        self._spare_letters: dict[str, str] = {}
+        self._printed: dict[tuple[Basic, Place], tuple[str, dict[str, Sign]]] = {}
+
+    def print(self, expr: Basic, at: Place) -> str:
+        """Remembered with its signs, because the rows of a proof repeat most of their parts."""
+        if (expr, at) not in self._printed:
+            outer, self.met = self.met, {}
+            try:
+                self._printed[expr, at] = super().print(expr, at), self.met
+            finally:
+                self.met = outer
+        text, signs = self._printed[expr, at]
+        for latex, sign in signs.items():
+            self.met.setdefault(latex, sign)
+        return text
 
     def sign(self, latex: str, key: str) -> str:
         self.met.setdefault(latex, Sign(latex, key))
         return latex
+
+    def _spare_letter(self, latex: str) -> str:
+        return self._spare_letters.setdefault(latex, self.letters.spare(len(self._spare_letters)))
+
+    def raised(self, base: str, exponent: Expr, at: Place) -> str:
+        """An exponent cannot be broken, so one that is too wide gets a name."""
+        raised = super().raised("", exponent, at)
+        if formula_width(raised) > self.room:
+            exponent = Named(self._spare_letter(raised), exponent)
+        return super().raised(base, exponent, at)
 
     @property
     def differential(self) -> str:
@@ -59,10 +83,19 @@ class FunctionPrinter(AlgebraPrinter):
     def _EulerGamma(self, node: Expr, at: Place) -> str:
         return self.sign(self.letters.free(r"\gamma", r"\gamma_{\mathrm{E}}"), "euler")
 
-    def _Abs(self, node: Expr, at: Place) -> str:
+    def _of_even_function(self, node: Expr, at: Place) -> str:
+        """The argument, whose sign is free."""
         inner = node.args[0]
-        turned = -inner if inner.is_Add and self.order.is_backwards(inner, free_to_turn=True) else inner
-        return self.bracketed(self.print(turned, at), at, "||")
+        return self.print(-inner if inner.is_Add and self.order.is_backwards(inner, free_to_turn=True) else inner, at)
+
+    def _Abs(self, node: Expr, at: Place) -> str:
+        return self.bracketed(self._of_even_function(node, at), at, "||")
+
+    def _cos(self, node: Expr, at: Place) -> str:
+        return r"\cos" + self.bracketed(self._of_even_function(node, at), at)
+
+    def _Mod(self, node: Expr, at: Place) -> str:
+        return self.bracketed(r" \bmod ".join(self.base(part, at) for part in node.args), at)
 
     def _floor(self, node: Expr, at: Place) -> str:
         return self.bracketed(self.print(node.args[0], at), at, type(node).__name__)
@@ -159,7 +192,7 @@ class FunctionPrinter(AlgebraPrinter):
         whole = printed(rows)
         if formula_width(whole) <= self.room and len(rows[0]) <= _MOST_COLUMNS:
             return whole
-        letter = self._array_letters.setdefault(whole, self.letters.spare(len(self._array_letters)))
+        letter = self._spare_letter(whole)
         names = [[Named(f"{letter}_{j},{k}", entry) for k, entry in enumerate(row, 1)] for j, row in enumerate(rows, 1)]
         share = self.room / len(rows[0]) - 2
         if kind != "cases" and (share < 2 or len(rows[0]) > _MOST_COLUMNS):

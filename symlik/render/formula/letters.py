@@ -19,6 +19,7 @@ _COMMANDS = (
     | {sign: name for name, sign in GREEK.items()}
     | {"lam": "lambda", "lamda": "lambda", "lambda_": "lambda", "eps": "varepsilon", "epsilon": "varepsilon"}
 )
+_WIDE_ACCENTS = {"bar": "overline", "hat": "widehat", "tilde": "widetilde"}
 _NAME = re.compile(r"([^\W\d_]+)(?:_([^\W_]+(?:,[^\W_]+)*)|(\d+))?")
 
 
@@ -46,6 +47,8 @@ class Letter:
         return replace(self, subscript=",".join(filter(None, [self.subscript, position])))
 
     def accented(self, accent: str) -> Letter:
+        if "{" in self.base:
+            accent = _WIDE_ACCENTS[accent]
         return replace(self, base=f"\\{accent}{{{self.base}}}")
 
 
@@ -114,7 +117,7 @@ class Letters:
         return replace(letter, base=capital) if free else letter
 
     def spare(self, number: int) -> str:
-        """A letter for the entries of an array."""
+        """A letter for a part of a formula that is too wide to be written in place."""
         choices = [sign for sign in "abcghuvw" if sign not in self.taken] or ["Z"]
         return choices[number % len(choices)]
 

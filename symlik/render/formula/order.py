@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cmp_to_key, lru_cache
+from functools import cache, cmp_to_key, lru_cache
 from typing import Any
 
 from mpmath import iv
@@ -82,6 +82,7 @@ class Order:
         self.model = model
         declared = [model.n, *model.support, *model.previous.values(), *model.covariates, *model.known, *model.params]
         self.rank = {symbol: position for position, symbol in enumerate(declared)}
+        self._term_key, self._bounds = cache(self._term_key_anew), cache(self._bounds_anew)
 
     def terms(self, total: Expr) -> list[Expr]:
         """Data before parameters, high powers first, and a number last unless something intricate follows."""
@@ -113,9 +114,12 @@ class Order:
         return Add(*(term.xreplace(means) / self.model.n for term in total.args)) if means else total
 
     def _ranks(self, expr: Basic) -> list[tuple[int, str]]:
+        """Names in the order of the alphabet, and symbols in that of their declaration."""
+        if names := [(len(self.rank), named.label) for named in outermost(expr, Named)]:
+            return sorted(names)
         return sorted((self.rank.get(symbol, len(self.rank)), symbol.name) for symbol in symbols_in(expr))
 
-    def _term_key(self, term: Expr) -> Any:
+    def _term_key_anew(self, term: Expr) -> Any:
         symbols, degree = symbols_in(term), _degree(term)
         last_parameter = max((self.rank[p] for p in self.model.params if p in symbols), default=-1)
         observed = not symbols.isdisjoint(self.model.random)
@@ -123,7 +127,8 @@ class Order:
             (0, not loose_symbols(term) & self.model.random, not observed, -degree) if degree else (1, _size(term))
         )
         if last_parameter < 0:
-            shape = (not observed, *shape)
+            # After a sum over the sample, a constant could be read as part of it.
+            shape = (isinstance(term, Total), not observed, *shape)
         return last_parameter, shape, self._ranks(term)
 
     def _factor_key(self, factor: Expr) -> Any:
@@ -131,11 +136,13 @@ class Order:
         symbols = symbols_in(base)
         role = 2 if self.model.has_params(base) else 1 if symbols & self.model.varying else 0
         if isinstance(base, LARGE_OPERATORS):
+            group = 13
+        elif isinstance(base, Moment | Partial):
             group = 12
-        elif isinstance(base, Moment | Partial | Indicator):
-            group = 11
         elif isinstance(base, log | loggamma):
-            group = 10 if symbols or factor is base else 1
+            group = 11 if symbols or factor is base else 1
+        elif isinstance(base, Indicator):
+            group = 10
         elif isinstance(base, exp):
             group = 9
         elif isinstance(base, binomial):
@@ -155,7 +162,7 @@ class Order:
             group = 6 if base.is_Add else 8
         return group, role, _size(base), self._ranks(base), [int(t) for t in base.args if t.is_Integer]
 
-    def _bounds(self, expr: Expr) -> Any:
+    def _bounds_anew(self, expr: Expr) -> Any:
         """An interval that holds every value. A loose one costs only elegance, since negating twice changes nothing."""
         if expr.is_Number:
             return iv.mpf(float(expr))

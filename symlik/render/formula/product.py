@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Expr, Integer, Mul, Pow, S
+from sympy import Expr, Integer, Mul, Pow, S, sign, sin
 
-from symlik.proof.nodes import Node, Square
+from symlik.proof.nodes import Node, Square, Total
 from symlik.render.formula.order import Order, flattened, is_negative, negated
 
 
@@ -52,9 +52,21 @@ def arranged(expr: Expr, order: Order) -> Quotient:
             if base.is_Add and exponent.is_Integer and order.is_backwards(base, negative or exponent.is_even):
                 side[position] = power(negated(base), exponent)
                 negative ^= bool(exponent.is_odd)
+            elif (turned := _odd_function_turned(factor, order)) is not None:
+                side[position], negative = turned, not negative
     _join_roots(above, below, order)
     above, below = ([factor for factor in _joined_powers(side) if factor is not S.One] for side in (above, below))
     return Quotient(negative, order.factors(above), order.factors(below))
+
+
+def _odd_function_turned(factor: Expr, order: Order) -> Expr | None:
+    """Minus the factor, where that puts the data first: sin(x - mu) for sin(mu - x), and so for a sum of such."""
+    if isinstance(factor, Total):
+        body = _odd_function_turned(factor.body, order)
+        return None if body is None else Total(body)
+    if isinstance(factor, sign | sin) and factor.args[0].is_Add and order.is_backwards(factor.args[0], True):
+        return factor.func(negated(factor.args[0]), evaluate=False)
+    return None
 
 
 def _is_divisor(exponent: Expr) -> bool:

@@ -24,8 +24,9 @@ _SIGNS = (
     {f"\\{name}": sign for name, sign in SYMBOLS.items()}
     | {f"\\{name}": sign for sign, name in TEXT_COMMANDS.items()}
     | {r"\lvert": "|", r"\rvert": "|", r"\lfloor": "⌊", r"\rfloor": "⌋", r"\lceil": "⌈", r"\rceil": "⌉"}
-    | {"-": "−", "'": "′", r"\Prob": "P", r"\!": "", r"\displaystyle": ""}
+    | {"-": "−", "'": "′", r"\Prob": "P", r"\bmod": " mod ", r"\!": "", r"\displaystyle": ""}
 )
+_ACCENT_NAMES = {r"\hat": "hat", r"\widehat": "hat", r"\tilde": "tilde", r"\widetilde": "tilde"}
 _BLACKBOARD = {"R": "ℝ", "Z": "ℤ", "N": "ℕ", "E": "𝔼", "P": "ℙ"}
 _FUNCTIONS = re.compile(r"\\(sum|prod|int|lim|max|min|sup|log|ln|exp|det|operatorname|(arc)?(sin|cos|tan|cot)h?)")
 
@@ -51,6 +52,8 @@ def _line(atoms: list[Atom], tight: bool = False) -> str:
             piece += " "
         elif _FUNCTIONS.fullmatch(atom.name):
             piece = " " * operand_before + piece + " " * (after not in OPENING or bool(atom.below))
+        elif piece.startswith("mean("):
+            piece = " " * operand_before + piece
         elif atom.name in WORDS and atom.name != r"\text":
             piece = " " * operand_before + piece + " " * (operand_after and after not in OPENING)
         elif re.search(r"[\^_]", _scripts(atom)) and operand_after and after != "/":
@@ -69,7 +72,7 @@ def _nucleus(atom: Atom) -> str:
         return "√" + _grouped(parts[0], _is_unit(parts[0]) and not parts[0][-1].above)
     if name in ACCENTS:
         inner = _line(parts[0])
-        return inner + ACCENTS[name] if len(inner) == 1 else f"mean({inner})" if name == r"\overline" else inner
+        return inner + ACCENTS[name] if len(inner) == 1 else f"{_ACCENT_NAMES.get(name, 'mean')}({inner})"
     if name == r"\xrightarrow":
         return f"→{_line(parts[0])}"
     if name == r"\mathbb":

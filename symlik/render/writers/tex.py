@@ -203,4 +203,4 @@ class FragmentWriter(TexWriter):
         return f"{counter}%\n\\label{{{passage.label}}}\\textbf{{{name}~\\thesymlikresult.}}"
 
     def fragment(self) -> str:
-        return f"\\begingroup\\sloppy\n{self.body()}\\par\\endgroup\n"
+        return f"\\begingroup\\sloppy\\allowdisplaybreaks[1]\n{self.body()}\\par\\endgroup\n"

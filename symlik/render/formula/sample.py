@@ -1,0 +1,221 @@
+"""LaTeX for observations, statistics of the sample, and named quantities."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import inf, isqrt
+
+from sympy import Add, Basic, Expr, Mul, S, Symbol, log
+
+from symlik.proof.applied import is_applied
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import (
+    Aggregate,
+    Estimate,
+    Largest,
+    Mean,
+    Median,
+    Moment,
+    Named,
+    Nth,
+    Prod,
+    Ranked,
+    Smallest,
+    Square,
+    Total,
+    loose_symbols,
+    mentions,
+    rebuilt,
+)
+from symlik.render.formula.algebra import Place
+from symlik.render.formula.applied import applied_latex
+from symlik.render.formula.functions import FunctionPrinter, Sign
+from symlik.render.formula.letters import Letter, script
+from symlik.render.formula.order import flattened
+from symlik.render.notation import STANDARD, Notation
+
+
+class SamplePrinter(FunctionPrinter):
+    def __init__(self, model: Declaration, notation: Notation = STANDARD, room: float = inf) -> None:
+        super().__init__(model, notation, room)
+        self._after = {before: x for x, before in model.previous.items()}
+        self._first = next(iter(model.support))
+
+    def formula(self, expr: Basic, at: Place = Place()) -> str:  # noqa: B008
+        """A whole formula, or one side of a relation."""
+        expr = self._in_notation(S(expr))
+        if not at.depth and self.model.varies(expr) and not isinstance(expr, Named) and not at.bare:
+            at = replace(at, depth=1)
+        return self._Add(expr, at, keep_order=True) if expr.is_Add else self.print(expr, at)
+
+    def definition(self, sign: Sign, inline: bool = True) -> str:
+        """The formula that a name, a bar or the like stands for."""
+        node, at = sign.node, Place(inline=inline, random=sign.random)
+        if isinstance(node, Mean):
+            return f"\\frac{{1}}{{{self.size}}} {self._over_sample(Total(node.body), at)}"
+        if isinstance(node, Total | Largest | Smallest):
+            return self._over_sample(node, at)
+        return self.formula(node.body, at) if node is not None else ""
+
+    @property
+    def size(self) -> str:
+        return self.print(self.model.n, Place())
+
+    def is_letter(self, expr: Basic) -> bool:
+        if isinstance(expr, Total):
+            return self._is_named_total(expr)
+        if isinstance(expr, Largest | Smallest | Nth):
+            return self._is_observed(expr.body) or (isinstance(expr, Nth) and expr.body.is_Symbol)
+        return isinstance(expr, Named | Mean | Median | Ranked) or super().is_letter(expr)
+
+    def is_open_ended(self, expr: Basic) -> bool:
+        return not self.is_letter(expr) and (isinstance(expr, Largest | Smallest) or super().is_open_ended(expr))
+
+    def _in_notation(self, expr: Basic) -> Basic:
+        """Write out the means that get no bar, so that their 1/n joins the factors around them."""
+        if isinstance(expr, Named) or not expr.args or not expr.has(Mean):
+            return expr
+        if isinstance(expr, Mean):
+            return expr if self._has_bar(expr.body) else Total(self._in_notation(expr.body)) / self.model.n
+        changed = rebuilt(expr, self._in_notation)
+        if changed is expr or not changed.is_Mul or self.model.n not in changed.args:
+            return changed
+        # n (T/n - p) reads better as T - n p.
+        for factor in changed.args:
+            if factor.is_Add and any(1 / self.model.n in flattened(term, Mul) for term in factor.args):
+                return changed / (self.model.n * factor) * Add(*(self.model.n * term for term in factor.args))
+        return changed
+
+    def _has_bar(self, body: Expr) -> bool:
+        if self.notation.sums == "sum" or self._is_named_total(Total(body)) or mentions(body, self._after):
+            return False
+        factors = flattened(body.args[0] if isinstance(body, log) else body, Mul)
+        bases = [f.base if f.is_Pow and f.exp.is_Integer and f.exp > 0 else f for f in factors]
+        return len(bases) <= 2 and all(base in self.model.varying and not isinstance(base, Square) for base in bases)
+
+    def _is_named_total(self, node: Expr) -> bool:
+        return self.notation.total is not None and node.body == self._first
+
+    def _is_observed(self, expr: Basic) -> bool:
+        return expr in self.model.support and not isinstance(expr, Square)
+
+    def _position(self, at: Place) -> str:
+        if at.position is not None:
+            return at.position
+        return "" if self.model.n == 1 else self.letters.indices[max(at.depth - 1, 0)]
+
+    def _letter(self, symbol: Symbol, at: Place) -> Letter:
+        position = self._position(at)
+        if symbol in at.bare or symbol not in self.model.varying:
+            return self.letters.of(symbol)
+        if symbol == self.model.index:
+            return Letter(position) if position else self.letters.of(symbol)
+        if symbol in self._after:
+            before = str(int(position or 1) - 1) if position.isdigit() or not position else f"{position}-1"
+            symbol = self._after[symbol]
+            return self._letter(
+                symbol, replace(at, position=before, random=at.random and before != "0", bare=frozenset())
+            )
+        letter = self.letters.of(symbol)
+        return (self.letters.capital(letter) if at.random and symbol in self.model.support else letter).at(position)
+
+    def _Symbol(self, node: Symbol, at: Place) -> str:
+        return str(self._letter(node, at)) + "^2" * isinstance(node, Square)
+
+    def root_of(self, square: Square, at: Place) -> str:
+        return str(self._letter(square, at))
+
+    def _defined(self, text: str, node: Expr, at: Place) -> str:
+        self.met.setdefault(text, Sign(text, node=node, random=at.random))
+        return text
+
+    def _Named(self, node: Named, at: Place) -> str:
+        if is_applied(node):
+            return applied_latex(self, node, at)
+        squared = node.label.endswith("^2")
+        letter = self.letters.named(node.label.removesuffix("^2"))
+        if at.random and mentions(node.body, self.model.random) and not node.body.has(Moment):
+            letter = self.letters.capital(letter)
+        if (self.model.varies(node.body) and not node.body.has(Moment)) or self._varies_in_law(node.body):
+            self._defined(str(letter.at(self._position(Place()))) + "^2" * squared, node, at)
+            return str(letter.at(self._position(at))) + "^2" * squared
+        return self._defined(str(letter) + "^2" * squared, node, at)
+
+    def _varies_in_law(self, expr: Basic) -> bool:
+        return not loose_symbols(expr).isdisjoint(self.model.varying - self.model.support.keys())
+
+    def _Estimate(self, node: Estimate, at: Place) -> str:
+        squared = node.label.endswith("^2")
+        known = [symbol for symbol in self.model.params if symbol.name == node.label]
+        letter = self.letters.of(known[0]) if known else self.letters.named(node.label.removesuffix("^2"))
+        if node.mark == "hat" and self.notation.estimator == "star":
+            text = f"{letter}^{{*2}}" if squared else f"{letter}^*"
+        else:
+            text = str(letter.accented(node.mark)) + "^2" * squared
+        return self._defined(text, node, replace(at, random=True))
+
+    def _Maximiser(self, node: Expr, at: Place) -> str:
+        return self._Estimate(Estimate(node.args[0].name, node, "hat"), at)
+
+    def _inside(self, at: Place) -> Place:
+        return replace(at, depth=at.depth + 1, position=None, bare=frozenset())
+
+    def _over_sample(self, node: Aggregate, at: Place) -> str:
+        inside = self._inside(at)
+        if self.model.n == 1:
+            return self.operand(node.body, inside)
+        index, body = self._position(inside), self.operand(node.body, inside)
+        if isinstance(node, Largest | Smallest):
+            return f"\\{'max' if isinstance(node, Largest) else 'min'}{script('_', index)} {body}"
+        return f"\\{'prod' if isinstance(node, Prod) else 'sum'}_{{{index}=1}}^{{{self.size}}} {body}"
+
+    def _Total(self, node: Total, at: Place) -> str:
+        if not self._is_named_total(node):
+            return self._over_sample(node, at)
+        letter = Letter(str(self.notation.total))
+        return self._defined(str(self.letters.capital(letter) if at.random else letter), node, at)
+
+    def _Prod(self, node: Prod, at: Place) -> str:
+        return self._over_sample(node, at)
+
+    def _Mean(self, node: Mean, at: Place) -> str:
+        whole = replace(at, position="", inline=True, bare=frozenset())
+        if self.model.n == 1:
+            return self.base(node.body, whole)
+        if node.body.is_Symbol:
+            return self._defined(str(self._letter(node.body, whole).accented("bar")), node, at)
+        return self._defined(f"\\overline{{{self.print(node.body, whole)}}}", node, at)
+
+    def _Largest(self, node: Aggregate, at: Place) -> str:
+        if not self._is_observed(node.body) or self.model.n == 1:
+            return self._over_sample(node, at)
+        rank = self.size if isinstance(node, Largest) else "1"
+        return self._defined(self.print(node.body, replace(at, position=f"({rank})", bare=frozenset())), node, at)
+
+    _Smallest = _Largest
+
+    def _Ranked(self, node: Ranked, at: Place) -> str:
+        rank = f"({self.print(node.args[1], at.small)})"
+        if self._is_observed(node.body):
+            self.sign(self.print(node.body, Place(position="(k)")), "ranked")
+            return self.print(node.body, replace(at, position=rank, bare=frozenset()))
+        return self.call("", [node.body], self._inside(at)) + script("_", rank)
+
+    def _Median(self, node: Median, at: Place) -> str:
+        whole = replace(at, position="", bare=frozenset()) if node.body.is_Symbol else self._inside(at)
+        return self.call(self.sign(r"\operatorname{med}", "median"), [node.body], whole)
+
+    def _Nth(self, node: Nth, at: Place) -> str:
+        there = replace(
+            at, position=self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"), bare=frozenset()
+        )
+        if node.body == self.model.index or mentions(node.body, [self.model.index]):
+            return self.factor(node.body.xreplace({self.model.index: node.args[1]}), there)
+        return self.factor(node.body, there)
+
+    def _Indicator(self, node: Expr, at: Place) -> str:
+        return self.indicator(self.print(node.body, at), at)
+
+    def _Det(self, node: Expr, at: Place) -> str:
+        side = isqrt(len(node.args))
+        return self.array("vmatrix", [list(node.args[k : k + side]) for k in range(0, side**2, side)], at)
