@@ -61,6 +61,11 @@ class Rounded(Exact):
 
         return quickly
 
+    def _Pow(self, node: Expr, point: Point) -> Any:
+        if node.exp == 2:
+            return self.multiply([self.value(node.base, point)] * 2)
+        return super()._Pow(node, point)
+
     def value(self, expr: Basic, point: Point) -> Any:
         found = super().value(expr, point)
         irrational = isinstance(found, Expr) and found.is_number and not found.is_Number
