@@ -22,7 +22,7 @@ from symlik.posterior import Hierarchy, Posterior, make_levels, make_posterior
 from symlik.proof.applied import UNKNOWN, Role, applied
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets, declare
-from symlik.proof.extend import read_constants, with_known
+from symlik.proof.extend import read_constants, read_target, with_known
 from symlik.proof.nodes import (
     Aggregate,
     Density,
@@ -143,7 +143,7 @@ class Model:
 
     def cramer_rao(self, target: Any = None) -> Derivation:
         """The least variance of an unbiased estimator of a function of the parameters."""
-        goal = self._target(target)
+        goal = to_internal(self.declaration, target) if isinstance(target, Expr) else self._parameter(target)
         return derived(self.declaration, "cramer_rao", goal, cramer_rao, goal)
 
     def expectation(self, formula: Any) -> Derivation:
@@ -177,7 +177,7 @@ class Model:
         model = self.declaration
         if target is None and len(model.params) > 1:
             return derived(model, "limit_law", model.unused("V", "W"), large_samples.joint_limit_law)
-        goal = self._target(target)
+        goal = read_target(model, target)
         return derived(model, "limit_law", model.unused("V", "W"), large_samples.limit_law, goal)
 
     def sufficient(self) -> Derivation:
@@ -196,7 +196,7 @@ class Model:
 
     def wald_interval(self, target: Any = None) -> Derivation:
         """The column of its two ends, in terms of the normal quantile z."""
-        goal = self._target(target)
+        goal = read_target(self.declaration, target)
         return derived(
             self.declaration, "wald_interval", self.declaration.unused("C", "K"), hypotheses.wald_interval, goal
         )
@@ -245,9 +245,6 @@ class Model:
         model = cls.__new__(cls)
         model.declaration = declaration
         return model
-
-    def _target(self, given: Any) -> Expr:
-        return to_internal(self.declaration, given) if isinstance(given, Expr) else self._parameter(given)
 
     def _of_score(self, kind: str, node: type[Moment], derive: Callable[..., Proof], parameter: Any) -> Derivation:
         p = self._parameter(parameter)

@@ -18,10 +18,9 @@ from symlik.limits import bounded
 from symlik.proof.applied import UNKNOWN, Role, applied, unknown_estimate
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets
-from symlik.proof.extend import read_constants, with_known
-from symlik.proof.nodes import mentions
+from symlik.proof.extend import read_constants, read_target, with_known
 from symlik.proof.steps import Proof, Undecided
-from symlik.proof.translate import parameter_named, to_internal
+from symlik.proof.translate import parameter_named
 
 if TYPE_CHECKING:
     from symlik.model import Model
@@ -47,11 +46,11 @@ class Posterior:
 
     def mean(self, target: Any = None) -> Derivation:
         """Of a parameter, or of a function of the parameters."""
-        goal = self._target(target)
+        goal = read_target(self.model, target)
         return self._derived(Role.POSTERIOR_MEAN, (goal,), posterior.mean, goal)
 
     def variance(self, target: Any = None) -> Derivation:
-        goal = self._target(target)
+        goal = read_target(self.model, target)
         return self._derived(Role.POSTERIOR_VARIANCE, (goal,), posterior.variance, goal)
 
     def mode(self, parameter: Any = None) -> Derivation:
@@ -78,14 +77,6 @@ class Posterior:
         ((parameter, domain),) = model.params.items()
         kernel = Prior(state.kernel.formula, state.edges).everywhere
         return prior_and_posterior(model, state.prior.everywhere, kernel, parameter, domain, values)
-
-    def _target(self, target: Any) -> Expr:
-        if not isinstance(target, Expr):
-            return parameter_named(self.model, target)
-        goal = to_internal(self.model, target)
-        if not self.model.has_params(goal) or mentions(goal, self.model.varying):
-            raise ModelError(f"{target} is not a function of the parameters")
-        return goal
 
     def _derived(self, role: Role, of: tuple[Expr, ...], derive: Callable[..., Proof], *arguments: Any) -> Derivation:
         kind = "posterior_density" if role is Role.POSTERIOR else role.value

@@ -10,10 +10,11 @@ from sympy import Symbol
 
 from symlik.derivation import Derivation, derived
 from symlik.errors import ModelError
-from symlik.estimator import Estimator, _target
+from symlik.estimator import Estimator
 from symlik.inference import pseudo
 from symlik.inference.properties import Subject
 from symlik.proof.applied import unknown_estimate
+from symlik.proof.extend import read_target
 from symlik.proof.steps import Proof
 from symlik.proof.translate import parameter_named
 
@@ -38,7 +39,7 @@ class PseudoLikelihood:
         if of is None and symbol not in model.params:
             raise ModelError(f"the true model has no parameter {symbol}, so say what is estimated, with `of`")
         proof = self.estimate(parameter).proof
-        return Estimator(model, Subject(proof.quantity, symbol if of is None else _target(model, of), proof))
+        return Estimator(model, Subject(proof.quantity, symbol if of is None else read_target(model, of), proof))
 
     def bias(self, parameter: Any = None, of: Any = None) -> Derivation:
         """Exact, at every sample size."""

@@ -12,8 +12,8 @@ from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.declare import Sets
 from symlik.proof.domain import Domain, domain_of
-from symlik.proof.nodes import Square
-from symlik.proof.translate import name_table, plain
+from symlik.proof.nodes import Square, mentions
+from symlik.proof.translate import name_table, parameter_named, plain, to_internal
 
 Constant = tuple[Symbol, Domain, Expr]
 """A symbol, its set, and the way that the user wrote it."""
@@ -64,6 +64,14 @@ def read_constants(model: Declaration, sets: Sets | None, role: str = "known") -
         if isinstance(symbol, Square) and domain.low.is_extended_negative:
             raise ModelError(f"{written} is a square, but its set holds negative numbers")
     return constants
+
+
+def read_target(model: Declaration, given: Any) -> Expr:
+    """A function of the parameters, or one of them by name. None stands for the only one."""
+    target = to_internal(model, given) if isinstance(given, Expr) else parameter_named(model, given)
+    if not model.has_params(target) or mentions(target, {*model.varying, model.n}):
+        raise ModelError(f"the target must be a function of the parameters, and {given} is not")
+    return target
 
 
 def with_fixed(model: Declaration, values: Mapping[Symbol, Expr]) -> Declaration:

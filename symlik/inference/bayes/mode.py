@@ -81,7 +81,7 @@ def _crossing(core: Expr, parameter: Symbol, span: Domain, facts: Facts) -> tupl
     needed = []
     for end, side in ((span.low, 1), (span.high, -1)):
         height = tidy(side * ((a if a != 0 else -side * b) if end.is_infinite else core.xreplace({parameter: end})))
-        if facts.nonnegative(-height):
+        if facts.assuming(*needed).nonnegative(-height):
             raise Undecided("bayes.no_mode", parameter=parameter)
         needed += [] if facts.positive(height) else [condition(height, ">", facts)]
     root = finished(-c / b, facts) if a == 0 else facts.oriented(tidy((-b - sqrt(tidy(b**2 - 4 * a * c))) / (2 * a)))

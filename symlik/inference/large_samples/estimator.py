@@ -11,7 +11,6 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal, readable
-from symlik.errors import ModelError
 from symlik.inference.information import information
 from symlik.inference.large_samples.growth import Growth, growth, irregular
 from symlik.inference.matrices import bilinear, determinant, inverse, rows_of
@@ -23,7 +22,7 @@ from symlik.moments.observation.pieces import switches
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import AllOf, Claim, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Partial, mentions, mle_of, symbols_in
+from symlik.proof.nodes import Partial, mle_of, symbols_in
 from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, closed, phrase, say
 
 
@@ -103,8 +102,6 @@ def _uses(model: Declaration) -> tuple[Proof, ...]:
 @once
 def limit_law(model: Declaration, target: Expr) -> Proof:
     """The value is the variance of the normal law that approximates the estimator's, at the sample's size."""
-    if not model.has_params(target) or mentions(target, model.varying) or model.n in symbols_in(target):
-        raise ModelError("a limiting law is that of the MLE of a parameter, or of a function of the parameters")
     name = model.unused("V", "W", "U").name
     if (found := setting(model)).obstacle:
         return found.refusal(model, "limit_law", Symbol(name))

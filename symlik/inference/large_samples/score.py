@@ -18,7 +18,7 @@ from symlik.moments.observation.randomness import log_density_node, mean_node
 from symlik.moments.observation.scope import condition
 from symlik.proof.claims import Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Expect, Info, Partial, Total, Var
+from symlik.proof.nodes import Aggregate, Expect, Info, Partial, Total, Var, outermost
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
 
 
@@ -114,7 +114,8 @@ def observed_information(model: Declaration, first: Symbol, second: Symbol) -> P
     rate, facts = score(model, first), facts_of(model)
     by_terms = slope(model, -slope(model, log_likelihood(model).value, first), second)
     chain = Chain(quantity).then("large_samples.differentiate_score", by_terms, parameter=second)
-    chain.then("integral.simplify", shortest(by_terms, facts.oriented(tidy(by_terms))))
+    if not any(map(model.has_params, outermost(by_terms, Aggregate))):
+        chain.then("integral.simplify", shortest(by_terms, facts.oriented(tidy(by_terms))))
     key = "large_samples.observed" if first == second else "large_samples.observed_cross"
     conditions = (*rate.conditions, *(c for p in (first, second) for c in regularity(model, p).conditions))
     steps = (say("large_samples.observed_opening"), *chain.steps)
