@@ -20,6 +20,7 @@ STEP = 1 / 16
 _LEAST_LOG = -230.0
 # A series is summed term by term about its peak, and its tails are integrated, as far as log-gamma keeps its digits.
 _WINDOW = 192
+_END_RUN = 24
 _LONGEST_SERIES = 1e10
 DEEP = 4
 _ROUNDING = 1e-13
@@ -80,7 +81,7 @@ def lay_grid(
     bumps: Sequence[Function] = (),
     step: float = STEP,
 ) -> Grid:
-    """Increasing nodes that suit an integrand, given the logarithm of its size.
+    """Nodes that suit an integrand, given the logarithm of its size. On an interval of reals they increase.
 
     The interval is split at the integrand's peak, at the peak of each of `bumps` (the logarithms of its terms) and
     where any of `kinks` changes sign.
@@ -141,26 +142,34 @@ def _series(log_size: Function, stretch: Stretch, step: float) -> Grid:
         return listed_grid(lambda k: np.where(k <= high, log_size(np.minimum(k, high)), -np.inf), nodes)
     centre, width = peak(lambda x: log_size(np.round(x)), Stretch(low - 0.49, high + 0.49, stretch.batch))
     first = np.maximum(low, np.minimum(np.round(centre) - _WINDOW // 2, high - _WINDOW + 1))
-    nodes = stretch.spread(first + stretch.upright(np.arange(_WINDOW)))
-    coarse = 1.0 * (nodes <= high)
-    parts, width = [[nodes, coarse.copy(), coarse]], np.fmax(width, _WINDOW / 8)
-    # Idle nodes keep the window's last terms from counting as the rim of a tail.
-    parts.append([nodes[:DEEP], 0 * coarse[:DEEP], 0 * coarse[:DEEP]])
+    window = stretch.spread(first + stretch.upright(np.arange(_WINDOW)))
+    runs, tails = [(window, 1.0 * (window <= high))], []
+    corrections = [np.zeros(window.shape)]
     for way, end in ((-1, low), (1, high)):
-        last = 0 if way < 0 else -1
-        goes_on = way * (end - nodes[last]) > 0
+        edge = 0 if way < 0 else -1
+        if np.isfinite(end).any():
+            # The terms at a finite end may change fast, so they are summed too.
+            run = stretch.spread(end - way * stretch.upright(np.arange(_END_RUN)))
+            runs.append((run, 1.0 * (way * (run - window[edge]) > 0)))
+            corrections.append(np.zeros(run.shape))
+        stop = end - way * _END_RUN
+        goes_on = way * (stop - window[edge]) > 0
         if goes_on.any():
             # Euler and Maclaurin's first correction to the midpoint rule; the coarse rule goes without it.
-            parts[0][1][last] += goes_on / 24
-            parts[0][1][last - way] -= goes_on / 24
-            ends = (nodes[last] + way / 2, np.where(goes_on | np.isinf(end), end, nodes[last]) + way / 2)[::way]
-            parts.append(_piece(stretch, ends[0], ends[1], width, step, (False, False)))
-    nodes, weights, coarse = (np.concatenate(columns) for columns in zip(*parts, strict=True))
-    in_tail = stretch.upright(np.arange(len(nodes)) >= _WINDOW + DEEP)
+            joins = [(corrections[0], edge, edge - way)] + [(corrections[-1], -1, -2)] * bool(np.isfinite(end).any())
+            for correction, outer, inner in joins:
+                correction[outer] += goes_on / 24
+                correction[inner] -= goes_on / 24
+            ends = (window[edge] + way / 2, np.where(goes_on, stop, window[edge]) + way / 2)[::way]
+            tails.append(_piece(stretch, ends[0], ends[1], np.fmax(width, _WINDOW / 8), step, (False, False)))
+    parts = [[run, counted + extra, counted] for (run, counted), extra in zip(runs, corrections, strict=True)]
+    # Idle nodes keep the last terms of a run from counting as the rim of a tail.
+    parts.append([window[:DEEP], 0 * window[:DEEP], 0 * window[:DEEP]])
+    summed = sum(len(part[0]) for part in parts)
+    nodes, weights, coarse = (np.concatenate(columns) for columns in zip(*parts, *tails, strict=True))
     weights = np.where(np.abs(nodes) < _LONGEST_SERIES, weights, 0.0)
-    return _trimmed(
-        log_size, np.clip(nodes, -_LONGEST_SERIES, _LONGEST_SERIES), weights, coarse, in_tail & (weights == 0)
-    )
+    cut = stretch.upright(np.arange(len(nodes)) >= summed) & (weights == 0)
+    return _trimmed(log_size, np.clip(nodes, -_LONGEST_SERIES, _LONGEST_SERIES), weights, coarse, cut)
 
 
 def _trimmed(log_size: Function, nodes: Any, weights: Any, coarse: Any, cut: Any) -> Grid:

@@ -35,7 +35,7 @@ def check_density(model: Declaration) -> None:
         try:
             values = _trial_values(model)
             doubtful = _doubtful(model, values)
-            findings = {row: _examine(model, _row(values, row)) for row in np.flatnonzero(doubtful)}
+            findings = {row: _examine(model, _row(values, row)) for row in np.flatnonzero(doubtful).tolist()}
         except (NotEvaluable, OverflowError):
             return
     for row, finding in findings.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,9 @@ from symlik.numeric.point import Point
 from symlik.numeric.precise import Precise
 from symlik.numeric.quadrature import Integrated
 from symlik.proof.declaration import Declaration
-from symlik.proof.domain import Domain
+from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import Maximiser
-from symlik.verify.floats import MEASURED, Floats, derivative_order, holds_node
+from symlik.verify.floats import MEASURED, Floats, as_nodes, derivative_order, holds_node
 from symlik.verify.moments import SHARP, firmly_diverges
 
 
@@ -47,9 +48,23 @@ class Digits(Precise):
             return self._compare(self.value(expr.lhs, point), expr.rel_op, self.value(expr.rhs, point))
         return super().value(expr, point)
 
+    def number(self, constant: Expr) -> Any:
+        if constant.is_Integer:
+            return _whole(self.mp, constant.p)
+        return super().number(constant)
+
+    def densities(self, point: Point, logarithm: bool = False) -> Any:
+        """mpmath's exponents do not overflow, so one logarithm serves a whole sample."""
+        values = super().densities(point)
+        if logarithm and all(not value.imag and value > 0 for value in values):
+            return [self.mp.log(self.product(values))]
+        return [self.mp.log(value) for value in values] if logarithm else values
+
     def contains(self, domain: Domain, number: Any, point: Point) -> Any:
         if domain.discrete:
             return super().contains(domain, number, point)
+        if domain == REALS:
+            return not number.imag
         low, high = self.value(domain.low, point), self.value(domain.high, point)
         above = number > low if domain.low_open else self._compare(number, ">=", low)
         return above and (number < high if domain.high_open else self._compare(number, "<=", high))
@@ -72,6 +87,11 @@ class Digits(Precise):
 
     def _Partial(self, node: Expr, point: Point) -> Any:
         return self._difference(node.body, node.args[1:], point)
+
+    def _Derivative(self, node: Expr, point: Point) -> Any:
+        return self.value(as_nodes(node), point)
+
+    _Subs = _Derivative
 
     def _difference(self, body: Expr, symbols: Sequence[Symbol], point: Point) -> Any:
         if not symbols:
@@ -125,6 +145,11 @@ class Digits(Precise):
         except TooLarge:
             raise Imprecise(node) from None
         return found._replace(error=found.error + floats.inner_error * found.size)
+
+
+@lru_cache(maxsize=256)
+def _whole(context: Any, number: int) -> Any:
+    return context.convert(number)
 
 
 def in_floats(point: Point) -> Point:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Expr, Integral, Sum, Symbol, factorial, gamma
+from sympy import Basic, Derivative, Expr, Integral, Subs, Sum, Symbol, factorial, gamma
 
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
@@ -17,7 +18,7 @@ from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, Integrated, lay_grid
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Info, Maximiser, Moment, Partial, symbols_in
+from symlik.proof.nodes import At, Info, Maximiser, Moment, Partial, symbols_in
 from symlik.verify.moments import moment
 from symlik.verify.search import maximiser
 
@@ -38,6 +39,13 @@ def holds_node(expr: Basic, kinds: tuple[type, ...]) -> bool:
 def derivative_order(expr: Basic) -> int:
     own = len(expr.args) - 1 if isinstance(expr, Partial) else int(isinstance(expr, Info))
     return own + max(map(derivative_order, expr.args), default=0)
+
+
+def as_nodes(node: Derivative | Subs) -> Expr:
+    """SymPy leaves these where a special function's derivative has no name."""
+    if isinstance(node, Derivative):
+        return Partial(node.expr, *node.variables)
+    return At(node.expr, *chain(*zip(node.variables, node.point, strict=True)))
 
 
 def shape_of(point: Point, symbols: Any = None) -> tuple[int, ...]:
@@ -168,9 +176,10 @@ class Floats(Arrays):
         if len(limits[-1]) != 3:
             raise NotEvaluable("an integral with no limits")
         variable, low, high = limits[-1]
-        low, high, way = self.value(low, point), self.value(high, point), 1.0
+        low, high = self.value(low, point), self.value(high, point)
+        way = np.where((low > high) & (not series), -1.0, 1.0)
         if not series:
-            low, high, way = np.minimum(low, high), np.maximum(low, high), np.where(low > high, -1.0, 1.0)
+            low, high = np.minimum(low, high), np.maximum(low, high)
         used = symbols_in(integrand) - {variable} | {*self.model.params, *self.model.known, *self.model.varying}
         batch = np.broadcast_shapes(shape_of(point, used), np.shape(low), np.shape(high), (1,))
         if np.prod(batch) * 200 > MOST_NODES:
@@ -204,6 +213,11 @@ class Floats(Arrays):
         finally:
             self._order = outer
 
+    def _Derivative(self, node: Expr, point: Point) -> Any:
+        return self.value(as_nodes(node), point)
+
+    _Subs = _Derivative
+
     def _difference(self, body: Expr, symbols: Sequence[Symbol], point: Point) -> Any:
         if not symbols:
             return self.value(body, point)
@@ -217,7 +231,8 @@ class Floats(Arrays):
 
     def room(self, symbol: Symbol, point: Point) -> Any:
         """The scale on which a symbol may be moved: 1, or the distance to an end of its set if that is less."""
-        room, domain = 1.0, self.model.domains.get(symbol, Domain())
+        room: Any = 1.0
+        domain = self.model.domains.get(symbol, Domain())
         for end in (domain.low, domain.high):
             if not end.is_infinite:
                 distance = np.abs(point.values[symbol] - self.value(end, point))

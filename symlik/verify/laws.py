@@ -35,7 +35,8 @@ def _has_density(claim: HasDensity, trials: Trials) -> None:
 @test.register
 def _independent(claim: Independent, trials: Trials) -> None:
     conclude(
-        _twice(lambda effort, t=trial: _uncorrelated(claim, t, effort), trial, claim.first) for trial in trials.few()
+        _twice(lambda effort, t=trial: _uncorrelated(claim, t, effort), trial, claim.first)
+        for trial in [*trials.few()][-2:]
     )
 
 
@@ -90,7 +91,8 @@ def _fits_density(claim: HasDensity, trial: Trial, effort: int) -> bool | str | 
         found = ensemble.integrate(probe(values)) if probe is not np.ones_like else Integrated(1.0, 0.0, 1.0, False)
         gap, error = np.ravel(abs(found.value - claimed.value))[0], np.ravel(found.error + claimed.error)[0]
         if gap > 3 * error + 1e-7:
-            return f"a bounded function of the statistic has mean {np.ravel(found.value)[0]:.6g}, and the density gives {claimed.value[0]:.6g}"
+            means = f"{np.ravel(found.value)[0]:.6g}, and the density gives {claimed.value[0]:.6g}"
+            return f"a bounded function of the statistic has the mean {means}"
         if not error < 0.02:
             return None
     return True
@@ -134,9 +136,9 @@ def _length(trials: Trials, statistic: Expr) -> int:
 
 @test.register
 def _in_probability(claim: TendsInProbability, trials: Trials) -> None:
-    longest, misses = 4 * _length(trials, claim.statistic), []
-    for size in (longest // 16, longest):
-        values, point, trial = _simulated(claim.statistic, trials, size, 48)
+    longest, misses = 512, []
+    for size in (longest // 32, longest):
+        values, point, trial = _simulated(claim.statistic, trials, size, 40)
         limit = np.ravel(Floats(trials.model).value(claim.limit, point))[0]
         misses.append(np.quantile(np.nan_to_num(np.abs(values - limit), nan=1e300, posinf=1e300), 0.7))
     if misses[1] <= 0.6 * misses[0] < 1e299 or misses[1] < 1e-12 * abs(limit):

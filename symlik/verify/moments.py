@@ -46,7 +46,9 @@ def moment(floats: Floats, node: Expr, point: Point) -> Integrated:
     key = (moment, trial.experiment, trial.factors, trial.position, *trial.own.values())
     if key not in model.memo:
         found = Integrated(*(np.ravel(part)[0] for part in trial.measure()))
-        model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size)
+        # A probability is wanted to within a share of 1, however small it is.
+        size = max(found.size, 0.5) if isinstance(node, Prob) else found.size
+        model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size, size=size)
     return model.memo[key]
 
 

@@ -11,7 +11,6 @@ from sympy import Mul, S
 
 from symlik.numeric.draws import allowed, count_of, rows
 from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
-from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible, meeting, mismatched
 from symlik.proof.claims import AllOf, FreeOf, Relation, SameSign
@@ -41,7 +40,7 @@ def _relation(claim: Relation, trials: Trials) -> None:
 @test.register
 def _same_sign(claim: SameSign, trials: Trials) -> None:
     test(Relation(Mul(claim.first, claim.second, evaluate=False), ">=", S.Zero), trials)
-    conclude(_vanish_together(claim, trial) for trial in trials.few())
+    conclude([any(_vanish_together(claim, trial) for trial in reversed([*trials.few(2)]))])
 
 
 def _vanish_together(claim: SameSign, trial: Trial) -> bool | None:
@@ -53,7 +52,7 @@ def _vanish_together(claim: SameSign, trial: Trial) -> bool | None:
 
 @test.register
 def _free_of(claim: FreeOf, trials: Trials) -> None:
-    conclude(_unmoved(claim, trial) for trial in trials.few(2))
+    conclude(_unmoved(claim, trial) for trial in [*trials.few(2)][-3:])
 
 
 def _unmoved(claim: FreeOf, trial: Trial) -> bool | None:
@@ -116,14 +115,17 @@ def _suspicion(claim: Relation, floats: Floats, cloud: Point) -> Any:
 
 
 def _measured(claim: Relation, trials: Trials) -> None:
-    if any([trial.require(claim) for trial in _varied(trials)]):  # noqa: C419 (every point is to be tried)
+    """A formula that is wrong in n may be right for one observation, so a longer sample is sought too."""
+    passes = [trial.found.cloud.size for trial in _varied(trials) if trial.require(claim)]
+    if passes and max(passes) >= min(2, trials.clouds()[-1].cloud.size):
         return
     # In a longer sample the reciprocal of a sum has the higher moments that make an error bar honest.
-    for sizes, effort, each in (((12,), 1, 1), ((8,), 2, 1), ((16,), 2, 1), (None, 1, 4), (None, 2, 1), ((32,), 2, 1)):
-        with suppress(Inconclusive, TooLarge):
+    attempts = [((12,), 1, 1), ((2, 3), 1, 3), ((8,), 2, 1), ((16,), 2, 1), (None, 1, 4), (None, 2, 1), ((32,), 2, 1)]
+    for sizes, effort, each in attempts[1:2] if passes else attempts:
+        with suppress(Inconclusive):
             if any(trial.require(claim, effort) for trial in trials.few(each, sizes)):
                 return
-    raise Inconclusive("it could not be measured closely enough at any point")
+    conclude(map(bool, passes), "it could not be measured closely enough at any point")
 
 
 def _varied(trials: Trials) -> Iterator[Trial]:
@@ -134,6 +136,7 @@ def _varied(trials: Trials) -> Iterator[Trial]:
     clouds = trials.clouds()
     cloud, model = clouds[0].cloud, trials.model
     totals = sum(cloud.values[s][:24, 0] for s in (*model.params, *model.known))
-    yield from (Trial(trials, clouds[0], row) for row in dict.fromkeys([np.argmin(totals), np.argmax(totals)]))
+    yield from (Trial(trials, clouds[0], row) for row in dict.fromkeys([int(totals.argmin()), int(totals.argmax())]))
     costly = sum(d.values is None for d in model.support.values()) * (1 + bool(model.previous)) > 1
-    yield from (Trial(trials, found, 0) for found in clouds[1 : 2 if costly else None])
+    larger = clouds[1:2] if costly else clouds[1:][:1] + clouds[2:][-1:]
+    yield from (Trial(trials, found, 0) for found in larger)

@@ -69,9 +69,8 @@ class Report:
         return self.passed(self.proof)
 
     def __str__(self) -> str:
-        failed, unchecked = self.failed, self.unchecked
-        counts = f"{len(self.checks) - len(failed) - len(unchecked)} passed, {len(failed)} failed, {len(unchecked)} unchecked"
+        counts = ", ".join(f"{sum(check.status is status for check in self.checks)} {status}" for status in Status)
         headline = f"{'Verified' if self else 'Not verified'}: {counts}."
-        return "\n".join([headline, *(f"  {check}" for check in (*failed, *unchecked))])
+        return "\n".join([headline, *(f"  {check}" for check in (*self.failed, *self.unchecked))])
 
     __repr__ = __str__

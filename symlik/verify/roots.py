@@ -79,7 +79,7 @@ def _equivalent(claim: Equivalent, trials: Trials) -> None:
         if not equations:
             return conclude(_same_truth(claim, scan) for scan in scans)
         both_ways = ((claim.first, claim.second), (claim.second, claim.first))
-        if any([_shares_roots(one, other, scan) for scan in scans for one, other in both_ways]):
+        if any([_shares_roots(one, other, scan) for scan in scans for one, other in both_ways]):  # noqa: C419
             return None
     raise Inconclusive("neither equation has a root at the points that were tried")
 

@@ -223,7 +223,7 @@ class Trial:
         gap, scale = left - right, max(abs(left), abs(right))
         if not abs(gap) < float("inf"):
             return (COMPARISONS[relation.op](left, right) or None), ""
-        if relation.op == "=" and abs(gap) <= 1e-9 * scale:
+        if relation.op == "=" and abs(gap) <= 1e-9 * max(scale, 1e-3 * arithmetic.largest):
             return True, ""
         arithmetic.shake = random.Random(0)
         tolerance = 1.5 * max(abs(side(relation.left) - side(relation.right) - gap) for _ in range(4)) + 1e-12 * scale

@@ -93,6 +93,17 @@ def test_quadrature_finds_the_mass_wherever_it_is(shape, rate):
     assert rule.integrate(nodes[x] ** 2).value == pytest.approx(shape * (shape + 1) / rate**2, rel=1e-8)
 
 
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(st.floats(1e-4, 0.9))
+def test_a_series_is_summed_within_its_error_however_slow(chance):
+    geometric = Model(a * (1 - a) ** x, support={x: S.Naturals0}, params={a: UNIT}).declaration
+    with np.errstate(all="ignore"):
+        nodes, rule = Law(geometric, {a: np.float64(chance)}).atoms()
+        mean = rule.integrate(nodes[x])
+    assert not mean.diverges
+    assert abs(mean.value - (1 - chance) / chance) < mean.error + 1e-11 * mean.value < 1e-4 * mean.value
+
+
 def test_samples_follow_the_law_and_the_seed():
     point = Point({a: 0.7, b: 3.0}, {}, 5)
     sample = simulate(GAMMA, point, 2000, seed=1).sample[x]
