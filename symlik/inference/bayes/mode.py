@@ -78,7 +78,7 @@ def _crossing(core: Expr, parameter: Symbol, span: Domain, facts: Facts) -> tupl
     c, b, a = (powers.get((k,), S.Zero) for k in range(3))
     if a != 0 and not facts.sign(a).strict:
         raise Undecided("bayes.no_mode", parameter=parameter)
-    needed = []
+    needed: list[Relation] = []
     for end, side in ((span.low, 1), (span.high, -1)):
         height = tidy(side * ((a if a != 0 else -side * b) if end.is_infinite else core.xreplace({parameter: end})))
         if facts.assuming(*needed).nonnegative(-height):
