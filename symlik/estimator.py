@@ -78,7 +78,7 @@ class Estimator:
         if self.bias().proof.value == 0:
             return self
         proof = self._derived("correction", _named(self.target, self.statistic), properties.correction).proof
-        return Estimator(self.model, Subject(proof.quantity, self.target, proof))
+        return Estimator(self.model, Subject(proof.quantity, self.target, proof, self.subject))
 
     def compare(self, other: Estimator) -> Derivation:
         """This estimator's mean squared error minus the other's, and which is the better."""

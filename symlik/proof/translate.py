@@ -17,6 +17,7 @@ from sympy import (
     IndexedBase,
     Integer,
     Piecewise,
+    Pow,
     Product,
     Rational,
     Rel,
@@ -111,7 +112,7 @@ def to_internal(model: Declaration, formula: Any) -> Any:
             if expr.name not in table:
                 raise ModelError(f"the symbol {expr} is not declared in the model")
             return table[expr.name]
-        return rebuilt(expr, lambda part: read(part, letter))
+        return _as_mean(model, rebuilt(expr, lambda part: read(part, letter)))
 
     def read_indexed(expr: Indexed, letter: str | None) -> Expr:
         name = expr.base.name
@@ -127,6 +128,14 @@ def to_internal(model: Declaration, formula: Any) -> Any:
         return table[name] if model.n == 1 else Nth(table[name], position)
 
     return read(formula, None)
+
+
+def _as_mean(model: Declaration, expr: Basic) -> Any:
+    """SymPy has no mean, so one comes in as a sum over n."""
+    if not (expr.is_Mul and model.n.is_Symbol and Pow(model.n, -1) in expr.args):
+        return expr
+    sums = [factor for factor in expr.args if isinstance(factor, Total)]
+    return expr * model.n / sums[0] * Mean(sums[0].body) if len(sums) == 1 and sums[0].body.is_Symbol else expr
 
 
 def to_public(model: Declaration, formula: Any) -> Any:

@@ -155,3 +155,15 @@ def test_least_squares_of_a_line_and_of_a_curved_mean():
     line = model(exp(-Abs(x - a - b * z)) / 2, REAL, {a: REAL, b: REAL}, covariates={z: REAL})
     assert line.least_squares().at({x: [1, 3, 8], z: [0, 1, 2]}) == Matrix([R(1, 2), R(7, 2)])
     assert model(a * exp(-a * x), POS, {a: POS}).least_squares(a).at({x: [1, 3]}) == R(1, 2)
+
+
+def test_a_two_sided_law_is_solved_through_the_ratio_of_its_means():
+    two_sided = model(Piecewise((exp(-x / a), x > 0), (exp(x / b), True)) / (a + b), REAL, {a: POS, b: POS})
+    assert two_sided.mle().at({x: [8, -2]}) == Matrix([6, 3])
+
+
+def test_logarithms_of_float_data_are_compared_quickly_and_rightly():
+    spread = model(bell(a, s, log(x)) / x, POS, {a: REAL, s: POS}).mle(s)
+    assert float(spread.at({x: [1.5, 6.0] * 50})) == pytest.approx(float(log(2)) ** 2)
+    with pytest.raises(DataError, match="needs"):
+        spread.at({x: [3.1] * 7})

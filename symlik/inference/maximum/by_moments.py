@@ -76,7 +76,9 @@ def _statistics(model: Declaration) -> list[Expr] | None:
         if varying != 1 and model.has_params(constant):
             weights[varying] = weights.get(varying, S.Zero) + constant
     by_term = _merged(model, [(t, part) for t, weight in weights.items() for part in terms_of(weight)])
-    return by_term if len(by_term) == len(model.params) else _merged(model, list(weights.items()))
+    by_weight = _merged(model, list(weights.items()))
+    # As many as before, or splitting the weights has made statistics that depend on one another.
+    return by_term if len(by_term) == len(by_weight) else by_weight
 
 
 def _merged(model: Declaration, weighted: list[tuple[Expr, Expr]]) -> list[Expr]:

@@ -15,7 +15,7 @@ from symlik.proof.claims import ManyMaxima, NoMaximum, Relation
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 
-_ABOUT_THE_ROOT = ("maximum.stationary", "maximum.rises_then_falls", "maximum.changes_at")
+_ABOUT_THE_ROOT = ("maximum.stationary", "maximum.rises_then_falls", "maximum.rises_to_root", "maximum.changes_at")
 
 
 def flat_stretch(route: Route) -> Proof:

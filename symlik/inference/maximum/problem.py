@@ -93,7 +93,7 @@ class Problem:
 
     @cached_property
     def _declared_facts(self) -> Facts:
-        return _data_facts(self.model).assuming(*self.assumed)
+        return data_facts(self.model).assuming(*self.assumed)
 
     @cached_property
     def facts(self) -> Facts:
@@ -188,7 +188,7 @@ def _usable(model: Declaration, parameter: Symbol) -> Domain:
 
 
 @once
-def _data_facts(model: Declaration) -> Facts:
+def data_facts(model: Declaration) -> Facts:
     """The data are given and the parameters vary, so no observation's range may rest on a parameter."""
     declared = facts_of(model)
     if not model.edge_params:

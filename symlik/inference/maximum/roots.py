@@ -8,7 +8,7 @@ from sympy import Expr, Max, Min, S, sqrt
 
 from symlik.algebra.logs import split_powers
 from symlik.algebra.monotone import Polynomial, inverse
-from symlik.algebra.rational import split_factors, tidy
+from symlik.algebra.rational import length, split_factors, tidy
 from symlik.algebra.signs import Sign
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.line import Line, Stuck
@@ -16,6 +16,8 @@ from symlik.inference.maximum.problem import Finding, Peak
 from symlik.proof.claims import Equivalent, Maximum, Relation, SameSign
 from symlik.proof.nodes import mentions
 from symlik.proof.steps import row, say
+
+_LONGEST_REPEATED = 10
 
 
 def by_roots(line: Line, core: Expr, polynomial: Polynomial) -> Finding:
@@ -93,9 +95,11 @@ def _placed(line: Line, core: Expr, polynomial: Polynomial, root: Expr, inward: 
         change = SameSign(line.rate, polynomial.direction * (root - polynomial.variable))
         line.steps.append(say("maximum.changes_at", change, variable=polynomial.variable, root=root))
         return line.peak("maximum.clipped", value, span=(line.parameter, line.span))
-    if polynomial.degree == 1 and core not in (value - line.parameter, line.parameter - value):
+    solved = polynomial.degree == 1 and core not in (value - line.parameter, line.parameter - value)
+    if solved:
         _solve(line, core, value)
-    line.steps.append(say("maximum.rises_then_falls", SameSign(line.rate, value - line.parameter), root=value))
+    key = "maximum.rises_to_root" if solved or length(value) > _LONGEST_REPEATED else "maximum.rises_then_falls"
+    line.steps.append(say(key, SameSign(line.rate, value - line.parameter), root=value))
     for upper in touched:
         case = Relation(value, "=", line.end(upper))
         best = Maximum(line.problem.head, ((line.parameter, line.end(upper)),))

@@ -8,7 +8,10 @@ from typing import Any
 
 from sympy import Expr
 
+from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal
+from symlik.inference.maximum.problem import data_facts
 from symlik.moments.observation.scope import merged
 from symlik.moments.statistic import moment_proof
 from symlik.moments.statistic.forms import is_random
@@ -27,6 +30,8 @@ class Subject:
     target: Expr
     origin: Proof | None = None
     """The proof that gave the formula, unless the user proposed it."""
+    uncorrected: Subject | None = None
+    """The estimator that this one is a linear function of, if it was made by removing a bias."""
 
 
 _NODES = {"expectation": Expect, "variance": Var}
@@ -56,6 +61,8 @@ def estimator_moment(model: Declaration, kind: str, subject: Subject) -> Proof:
         return moment(model, kind, subject.statistic)
     if subject.origin.kind == "correction" and kind == "expectation":
         return _already_unbiased(model, subject, subject.origin)
+    if subject.uncorrected and (scaled := _by_scaling(model, subject, subject.uncorrected)):
+        return scaled
     proof = moment_proof(model, _NODES[kind], subject.statistic)
     on_data = tuple(c for c in subject.origin.conditions if is_random(model, c.left - c.right))
     fixed = [c for c in subject.origin.conditions if c not in on_data]
@@ -76,6 +83,20 @@ def _already_unbiased(model: Declaration, subject: Subject, correction: Proof) -
     work.add(*Chain(quantity).then("statistic.by_lemma", subject.target, lemma=correction).steps)
     statement = phrase("statistic.expectation", statistic=subject.statistic)
     return as_proof(model, "expectation", quantity, work.result(subject.target), statement)
+
+
+def _by_scaling(model: Declaration, subject: Subject, base: Subject) -> Proof | None:
+    scale = tidy(normal(model, subject.statistic) / normal(model, base.statistic))
+    if is_random(model, scale):
+        return None
+    work, quantity, earlier = Work(model), Var(subject.statistic), estimator_moment(model, "variance", base)
+    work.cite(subject.origin or earlier)
+    if (spread := work.cite(earlier)) is None:
+        return None
+    chain = Chain(quantity).then("estimator.scaled_variance", scale**2 * Var(base.statistic))
+    work.add(*chain.then("statistic.by_lemma", work.facts.oriented(tidy(scale**2 * spread)), lemma=earlier).steps)
+    statement = phrase("statistic.variance", statistic=subject.statistic)
+    return as_proof(model, "variance", quantity, work.result(chain.last), statement)
 
 
 def _citing_the_mean(proof: Proof, mean: Callable[[], Proof]) -> Proof:
@@ -100,4 +121,4 @@ def _almost_sure(model: Declaration, condition: Relation) -> bool:
     if any(domain.discrete for domain in model.support.values()):
         return False
     weak = {">": ">=", "<": "<="}.get(condition.op)
-    return condition.op == "!=" or (weak is not None and facts_of(model).proves(replace(condition, op=weak)))  # type: ignore[arg-type]
+    return condition.op == "!=" or (weak is not None and data_facts(model).proves(replace(condition, op=weak)))  # type: ignore[arg-type]
