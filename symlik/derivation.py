@@ -100,6 +100,8 @@ class Derivation:
 
         return inline.notebook(self.shown)
 
+    _repr_markdown_ = _repr_latex_
+
     def __str__(self) -> str:
         from symlik.render import text
 

@@ -55,7 +55,7 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
     for symbol in (*model.support, *model.covariates):
         if found := look_up(named, symbol):
             entries = found[0] if _is_sequence(found[0]) else [found[0]]
-            columns[symbol] = [_number(entry, symbol) ** found[1] for entry in entries]
+            columns[symbol] = [_raised(entry, found[1], symbol) for entry in entries]
     for x, before in model.previous.items():
         if x in columns:
             columns[before], columns[x] = columns[x][:-1], columns[x][1:]
@@ -63,7 +63,7 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
     numbers = {model.n: Integer(size)} if size is not None else {}
     for symbol in wanted - model.varying - {model.n}:
         if found := look_up(named, symbol):
-            numbers[symbol] = _number(found[0], symbol) ** found[1]
+            numbers[symbol] = _raised(*found, symbol)
     sample: dict[Symbol, Any] = {**columns, model.index: _Positions()}
     point = Point(numbers, sample, size or 0)
     _check_sets(model, point, wanted)
@@ -116,6 +116,7 @@ def _is_sequence(given: Any) -> bool:
 def _has_float(given: Any) -> bool:
     if _is_sequence(given):
         return any(map(_has_float, given))
+    given = given.item() if getattr(given, "ndim", None) == 0 else given
     return given.is_Float if isinstance(given, Basic) else not isinstance(given, Integral | Fraction | Decimal)
 
 
@@ -128,6 +129,13 @@ def _number(given: Any, owner: Symbol) -> Expr:
     if not (number.is_Rational or (number.is_number and number.is_real)):
         raise DataError(f"{owner} must be a finite number, not {given!r:.60}")
     return number
+
+
+def _raised(given: Any, power: int, owner: Symbol) -> Expr:
+    number = _number(given, owner)
+    if isinstance(owner, Square) and power == 2 and number < 0:
+        raise DataError(f"{owner.root_name} is the root of a declared square, so it cannot be {number}")
+    return number**power
 
 
 def agreed_size(model: Declaration, lengths: Mapping[Symbol, int], stated: Any = None) -> int | None:

@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from sympy import (
+    Add,
     Basic,
     Determinant,
     Expr,
@@ -16,6 +17,7 @@ from sympy import (
     Indexed,
     IndexedBase,
     Integer,
+    Mul,
     Piecewise,
     Pow,
     Product,
@@ -172,6 +174,8 @@ def to_public(model: Declaration, formula: Any) -> Any:
         if isinstance(expr, Aggregate):
             return rebuilt(expr, lambda part: write(part, None, depth))
         written = rebuilt(expr, lambda part: write(part, position, depth))
+        if expr.is_Mul and model.n in expr.args and model.n.is_Symbol and written.is_Mul:
+            return _without_means(written, model.n)
         if isinstance(expr, Indicator):
             return Piecewise((1, written.body), (0, True))
         if isinstance(expr, Det):
@@ -182,6 +186,14 @@ def to_public(model: Declaration, formula: Any) -> Any:
     formula = unfold(formula)
     typical = model.n != 1 and not loose_symbols(formula).isdisjoint(model.varying)
     return write(formula, letters[0] if typical else None, int(typical))
+
+
+def _without_means(product: Expr, n: Symbol) -> Expr:
+    """n(1 - xbar) reads well with a bar, but with sums it is n - sum x."""
+    for factor in product.args:
+        if factor.is_Add and n in product.args and any(Pow(n, -1) in term.args for term in factor.args):
+            return Mul(Add(*(n * term for term in factor.args)), *(f for f in product.args if f not in (n, factor)))
+    return product
 
 
 def public_relation(model: Declaration, relation: Relation) -> Basic:
