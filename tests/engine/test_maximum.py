@@ -167,3 +167,10 @@ def test_logarithms_of_float_data_are_compared_quickly_and_rightly():
     assert float(spread.at({x: [1.5, 6.0] * 50})) == pytest.approx(float(log(2)) ** 2)
     with pytest.raises(DataError, match="needs"):
         spread.at({x: [3.1] * 7})
+
+
+def test_a_root_is_not_promised_where_some_samples_have_none():
+    counts = gamma(x + k) / (gamma(k) * factorial(x)) * z**x / (1 + z) ** (k + x)
+    found = model(counts, S.Naturals0, {k: POS}, covariates={z: POS}).mle(k)
+    assert "maximum.crosses" not in [step.rule for step in found.steps]
+    assert found.verify()

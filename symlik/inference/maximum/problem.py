@@ -124,8 +124,7 @@ class Problem:
         for edge in edges:
             if parameter not in _symbols(edge):
                 continue
-            buried = any(parameter in symbols_in(node) for node in outermost(_gap(edge), Aggregate))
-            if buried or (found := solve_monotone(_gap(edge), parameter, facts)) is None:
+            if _buried(parameter, _gap(edge)) or (found := solve_monotone(_gap(edge), parameter, facts)) is None:
                 return None
             bound, strict = expanded(found[0]), edge.op == "<"
             if span.integer:
@@ -143,6 +142,9 @@ class Problem:
         return (ceiling if inward > 0 else floor)(bound)
 
     def limit(self, expr: Expr, parameter: Symbol, span: Domain, upper: bool) -> Expr | None:
+        # Limits are taken outside the sums, and would treat one that holds the parameter as a constant.
+        if _buried(parameter, expr):
+            return None
         try:
             return limit(expr, Scope(parameter, replace(span, integer=False, values=None), self.facts), upper)
         except Unclear:
@@ -150,6 +152,10 @@ class Problem:
 
     def others(self, parameter: Symbol) -> tuple[Symbol, ...]:
         return tuple(other for other in self.free if other != parameter)
+
+
+def _buried(parameter: Symbol, expr: Expr) -> bool:
+    return any(parameter in symbols_in(node) for node in outermost(expr, Aggregate))
 
 
 def _gap(edge: Relation) -> Expr:
