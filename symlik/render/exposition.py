@@ -14,7 +14,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Figure, Table
 from symlik.proof.nodes import Estimate, Partial, outermost, symbols_in
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
-from symlik.render.document import Block, Grid, Paragraph, Passage, Picture, Reference, Style
+from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Reference, Style
 from symlik.render.formula import latex
 from symlik.render.narration import Narrator
 from symlik.render.opening import opening
@@ -90,7 +90,7 @@ class Exposition:
         return question
 
     def solution(self, proof: Proof) -> None:
-        """The proof and its new lemmas as one passage, each argument followed by what it has shown."""
+        """The proof and its new lemmas as one passage."""
         audit = self.audit(proof)
         if objection := audit.objection or (audit.unconfirmed and phrase("notes.not_checked")):
             raise OutputError(
@@ -103,9 +103,12 @@ class Exposition:
             if earlier is proof or (new and earlier.steps and self.style.detail != "results"):
                 steps = earlier.steps if new and self.style.detail != "results" else ()
                 running = earlier.kind in _RUNNING and earlier.kind != "kernel" and any(s.in_chain for s in steps)
-                if not running:
-                    paragraphs.append(narrator.statement(earlier))
-                paragraphs += narrator.argument(steps) + narrator.argument(earlier.remarks)
+                paragraphs += [] if running else [narrator.statement(earlier)]
+                argument = narrator.argument(steps)
+                if argument and not running:
+                    head = Emphasis(self.style.words["notes.proof"] + ".")
+                    argument[0] = Paragraph((head, " ", *argument[0].pieces))
+                paragraphs += argument + narrator.argument(earlier.remarks)
             self._citations.setdefault(earlier, self._citation("exercise", number))
         self.passage("solution", paragraphs)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Any
+from zlib import crc32
 
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Proof, Step
@@ -34,6 +35,8 @@ def claim(proof: Proof, step: Step) -> str:
 
 def document_of(proof: Proof, style: Style) -> Document:
     exposition = Exposition(style)
+    # Several of these may end up in one document, where their labels must differ.
+    exposition.prefix = f"symlik:{crc32(str((proof.model.density, proof.kind, proof.quantity)).encode()):08x}"
     exposition.result(proof)
     return Document(exposition.blocks, style)
 

@@ -1,12 +1,13 @@
 """Every language says the same things."""
 
+import ast
 import re
 import tomllib
 
 import pytest
 from typeset import coin, flat
 
-from symlik.render.catalogue import GAP, PROSE
+from symlik.render.catalogue import ENGLISH, GAP, PROSE
 
 TRANSLATIONS = sorted(file for file in PROSE.glob("*/*.toml") if file.parent.name != "en")
 
@@ -26,6 +27,28 @@ def test_mathematics_is_closed(file):
     for entry in tomllib.loads(file.read_text(encoding="utf-8")).values():
         assert entry.count("$") % 2 == 0, entry
         assert all(part.count("{") == part.count("}") for part in re.findall(r"\$(.*?)\$", entry)), entry
+
+
+def _phrases_in_the_source():
+    """Each call that starts with a key written out, such as say("maximum.hold", held=...)."""
+    for file in sorted(PROSE.parents[1].rglob("*.py")):
+        for call in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(call, ast.Call) and call.args and isinstance(call.args[0], ast.Constant):
+                name = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+                if name in ("phrase", "say", "row", "then", "Undecided") and "." in str(call.args[0].value):
+                    yield f"{file.name}:{call.lineno}", call.args[0].value, {word.arg for word in call.keywords}
+
+
+def test_every_phrase_has_an_entry_and_fills_its_gaps():
+    phrases, faults = list(_phrases_in_the_source()), []
+    for place, key, terms in phrases:
+        entry = ENGLISH.get(key)
+        if entry is None or (
+            None not in terms and _gaps(entry) - terms - {"n", "claim", "display", "conditions", "par"}
+        ):
+            faults.append(f"{place} {key}")
+    assert len(phrases) > 100
+    assert faults == []
 
 
 def test_a_third_language_needs_no_code(tmp_path):
