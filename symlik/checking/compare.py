@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from sympy import Expr, Rational, S
+from sympy import Expr, Integral, Rational, S, Sum
 
 from symlik.algebra.sums import same
 from symlik.checking.numbers import DIGITS, Numbers, Undefined, settled_gap
@@ -47,7 +47,8 @@ class Comparison:
         (self.claim, first), (self.truth, second) = resolved(model, claim), resolved(model, truth)
         self.setting = setting.assuming(*first, *second)
         longest = max((max(abs(r.p), r.q).bit_length() for r in self.claim.atoms(Rational)), default=0)
-        self.numbers = Numbers(model, DIGITS + 100 * (longest // 100))
+        exact = not any(is_named(side) or side.has(Integral, Sum) for side in (self.claim, self.truth))
+        self.numbers = Numbers(model, DIGITS + 100 * (longest // 100), sharing=exact)
         self.obstacle = "no point was found at which both sides have a value"
 
     def verdict(self) -> Verdict:

@@ -29,16 +29,17 @@ class Undefined(Exception):
 class Numbers(Precise):
     """Exact points go in. A node with no formula is computed in floats, and `shaken` then moves it by its error."""
 
-    def __init__(self, model: Declaration, digits: int = DIGITS, shaken: bool = False) -> None:
+    def __init__(self, model: Declaration, digits: int = DIGITS, shaken: bool = False, sharing: bool = False) -> None:
         super().__init__(model, digits)
         self.digits = digits
         self.shaken = shaken
+        self.sharing = sharing
         self.rough = 0
         """How many values were known only roughly."""
 
     def placed(self, point: Point) -> Point:
-        """The same points serve every claim, so they are converted once and keep the sums computed at them."""
-        if self.shaken:
+        """The same points serve every claim. With `sharing`, they are converted once and keep their sums."""
+        if not self.sharing:
             return self._converted(point)
         if self.mp not in point.aggregates:
             point.aggregates[self.mp] = self._converted(point)

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 def derivative(meaning: Meaning, cursor: Cursor) -> Expr | None:
     """Read a derivative, if one starts at the cursor."""
     node = cursor.pieces[cursor.at]
-    if node.kind == "frac" and _is_differential(node.parts[0].pieces[0]) and _is_below(meaning, node.parts[1].pieces):
+    if node.kind == "frac" and _is_differential(node.parts[0].pieces[0]) and _is_below(meaning, _below(node)):
         cursor.take()
-        (sign, *body), below = node.parts[0].pieces, node.parts[1].pieces
+        (sign, *body), below = node.parts[0].pieces, _below(node)
         if node.scripted and not (body and not node.sub and not node.primes):
             raise ReadError("a derivative needs brackets to take this script", node.start)
         return meaning.raised(_taken(meaning, sign, body, below, cursor), node)
@@ -35,6 +35,13 @@ def derivative(meaning: Meaning, cursor: Cursor) -> Expr | None:
         by *= _order(meaning, node) if len(by) == 1 else 1
         return differentiated(meaning, _rest(meaning, cursor, node), by, node)
     return _with_slash(meaning, cursor) if _is_differential(node) else None
+
+
+def _below(fraction: Syntax) -> tuple[Syntax, ...]:
+    """`(d v)^2` is `d v d v`."""
+    under = fraction.parts[1].core
+    twice = under.text == "()" and under.parts and under.sup and under.sup.label() == "2"
+    return under.parts[0].pieces * 2 if twice else under.pieces
 
 
 def _with_slash(meaning: Meaning, cursor: Cursor) -> Expr | None:

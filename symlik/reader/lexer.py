@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from symlik.reader import words
+from symlik.reader import typography, words
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.limits import MOST_DEPTH, MOST_DIGITS
-from symlik.reader.scan import SPACE, Stream, Tok, joined
+from symlik.reader.scan import Stream, Tok, joined
 
 ENDS_OPERAND = frozenset(["NUMBER", "NAME", "CLOSE", "BANG", "PRIME"])
 _NUMBER = re.compile(r"(\d+(\.\d+)?|\.\d+)")
@@ -19,12 +19,12 @@ _LONGEST_WORD = 40
 def lex(tokens: Sequence[Tok], declared: Callable[[str], bool]) -> list[Tok]:
     """`declared` tells whether a word is one of the model's names. Text with no command or brace is plain."""
     plain = not any(token.text[0] in "\\{" and token.end - token.start >= len(token.text) for token in tokens)
-    lexer = _Lexer(declared, plain)
+    lexer = Lexer(declared, plain)
     lexer.run(Stream(tokens))
     return lexer.out
 
 
-class _Lexer:
+class Lexer:
     def __init__(self, declared: Callable[[str], bool], plain: bool) -> None:
         self.declared = declared
         self.plain = plain
@@ -113,7 +113,7 @@ class _Lexer:
             return False
         if inside_run:
             return word in ("log", "ln", "exp", "Var", "Cov")
-        return _known(word) or (word[-3:] in ("bar", "hat") and self.declared(word[:-3].removesuffix("_")))
+        return words.is_known(word) or (word[-3:] in ("bar", "hat") and self.declared(word[:-3].removesuffix("_")))
 
     def word(self, word: str, at: Tok, stream: Stream, bare: bool = False) -> None:
         if self.declared(word) and at.text[0] != "\\":
@@ -121,7 +121,7 @@ class _Lexer:
         elif word in words.OPERATORS and not self.declared(word):
             called = bare and stream.ahead() == "("
             self.emit("CALLED" if called else "OPERATOR", words.OPERATORS[word], at)
-        elif bare and not _known(word):
+        elif bare and not words.is_known(word):
             self.emit("ACCENT", word[-3:], at)
             self.emit("NAME", word[:-3].removesuffix("_"), at)
         else:
@@ -190,125 +190,26 @@ class _Lexer:
             self.braced(stream.optional() or [token._replace(text="2")], token)
             self.argument(token, stream)
         elif text in words.FONTS or text in words.TEXT:
-            self.font(token, stream)
+            typography.font(self, token, stream)
         elif text in words.SIZES:
-            self.sized(token, stream)
-        elif _known(name):
+            typography.sized(self, token, stream)
+        elif words.is_known(name):
             self.word(name, token, stream)
         elif name in ("E", "R", "N", "Z"):
             self.emit("NAME", f"bb{name}", token)
         elif name in ("begin", "end"):
-            self.environment(token, stream)
-        elif not self.decoration(token, stream):
+            typography.environment(self, token, stream)
+        elif not typography.decoration(self, token, stream):
             raise UnknownNameError(f"the command {text} is not one that symlik reads", token.start)
-
-    def environment(self, token: Tok, stream: Stream) -> None:
-        name = joined(stream.argument(token)).removesuffix("*")
-        if name in words.ARRAYS:
-            self.emit("OPEN" if token.text == r"\begin" else "CLOSE", words.ARRAYS[name], token)
-        elif name not in words.ENVIRONMENTS:
-            raise ReadError(f"the environment {name} is not one that symlik reads", token.start)
-        elif token.text == r"\begin":
-            if stream.ahead() == "[" and stream.ahead(1) in set("tbc") and stream.ahead(2) == "]":
-                stream.optional()
-            if name in ("array", "alignat", "alignedat"):
-                stream.argument(token)
-
-    def decoration(self, token: Tok, stream: Stream) -> bool:
-        """Keep the mathematics of a command that boxes, colours or labels it."""
-        name = token.text[1:]
-        if token.text in words.SILENT_WITH_ARGUMENT:
-            stream.accept("*")
-            stream.argument(token)
-        elif name in ("overset", "stackrel", "underset"):
-            label, sign = stream.argument(token), stream.argument(token)
-            self.run(Stream(sign))
-            if name == "underset" and sign and self.out and self.out[-1].kind == "OPERATOR":
-                self.emit("SUB", "_", token)
-                self.braced(label, token)
-        elif name == "xrightarrow":
-            stream.optional()
-            stream.argument(token)
-            self.emit("RELATION", "→", token)
-        elif name in ("underbrace", "overbrace", "cancel", "bcancel"):
-            first = len(self.out)
-            self.argument(token, stream)
-            # These show how far they reach, as brackets do and bare braces do not.
-            if any(new.kind == "SIGN" for new in self.out[first:]):
-                self.out[first], self.out[-1] = self.out[first]._replace(text="("), self.out[-1]._replace(text=")")
-            if name.endswith("brace") and stream.accept("_" if name == "underbrace" else "^"):
-                label = stream.argument(token)
-                if len(label) == 1 and label[0].text in words.TEXT | words.FONTS:
-                    stream.argument(token)
-        elif name == "textcolor" or token.text in words.TRANSPARENT:
-            if name == "textcolor":
-                stream.argument(token)
-            first = len(self.out)
-            self.argument(token, stream)
-            if any(new.kind in ("RELATION", "ARROW", "BREAK") for new in self.out[first:]):
-                self.out[first:] = self.out[first + 1 : -1]
-        else:
-            return False
-        return True
 
     def braced(self, tokens: list[Tok], at: Tok) -> None:
         self.emit("OPEN", "{", at)
         self.run(Stream(tokens))
         self.emit("CLOSE", "}", at)
 
-    def font(self, token: Tok, stream: Stream) -> None:
-        stream.accept("*")
-        inside = stream.argument(token)
-        at = Tok(SPACE, token.start, stream.tokens[stream.at - 1].end)
-        spaced = joined(inside) != "".join(part.text for part in inside)
-        word = "".join(part.text for part in inside if part.text not in words.SILENT | words.FONTS | {"{", "}"})
-        word = word.replace(r"\_", "_")
-        if word in ("V", "C") and (rest := _rest_of_word(stream, "ar" if word == "V" else "ov")):
-            self.word(word + rest, at, stream)
-        elif word == "1" and token.text not in words.TEXT:
-            self.emit("NAME", "indicator", at)
-        elif word in set("EPVIRNZ") and token.text in (r"\mathbb", r"\Bbb", r"\mathds"):
-            self.emit("NAME", f"bb{word}", at)
-        elif word in set("LI") and token.text in (r"\mathcal", r"\mathscr"):
-            self.emit("NAME", f"cal{word}", at)
-        elif token.text in words.TEXT:
-            names = self.declared(word) or _known(word) or word in set("EPVeLdC") or word == "LL"
-            scripted = [last.kind for last in self.out[-2:]] in (["SUB", "OPEN"], ["SUP", "OPEN"])
-            if (names and not (spaced and len(word) == 1)) or (scripted and word):
-                self.word(word, at, stream)
-            else:
-                self.emit("REMARK", joined(inside), at)
-        elif len(word) > 1 and re.fullmatch(r"[A-Za-z]\w*\.?", word):
-            self.word(word, at, stream)
-        else:
-            self.run(Stream(inside))
-
-    def sized(self, token: Tok, stream: Stream) -> None:
-        """Only a bar needs its size, which may tell whether it opens or closes."""
-        opens, closes = token.text.endswith(("left", "l")), token.text.endswith(("right", "r"))
-        if stream.peek() == ".":
-            stream.take()
-            if opens or closes:
-                self.emit("BLANK", "open" if opens else "close", token)
-        elif stream.ahead() in ("|", r"\vert", r"\rvert") and (opens or closes):
-            self.emit("OPEN" if opens else "CLOSE", "|", token, stream.take().end)
-
-
-def _known(word: str) -> bool:
-    return word in words.GREEK or word in words.OPERATORS or word in words.SAME_LETTER or word in words.OTHER_WORDS
-
 
 def _is_word_part(text: str) -> bool:
     return text.isalnum() or text == "_"
-
-
-def _rest_of_word(stream: Stream, rest: str) -> str:
-    r"""Take the `ar` of `\mathbb{V}ar` or `\mathbb{V}\mathrm{ar}`."""
-    length = 5 if stream.ahead() in words.FONTS | words.TEXT else 2
-    if "".join(map(stream.ahead, range(length))).removesuffix("}").rpartition("{")[2] != rest:
-        return ""
-    stream.at += length
-    return rest
 
 
 def _primes(stream: Stream) -> int:

@@ -98,3 +98,7 @@ ENVIRONMENTS = _words(
     "math array subequations dmath"
 )
 ARRAYS = _spellings(matrix="matrix pmatrix bmatrix smallmatrix", determinant="vmatrix", cases="cases dcases")
+
+
+def is_known(word: str) -> bool:
+    return word in GREEK or word in OPERATORS or word in SAME_LETTER or word in OTHER_WORDS

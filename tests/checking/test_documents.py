@@ -134,9 +134,7 @@ def test_several_models():
     assert [(display.model, display.result) for display in displays] == [("waits", "verified"), ("counts", "refuted")]
 
 
-@pytest.mark.parametrize(
-    ("name", "suffix"), [("coin", "tex"), ("normal", "tex"), ("uniform", "tex"), ("poisson", "md")]
-)
+@pytest.mark.parametrize(("name", "suffix"), [("coin", "tex"), ("normal", "tex"), ("uniform", "tex"), ("coin", "md")])
 def test_symliks_own_notes_pass_until_a_sign_is_changed(name, suffix, tmp_path):
     path = tmp_path / f"notes.{suffix}"
     model(name).notes().save(path)
