@@ -1,5 +1,6 @@
 """The `symlik` command. It stands outside the `symlik` package so that `--help` need not import SymPy."""
 
+import atexit
 import gc
 import os
 
@@ -15,6 +16,7 @@ from symlik_cli.plumbing import Commands
 @click.version_option(package_name="symlik-engine")
 def main() -> None:
     """From a density to checked lecture notes."""
-    # A short run that builds many small objects gains from collecting rarely, and needs no BLAS threads.
+    # A short run that builds many small objects collects rarely and not at exit, and needs no BLAS threads.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
