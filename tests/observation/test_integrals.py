@@ -103,7 +103,7 @@ def at_point(found):
         (Piecewise((s, s < 1), (exp(-s), True)), 0, oo),
         (sqrt(s**2), -1, 3),
     ],
-    ids=str,
+    ids=lambda value: getattr(value, "__name__", None) or str(value),
 )
 def test_an_integral_agrees_with_quadrature(integrand, low, high):
     assert at_point(integrated(integrand, low, high)) == pytest.approx(float(quadrature(integrand, low, high)), 1e-7)
@@ -131,7 +131,7 @@ def test_an_integral_agrees_with_quadrature(integrand, low, high):
         (s * p**s, 2, k + 2),
         (Piecewise((c, Eq(s, 0)), (p**s, True)), 0, oo),
     ],
-    ids=str,
+    ids=lambda value: getattr(value, "__name__", None) or str(value),
 )
 def test_a_series_agrees_with_its_terms(summand, low, high):
     first, last = (int(min(max(S(end).subs(POINT), -150), 150)) for end in (low, high))
@@ -149,7 +149,7 @@ def test_a_series_agrees_with_its_terms(summand, low, high):
         (exp(m * s), 0, oo, Relation(m, "<", 0)),
         (s**-a, 1, 2, Relation(a, "!=", 1)),
     ],
-    ids=str,
+    ids=lambda value: getattr(value, "__name__", None) or str(value),
 )
 def test_the_convergence_condition_is_stated(integrand, low, high, needed):
     assert integrated(integrand, low, high).conditions == (needed,)
@@ -172,7 +172,7 @@ def test_the_convergence_condition_is_stated(integrand, low, high, needed):
         (summed, factorial(s) * p**s, 0, oo),
         (summed, r**s / (s * factorial(s)), 0, oo),
     ],
-    ids=str,
+    ids=lambda value: getattr(value, "__name__", None) or str(value),
 )
 def test_divergence_is_proved(work, integrand, low, high):
     found = work(integrand, low, high)
@@ -189,7 +189,7 @@ def test_divergence_is_proved(work, integrand, low, high):
         ((exp(-s) - exp(-2 * s)) / s, 0, oo),  # Each term diverges, and the whole does not.
         (s**s, 0, 1),
     ],
-    ids=str,
+    ids=lambda value: getattr(value, "__name__", None) or str(value),
 )
 def test_what_no_rule_settles_is_left_undecided(integrand, low, high):
     with pytest.raises(Undecided):
