@@ -22,8 +22,8 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr, Interval, Rational, S, Symbol, exp, factorial, gamma, log, oo, pi, sqrt
 
-from symlik import Derivation, Model, ModelError, Outcome
-from symlik.limits import OutOfTimeError, bounded
+from symlik import Derivation, Model, ModelError, Outcome, time_limit
+from symlik.limits import DEFAULT_SECONDS, OutOfTimeError, bounded
 from symlik.proof.attempt import FAULT, OUT_OF_TIME, why_undecided
 from symlik.proof.claims import Claim, Maximum, Relation
 from symlik.proof.nodes import Expect, Info, Partial, Var
@@ -243,12 +243,13 @@ def graded(derivation: Derivation, meaning: Callable[[Expr], Claim], steps: bool
     return ("right", "") if finding.status is Status.PASSED else ("unchecked", finding.detail)
 
 
-def try_model(seed: int, steps: bool = False) -> list[Answer]:
+def try_model(seed: int, steps: bool, seconds: float) -> list[Answer]:
     recipe, answers = random_recipe(seed), []
     sets = {role: getattr(recipe, role) for role in ("support", "params", "known", "covariates")}
     try:
-        for question, derivation, meaning in questions(Model(recipe.density, **sets)):
-            answers.append(Answer(question, *graded(derivation, meaning, steps)))
+        with time_limit(seconds):
+            for question, derivation, meaning in questions(Model(recipe.density, **sets)):
+                answers.append(Answer(question, *graded(derivation, meaning, steps)))
     except Exception as error:
         answers.append(Answer("a call", "refused" if isinstance(error, ModelError) else "crash", repr(error)))
     return answers
@@ -259,12 +260,15 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--first", type=int, default=0, help="the first model's seed")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--seconds", type=float, default=DEFAULT_SECONDS, help="the time limit on each call")
     parser.add_argument("--steps", action="store_true", help="verify every step too")
     parser.add_argument("--unchecked", action="store_true", help="also list answers that could not be compared")
     options = parser.parse_args()
     seeds, tally = range(options.first, options.first + options.count), Counter[str]()
     with ProcessPoolExecutor(options.jobs) as pool:
-        for seed, answers in zip(seeds, pool.map(partial(try_model, steps=options.steps), seeds), strict=True):
+        for seed, answers in zip(
+            seeds, pool.map(partial(try_model, steps=options.steps, seconds=options.seconds), seeds), strict=True
+        ):
             tally.update(answer.grade for answer in answers)
             if shown := [
                 one for one in answers if one.grade in FAULTS or (options.unchecked and one.grade == "unchecked")

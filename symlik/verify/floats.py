@@ -189,8 +189,9 @@ class Floats(Arrays):
         def signed(values: Any) -> tuple[Any, Any]:
             if len(limits) == 1:
                 return self.log_and_sign(integrand, move({variable: values}))
-            inner = self._inner(self._integral(integrand, limits[:-1], series, move({variable: values})))
-            return np.log(np.abs(inner)), np.sign(inner)
+            # The size is that of the absolute value, so an inner integral that cancels cannot hide a divergence.
+            inner = self._integral(integrand, limits[:-1], series, move({variable: values}))
+            return np.log(inner.size), np.nan_to_num(self._inner(inner) / inner.size)
 
         inside = {limit[0] for part in integrand.atoms(Integral, Sum) for limit in part.limits}
         inside |= {limit[0] for limit in limits[:-1]}
@@ -201,7 +202,10 @@ class Floats(Arrays):
         try:
             stretch = Stretch(low, high, batch)
             grid = lay_grid(lambda values: signed(values)[0], stretch, series, kinks=kinks, step=STEP / self.effort)
-            return grid.rule.integrate(way * signed(grid.nodes)[1] * np.exp(grid.log_sizes))
+            sizes = np.exp(grid.log_sizes)
+            found, absolute = grid.rule.integrate(way * signed(grid.nodes)[1] * sizes), grid.rule.integrate(sizes)
+            error = np.where(absolute.diverges | (len(limits) > 1), np.fmax(found.error, absolute.error), found.error)
+            return Integrated(found.value, error, absolute.size, absolute.diverges)
         finally:
             self._integrals -= 1
 

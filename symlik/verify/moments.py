@@ -110,7 +110,7 @@ class _Trial:
         with suppress(TooLarge):
             if span and (exact := self.experiment.polynomial(self.floats, span)):
                 return self.over(exact)
-            if self.symmetric() and (exact := self.experiment.by_counts(self.floats, span)):
+            if model.n.is_Integer and self.symmetric() and (exact := self.experiment.by_counts(self.floats, span)):
                 return self.over(exact)
         # A statistic with no mean over one observation, the others held, has none over the sample.
         if self.infinite_at_an_end() or ((line := self.along_one()) and firmly_diverges(self.over(line))):

@@ -240,6 +240,14 @@ def test_a_limiting_variance_that_is_twice_too_large_does_not_pass():
     assert examine(waiting, c.TendsToNormal(sqrt(n) * (1 / xbar - a), 2 * a**2)).status is not Status.PASSED
 
 
+def test_a_double_integral_must_converge_absolutely():
+    def mean(power):
+        return eq(Integral(y * exp(-((y / t) ** 2)) / t**power, (y, -oo, oo), (t, 1, oo)), 0)
+
+    assert examine(waiting, mean(5)).status is Status.PASSED
+    assert examine(waiting, mean(3)).status is not Status.PASSED
+
+
 def test_a_maximiser_must_lie_in_its_set():
     claim = c.Maximum(LogLik(a), ((a, xbar),))
     assert examine(counts, claim).status is Status.PASSED
