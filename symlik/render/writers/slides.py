@@ -14,7 +14,7 @@ from symlik.render.writers.terminal import runs_of
 from symlik.render.writers.tex import FragmentWriter
 
 # In ems of \small type, on a 4:3 slide with a title and some room for a theme's header and footer.
-_FRAME = 24.5
+_FRAME = 23.5
 _TALLEST_KEPT_WHOLE = 13.0
 _TEXT_LINE, _AROUND_DISPLAY, _BETWEEN_PARAGRAPHS, _PICTURE = 1.3, 1.7, 0.6, 17.0
 
