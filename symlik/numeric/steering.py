@@ -114,7 +114,7 @@ def meeting(arrays: Arrays, cloud: Point, conditions: Sequence[Relation]) -> Poi
         tied = (left == right) | (np.abs(left - right) < _TIE * (1 + np.nan_to_num(scale, posinf=0.0)))
         gap = np.where(tied, 0.0, left - right)
         met &= COMPARISONS[condition.op](gap, 0) & ~np.isnan(gap)
-    return rows(cloud, met.all(axis=1))
+    return cloud if met.all() else rows(cloud, met.all(axis=1))
 
 
 def _unknowns(

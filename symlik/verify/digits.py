@@ -40,6 +40,7 @@ class Digits(Precise):
         self.largest = 0.0
         """The size of the largest node that was measured."""
         self._slack = self.mp.mpf(10) ** (4 - digits)
+        self._sides: dict[Expr, Any] = {}
         self._measured: dict[Any, Integrated] = {}
         self.functions["exp"] = self._exponential
 
@@ -47,6 +48,12 @@ class Digits(Precise):
         if expr.is_Relational:
             return self._compare(self.value(expr.lhs, point), expr.rel_op, self.value(expr.rhs, point))
         return super().value(expr, point)
+
+    def remembered(self, expr: Expr, point: Point) -> Any:
+        """A value with no measured node in it, computed once. The point must be the same at every call."""
+        if expr not in self._sides:
+            self._sides[expr] = self.value(expr, point)
+        return self._sides[expr]
 
     def number(self, constant: Expr) -> Any:
         if constant.is_Integer:

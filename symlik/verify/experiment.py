@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -72,8 +73,19 @@ class Experiment:
             return self.law(position).atoms(kinks, STEP / self.effort)
         position = 0 if self.model.identical else position
         if position not in self._atoms:
-            self._atoms[position] = self.law(position).atoms(step=STEP / self.effort)
+            # A second peak, which no cut marks, needs a finer step.
+            for step in (STEP, STEP / 4) if len(self.model.support) == 1 else (STEP,):
+                self._atoms[position] = self.law(position).atoms(step=step / self.effort)
+                if self._atoms[position].rule.integrate(1.0).error < 1e-5:
+                    break
         return self._atoms[position]
+
+    def within_reach(self) -> bool:
+        """Whether next to none of the mass lies too far out, or too near an end, for floats to draw it."""
+        with suppress(TooLarge):
+            rule = self.atoms(0).rule
+            return bool((rule.weights * (rule.depth == 0)).sum() < 1e-7)
+        return True
 
     def polynomial(self, arrays: Arrays, span: Span) -> Ensemble | None:
         """Exact for statistics in the span, and None where no such rule is small enough."""
@@ -134,6 +146,8 @@ class Experiment:
 
     def _lattice(self, moving: tuple[bool, ...]) -> Ensemble:
         model, dimension = self.model, self.size * sum(moving)
+        if not self.within_reach():
+            raise TooLarge("a law with mass where floats cannot go")
         costly = (self.size > 1 and bool(model.previous)) or (
             len(self.law(0).groups) < len(model.support) and not can_pool(model)
         )

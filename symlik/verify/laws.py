@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
@@ -11,7 +12,7 @@ from sympy import Expr
 
 from symlik.numeric.draws import single
 from symlik.numeric.landmarks import Stretch, switches
-from symlik.numeric.law import simulate
+from symlik.numeric.law import TooLarge, simulate
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, Integrated, lay_grid, listed_grid
 from symlik.proof.claims import AllOf, Assignment, HasDensity, Independent, TendsInProbability, TendsToNormal
@@ -42,10 +43,12 @@ def _independent(claim: Independent, trials: Trials) -> None:
 
 def _twice(look: Any, trial: Trial, statistic: Expr) -> bool:
     """`look` gives True, None or a fault in words. A fault counts once a finer look has found one too."""
-    found = look(1)
-    if isinstance(found, str) and isinstance(found := look(2), str):
-        raise trial.refutation(found, *trial.trials.model.params, statistic)
-    return bool(found)
+    with suppress(TooLarge):
+        found = look(1)
+        if isinstance(found, str) and isinstance(found := look(2), str):
+            raise trial.refutation(found, *trial.trials.model.params, statistic)
+        return bool(found)
+    return False
 
 
 def _sampled(trial: Trial, effort: int, *statistics: Expr) -> tuple[Ensemble, list[Any], Point]:
@@ -124,6 +127,8 @@ def _simulated(
     long = single(Trials(model).clouds([size])[0].cloud, 0)
     point = Point({**constants, model.n: np.float64(size)}, long.sample, size)
     point = point.moved({symbol: floats.value(value, point) for symbol, value in null})
+    if not Experiment.at(model, point, 1).within_reach():
+        raise Inconclusive("the law has mass where floats cannot go")
     samples = simulate(model, point, count, seed=size)
     return np.ravel(floats.value(statistic, samples) + np.zeros((count, 1))), point, trial
 

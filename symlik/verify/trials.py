@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
@@ -25,6 +26,7 @@ UNDEFINED = (ArithmeticError, ValueError, TypeError)
 """What mpmath raises off a formula's domain. A complex value in a comparison gives the last."""
 
 _DIGITS = (30, 70, 300)
+_PRECISE = Symbol("precise points")
 
 
 class Refuted(Exception):
@@ -126,8 +128,15 @@ class Trial:
     row: int
 
     def precise(self, digits: int, effort: int = 1) -> tuple[Digits, Point]:
-        arithmetic = Digits(self.trials.model, digits, effort)
-        return arithmetic, settle(arithmetic, single(self.found.cloud, self.row, arithmetic.mp.mpf), self.found.solved)
+        """Kept with the cloud, since the rows of a chain share their sides and their moments."""
+        cloud, key = self.found.cloud, (int(self.row), digits, effort, threading.get_ident())
+        kept = cloud.aggregates.setdefault(_PRECISE, {})
+        if key not in kept:
+            arithmetic = Digits(self.trials.model, digits, effort)
+            kept[key] = arithmetic, settle(arithmetic, single(cloud, self.row, arithmetic.mp.mpf), self.found.solved)
+        arithmetic, point = kept[key]
+        arithmetic.shake, arithmetic.largest = None, 0.0
+        return arithmetic, point
 
     def require(self, relation: Relation, effort: int = 1) -> bool | None:
         """True if the relation holds here and None if that cannot be told; raises `Refuted` if it does not."""
@@ -174,7 +183,7 @@ class Trial:
 
     def _sides(self, relation: Relation, digits: int) -> tuple[Any, Any, Any]:
         arithmetic, point = self.precise(digits)
-        left, right = arithmetic.value(relation.left, point), arithmetic.value(relation.right, point)
+        left, right = (arithmetic.remembered(side, point) for side in (relation.left, relation.right))
         if left != left or right != right or (left.imag and right.imag):
             raise ValueError
         return left, right, 0 if left == right else left - right
@@ -210,6 +219,8 @@ class Trial:
             if effort > 1 and not holds_node(expr, MEASURED) and self.judge(Relation(expr, "=", S.Zero))[0]:
                 return arithmetic.mp.zero
             try:
+                if not holds_node(expr, MEASURED):
+                    return arithmetic.remembered(expr, point)
                 return arithmetic.value(expr, point.moved({}))
             except Divergent:
                 return None

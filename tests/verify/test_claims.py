@@ -257,3 +257,14 @@ def test_a_maximiser_must_lie_in_its_set():
 def test_what_cannot_be_tried_is_unchecked_and_not_passed():
     assert examine(coin, eq(xbar, 7), (more(xbar, 2),)).status is Status.UNCHECKED
     assert examine(coin, eq(Symbol("stray"), 1)).status is Status.UNCHECKED
+
+
+def test_mass_beyond_the_range_of_floats_does_not_refute_a_true_moment():
+    logarithmic = declared(a / (x * (1 + log(x)) ** (a + 1)), Interval(1, oo), {a: P})
+    claim = eq(Expect(1 / Mean(log(1 + log(x)))), n * a / (n - 1))
+    assert examine(logarithmic, claim, (more(n, 1),)).status is not Status.FAILED
+
+
+def test_a_law_with_two_peaks_is_measured():
+    cubed = declared(3 * x**2 * gauss(m, 1).subs(x, x**3), R, {m: R})
+    assert examine(cubed, eq(Info(m, m), n)).status is Status.PASSED
