@@ -96,11 +96,12 @@ class Derivation:
         return inline.latex(self.shown)
 
     def _repr_latex_(self) -> str:
+        return self.latex()
+
+    def _repr_markdown_(self) -> str:
         from symlik.render import inline
 
         return inline.notebook(self.shown)
-
-    _repr_markdown_ = _repr_latex_
 
     def __str__(self) -> str:
         from symlik.render import text

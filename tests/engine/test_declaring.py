@@ -150,6 +150,13 @@ def test_a_derivation_is_computed_once_and_pickles():
     assert pickle.loads(pickle.dumps(model)).mle(mu).result == model.mle(mu).result
 
 
+def test_a_derivation_shows_in_a_terminal_and_a_notebook():
+    found = coin().mle(p)
+    assert "p̂ = X̄" in str(found)
+    assert r"\hat{p} = \bar{X}" in found._repr_markdown_()
+    assert r"\hat{p} = \bar{X}" in found._repr_latex_()
+
+
 def slow_question(answers):
     rate = Symbol("rate")
     model = Model(rate**x * exp(-rate) / factorial(x), support={x: S.Naturals0}, params={rate: POSITIVE})

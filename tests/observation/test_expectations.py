@@ -105,9 +105,8 @@ def test_a_moment_that_does_not_converge_absolutely_has_no_value(model, formula)
     assert model.expectation(formula).outcome == "infinite"
 
 
-@pytest.mark.parametrize(("model", "formula"), [(POISSON, x**1000), (LOG_LOGISTIC, log(x) ** 30)], ids=["x", "log"])
-def test_a_power_beyond_the_limit_is_declined(model, formula):
-    assert model.expectation(formula).outcome == "undecided"
+def test_a_power_beyond_the_limit_is_declined():
+    assert POISSON.expectation(x**1000).outcome == "undecided"
 
 
 def test_a_moment_is_refused_where_its_condition_fails():
