@@ -121,7 +121,7 @@ def _measured(claim: Relation, trials: Trials) -> None:
         return
     # In a longer sample the reciprocal of a sum has the higher moments that make an error bar honest.
     attempts = [((12,), 1, 1), ((2, 3), 1, 3), ((8,), 2, 1), ((16,), 2, 1), (None, 1, 4), (None, 2, 1), ((32,), 2, 1)]
-    for sizes, effort, each in attempts[1:2] if passes else attempts:
+    for sizes, effort, each in attempts[1:2] if passes else [*attempts, (None, 1, 24)]:
         with suppress(Inconclusive):
             if any(trial.require(claim, effort) for trial in trials.few(each, sizes)):
                 return
@@ -135,7 +135,7 @@ def _varied(trials: Trials) -> Iterator[Trial]:
     """
     clouds = trials.clouds()
     cloud, model = clouds[0].cloud, trials.model
-    totals = sum(cloud.values[s][:24, 0] for s in (*model.params, *model.known))
+    totals = np.sum([cloud.values[s][:24, 0] for s in (*model.params, *model.known)], axis=0)
     yield from (Trial(trials, clouds[0], row) for row in dict.fromkeys([int(totals.argmin()), int(totals.argmax())]))
     costly = sum(d.values is None for d in model.support.values()) * (1 + bool(model.previous)) > 1
     larger = clouds[1:2] if costly else clouds[1:][:1] + clouds[2:][-1:]
