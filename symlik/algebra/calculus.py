@@ -7,6 +7,7 @@ from functools import lru_cache
 from sympy import (
     Abs,
     Add,
+    Derivative,
     Dummy,
     Expr,
     Mul,
@@ -103,4 +104,6 @@ def _by_argument(function: Expr, position: int) -> Expr:
         raise Undecided("algebra.no_derivative", expr=function, symbol=argument)
     stand_ins = [part if part.is_number else Dummy(real=True) for part in function.args]
     slope = function.func(*stand_ins).diff(stand_ins[position])
+    if slope.has(Derivative) and not argument.is_Symbol:
+        raise Undecided("algebra.no_derivative", expr=function, symbol=argument)
     return slope.xreplace(dict(zip(stand_ins, function.args, strict=True)))

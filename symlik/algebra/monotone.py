@@ -35,6 +35,7 @@ from symlik.algebra.field import terms_of
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
+from symlik.proof.claims import Relation
 from symlik.proof.nodes import Aggregate, outermost, symbols_in
 
 _INVERSES: dict[type, Callable[[Expr], Expr]] = {
@@ -46,6 +47,7 @@ _INVERSES: dict[type, Callable[[Expr], Expr]] = {
     erf: erfinv,
     erfc: erfcinv,
 }
+_RANGES = {tanh: (-S.One, S.One), erf: (-S.One, S.One), erfc: (S.Zero, S(2)), atan: (-S.Pi / 2, S.Pi / 2)}
 
 
 class Polynomial(NamedTuple):
@@ -111,14 +113,21 @@ def _powers_of_one_base(expr: Expr, unknown: Symbol) -> tuple[Expr, dict[Expr, E
     return (bases.pop(), powers) if len(bases) == 1 else None
 
 
-def inverse(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> Expr | None:
-    """The unknown at which a strictly monotone function takes a value that it does take."""
+def inverse(
+    function: Expr, value: Expr, unknown: Symbol, facts: Facts, needs: list[Relation] | None = None
+) -> Expr | None:
+    """The unknown at which a strictly monotone function takes a value that it does take.
+
+    A caller who cannot vouch for the value passes `needs`, which gets what is not known of it: a root is never -1.
+    """
 
     def moves(part: Expr) -> bool:
         return unknown in symbols_in(part)
 
     while function != unknown:
         moving = [part for part in function.args if moves(part)]
+        if needs is not None:
+            needs += [need for need in _within_reach(function, value, unknown, facts) if not facts.proves(need)]
         if len(moving) != 1:
             return _of_a_fraction(function, value, unknown)
         if function.is_Add:
@@ -145,15 +154,40 @@ def inverse(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> Expr 
     return value
 
 
+def _within_reach(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> list[Relation]:
+    """What the outermost operation asks of its value, on the branch where the unknown lies."""
+    if function.is_Add or function.is_Mul:
+        if sum(unknown in symbols_in(part) for part in function.args) == 1:
+            return []
+        below, root = tidy(function).as_numer_denom()[1], _of_a_fraction(function, value, unknown)
+        if root is None or unknown not in symbols_in(below):
+            return []
+        return [Relation(tidy(below.xreplace({unknown: root})), "<" if facts.positive(-below) else ">", S.Zero)]
+    if isinstance(function, exp) or (function.is_Pow and unknown in symbols_in(function.exp)):
+        return [Relation(value, ">", S.Zero)]
+    if function.is_Pow:
+        known = facts.sign(function)
+        if not known.one_sided or (function.exp.is_Integer and function.exp > 0 and function.exp % 2):
+            return []
+        size = value if known in Sign.NONNEGATIVE else -value
+        return [Relation(size, ">=" if facts.positive(function.exp) else ">", S.Zero)]
+    ends = _RANGES.get(type(function))
+    return [Relation(value, ">", ends[0]), Relation(value, "<", ends[1])] if ends else []
+
+
 def _of_a_fraction(function: Expr, value: Expr, unknown: Symbol) -> Expr | None:
     line = coefficients(tidy(function - value).as_numer_denom()[0], [unknown])
     return -line.get((0,), S.Zero) / line[1,] if line and {(1,)} <= line.keys() <= {(0,), (1,)} else None
 
 
-def solve_monotone(gap: Expr, unknown: Symbol, facts: Facts) -> tuple[Expr, int] | None:
+def solve_monotone(
+    gap: Expr, unknown: Symbol, facts: Facts, needs: list[Relation] | None = None
+) -> tuple[Expr, int] | None:
     """The root of an expression that is strictly monotone in the unknown, and 1 if it rises or -1 if it falls."""
     rate = facts.sign(tidy(derivative(gap, unknown)))
-    if not rate.strict:
+    poles = (node.base for node in gap.atoms(Pow) if node.exp.is_negative and unknown in symbols_in(node.base))
+    # Across a pole, as with 1/t on the whole line, a slope of one sign does not make a function monotone.
+    if not rate.strict or not all(facts.sign(pole).one_sided for pole in poles):
         return None
-    root = inverse(gap, S.Zero, unknown, facts)
+    root = inverse(gap, S.Zero, unknown, facts, needs)
     return None if root is None else (root, 1 if rate is Sign.POSITIVE else -1)

@@ -16,6 +16,7 @@ from symlik.proof.nodes import (
     Largest,
     Mean,
     Median,
+    Moment,
     Named,
     Nth,
     Prod,
@@ -186,6 +187,8 @@ def _one_power(model: Declaration, monomial: Expr) -> Expr:
 @once
 def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
     """Any function of a two-valued variable is a line, and indicators are written one for each value but the last."""
+    if any(outermost(monomial, Moment)):  # E[X] is no function of the value that X takes
+        return monomial
     for factor in Mul.make_args(monomial) if monomial.is_Mul else ():
         test = factor.body if isinstance(factor, Indicator) else None
         if test is not None and test.is_Equality and test.lhs in model.varying and test.rhs.is_number:

@@ -13,6 +13,7 @@ from symlik.algebra.rational import length, shortest, tidy
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import normal, over_sample, readable, total
 from symlik.inference.regularity import Regularity, one_score, regularity
+from symlik.inference.targets import smooth_where
 from symlik.moments.found import Found
 from symlik.moments.observation import expect, expected_total
 from symlik.moments.observation.randomness import log_density_node, mean_node
@@ -201,7 +202,7 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
         singular = Relation(node, "=", S.Zero)
         step, obstacle = say("information.determinant", singular), phrase("information.singular")
         return _irregular(model, "cramer_rao", quantity, obstacle, singular, steps=(step,), uses=lemmas)
-    slopes = [derivative(target, p) for p in block]
+    smooth, slopes = smooth_where(model, target), [derivative(target, p) for p in block]
     key = "information.bound_theorem" if len(model.params) == 1 else "information.bound_theorem_matrix"
     steps = [say(key, target=target, g=model.unused("g", "d", "w"))]
     gradient = tuple(Relation(Partial(target, p), "=", slope) for p, slope in zip(block, slopes, strict=True))
@@ -213,7 +214,7 @@ def _bound(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr
     if block == [target]:
         steps = [say("information.uncoupled", target=target)] if len(model.params) > 1 else []
         steps.append(say("information.bound_reciprocal", Relation(quantity, "=", value)))
-    conditions = [c for lemma in lemmas for c in lemma.conditions]
+    conditions = [c for lemma in lemmas for c in lemma.conditions] + smooth
     conditions += [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
     statement = phrase("information.bound", target=target, bound=value)
     rest = {"conditions": merged(conditions, facts), "steps": tuple(steps), "uses": lemmas}

@@ -140,7 +140,8 @@ def _in_general(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> S
         return fit.point, steps, () if facts.positive(fit.determinant) else (Relation(fit.determinant, ">", S.Zero),)
     minus_mean, x = split_terms(residual, model.varies)
     average = over_sample(model, Mean, x)
-    found = solve_monotone(average + minus_mean, unknowns[0], facts) if len(unknowns) == 1 else None
+    needs: list[Relation] = []
+    found = solve_monotone(average + minus_mean, unknowns[0], facts, needs) if len(unknowns) == 1 else None
     if found is None or model.has_params(x):
         raise Undecided("least_squares.not_linear", unknowns=tuple(unknowns))
     root = facts.oriented(shortest(found[0], tidy(found[0])))
@@ -154,4 +155,4 @@ def _in_general(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> S
             root=root,
         ),
     )
-    return ((unknowns[0], root),), steps, ()
+    return ((unknowns[0], root),), steps, tuple(needs)

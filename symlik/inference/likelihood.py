@@ -83,6 +83,7 @@ def likelihood(model: Declaration) -> Proof:
             chain.then("likelihood.as_powers", Prod(factored))
         whole = product(model, factored)
         chain.then("likelihood.collect", Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(whole))))
+        chain.then("likelihood.counts", _counts_named(model, chain.last))
     opening = say("likelihood.on_edges", edges=edges) if edges else say("likelihood.opening")
     statement = phrase("likelihood.statement")
     return closed(
@@ -135,8 +136,12 @@ def log_likelihood(model: Declaration) -> Proof:
 
 
 def _counts_named(model: Declaration, whole: Expr) -> Expr:
-    """Write n_k for the number of observations equal to k."""
-    names = {}
+    """Write n_k for the number of observations equal to k, and n_jk for a two-state chain's steps from j to k."""
+    letter, names = model.n if model.n.is_Symbol else "n", {}
+    for x, before in model.previous.items() if len(model.support) == 1 else ():
+        for j, k in combinations((0, 1), repeat=2) if model.support[x].values == (0, 1) else ():
+            steps = Total(_mark(before, j, (0, 1)) * _mark(x, k, (0, 1)))
+            names[steps] = Named(model.unused(f"{letter}_{j}{k}").name, steps)
     for node in outermost(whole, Total) if len(model.support) == 1 else ():
         test = node.body.body if isinstance(node.body, Indicator) else None
         if (
@@ -146,7 +151,7 @@ def _counts_named(model: Declaration, whole: Expr) -> Expr:
             and test.rhs.is_Integer
             and test.rhs >= 0
         ):
-            names[node] = Named(model.unused(f"{model.n if model.n.is_Symbol else 'n'}_{test.rhs}").name, node)
+            names[node] = Named(model.unused(f"{letter}_{test.rhs}").name, node)
     return whole.xreplace(names)
 
 

@@ -31,12 +31,14 @@ def _monomials(model: Declaration) -> Iterator[Expr]:
             yield from (x * y for k, x in enumerate(observed) for y in observed[:k])
 
 
-def _root(gap: Expr, unknown: Symbol, facts: Facts, solution: dict[Symbol, Expr]) -> Expr | None:
+def _root(gap: Expr, unknown: Symbol, facts: Facts, solution: dict[Symbol, Expr], needs: list[Relation]) -> Expr | None:
     """The only solution, where the equation is quadratic, or linear in a monotone function of the unknown."""
     for form in (gap, tidy(gap).as_numer_denom()[0], _without_fixed_signs(tidy(gap), facts)):
         line = as_polynomial(form, unknown, facts) if mentions(form, [unknown]) else None
         if line is not None and line.degree == 1:
-            return inverse(line.variable, tidy(-line.terms[0] / line.terms[1]), unknown, facts)
+            # Undoing a whole power solves the equation wherever the result is real. Squaring a root need not.
+            doubts = None if line.variable.is_rational_function(unknown) else needs
+            return inverse(line.variable, tidy(-line.terms[0] / line.terms[1]), unknown, facts, doubts)
         if line is not None and line.degree == 2 and line.variable == unknown:
             return _admissible_root(line.terms, unknown, facts, solution)
     return None
@@ -75,6 +77,7 @@ def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
     if model.previous:
         raise Undecided("estimator.moments_of_chain")
     work, facts, solution, equations = Work(model), facts_of(model), dict[Symbol, Expr](), []
+    needs: list[Relation] = []
     for g in _monomials(model):
         if len(solution) == len(model.params):
             break
@@ -84,7 +87,7 @@ def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
         gap = tidy((equation.right - equation.left).xreplace(solution))
         if not model.has_params(gap) or is_zero(normal(model, gap)):
             continue
-        roots = ((p, _root(gap, p, facts, solution)) for p in model.params if p not in solution)
+        roots = ((p, _root(gap, p, facts, solution, needs)) for p in model.params if p not in solution)
         p, root = next(((p, root) for p, root in roots if root is not None), (None, None))
         if root is None:
             raise Undecided("estimator.moments_unsolved", equation=equation)
@@ -94,6 +97,7 @@ def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
     if len(solution) < len(model.params):
         raise Undecided("estimator.moments_too_few")
     solution = {p: readable(model, shortest(finished(value, facts), value)) for p, value in solution.items()}
+    work.conditions += [Relation(c.left.xreplace(solution), c.op, c.right) for c in needs]
     work.add(say("estimator.equate_moments", equations=tuple(equations), lemmas=tuple(work.uses)))
     named = {p: Estimate(p.name, value, "tilde") for p, value in solution.items()}
     matched = tuple(Relation(equation.right.xreplace(named), "=", equation.left) for equation in equations)

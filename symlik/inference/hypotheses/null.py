@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from sympy import Expr, ImmutableMatrix, S, Symbol
 
+from symlik.algebra.calculus import derivative
 from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.errors import ModelError
 from symlik.inference.highest import highest
@@ -18,7 +20,7 @@ from symlik.proof.claims import Assignment, Operator, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.declare import Sets
 from symlik.proof.domain import Domain
-from symlik.proof.extend import declared, read_constants, with_fixed, with_known
+from symlik.proof.extend import changed, declared, read_constants, with_fixed, with_known
 from symlik.proof.nodes import LogLik, Named, Square, mentions, outermost
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 from symlik.proof.translate import exact, name_table, parameter_named, to_internal
@@ -80,6 +82,28 @@ def _outside(value: Expr, domain: Domain, facts: Facts) -> bool:
     return any(map(facts.refutes, within(value, domain)))
 
 
+def _untangled(model: Declaration) -> Declaration:
+    """Under a = b, a set such as b < 1 - a comes to mention its own parameter. That bound is solved: b < 1/2."""
+    sets, stuck = dict(model.params), Undecided("hypotheses.no_restricted", nuisance=tuple(model.params))
+    for p, domain in model.params.items():
+        for side, end, is_open in (("low", domain.low, domain.low_open), ("high", domain.high, domain.high_open)):
+            if not mentions(end, [p]):
+                continue
+            rate = 1 - derivative(end, p)
+            if end == p and not is_open:
+                bound = {side: S.Infinity if side == "high" else S.NegativeInfinity, f"{side}_open": True}
+            elif rate.is_number and rate > 0 and not domain.discrete:
+                bound = {side: end.xreplace({p: S.Zero}) / rate}
+            else:
+                raise stuck
+            sets[p] = replace(sets[p], **bound)
+    try:
+        TopologicalSorter({p: domain.symbols for p, domain in sets.items()}).prepare()
+    except CycleError:
+        raise stuck from None
+    return model if sets == model.params else changed(model, params=sets)
+
+
 @once
 def restricted_mle(model: Declaration, null: Assignment) -> Proof:
     """The value is the whole parameter vector, in the declared order."""
@@ -103,7 +127,7 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
         shared = name in outermost(log_likelihood(declared(model)).value, Named) or not mentions(name, model.random)
         return name.label if shared else name.label + ("0" if "_" in name.label else "_0")
 
-    stand_in = with_fixed(model, fixed)
+    stand_in = _untangled(with_fixed(model, fixed))
     if not all(mentions(stand_in.density, [p]) or p in stand_in.edge_params for p in nuisance):
         raise Undecided("hypotheses.nuisance_lost")
     # Where the null moves the ends of other sets, the steps hold in the restricted model only.

@@ -171,10 +171,14 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
     named = [Partial(model.log_lik, p) if rate != 0 else S.Zero for p, rate in rates.items()]
     definition = _at(bilinear(named, matrix.quantity.tolist(), named), point)
     chain = Chain(definition)
-    there = [[put(entry, point) for entry in row] for row in rows_of(matrix)]
+    # A chain that the null makes independent forgets its start at once.
+    forgotten = {S.Zero**model.n: S.Zero}
+    there = [[put(entry, point).xreplace(forgotten) for entry in row] for row in rows_of(matrix)]
     chain.then("hypotheses.insert_score", bilinear(list(rates.values()), there, list(rates.values())))
     chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*restricted.conditions)))
-    conditions = [*restricted.conditions, *usable_at(model, matrix.conditions, point, *dict(null))]
+    usable = usable_at(model, matrix.conditions, point, *dict(null))
+    conditions = [*restricted.conditions]
+    conditions += [Relation(c.left.xreplace(forgotten), c.op, c.right.xreplace(forgotten)) for c in usable]
     conditions += _defined(model, chain.last)
     uses = (*_lemmas(restricted), *(scores[p] for p, rate in rates.items() if rate != 0), *matrix.uses)
     result = lettered(model.unused("R", "S", "U").name, definition, chain)

@@ -15,10 +15,9 @@ from symlik.inference.information import information
 from symlik.inference.large_samples.growth import Growth, growth, irregular
 from symlik.inference.matrices import bilinear, determinant, inverse, rows_of
 from symlik.inference.maximum import joint_mle, mle
-from symlik.inference.maximum.problem import jumps_in
 from symlik.inference.naming import lettered
 from symlik.inference.regularity import regularity
-from symlik.moments.observation.pieces import switches
+from symlik.inference.targets import smooth_where
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import AllOf, Claim, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
@@ -106,7 +105,7 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
     if (found := setting(model)).obstacle:
         return found.refusal(model, "limit_law", Symbol(name))
     matrix, facts = covariance(model), facts_of(model)
-    slopes = [derivative(target, p) for p in model.params]
+    smooth, slopes = smooth_where(model, target), [derivative(target, p) for p in model.params]
     named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
     definition = bilinear(named, matrix.quantity.tolist(), named)
     chain = Chain(definition).then("information.bound_insert", bilinear(slopes, rows_of(matrix), slopes))
@@ -122,7 +121,7 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
         steps, uses = (say(f"large_samples.{key}", target=target, earlier=earlier),), (earlier,)
     steps += (say("large_samples.so_variance"), *result.steps)
     estimator = target.xreplace(estimates(model))
-    conditions = [*matrix.conditions, *_smoothness(model, target, slopes)]
+    conditions = [*matrix.conditions, *smooth]
     if model.identical:
         claim = TendsToNormal(sqrt(model.n) * (estimator - target), lowest(model, model.n * value))
     else:
@@ -134,15 +133,6 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
     return Proof(
         model, "limit_law", result.name, Outcome.CLOSED, statement, claim, value, merged(conditions, facts), steps, uses
     )
-
-
-def _smoothness(model: Declaration, target: Expr, slopes: list[Expr]) -> list[Relation]:
-    """The delta method needs a derivative at the true value."""
-    facts = facts_of(model)
-    if any(jumps_in(target, p) for p in model.params):
-        raise Undecided("large_samples.target_jumps", target=target)
-    corners = [*switches(target), *(tidy(slope).as_numer_denom()[1] for slope in slopes)]
-    return [condition(c, "!=", facts) for c in corners if not facts.proves(Relation(c, "!=", S.Zero))]
 
 
 @once

@@ -33,7 +33,7 @@ def by_median(line: Line) -> Finding:
         raise Stuck
 
     def meeting(statistic: Expr) -> tuple[Expr, int]:
-        if (found := solve_monotone(centre - statistic, line.parameter, facts)) is None:
+        if (found := solve_monotone(centre - statistic, line.parameter, facts, line.conditions)) is None:
             raise Stuck
         return found
 
@@ -45,6 +45,8 @@ def by_median(line: Line) -> Finding:
         if not (line.span.low.is_infinite and line.span.high.is_infinite):
             raise Stuck
         (low, direction), (high, _) = (meeting(Ranked(observed, model.n / 2 + k)) for k in (0, 1))
+        if line.conditions:
+            raise Stuck
         stretch = Domain(low, high, False, False) if direction > 0 else Domain(high, low, False, False)
         return Flat(line.parameter, stretch, (*line.steps, say("maximum.even_middle")))
     if not model.n.is_Integer:

@@ -8,7 +8,7 @@ from sympy import Abs, Expr, Max, Min, S, Symbol
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, shortest, tidy
-from symlik.algebra.signs import Sign, facts_of
+from symlik.algebra.signs import Sign, as_one_sum, facts_of, settled
 from symlik.inference.likelihood import log_density, score, slope
 from symlik.inference.maximum.assembly import proof_of, solved_point
 from symlik.inference.maximum.forms import as_sums
@@ -16,7 +16,7 @@ from symlik.inference.maximum.problem import Problem, jumps_in
 from symlik.inference.maximum.profile import Route
 from symlik.proof.claims import Claim, OneRoot, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import LogLik, Partial, Total, loose_symbols, mle_of, symbols_in
+from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols, mle_of, symbols_in
 from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
 
 
@@ -102,7 +102,7 @@ def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
     for weight in scaled:
         weighted = sum((weight * term for term in rate.as_ordered_terms()), S.Zero)
         bend = slope(model, weighted, parameter)
-        if facts.sign(bend) is not Sign.NEGATIVE:
+        if not _negative(problem, bend):
             continue
         shown = Partial(problem.head, parameter, parameter) if weight == 1 else Partial(weighted, parameter)
         key = "maximum.concave" if weight == 1 else "maximum.scaled_falls"
@@ -114,13 +114,26 @@ def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
     return []
 
 
+def _negative(problem: Problem, bend: Expr) -> bool:
+    """Two sums that may each be 0 cannot both be, if every observation adds to one of them."""
+    model, facts = problem.model, problem.facts
+    known = facts.sign(bend)
+    if known is not Sign.NONPOSITIVE or (term := as_one_sum(model, bend)) is None:
+        return known is Sign.NEGATIVE
+    return any(
+        domain.values and all(facts.positive(-settled(at_observation(term, {x: value}))) for value in domain.values)
+        for x, domain in model.support.items()
+    )
+
+
 @once
 def confounded(model: Declaration) -> dict[Symbol, tuple[Claim, Step]]:
     """The parameters that no sample can tell apart, each with the claim that shows it."""
     found: dict[Symbol, tuple[Claim, Step]] = {}
     term, facts = log_density(model), facts_of(model)
     smooth = [p for p, domain in model.params.items() if not domain.discrete and p not in model.edge_params]
-    for p, q in combinations(smooth, 2):
+    # Where the density jumps with a parameter, the derivative does not show all that the parameter does.
+    for p, q in combinations((p for p in smooth if not jumps_in(model.density, p)), 2):
         below = derivative(term, q)
         ratio = tidy(derivative(term, p) / below) if not is_zero(below) else S.NaN
         if ratio is not S.NaN and not model.varies(ratio):

@@ -35,7 +35,11 @@ def flat_stretch(route: Route) -> Proof:
         for s in spans.values()
         if s.discrete and s.symbols and not model.has_params(s.high - s.low)
     ]
-    return replace(proof, conditions=(*proof.conditions, *(w for w in widths if not (w.right - w.left).is_infinite)))
+    widths = [width for width in widths if not (width.right - width.left).is_infinite]
+    if widths and not all(domain.discrete for domain in model.support.values()):
+        # Continuous data may leave room for two whole numbers only with probability 0.
+        raise Undecided("maximum.no_rule", parameter=flats[0].parameter)
+    return replace(proof, conditions=(*proof.conditions, *widths))
 
 
 def _another(span: Domain) -> Expr:

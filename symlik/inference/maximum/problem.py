@@ -124,7 +124,10 @@ class Problem:
         for edge in edges:
             if parameter not in _symbols(edge):
                 continue
-            if _buried(parameter, _gap(edge)) or (found := solve_monotone(_gap(edge), parameter, facts)) is None:
+            # Where an end cannot reach every observation, solving for the parameter gives a false bound.
+            doubts: list[Relation] = []
+            found = None if _buried(parameter, _gap(edge)) else solve_monotone(_gap(edge), parameter, facts, doubts)
+            if found is None or doubts:
                 return None
             bound, strict = expanded(found[0]), edge.op == "<"
             if span.integer:

@@ -101,10 +101,20 @@ def _at_the_means(model: Declaration, formula: Expr) -> Expr:
     return lowest(model, normal(model, walk(normal(model, formula))))
 
 
+def _bends_upward(model: Declaration, bend: Expr) -> bool:
+    """The estimating equations hold at a trough of the expected objective too, and no maximiser aims there."""
+    try:
+        return facts_of(model).positive(_Means(model).of(bend))
+    except Undecided:
+        return False
+
+
 @once
 def _aim(model: Declaration, criterion: Criterion) -> tuple[dict[Symbol, Expr], _Means, tuple[Step, ...]]:
     """The values at which every estimating function has mean 0. A guess is kept only if that is proved of it."""
     scores, found = _scores(model, criterion), maximised(model, criterion)
+    if found.outcome is Outcome.NONEXISTENT:
+        raise Undecided("pseudo.no_peak")
     guesses = [{p: p for p in scores}] if scores.keys() <= model.params.keys() else []
     guesses += [None] if found.estimates else []  # type: ignore[list-item]
     for guess in guesses:
@@ -114,6 +124,8 @@ def _aim(model: Declaration, criterion: Criterion) -> tuple[dict[Symbol, Expr], 
         names = _named(model, values)
         means, terms = _Means(model), [score.xreplace(names) for score in scores.values()]
         if all(is_zero(normal(model, total(model, means.of(term)))) for term in terms):
+            if any(_bends_upward(model, derivative(score, p).xreplace(values)) for p, score in scores.items()):
+                raise Undecided("pseudo.no_peak")
             claims = tuple(Relation(Expect(over_sample(model, Total, term)), "=", S.Zero) for term in terms)
             shown = tuple(Relation(p if v == values[p] else v, "=", values[p]) for p, v in names.items() if v != p)
             opening = say(

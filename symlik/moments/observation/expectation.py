@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, permutations
 
-from sympy import Abs, Add, Expr, Mul, S, Symbol, log
+from sympy import Abs, Add, Expr, Heaviside, Mul, Piecewise, S, Symbol, ceiling, floor, log, sign
 
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Facts, facts_of
@@ -22,7 +22,7 @@ from symlik.moments.observation.working import Working
 from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import at_observation, loose_symbols, mentions
+from symlik.proof.nodes import at_observation, loose_symbols, mentions, symbols_in
 from symlik.proof.steps import Chain, Undecided, say
 
 _MOST_ORDERS = 6
@@ -140,7 +140,7 @@ def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope
 def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found | None:
     masses = {point: at_point(model.density, scope, point) for point in scope.domain.values or ()}
     value = Add(*(at_point(g, scope, point) * mass for point, mass in masses.items() if mass != 0))
-    if is_undefined(value):
+    if is_undefined(value) or value.has(S.ImaginaryUnit):
         return None
     heights = [at_point(g, scope, point) for point in masses]
     if 1 < len(masses) <= _MOST_WRITTEN_OUT and all(height.is_Rational for height in heights):
@@ -210,7 +210,18 @@ def _iterated(model: Declaration, g: Expr, order: tuple[Symbol, ...], facts: Fac
             raise scope.no_rule(integrand)
         Working(tuple((reason, enclosed(form, done)) for reason, form in working.rows)).onto(chain)
         integrand, conditions = working.value, [*conditions, *working.conditions]
-    return Found(integrand, merged(conditions, facts), tuple(chain.steps))
+    spared = tuple(dict.fromkeys(c for c in conditions if _by_continuity(model, c, integrand)))
+    steps = (*chain.steps, *([say("expectation.by_continuity", needed=spared)] if spared else []))
+    return Found(integrand, merged((c for c in conditions if c not in spared), facts), steps)
+
+
+def _by_continuity(model: Declaration, condition: Relation, value: Expr) -> bool:
+    """A finite sum is continuous, so a point that a geometric sum left out is no exception to a polynomial value."""
+    smooth = {p for p, domain in model.params.items() if not domain.discrete and p not in model.edge_params}
+    finite = all(d.discrete and not (d.high - d.low).has(S.Infinity) for d in model.support.values())
+    if condition.op != "!=" or not finite or not symbols_in(condition.left - condition.right) <= smooth:
+        return False
+    return bool(value.is_polynomial(*smooth)) and not model.density.has(Piecewise, Heaviside, sign, floor, ceiling)
 
 
 def _if_absolutely_convergent(model: Declaration, g: Expr, found: Found, facts: Facts) -> Found:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from sympy import Expr
+from sympy import Expr, Pow, log
 
+from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import total
 from symlik.moments.observation import expect, expected_total
 from symlik.moments.statistic.forms import is_random, settled
 from symlik.moments.statistic.linear import as_line
 from symlik.moments.statistic.result import Result, Work
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Expect, Total, Var
+from symlik.proof.nodes import Expect, Total, Var, mentions
 from symlik.proof.steps import Chain
 
 
@@ -24,12 +25,35 @@ def _given_the_past(work: Work, g: Expr) -> Expr | None:
     return mean
 
 
+def _breaks_down_at_a_state(model: Declaration, g: Expr) -> bool:
+    """As x/u does in a population that may die out."""
+    facts, states = facts_of(model), [u for u in model.previous.values() if model.domains[u].discrete]
+    poles = [node.base for node in g.atoms(Pow) if node.exp.is_negative] + [node.args[0] for node in g.atoms(log)]
+    return any(mentions(pole, states) and Sign.ZERO in facts.sign(pole) for pole in poles)
+
+
+def _may_condition(model: Declaration, g: Expr) -> bool:
+    """Signs may cancel given the past although the term has no mean: x/u in an autoregression has none."""
+    past = list(model.previous.values())
+    if all(model.domains[u].values for u in past) or facts_of(model).sign(g).one_sided:
+        return True
+    if g.is_polynomial(*model.random) or not mentions(model.density * g, past):
+        return True
+    square = expect(model, g**2)
+    if square.value is None or square.conditions:
+        return False
+    whole = expected_total(model, square.value) if is_random(model, square.value) else square
+    return whole.value is not None
+
+
 def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Result | None:
     """A variance needs each term's mean to be free of the past: only then are the terms uncorrelated."""
-    if (line := as_line(model, statistic)) is None:
+    if (line := as_line(model, statistic)) is None or _breaks_down_at_a_state(model, line.core):
         return None
     work = Work(model)
     if (mean := _given_the_past(work, line.core)) is None:
+        return None
+    if kind is Expect and not _may_condition(model, line.core):
         return None
     shift, scale, term, key = line.shift, line.scale, line.term(mean), "statistic.given_past"
     if kind is Var:

@@ -143,9 +143,13 @@ def _restated(model: Declaration, statistic: Expr, g: Expr, change: Change) -> E
 
 def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
     bare = unnamed(statistic)
-    for g in dict.fromkeys(_candidates(model, bare)):
+    candidates = dict.fromkeys(_candidates(model, bare))
+    for g in candidates:
         change = change_to(model, g)
         if change is None or (form := _restated(model, bare, g, change)) is None:
+            continue
+        # A change that leaves as many functions behind could be undone by the next, without end.
+        if not model.previous and len(set(_candidates(change.inner, form))) >= len(candidates):
             continue
         return carried_over(model, kind(statistic), change.lemma, prove(change.inner, kind, form))
     return None

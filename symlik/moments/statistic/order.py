@@ -11,6 +11,7 @@ from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.sums import normal, product
 from symlik.moments.observation import distribution_function, integral
 from symlik.moments.observation.scope import Scope, finished, gamma_of, power_of
+from symlik.moments.observation.search import is_undefined
 from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, tidied_inside
 from symlik.moments.statistic.law import Law, established, joined_powers, with_independent_part
 from symlik.moments.statistic.result import Result, Solver, Work
@@ -53,6 +54,22 @@ def joined_extremes(model: Declaration, expr: Basic) -> Expr:
             return expr
         bodies.append(scale * extreme.body)
     return kind(expr.func(*bodies))
+
+
+def extreme_of_two_values(model: Declaration, statistic: Expr) -> Expr | None:
+    """A function of an extreme of two-valued observations turns on whether they all take the other value."""
+    flat = opened(model, statistic)
+    parts = random_parts(model, flat)
+    part = parts[0] if len(parts) == 1 else None
+    if not isinstance(part, Largest | Smallest) or model.previous or part.body not in model.support:
+        return None
+    if len(values := model.support[part.body].values or ()) != 2:
+        return None
+    rare, usual = sorted(values, reverse=isinstance(part, Smallest))
+    at_rare, at_usual = (flat.xreplace({part: value}) for value in (rare, usual))
+    if is_undefined(at_rare - at_usual):
+        return None
+    return at_usual + (at_rare - at_usual) * Prod((part.body - usual) / (rare - usual))
 
 
 def _rank(model: Declaration, part: Aggregate) -> Expr | None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from sympy import Expr, Max, Min, S
+from sympy import Expr, Max, Min, Pow, S, log
 
 from symlik.algebra.rational import shortest, tidy
+from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
 from symlik.moments.statistic.chains import along_the_chain
 from symlik.moments.statistic.change import by_change
@@ -18,7 +19,7 @@ from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_ran
 from symlik.moments.statistic.groups import by_group
 from symlik.moments.statistic.law import function_of_one_sum
 from symlik.moments.statistic.linear import linear_mean, linear_variance, squared_deviations
-from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, joined_extremes
+from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, extreme_of_two_values, joined_extremes
 from symlik.moments.statistic.polynomial import polynomial_mean
 from symlik.moments.statistic.products import by_factors, term_by_term
 from symlik.moments.statistic.residuals import by_residuals
@@ -27,7 +28,7 @@ from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Cov, Det, Expect, Var, at_observation, loose_symbols, outermost, unfold
+from symlik.proof.nodes import Cov, Det, Expect, Nth, Var, at_observation, loose_symbols, outermost, unfold
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, row, say
 
 Rule = Callable[[Declaration, Expr], Result | None]
@@ -93,20 +94,48 @@ def _first(model: Declaration, kind: type[Expect | Var], statistic: Expr, rules:
         return _of_one_observation(model, kind, statistic)
     if not loose_symbols(statistic).isdisjoint(model.random):
         raise Undecided("statistic.loose", statistic=statistic)
+    for place in (part.args[1] for part in unfold(statistic).atoms(Nth)):
+        if not _may_be_in_the_sample(model, place):
+            raise Undecided("statistic.outside", position=place)
+    if _is_never_real(model, unfold(statistic)):
+        raise Undecided("statistic.no_rule", statistic=statistic)
     if (plainer := _plainer(model, statistic)) != statistic:
         return _as_rewritten(model, kind, statistic, plainer)
     reasons = []
     for rule in rules:
         try:
-            if result := rule(model, statistic):
+            if (result := rule(model, statistic)) and _holds_for_a_sample(model, result):
                 return result
         except Undecided as reason:
             reasons.append(reason)
     raise reasons[0] if reasons else Undecided("statistic.no_rule", statistic=statistic)
 
 
+def _may_be_in_the_sample(model: Declaration, place: Expr) -> bool:
+    """The rules count a single observation among the terms of each sum, so a future one is not for them."""
+    facts = facts_of(model)
+    if place.is_Integer:
+        return bool(place >= 1) and not facts.positive(place - model.n)
+    return facts.nonnegative(model.n - place) and not place.is_number
+
+
+def _is_never_real(model: Declaration, statistic: Expr) -> bool:
+    roots = [node.base for node in statistic.atoms(Pow) if node.exp.is_Rational and not node.exp.is_Integer]
+    return any(facts_of(model).positive(-part) for part in roots + [node.args[0] for node in statistic.atoms(log)])
+
+
+def _holds_for_a_sample(model: Declaration, result: Result) -> bool:
+    """A condition on the position must hold at every one, so t > 1 never does."""
+    first = {model.index: S.One}
+    indexed = (c for c in result.conditions if model.index in loose_symbols(c.left - c.right))
+    at_first = (Relation(at_observation(c.left, first), c.op, at_observation(c.right, first)) for c in indexed)
+    return not any(map(facts_of(model).refutes, at_first))
+
+
 def _plainer(model: Declaration, statistic: Expr) -> Expr:
-    """Extremes joined, and denominators gone where they all cancel."""
+    """Extremes joined or written as products, and denominators gone where they all cancel."""
+    if (by_product := extreme_of_two_values(model, statistic)) is not None:
+        return by_product
     if any(outermost(statistic, (Max, Min))):
         return joined_extremes(model, statistic)
     if any(outermost(statistic, Det)):
