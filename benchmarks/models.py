@@ -5,8 +5,23 @@ from __future__ import annotations
 from typing import Any
 
 from sympy import (
-    Add, Eq, FiniteSet, Interval, Piecewise, Range, S, binomial, exp, factorial, gamma, log, oo, pi, sqrt, symbols,
-)  # fmt: skip
+    Add,
+    Eq,
+    FiniteSet,
+    Interval,
+    Piecewise,
+    Range,
+    S,
+    binomial,
+    exp,
+    factorial,
+    gamma,
+    log,
+    oo,
+    pi,
+    sqrt,
+    symbols,
+)
 
 x, y, z, a, b, k, p, v = symbols("x y z a b k p v")
 REAL, POSITIVE, UNIT, COUNT = S.Reals, Interval.open(0, oo), Interval(0, 1), S.Naturals0
@@ -35,14 +50,18 @@ COURSE = {
     "half-normal": declared(2 * bell(0, v), POSITIVE, {v: POSITIVE}),
     "log-normal location": declared(bell(a, 1, log(x)) / x, POSITIVE, {a: REAL}),
     "Erlang": declared(a**3 * x**2 * exp(-a * x) / 2, POSITIVE, {a: POSITIVE}),
-    "inverse gamma scale": declared(b**k * x ** (-k - 1) * exp(-b / x) / gamma(k), POSITIVE, {b: POSITIVE}, known={k: POSITIVE}),
+    "inverse gamma scale": declared(
+        b**k * x ** (-k - 1) * exp(-b / x) / gamma(k), POSITIVE, {b: POSITIVE}, known={k: POSITIVE}
+    ),
     "Weibull, shape 2": declared(2 * x * exp(-(x**2) / a) / a, POSITIVE, {a: POSITIVE}),
     "Levy": declared(sqrt(a / (2 * pi * x**3)) * exp(-a / (2 * x)), POSITIVE, {a: POSITIVE}),
     "power function": declared(a * x ** (a - 1), Interval.open(0, 1), {a: POSITIVE}),
-    "two Poisson counts": declared(a**x * b**y * exp(-a - b) / (factorial(x) * factorial(y)), {x: COUNT, y: COUNT}, {a: POSITIVE, b: POSITIVE}),
+    "two Poisson counts": declared(
+        a**x * b**y * exp(-a - b) / (factorial(x) * factorial(y)), {x: COUNT, y: COUNT}, {a: POSITIVE, b: POSITIVE}
+    ),
     "straight line": declared(bell(a + b * z, v), REAL, {a: REAL, b: REAL, v: POSITIVE}, covariates={z: REAL}),
     "exponential regression": declared(exp(-x / (b * z)) / (b * z), POSITIVE, {b: POSITIVE}, covariates={z: POSITIVE}),
-}  # fmt: skip
+}
 
 
 def regression(covariates: int) -> dict[str, Any]:

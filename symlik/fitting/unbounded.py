@@ -49,7 +49,7 @@ def _described(land: Landscape, u: np.ndarray, axis: int, side: int) -> Finding:
     theta = land.space.theta(u)
     others = zip(land.space.model.params, theta, strict=True)
     at = tuple(Relation(p, "=", number(value)) for p, value in others if p != land.space.free[axis])
-    towards = path(land, u, side * (np.arange(land.size) == axis))
+    towards = path(land, u, side * np.eye(land.size)[axis])
     why = phrase("fit.unbounded_at" if at else "fit.unbounded", path=towards, at=at)
     return Finding(Status.NOT_ATTAINED, theta, np.inf, remarks=(why,))
 

@@ -4,9 +4,27 @@ from fractions import Fraction
 
 import pytest
 from sympy import (
-    FiniteSet, Function, Heaviside, IndexedBase, Interval, Piecewise, Range, Rational, S, Sum, Symbol, Union, binomial,
-    exp, factorial, log, oo, pi, sqrt, symbols,
-)  # fmt: skip
+    FiniteSet,
+    Function,
+    Heaviside,
+    IndexedBase,
+    Interval,
+    Piecewise,
+    Range,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    Union,
+    binomial,
+    exp,
+    factorial,
+    log,
+    oo,
+    pi,
+    sqrt,
+    symbols,
+)
 
 import symlik
 from symlik import DataError, Model, ModelError, NoResultError, SymlikError

@@ -2,9 +2,27 @@
 
 import pytest
 from sympy import (
-    Abs, Eq, FiniteSet, Interval, Matrix, Piecewise, Range, Rational as R, S, besseli, binomial, cos, exp, factorial,
-    gamma, log, oo, pi, sqrt, symbols,
-)  # fmt: skip
+    Abs,
+    Eq,
+    FiniteSet,
+    Interval,
+    Matrix,
+    Piecewise,
+    Range,
+    S,
+    besseli,
+    binomial,
+    cos,
+    exp,
+    factorial,
+    gamma,
+    log,
+    oo,
+    pi,
+    sqrt,
+    symbols,
+)
+from sympy import Rational as R
 
 from symlik import DataError, Model
 
@@ -32,32 +50,67 @@ CLOSED = {
     "odd power": (bell(a**3), REAL, {a: REAL}, {}, {x: [-7, -9]}, [-2]),
     "log odds": (exp(a * x) / (1 + exp(a)), BIT, {a: REAL}, {}, {x: [1, 1, 0]}, [log(2)]),
     "quadratic score": (bell(a, a**2), REAL, {a: POS}, {}, {x: [-1, -1]}, [(1 + sqrt(5)) / 2]),
-    "known power": (k * x ** (k - 1) * exp(-((x / s) ** k)) / s**k, POS, {s: POS}, {"known": {k: POS}}, {x: [1, 7], k: 2}, [5]),
+    "known power": (
+        k * x ** (k - 1) * exp(-((x / s) ** k)) / s**k,
+        POS,
+        {s: POS},
+        {"known": {k: POS}},
+        {x: [1, 7], k: 2},
+        [5],
+    ),
     "two ends": (1 / (b - a), Interval(a, b), {a: REAL, b: REAL}, {}, {x: [3, -1, 2]}, [-1, 3]),
     "centre and width": (1 / (2 * b), Interval(a - b, a + b), {a: REAL, b: POS}, {}, {x: [3, -1, 2]}, [1, 2]),
     "lopsided": (1 / (3 * a), Interval(-a, 2 * a), {a: POS}, {}, {x: [3, -2]}, [2]),
-    "root is a minimum": (1 / (a - a**2), Interval(a**2, a), {a: Interval.open(0, 1)}, {}, {x: [R(16, 25), R(7, 10)]}, [R(4, 5)]),
+    "root is a minimum": (
+        1 / (a - a**2),
+        Interval(a**2, a),
+        {a: Interval.open(0, 1)},
+        {},
+        {x: [R(16, 25), R(7, 10)]},
+        [R(4, 5)],
+    ),
     "shift and scale": (exp(-(x - a) / b) / b, Interval(a, oo), {a: REAL, b: POS}, {}, {x: [1, 2, 6]}, [1, 2]),
     "tanks": (1 / k, Range(1, k + 1), {k: S.Naturals}, {}, {x: [4, 19]}, [19]),
-    "trials": (binomial(k, x) / 3**x * R(2, 3) ** (k - x) , Range(0, k + 1), {k: S.Naturals}, {"size": 1}, {x: [0]}, [1]),
+    "trials": (
+        binomial(k, x) * R(2, 5) ** x * R(3, 5) ** (k - x),
+        Range(0, k + 1),
+        {k: S.Naturals},
+        {"size": 1},
+        {x: [3]},
+        [7],
+    ),
     "whole mean": (bell(k), REAL, {k: S.Integers}, {}, {x: [1, 2, 2]}, [2]),
     "two values": (bell(k), REAL, {k: FiniteSet(-1, 1)}, {}, {x: [-2, 1]}, [-1]),
     "median": (exp(-Abs(x - a) / b) / (2 * b), REAL, {a: REAL, b: POS}, {}, {x: [9, 0, 1]}, [1, 3]),
-    "angle": (exp(cos(x - a)) / (2 * pi * besseli(0, 1)), Interval(-pi, pi), {a: Interval.Lopen(-pi, pi)}, {}, {x: [pi / 2, pi]}, [3 * pi / 4]),
+    "angle": (
+        exp(cos(x - a)) / (2 * pi * besseli(0, 1)),
+        Interval(-pi, pi),
+        {a: Interval.Lopen(-pi, pi)},
+        {},
+        {x: [pi / 2, pi]},
+        [3 * pi / 4],
+    ),
     "an empty cell": (cells(p, q, 1 - p - q), Range(3), {p: UNIT, q: Interval(0, 1 - p)}, {}, {x: [0, 0]}, [1, 0]),
     "genotypes": (cells(p**2, 2 * p * (1 - p), (1 - p) ** 2), Range(3), {p: UNIT}, {}, {x: [0, 1, 1, 2, 0]}, [R(3, 5)]),
     "plane": (
-        bell(a + b * z + c * w), REAL, {a: REAL, b: REAL, c: REAL}, {"covariates": {z: REAL, w: REAL}},
-        {x: [1, 3, 4, 6], z: [0, 1, 0, 1], w: [0, 0, 1, 1]}, [1, 2, 3],
+        bell(a + b * z + c * w),
+        REAL,
+        {a: REAL, b: REAL, c: REAL},
+        {"covariates": {z: REAL, w: REAL}},
+        {x: [1, 3, 4, 6], z: [0, 1, 0, 1], w: [0, 0, 1, 1]},
+        [1, 2, 3],
     ),
     "chain": (bell(a * u), REAL, {a: REAL}, {"previous": {x: u}}, {x: [1, 2, 3]}, [R(8, 5)]),
     "five parameters": (
         exp(-((x - a) ** 2 / s**2 - 2 * c * (x - a) * (y - b) / (s * t) + (y - b) ** 2 / t**2) / (2 * (1 - c**2)))
         / (2 * pi * s * t * sqrt(1 - c**2)),
-        {x: REAL, y: REAL}, {a: REAL, b: REAL, s: POS, t: POS, c: Interval.open(-1, 1)}, {},
-        {x: [0, 1, 2], y: [0, 2, 1]}, [1, 1, sqrt(R(2, 3)), sqrt(R(2, 3)), R(1, 2)],
+        {x: REAL, y: REAL},
+        {a: REAL, b: REAL, s: POS, t: POS, c: Interval.open(-1, 1)},
+        {},
+        {x: [0, 1, 2], y: [0, 2, 1]},
+        [1, 1, sqrt(R(2, 3)), sqrt(R(2, 3)), R(1, 2)],
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CLOSED)
@@ -73,16 +126,28 @@ def test_closed_forms(name):
 WITHOUT_FORMULA = {
     "open edge": ("nonexistent", 1 / a, Interval.open(0, a), {a: POS}, {}),
     "one observation": ("nonexistent", bell(a, s**2), REAL, {a: REAL, s**2: POS}, {"size": 1}),
-    "a line through two points": ("nonexistent", bell(a + b * z, s), REAL, {a: REAL, b: REAL, s: POS}, {"size": 2, "covariates": {z: REAL}}),
+    "a line through two points": (
+        "nonexistent",
+        bell(a + b * z, s),
+        REAL,
+        {a: REAL, b: REAL, s: POS},
+        {"size": 2, "covariates": {z: REAL}},
+    ),
     "one toss": ("nonexistent", COIN, BIT, {p: Interval.open(0, 1)}, {"size": 1}),
     "mixture": ("nonexistent", bell(0) / 2 + bell(a, s**2) / 2, REAL, {a: REAL, s: POS}, {}),
-    "threshold": ("nonexistent", k * (x - c) ** (k - 1) * exp(-((x - c) ** k)), Interval.open(c, oo), {c: REAL, k: POS}, {}),
+    "threshold": (
+        "nonexistent",
+        k * (x - c) ** (k - 1) * exp(-((x - c) ** k)),
+        Interval.open(c, oo),
+        {c: REAL, k: POS},
+        {},
+    ),
     "flat stretch": ("not_unique", 1, Interval(a, a + 1), {a: REAL}, {}),
     "even median": ("not_unique", exp(-Abs(x - a)) / 2, REAL, {a: REAL}, {"size": 4}),
     "sum of two rates": ("not_unique", (a + b) * exp(-(a + b) * x), POS, {a: POS, b: POS}, {}),
     "shape": ("implicit", b**a * x ** (a - 1) * exp(-b * x) / gamma(a), POS, {a: POS, b: POS}, {}),
     "truncated count": ("implicit", a**x / (factorial(x) * (exp(a) - 1)), S.Naturals, {a: POS}, {}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", WITHOUT_FORMULA)

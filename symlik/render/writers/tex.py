@@ -148,7 +148,7 @@ class TexWriter:
         words, text = self.style.words, "".join([*setup, body])
         unicode = bool(_BEYOND_PDFLATEX.search(text))
         engine = "lualatex" if unicode else words["language.engine"]
-        fonts = [r"\usepackage[T1]{fontenc}", r"\usepackage{lmodern}"] if engine == "pdflatex" else []
+        fonts = [r"\usepackage[T1]{fontenc}", r"\usepackage{lmodern,exscale}"] if engine == "pdflatex" else []
         fonts += filter(None, [words["language.preamble"] or r"\usepackage{luatexja}" * bool(_CJK.search(text))])
         packages = [r"\usepackage{amsmath,amssymb,amsthm}", *[r"\usepackage{graphicx}"] * bool(self.images)]
         head = [f"% !TEX program = {engine}", document_class, *fonts, *packages, *setup]
