@@ -138,8 +138,9 @@ class Floats(Arrays):
         return self.total(np.where(here, np.sort(self.column(node.body, point), axis=-1), 0.0))
 
     def _inner(self, found: Integrated) -> Any:
-        errors = np.ravel(found.error), np.ravel(found.size)
-        self.inner_error = max(self.inner_error, float(np.nan_to_num(np.nanmedian(errors[0] / (errors[1] + 1e-300)))))
+        shares = np.ravel(found.error / (found.size + 1e-300))
+        if not np.isnan(shares).all():
+            self.inner_error = max(self.inner_error, float(np.nan_to_num(np.nanmedian(shares))))
         return found.value
 
     def _Integral(self, node: Expr, point: Point) -> Any:

@@ -97,14 +97,14 @@ def _unbeaten(objective: Expr, point: Assignment, trials: Trials, found: Admissi
     defined = np.all([np.isfinite(values) for values in claimed.values()], axis=0)
     top = floats.value(objective, cloud.moved(claimed)) + 0 * defined
     outside = defined & (~search.permits(claimed) | (top == -np.inf))
-    for row in np.flatnonzero(outside)[:2]:
+    for row in np.flatnonzero(outside)[:2].tolist():
         if _firmly_outside(search, objective, point, Trial(trials, found, row)) and Trial(trials, found, row).in_case():
             raise Trial(trials, found, row).refutation(f"{_words(claimed, row)} is not allowed", objective)
     defined &= np.isfinite(top) & ~outside
     for start, rounds in ((claimed, 1), (cloud.values, 2)):
         best, height = search.climb(dict(start), rounds)
         gains = np.where(defined, height - top - _GAIN * np.abs(top), -np.inf)[:, 0]
-        for row in (row for row in np.argsort(-gains)[:2] if gains[row] > 0):
+        for row in (row for row in np.argsort(-gains)[:2].tolist() if gains[row] > 0):
             trial = Trial(trials, found, row)
             holds, values = trial.judge(Relation(_at(objective, _exactly(best, row)), "<=", _at(objective, point)))
             if holds is False and trial.in_case():

@@ -90,10 +90,10 @@ def _screened(claim: Relation, trials: Trials) -> None:
         clouds = [Admissible(outside), *clouds] if count_of(outside) else clouds
     for found in reversed(clouds):
         scores = _suspicion(claim, Floats(trials.model), found.cloud)
-        for row in np.argsort(-scores, kind="stable")[: 1 if passed and claim.op == "=" else 2]:
+        for row in np.argsort(-scores, kind="stable")[: 1 if passed and claim.op == "=" else 2].tolist():
             if scores[row] > _SUSPECT:
                 passed |= bool(Trial(trials, found, row).require(claim))
-        fallback += [Trial(trials, found, row) for row in np.flatnonzero(scores >= 0)[:3]]
+        fallback += [Trial(trials, found, row) for row in np.flatnonzero(scores >= 0)[:3].tolist()]
     if not passed and not any(trial.require(claim) for trial in [*fallback, *trials.few()]):
         raise Inconclusive("its sides are not defined at any point that was tried")
 
@@ -121,7 +121,7 @@ def _measured(claim: Relation, trials: Trials) -> None:
         return
     # In a longer sample the reciprocal of a sum has the higher moments that make an error bar honest.
     attempts = [((12,), 1, 1), ((2, 3), 1, 3), ((8,), 2, 1), ((16,), 2, 1), (None, 1, 4), (None, 2, 1), ((32,), 2, 1)]
-    for sizes, effort, each in attempts[1:2] if passes else [*attempts, (None, 1, 24)]:
+    for sizes, effort, each in attempts[1:2] if passes else [*attempts, ((8,), 2, 12)]:
         with suppress(Inconclusive):
             if any(trial.require(claim, effort) for trial in trials.few(each, sizes)):
                 return

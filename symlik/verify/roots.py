@@ -91,7 +91,7 @@ def _same_truth(claim: Equivalent, scan: _Scan) -> bool:
     gaps = [scan.gap(relation)(points) for relation in relations]
     first, second = (COMPARISONS[relation.op](gap, 0) for relation, gap in zip(relations, gaps, strict=True))
     usable = np.isfinite(gaps[0] + gaps[1]) & scan.in_case(points)
-    for place, row, _ in np.argwhere(usable & (first != second))[-4:]:
+    for place, row, _ in np.argwhere(usable & (first != second))[-4:].tolist():
         truths = {scan.holds(relation, relation.op, row, points[place, row, 0]) for relation in relations}
         if truths == {True, False}:
             what = f"only one of the two holds when {claim.unknown} = {points[place, row, 0]:.9g}"
@@ -113,7 +113,7 @@ def _shares_roots(one: Relation, other: Relation, scan: _Scan) -> bool:
         root = found & (own[2:].max(axis=0) < 0.01 * own[:2].max(axis=0)) & scan.in_case(places[2:]).all(axis=0)
         root &= np.isfinite(others[2:]).all(axis=0)
         agrees = (others[2] * others[3] <= 0) | (np.abs(others[2]) < 1e-7 * np.abs(others[:2]).max(axis=0))
-        for row in np.flatnonzero(root & ~agrees)[:2]:
+        for row in np.flatnonzero(root & ~agrees)[:2].tolist():
             ends = places[2:, row, 0]
             own_signs, other_signs = ({scan.holds(r, ">", row, end) for end in ends} for r in (one, other))
             if (
