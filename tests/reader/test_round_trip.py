@@ -54,6 +54,7 @@ def formula_of(declared, source, depth):
         lambda: polygamma(source.randrange(4), a, evaluate=False),
         lambda: a * Indicator(observed > params[0]),
         lambda: source.choice([Total, Mean])(source.choice(varying) * a) * b,
+        lambda: source.choice([Largest, Smallest])((source.choice(varying) + 7) * a) * b,
         lambda: source.choice([Total, Mean, Prod, Largest, Smallest, Median])(source.choice(varying) + a) * b,
     ]
     return source.choice(forms)()

@@ -44,10 +44,16 @@ def proof_of(
         claim,
         value,
         route.conditions,
-        (*route.steps, *steps),
+        (*_possible(route), *steps),
         uses,
         remarks,
     )
+
+
+def _possible(route: Route) -> list[Step]:
+    """The steps, less those about a case that a later parameter's condition has ruled out."""
+    facts = route.problem.facts
+    return [step for step in route.steps if not (route.conditions and any(map(facts.refutes, step.given)))]
 
 
 def solved_point(route: Route, chosen: dict[Symbol, Expr] | None = None) -> Assignment:

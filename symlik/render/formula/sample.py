@@ -166,6 +166,10 @@ class SamplePrinter(FunctionPrinter):
             return self.operand(node.body, inside)
         index, body = self._position(inside), self.operand(node.body, inside)
         if isinstance(node, Largest | Smallest):
+            # Without brackets, a later factor could be read as standing outside the extreme.
+            factors = [f for f in Mul.make_args(node.body) if not (f.is_Number or (f.is_Pow and f.exp.is_negative))]
+            if len(factors) > 1:
+                body = self.bracketed(body, at)
             return f"\\{'max' if isinstance(node, Largest) else 'min'}{script('_', index)} {body}"
         return f"\\{'prod' if isinstance(node, Prod) else 'sum'}_{{{index}=1}}^{{{self.size}}} {body}"
 
