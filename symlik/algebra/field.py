@@ -135,7 +135,9 @@ class Field:
         return self.read(base).raised(whole).times(radical.raised(rest))
 
     def _symbolic_power(self, base: Expr, exponent: Expr) -> Factored:
-        if base.is_Rational and base not in (0, -1) and max(abs(base.p), base.q) < 10**6:
+        if base == 0:  # 0^(1 - x) is not 0 times 0^(-x)
+            return self.atom(Pow(base, exponent, evaluate=False))
+        if base.is_Rational and base != -1 and max(abs(base.p), base.q) < 10**6:
             primes = factorint(base.p) | {prime: -k for prime, k in factorint(base.q).items()}
             if primes != {base: 1}:
                 return product(self._symbolic_power(Integer(prime), exponent).raised(k) for prime, k in primes.items())

@@ -163,7 +163,7 @@ def _multiplied_out(model: Declaration, expr: Expr) -> list[tuple[Expr, Expr]]:
         return _multiplied_out(model, Add(*(weight * value for weight, value in branches(expr))))
     if isinstance(expr, exp) or (expr.is_Pow and not expr.exp.is_Number):
         base, exponent = expr.args if expr.is_Pow else expr.as_base_exp()
-        if not model.varies(base):
+        if not model.varies(base) and base != 0:
             fixed, moving = split_terms(Add(*terms_of(exponent)), model.varies)
             return [(Pow(base, fixed), _one_power(model, Pow(base, moving)))]
     return [(S.One, expr)]

@@ -174,3 +174,14 @@ def test_hard_statistics_are_declined_without_a_fault(normal):
     assert declined(normal.estimator(floor(theta)).bias())
     timed = one(theta * t * exp(-theta * t * x), POSITIVE, POSITIVE, index=t)
     assert declined(timed.variance(timed.min(x / theta) - timed.min(x)))
+
+
+@pytest.mark.parametrize(("tosses", "mean"), [([1], Rational(5, 6)), ([1, 1], Rational(9, 10)), ([1, 0], S.Half)])
+def test_a_coin_that_may_have_two_heads(tosses, mean):
+    for size in (None, len(tosses)):
+        model = one(theta**x * (1 - theta) ** (1 - x), TWO, FiniteSet(S.Half, 1), size=size)
+        assert model.posterior("flat").mean().at({x: tosses}) == mean
+
+
+def test_a_statistic_that_is_never_finite_has_no_variance(coin):
+    assert coin.variance(log(coin.sum(Piecewise((1, x > 1), (0, True))))).outcome == "infinite"

@@ -125,7 +125,9 @@ def _is_never_real(model: Declaration, statistic: Expr) -> bool:
 
 
 def _holds_for_a_sample(model: Declaration, result: Result) -> bool:
-    """A condition on the position must hold at every one, so t > 1 never does."""
+    """The value must be defined, and a condition on the position must hold at every one: t > 1 never does."""
+    if result.value is not None and S(result.value).has(S.NaN, S.ComplexInfinity):
+        return False
     first = {model.index: S.One}
     indexed = (c for c in result.conditions if model.index in loose_symbols(c.left - c.right))
     at_first = (Relation(at_observation(c.left, first), c.op, at_observation(c.right, first)) for c in indexed)
