@@ -30,7 +30,7 @@ from sympy import (
     sqrt,
     summation,
     symbols,
-)  # fmt: skip
+)
 
 from symlik import Model
 from symlik.limits import OutOfTimeError, bounded

@@ -36,7 +36,7 @@ from sympy import (
     tanh,
     uppergamma,
     zeta,
-)  # fmt: skip
+)
 
 from symlik.algebra.positivity import Sign
 from symlik.proof.domain import POSITIVE, REALS, Domain

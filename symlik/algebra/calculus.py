@@ -23,7 +23,7 @@ from sympy import (
     loggamma,
     polygamma,
     sign,
-)  # fmt: skip
+)
 
 from symlik.proof.nodes import Indicator, Mean, Named, Node, Nth, Prod, Total, symbols_in
 from symlik.proof.steps import Undecided

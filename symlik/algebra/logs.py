@@ -22,7 +22,7 @@ from sympy import (
     log,
     loggamma,
     sign,
-)  # fmt: skip
+)
 
 from symlik.algebra.rational import split_factors, tidy
 from symlik.algebra.signs import Facts, Sign

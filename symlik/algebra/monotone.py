@@ -28,7 +28,7 @@ from sympy import (
     sinh,
     tan,
     tanh,
-)  # fmt: skip
+)
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.field import terms_of

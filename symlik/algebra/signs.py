@@ -22,7 +22,7 @@ from symlik.proof.nodes import (
     loose_symbols,
     outermost,
     symbols_in,
-)  # fmt: skip
+)
 from symlik.proof.steps import Undecided
 
 __all__ = ["Facts", "Sign", "as_one_sum", "facts_of", "interior", "settled"]

@@ -26,7 +26,7 @@ from symlik.proof.nodes import (
     loose_symbols,
     outermost,
     rebuilt,
-)  # fmt: skip
+)
 
 
 def over_sample(model: Declaration, kind: type[Aggregate], body: Expr) -> Expr:

@@ -39,7 +39,7 @@ from sympy import (
     sign,
     uppergamma,
     zeta,
-)  # fmt: skip
+)
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of

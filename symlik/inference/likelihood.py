@@ -28,7 +28,7 @@ from symlik.proof.nodes import (
     loose_symbols,
     outermost,
     rebuilt,
-)  # fmt: skip
+)
 from symlik.proof.steps import Chain, Outcome, Proof, closed, phrase, say
 
 _MOST_CELLS = 16

@@ -33,7 +33,7 @@ from sympy import (
     sin,
     sinh,
     tanh,
-)  # fmt: skip
+)
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of, split_powers

@@ -26,7 +26,7 @@ from sympy import (
     Sum,
     Symbol,
     sqrt,
-)  # fmt: skip
+)
 
 from symlik.errors import ModelError
 from symlik.proof.claims import Relation
@@ -43,7 +43,7 @@ from symlik.proof.nodes import (
     loose_symbols,
     rebuilt,
     unfold,
-)  # fmt: skip
+)
 
 
 def exact(number: Any) -> Expr:
@@ -127,6 +127,8 @@ def to_internal(model: Declaration, formula: Any) -> Any:
             return before[name] if position != 0 else Nth(before[name], 1)
         if model.varies(position):
             raise ModelError(f"{expr} refers to another observation than the one being summed")
+        if model.n.is_Integer and not (position.is_Integer and 1 <= position <= model.n):
+            raise ModelError(f"there is no observation {expr} in a sample of {model.n}")
         return table[name] if model.n == 1 else Nth(table[name], position)
 
     return read(formula, None)

@@ -114,6 +114,12 @@ def test_deep_nesting_is_refused():
         coin(density=density)
 
 
+def test_an_observation_beyond_a_fixed_size_is_refused():
+    draws = IndexedBase(x)
+    with pytest.raises(ModelError, match="no observation x\\[2\\]"):
+        coin(size=1).variance(draws[2] - draws[1])
+
+
 def test_asking_about_a_stranger_lists_the_parameters():
     with pytest.raises(ModelError, match=r"mu, sigma\*\*2"):
         normal().score(theta)

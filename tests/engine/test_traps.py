@@ -25,7 +25,7 @@ from sympy import (
     sinh,
     sqrt,
     symbols,
-)  # fmt: skip
+)
 
 from symlik import DataError, Model
 

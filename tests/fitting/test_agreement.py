@@ -29,7 +29,7 @@ from fit_models import (
     w,
     x,
     z,
-)  # fmt: skip
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
@@ -54,7 +54,7 @@ from sympy import (
     pi,
     sqrt,
     zeta,
-)  # fmt: skip
+)
 
 SCALED, LOCATED = {a: POSITIVE, b: POSITIVE}, {a: REAL, b: POSITIVE}
 SHARE, CIRCLE = Interval.open(0, 1), Interval(-pi, pi)

@@ -26,7 +26,7 @@ from fit_models import (
     w,
     weather,
     x,
-)  # fmt: skip
+)
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013

@@ -26,7 +26,7 @@ from sympy import (
     sin,
     sqrt,
     symbols,
-)  # fmt: skip
+)
 
 from symlik import DataError, Model
 

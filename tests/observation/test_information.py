@@ -31,7 +31,7 @@ from sympy import (
     simplify,
     sqrt,
     symbols,
-)  # fmt: skip
+)
 
 from symlik import DataError, Model
 

@@ -29,7 +29,7 @@ from sympy import (
     sin,
     sqrt,
     symbols,
-)  # fmt: skip
+)
 
 from symlik import Model
 from symlik.algebra.signs import facts_of

@@ -22,7 +22,7 @@ from sympy import (
     pi,
     sqrt,
     symbols,
-)  # fmt: skip
+)
 
 from symlik import Model
 from symlik.proof import claims as c
@@ -48,7 +48,7 @@ from symlik.proof.nodes import (
     Smallest,
     Total,
     Var,
-)  # fmt: skip
+)
 from symlik.verify import Status
 from symlik.verify.proofs import examine
 

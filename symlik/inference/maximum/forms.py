@@ -24,7 +24,7 @@ from symlik.proof.nodes import (
     outermost,
     rebuilt,
     symbols_in,
-)  # fmt: skip
+)
 
 
 def as_sums(model: Declaration, expr: Basic) -> Expr:

@@ -78,7 +78,7 @@ def mle_of_function(model: Declaration, target: Expr) -> Proof:
     conditions = tuple(dict.fromkeys(c for proof in parts.values() for c in proof.conditions))
     claim = Relation(plugged, "=", value)
     steps = (say("maximum.invariance", target=target),)
-    statement = phrase("maximum.of_function", target=target)
+    statement = phrase("maximum.of_function", target=target, estimator=claim)
     return Proof(
         model, "mle", plugged, Outcome.CLOSED, statement, claim, value, conditions, steps, tuple(parts.values())
     )

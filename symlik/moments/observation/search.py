@@ -23,7 +23,7 @@ from symlik.moments.observation.substitutions import (
     further_candidates,
     inner_candidates,
     plainly,
-)  # fmt: skip
+)
 from symlik.moments.observation.summation import summed
 from symlik.moments.observation.terms import Term, factored, line, multiplied_out, terms, whole_power
 from symlik.moments.observation.working import Working, by, combined

@@ -12,7 +12,7 @@ from sympy import (
     S,
     factorial,
     gamma,
-)  # fmt: skip
+)
 
 from symlik.algebra.field import LARGEST_POWER
 from symlik.algebra.rational import coefficients, tidy
