@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache, reduce
 from typing import Any
 
+import mpmath
 import numpy as np
 from sympy import Basic, Expr, S, beta, binomial, exp, factorial, gamma, log
 
@@ -33,6 +34,12 @@ _FEW = 50_000
 def _scipy_functions() -> dict[str, Callable[..., Any]]:
     from scipy import special
 
+    def upper_gamma(a: Any, x: Any) -> Any:
+        # SciPy's is regularised, and so is not defined for a <= 0.
+        if np.all(a > 0):
+            return special.gammaincc(a, x) * special.gamma(a)
+        return np.vectorize(lambda s, z: float(mpmath.gammainc(s, z)) if z > 0 else np.nan, otypes=[float])(a, x)
+
     same_name = ("gamma", "beta", "erf", "erfc", "erfi", "erfinv", "zeta")
     return {name: getattr(special, name) for name in same_name} | {
         "loggamma": special.gammaln,
@@ -46,7 +53,7 @@ def _scipy_functions() -> dict[str, Callable[..., Any]]:
         "Ei": special.expi,
         "LambertW": lambda x, branch=0: special.lambertw(x, int(branch)).real,
         "lowergamma": lambda a, x: special.gammainc(a, x) * special.gamma(a),
-        "uppergamma": lambda a, x: special.gammaincc(a, x) * special.gamma(a),
+        "uppergamma": upper_gamma,
     }
 
 

@@ -185,3 +185,9 @@ def test_a_coin_that_may_have_two_heads(tosses, mean):
 
 def test_a_statistic_that_is_never_finite_has_no_variance(coin):
     assert coin.variance(log(coin.sum(Piecewise((1, x > 1), (0, True))))).outcome == "infinite"
+
+
+def test_a_posterior_with_an_incomplete_gamma_of_negative_order_verifies():
+    end, draw = symbols("end draw")
+    uniform = Model(1 / end, support={draw: Interval(0, end)}, params={end: Interval.open(0, oo)})
+    assert uniform.posterior(exp(-end)).mean().verify()
