@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import length, shortest, tidy
@@ -16,7 +16,7 @@ from symlik.inference.regularity import Regularity, one_score, regularity
 from symlik.inference.targets import smooth_where
 from symlik.moments.found import Found
 from symlik.moments.observation import expect, expected_total
-from symlik.moments.observation.randomness import log_density_node, mean_node
+from symlik.moments.observation.randomness import is_random, log_density_node, mean_node
 from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import AllOf, Claim, Relation
 from symlik.proof.declaration import Declaration, once
@@ -65,6 +65,8 @@ def information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
 def _of_one_observation(model: Declaration, p: Symbol, q: Symbol, verdicts: list[Regularity]) -> tuple[Expr, Found]:
     """One observation's share, as an expectation and as a value."""
     named = tuple(dict.fromkeys((p, q)))
+    if all(_over_a_mixture(model, one_score(model, r)) for r in named):
+        raise Undecided("information.mixture")
     if any(verdict.kinked for verdict in verdicts):
         return _by_the_scores(model, p, q, say("information.kinked", parameters=named))
     sizes = [len(domain.values or ()) for domain in model.support.values()]
@@ -76,6 +78,18 @@ def _of_one_observation(model: Declaration, p: Symbol, q: Symbol, verdicts: list
             if found.value is not None:
                 return mean, found
     return _by_the_scores(model, p, q, say("information.by_scores", parameters=named))
+
+
+def _over_a_mixture(model: Declaration, score: Expr) -> bool:
+    """Whether it divides by a sum of unrelated exponentials. Every rule would be tried at length, and none applies."""
+    if any(domain.values for domain in model.support.values()):
+        return False
+    for power in score.atoms(Pow):
+        if power.base.is_Add and power.exp.is_negative:
+            rates = [part.args[0] for part in power.base.atoms(exp) if is_random(model, part)]
+            if any(not tidy(rate / rates[0]).is_number for rate in rates[1:]):
+                return True
+    return False
 
 
 def _by_curvature(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tuple[Expr, Found]:

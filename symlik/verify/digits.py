@@ -135,7 +135,8 @@ class Digits(Precise):
         found = self._in_floats(node, point, self.effort)
         if firmly_diverges(found):
             raise Divergent(node)
-        error, order = found.error + 1e-10 * found.size, derivative_order(node)
+        # Beside a singularity like 1/sqrt(x), rounding alone costs half of a float's digits.
+        error, order = found.error + (1e-10 if self.effort == 1 else 2e-7) * found.size, derivative_order(node)
         if order or holds_node(node, (Maximiser,)):
             error += found.size * (1e-6 if order < 2 else 1e-5 if order == 2 else 1e-3)
         if order and self.effort > 1:

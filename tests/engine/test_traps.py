@@ -191,3 +191,11 @@ def test_a_posterior_with_an_incomplete_gamma_of_negative_order_verifies():
     end, draw = symbols("end draw")
     uniform = Model(1 / end, support={draw: Interval(0, end)}, params={end: Interval.open(0, oo)})
     assert uniform.posterior(exp(-end)).mean().verify()
+
+
+def test_the_information_of_a_mixture_is_declined_with_that_reason():
+    rate, wait = symbols("rate wait")
+    density = rate * exp(-rate * wait) / 2 + exp(-wait) / 2
+    found = Model(density, support={wait: Interval(0, oo)}, params={rate: Interval.open(0, oo)}).information()
+    assert found.outcome == "undecided"
+    assert "mixture" in found.reason
