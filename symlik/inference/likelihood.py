@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product as combinations
 from math import prod
 
-from sympy import Add, Eq, Expr, Mul, Piecewise, Pow, S, Symbol, exp, log
+from sympy import Add, Eq, Expr, Function, Mul, Piecewise, Pow, S, Symbol, exp, log
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import gather_logs, log_of, split_powers
@@ -269,7 +269,8 @@ def score(model: Declaration, parameter: Symbol) -> Proof:
     by_terms = slope(model, whole.value, parameter)
     chain = Chain(quantity).then("likelihood.differentiate", by_terms)
     if by_terms.is_Add and not any(model.has_params(part) for part in outermost(by_terms, Aggregate)):
-        joined = facts_of(model).oriented(shortest(tidy(with_means(model, by_terms)), tidy(by_terms)))
+        barred = [] if any(s.body.has(Function) for s in outermost(by_terms, Total)) else [with_means(model, by_terms)]
+        joined = facts_of(model).oriented(shortest(*map(tidy, (*barred, by_terms))))
         if length(joined) <= length(by_terms) + 2 and any(
             f.is_Pow and f.exp.is_negative for f in Mul.make_args(joined)
         ):

@@ -136,6 +136,9 @@ class AlgebraPrinter:
         ratio_of_sums = any(self._holds_sum(factor) for factor in below)
         after = [factor for factor in above if self._follows_fraction(factor, len(above))]
         after = [factor for factor in after if isinstance(factor, exp) or not ratio_of_sums]
+        if at.inline and any(factor.is_Add for factor in below):
+            # (a + b)/(c + d) reads better than (1/(c + d))(a + b).
+            after = [factor for factor in after if not factor.is_Add]
         above = [factor for factor in above if factor not in after]
         top, bottom = self._run(above, at.small, enclosed=False), self._run(below, at.small, enclosed=False)
         if formula_width(bottom) > self.room:
