@@ -100,11 +100,22 @@ def _examine(model: Declaration, values: dict[Symbol, Any]) -> _Finding:
         return _Finding(True)
     if rough.diverges and mass.diverges and mass.value > 2:
         return _Finding(False, f"{verb} to infinity over its support, not to 1")
+    if mass.value < 1 and reaches_past_floats(model, values):
+        return _Finding(False)
     # Nodes that miss the mass find almost none, and disagree on how little.
     doubt = 100 * (mass.error + abs(mass.value - rough.value))
     if mass.value > doubt and abs(mass.value - 1) > _TOLERANCE + doubt:
         return _Finding(False, f"{verb} to {mass.value:.6g} over its support, not to 1")
     return _Finding(False)
+
+
+def reaches_past_floats(model: Declaration, values: dict[Symbol, Any]) -> bool:
+    """Whether a tail is so heavy, like 1/(x log^2 x), that much of the mass lies where no node can."""
+    if len(model.support) > 1:
+        return False
+    far = np.array([[1e150], [-1e150], [1e-150], [-1e-150]])
+    heights = Arrays(model).density(Point({**values, next(iter(model.support)): far}, {}, 1), logarithm=True)
+    return bool(np.any(heights + np.log(np.abs(far)) > np.log(1e-9)))
 
 
 def _bad_value(law: Law, atoms: Atoms) -> str | None:

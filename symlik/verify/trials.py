@@ -19,13 +19,16 @@ from symlik.numeric.steering import Admissible, Over, admissible, settle
 from symlik.proof.claims import AllOf, Claim, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Lik, LogLik, loose_symbols, symbols_in
-from symlik.verify.digits import Digits, Divergent
+from symlik.verify.density import reaches_past_floats
+from symlik.verify.digits import Digits, Divergent, in_floats
 from symlik.verify.floats import MEASURED, Floats, holds_node
 
 UNDEFINED = (ArithmeticError, ValueError, TypeError)
 """What mpmath raises off a formula's domain. A complex value in a comparison gives the last."""
 
 _DIGITS = (30, 70, 300)
+_MARGIN = 0.05
+_NO_VALUE = "no finite value"
 _PRECISE = Symbol("precise points")
 
 
@@ -141,7 +144,9 @@ class Trial:
     def require(self, relation: Relation, effort: int = 1) -> bool | None:
         """True if the relation holds here and None if that cannot be told; raises `Refuted` if it does not."""
         holds, values = self.judge(relation, effort)
-        if holds is False and not self.in_case():
+        if holds is False and (not self.in_case() or (_NO_VALUE in values and self._barely_in_case())):
+            return None
+        if holds is False and is_measured(relation) and self._out_of_reach():
             return None
         if holds is False:
             raise self.refutation(values, relation.left, relation.right)
@@ -150,6 +155,18 @@ class Trial:
     def in_case(self) -> bool:
         """Whether the conditions hold to many digits, since rounding can make a float seem to meet one."""
         return all(self.judge(condition)[0] for condition in self.trials.conditions)
+
+    def _out_of_reach(self) -> bool:
+        point = in_floats(single(self.found.cloud, self.row))
+        return reaches_past_floats(self.trials.model, {**point.values, **point.sample})
+
+    def _barely_in_case(self) -> bool:
+        """Just inside a convergence condition, an integral converges too slowly to tell from one that does not."""
+        for condition in self.trials.plain_conditions:
+            left, right, gap = self._sides(condition, _DIGITS[0])
+            if condition.op in ("<", ">") and abs(gap) < _MARGIN * max(abs(left), abs(right)):
+                return True
+        return False
 
     def judge(self, relation: Relation, effort: int = 1) -> tuple[bool | None, str]:
         """Whether it holds, and the two values in words."""
@@ -246,6 +263,6 @@ class Trial:
 
 def _both(left: Any, right: Any) -> str:
     def shown(value: Any) -> str:
-        return "no finite value" if value is None else value.context.nstr(value, 9)
+        return _NO_VALUE if value is None else value.context.nstr(value, 9)
 
     return f"the sides are {shown(left)} and {shown(right)}"

@@ -199,3 +199,18 @@ def test_the_information_of_a_mixture_is_declined_with_that_reason():
     found = Model(density, support={wait: Interval(0, oo)}, params={rate: Interval.open(0, oo)}).information()
     assert found.outcome == "undecided"
     assert "mixture" in found.reason
+
+
+def test_a_density_with_its_mass_beyond_all_floats_is_accepted():
+    shape, size = symbols("shape size")
+    density = 1 / (shape * size * (1 + log(size)) ** (1 + 1 / shape))
+    model = Model(density, support={size: Interval(1, oo)}, params={shape: Interval.open(5, oo)})
+    assert model.score().at({size: [1], shape: 8}) == Rational(-1, 8)
+
+
+def test_a_moment_verifies_just_inside_its_convergence_condition():
+    rate, shape, wait = symbols("rate shape wait")
+    density = rate**shape * (wait - 1) ** (shape - 1) * exp(-rate * (wait - 1)) / gamma(shape)
+    positive = Interval.open(0, oo)
+    model = Model(density, support={wait: Interval.open(1, oo)}, params={rate: positive}, known={shape: positive})
+    assert model.estimator(rate).variance().verify()
