@@ -18,7 +18,10 @@ _REPRODUCIBLE = {
     "pdflatex": r"\pdfinfoomitdate=1\pdftrailerid{}\pdfsuppressptexinfo=-1",
     "lualatex": r"\pdfvariable suppressoptionalinfo 1023",
 }
-_PACKAGES = {"pdflatex": "texlive-latex-base lmodern", "lualatex": "texlive-luatex texlive-lang-japanese"}
+_PACKAGES = {
+    "pdflatex": "texlive-latex-base lmodern",
+    "lualatex": "texlive-luatex texlive-lang-japanese texlive-latex-extra",
+}
 _MOST_RUNS = 3
 
 
