@@ -36,7 +36,7 @@ from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.proof.claims import Relation
-from symlik.proof.nodes import Aggregate, outermost, symbols_in
+from symlik.proof.nodes import is_buried, symbols_in
 
 _INVERSES: dict[type, Callable[[Expr], Expr]] = {
     exp: log,
@@ -67,7 +67,7 @@ class Polynomial(NamedTuple):
 
 def as_polynomial(expr: Expr, unknown: Symbol, facts: Facts) -> Polynomial | None:
     """A polynomial of the lowest degree that has the sign of `expr`, or None."""
-    if any(unknown in symbols_in(node) for node in outermost(expr, Aggregate)):
+    if is_buried(unknown, expr):
         return None
     plain = coefficients(expr, [unknown], lambda part: unknown in symbols_in(part))
     if plain is not None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from sympy import Basic, Expr, Integral, Product, S, Sum, Symbol
+from sympy import Basic, Expr, Integral, Product, S, Sum
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.signs import facts_of
@@ -41,6 +41,7 @@ from symlik.proof.nodes import (
     rebuilt,
 )
 from symlik.proof.steps import Proof, Undecided
+from symlik.proof.translate import parameter_named
 from symlik.reader.indices import free_letters
 
 T = TypeVar("T")
@@ -153,10 +154,6 @@ def _derived(model: Declaration, node: Expr) -> Found | None:
 
         proof = mle(model, parameter_named(model, node.args[0].name))
     return None if proof.value is None else Found(proof.value, proof.conditions)
-
-
-def parameter_named(model: Declaration, name: str) -> Symbol:
-    return next(p for p in model.params if p.name == name)
 
 
 def _moment(model: Declaration, node: Expr) -> Found | None:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sympy import Expr
 
-from symlik.checking.resolve import parameter_named, resolved
+from symlik.checking.resolve import resolved
 from symlik.errors import DataError
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Maximiser, Partial, Prob
+from symlik.proof.translate import parameter_named
 
 if TYPE_CHECKING:
     from symlik.checking.numbers import Numbers

@@ -210,16 +210,8 @@ def _opened(model: Declaration, whole: Expr) -> Expr:
 def slope(model: Declaration, objective: Expr, parameter: Symbol) -> Expr:
     """The derivative, with constants outside each sum and each bracket led by its observation."""
     found = _sums_tidied(model, derivative(objective, parameter))
-    return Add(
-        *(
-            facts_of(model).oriented(_minus_outside(term)) if term.is_Mul and _has_minus_bracket(term) else term
-            for term in Add.make_args(found)
-        )
-    )
-
-
-def _has_minus_bracket(term: Expr) -> bool:
-    return _minus_outside(term) is not term
+    turned = ((term, _minus_outside(term)) for term in Add.make_args(found))
+    return Add(*(term if new is term else facts_of(model).oriented(new) for term, new in turned))
 
 
 def _sums_tidied(model: Declaration, expr: Expr) -> Expr:

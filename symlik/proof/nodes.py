@@ -194,6 +194,11 @@ def outermost(expr: Basic, kind: type | tuple[type, ...]) -> Iterator[Any]:
             yield from outermost(part, kind)
 
 
+def is_buried(symbol: Symbol, expr: Basic) -> bool:
+    """Whether the symbol stands inside an aggregate, where algebra on the outside cannot reach it."""
+    return any(symbol in symbols_in(node) for node in outermost(expr, Aggregate))
+
+
 def rebuilt(expr: Basic, change: Callable[[Any], Any]) -> Any:
     """The same node over changed parts; untouched where no part changes, since building is what costs."""
     parts = [change(part) for part in expr.args]

@@ -15,9 +15,10 @@ from symlik.inference.maximum.forms import named, presented
 from symlik.inference.maximum.problem import Peak, Problem
 from symlik.moments.observation import expect
 from symlik.moments.observation.scope import condition
+from symlik.moments.statistic.forms import tidied_inside
 from symlik.proof.claims import AllOf, Maximum, Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Expect, Mean, Named, Square, Total, mle_of, outermost, rebuilt, symbols_in
+from symlik.proof.nodes import Expect, Mean, Named, Square, Total, mle_of, outermost, symbols_in
 from symlik.proof.steps import Undecided, say
 
 
@@ -128,11 +129,7 @@ def _centred(model: Declaration, value: Expr, facts: Facts) -> Expr:
     # The conditions will say that these sums of squares are positive.
     squares = [Relation(s, ">", S.Zero) for p in products.values() for s in outermost(p, Named) if s.body.body.is_Pow]
     facts = facts.assuming(*squares)
-    return presented(model, split_powers(_tidied_inside(value.xreplace(products)), facts), facts)
-
-
-def _tidied_inside(expr: Expr) -> Expr:
-    return expr if isinstance(expr, Aggregate | Named) else tidy(rebuilt(expr, _tidied_inside))
+    return presented(model, split_powers(tidied_inside(value.xreplace(products)), facts), facts)
 
 
 def _may_pass_a_closed_end(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> bool:

@@ -14,7 +14,7 @@ from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Finding, Flat, jumps_in
 from symlik.inference.maximum.roots import by_roots
 from symlik.proof.claims import FreeOf, Relation, SameSign
-from symlik.proof.nodes import Aggregate, outermost
+from symlik.proof.nodes import is_buried
 from symlik.proof.steps import Chain, say
 
 
@@ -24,7 +24,7 @@ def by_score(line: Line) -> Finding:
         raise Stuck
     by_terms = slope(problem.model, problem.objective, parameter)
     apart = freed(problem.model, by_terms, parameter, facts)
-    if any(map(line.moves, outermost(apart, Aggregate))):
+    if is_buried(parameter, apart):
         known = facts.sign(by_terms)
         if known.strict:
             _show_score(line, by_terms, by_terms, by_terms)

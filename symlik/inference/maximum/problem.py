@@ -31,7 +31,16 @@ from symlik.moments.observation.scope import Scope
 from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
-from symlik.proof.nodes import Aggregate, Indicator, Largest, LogLik, Smallest, mentions, outermost, symbols_in
+from symlik.proof.nodes import (
+    Indicator,
+    Largest,
+    LogLik,
+    Smallest,
+    is_buried,
+    mentions,
+    outermost,
+    symbols_in,
+)
 from symlik.proof.steps import Proof, Step
 
 
@@ -126,7 +135,7 @@ class Problem:
                 continue
             # Where an end cannot reach every observation, solving for the parameter gives a false bound.
             doubts: list[Relation] = []
-            found = None if _buried(parameter, _gap(edge)) else solve_monotone(_gap(edge), parameter, facts, doubts)
+            found = None if is_buried(parameter, _gap(edge)) else solve_monotone(_gap(edge), parameter, facts, doubts)
             if found is None or doubts:
                 return None
             bound, strict = expanded(found[0]), edge.op == "<"
@@ -146,7 +155,7 @@ class Problem:
 
     def limit(self, expr: Expr, parameter: Symbol, span: Domain, upper: bool) -> Expr | None:
         # Limits are taken outside the sums, and would treat one that holds the parameter as a constant.
-        if _buried(parameter, expr):
+        if is_buried(parameter, expr):
             return None
         try:
             return limit(expr, Scope(parameter, replace(span, integer=False, values=None), self.facts), upper)
@@ -155,10 +164,6 @@ class Problem:
 
     def others(self, parameter: Symbol) -> tuple[Symbol, ...]:
         return tuple(other for other in self.free if other != parameter)
-
-
-def _buried(parameter: Symbol, expr: Expr) -> bool:
-    return any(parameter in symbols_in(node) for node in outermost(expr, Aggregate))
 
 
 def _gap(edge: Relation) -> Expr:

@@ -72,7 +72,7 @@ def best_route(model: Declaration) -> Route:
     """The first order that settles every parameter, or else the one that settles most."""
     start = Problem(model, log_likelihood(model).value, tuple(model.params), edge_conditions(model))
     best = Route(start)
-    for route in islice(routes_from(best, set()), _MOST_TRIES):
+    for route in islice(_routes_from(best, set()), _MOST_TRIES):
         if route.finished:
             return route
         if not any(mentions(kink, route.problem.free) for kink in route.problem.objective.atoms(Max, Min)):
@@ -87,7 +87,7 @@ def _stands_alone(route: Route) -> bool:
     return any(mentions(part, route.problem.free) for part in special)
 
 
-def routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
+def _routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
     for found in _findings(route.problem):
         if isinstance(found, Peak) and _tangled(route.problem, found):
             continue
@@ -97,7 +97,7 @@ def routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Rout
             visited.add(further.problem.free)
             yield further
             if not further.finished:
-                yield from routes_from(further, visited)
+                yield from _routes_from(further, visited)
 
 
 def _tangled(problem: Problem, peak: Peak) -> bool:
