@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from sympy import Add, Basic, Expr, Mul, S
 
@@ -94,6 +95,24 @@ def coefficients(expr: Expr, atoms: Sequence[Expr], holds: Callable[[Expr], bool
         return _product(parts) if part.is_Mul else _gathered([item for found in parts for item in found.items()])
 
     return read(S(expr))
+
+
+class Line(NamedTuple):
+    intercept: Expr
+    slope: Expr
+
+    def at(self, value: Expr) -> Expr:
+        return self.intercept + self.slope * value
+
+    @property
+    def root(self) -> Expr:
+        return -self.intercept / self.slope
+
+
+def as_line(expr: Expr, atom: Expr) -> Line | None:
+    """As a + b * atom, where b is not 0 as written; None for any other expression."""
+    found = coefficients(expr, [atom])
+    return Line(found.get((0,), S.Zero), found[1,]) if found and found.keys() - {(0,)} == {(1,)} else None
 
 
 def _gathered(terms: list[tuple[tuple[int, ...], Expr]]) -> Coefficients:

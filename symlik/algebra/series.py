@@ -6,7 +6,7 @@ from math import comb
 
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
-from symlik.algebra.rational import coefficients, shortest, tidy
+from symlik.algebra.rational import Line, as_line, shortest, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.proof.nodes import symbols_in
 
@@ -20,11 +20,11 @@ def index_sum(term: Expr, index: Symbol, n: Expr, facts: Facts) -> Expr | None:
         base, exponent = (
             factor.args if factor.is_Pow else factor.as_base_exp() if isinstance(factor, exp) else (factor, S.One)
         )
-        line = coefficients(exponent, [index])
+        line = as_line(exponent, index) if index in symbols_in(exponent) else Line(exponent, S.Zero)
         if base == index and exponent.is_Integer and 0 < exponent <= _HIGHEST_POWER:
             power += int(exponent)
-        elif index not in symbols_in(base) and line is not None and line.keys() <= {(0,), (1,)}:
-            scale, ratio = scale * Pow(base, line.get((0,), 0)), ratio * Pow(base, line.get((1,), 0))
+        elif index not in symbols_in(base) and line is not None:
+            scale, ratio = scale * Pow(base, line.intercept), ratio * Pow(base, line.slope)
         else:
             return None
     if ratio != 1 and Sign.ZERO in facts.sign(ratio - 1):

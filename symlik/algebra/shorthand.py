@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
 
 from symlik.algebra.field import terms_of
-from symlik.algebra.rational import coefficients, length, shortest, split_factors, tidy
+from symlik.algebra.rational import as_line, length, shortest, split_factors, tidy
 from symlik.algebra.signs import facts_of
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Estimate, Named, Node, loose_symbols, mentions, rebuilt, symbols_in
@@ -35,12 +35,11 @@ def shorthand_of(model: Declaration) -> Shorthand | None:
     ]
     for link in sorted(links, key=lambda part: (part.as_coeff_Add()[1].could_extract_minus_sign(), str(part))):
         for parameter in model.params:
-            line = coefficients(link, [parameter])
-            if line and line.keys() == {(0,), (1,)}:
+            if (line := as_line(link, parameter)) and line.intercept != 0:
                 # The printers add the index to a name that differs by observation.
                 label = parameter.name.partition("_")[0]
                 named = Named(label, link.xreplace({ratio.body**model.index: ratio**model.index}))
-                return Shorthand(ratio, named, {parameter: (named - line[0,]) / line[1,]})
+                return Shorthand(ratio, named, {parameter: (named - line.intercept) / line.slope})
     return Shorthand(ratio, None, {})
 
 

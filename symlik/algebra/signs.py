@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, Symbol, exp
 
 from symlik.algebra.bounds import range_of
 from symlik.algebra.positivity import Sign, SlackField
-from symlik.algebra.rational import coefficients, length
+from symlik.algebra.rational import as_line, length
 from symlik.algebra.tactics import TACTICS, as_one_sum, settled
-from symlik.proof.claims import Relation
+from symlik.proof.claims import Relation, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
@@ -92,6 +92,12 @@ class Facts:
     def proves(self, relation: Relation) -> bool:
         return self.sign(relation.left - relation.right) in _SIGN_OF_GAP[relation.op]
 
+    def unproved(self, relations: Iterable[Relation]) -> tuple[Relation, ...]:
+        return tuple(relation for relation in relations if not self.proves(relation))
+
+    def proves_between_ends(self, value: Expr, domain: Domain) -> bool:
+        return all(map(self.proves, between_ends(value, domain)))
+
     def refutes(self, relation: Relation) -> bool:
         return not self.sign(relation.left - relation.right) & _SIGN_OF_GAP[relation.op]
 
@@ -137,13 +143,13 @@ class Facts:
         atoms = sorted((s for s in loose_symbols(gap) if s in self.ranges), key=order.index)
         atoms += outermost(gap, (Aggregate, Named))
         for atom in reversed(atoms):
-            line = coefficients(gap, [atom])
-            if line is None or not {(1,)} <= line.keys() <= {(0,), (1,)} or not self.sign(line[1,]).strict:
+            line = as_line(gap, atom)
+            if line is None or not self.sign(line.slope).strict:
                 continue
-            end, old = -line.get((0,), S.Zero) / line[1,], self.range_of(atom)
+            end, old = line.root, self.range_of(atom)
             if any(self._rests_on(symbol, atom) for symbol in symbols_in(end)):
                 continue
-            inward = 1 if known * self.sign(line[1,]) in Sign.NONNEGATIVE else -1
+            inward = 1 if known * self.sign(line.slope) in Sign.NONNEGATIVE else -1
             side, strict = "low" if inward == 1 else "high", known.strict
             if old.integer and end.is_Rational:
                 end, strict = inward * ((inward * end).floor() + 1 if strict else (inward * end).ceiling()), False

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sympy import Add, Expr, Mul, S, log, polygamma
 
 from symlik.algebra.positivity import Sign
-from symlik.algebra.rational import coefficients, is_zero, length, split_factors, tidy
+from symlik.algebra.rational import as_line, coefficients, is_zero, length, split_factors, tidy
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import (
     Aggregate,
@@ -18,6 +18,7 @@ from symlik.proof.nodes import (
     Named,
     Total,
     at_observation,
+    holds_node,
     loose_symbols,
     outermost,
     rebuilt,
@@ -51,7 +52,7 @@ def _by_what_is_given(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
 
 
 def _by_definitions(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
-    if any(outermost(expr, Named)) and length(unfolded := unfold(expr)) <= _LONGEST_UNFOLDED:
+    if holds_node(expr, Named) and length(unfolded := unfold(expr)) <= _LONGEST_UNFOLDED:
         yield sign(unfolded)
 
 
@@ -87,12 +88,12 @@ def _by_squaring(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
     roots = (factor for term in expr.args for factor in Mul.make_args(term) if factor.is_Pow and factor.exp == S.Half)
     if (root := next(roots, None)) is None:
         return
-    line = coefficients(expr, [root])
-    if line and line.keys() == {(0,), (1,)} and (of_root := sign(line[1,] * root)).one_sided:
-        excess = sign(line[1,] ** 2 * root.base - line[0,] ** 2)
+    line = as_line(expr, root)
+    if line and line.intercept != 0 and (of_root := sign(line.slope * root)).one_sided:
+        excess = sign(line.slope**2 * root.base - line.intercept**2)
         if excess in Sign.NONNEGATIVE:
             yield of_root & Sign.NONZERO if excess.strict else of_root | Sign.ZERO
-        elif (of_rest := sign(line[0,])).one_sided and of_rest * of_root in Sign.NONPOSITIVE:
+        elif (of_rest := sign(line.intercept)).one_sided and of_rest * of_root in Sign.NONPOSITIVE:
             yield (of_rest | Sign.ZERO) * -excess if not of_rest.strict else of_rest * -excess
 
 
@@ -118,11 +119,13 @@ def _by_cauchy_schwarz(facts: Facts, expr: Expr, sign: Ask) -> Iterator[Sign]:
             continue
         if facts.nonnegative(bodies[weight]) and square not in facts.ranges:
             least = sums[cross] ** 2 / sums.get(weight, n) * square / sums[square]
-            line = coefficients(expr, [square])
-            if line and line.keys() == {(0,), (1,)} and sign(sums.get(weight, n)).strict:
-                yield sign(tidy(line[0,] + line[1,] * least)) + sign(line[1,]) * Sign.NONNEGATIVE
-            elif line and line.keys() == {(0,), (1,)} and is_zero(line[0,] + line[1,] * least):
-                yield sign(line[1,]) * Sign.NONNEGATIVE
+            line = as_line(expr, square)
+            if line is None or line.intercept == 0:
+                continue
+            if sign(sums.get(weight, n)).strict:
+                yield sign(tidy(line.at(least))) + sign(line.slope) * Sign.NONNEGATIVE
+            elif is_zero(line.at(least)):
+                yield sign(line.slope) * Sign.NONNEGATIVE
 
 
 TACTICS = (

@@ -17,7 +17,7 @@ from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Aggregate, Square, outermost, symbols_in
+from symlik.proof.nodes import Aggregate, Square, holds_node, symbols_in
 from symlik.proof.translate import exact, public_relation, to_public
 
 
@@ -73,10 +73,10 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
 def value_at(model: Declaration, formula: Basic, conditions: Iterable[Relation], values: Any) -> Any:
     """Exact where the values are; a float among those that the formula uses makes the result a float."""
     conditions = tuple(conditions)
-    used = symbols_in(formula).union(*(symbols_in(c.left) | symbols_in(c.right) for c in conditions))
+    used = symbols_in(formula).union(*(c.symbols for c in conditions))
     point, named = exact_point(model, values, used), by_name(values)
     inexact = any(_has_float(found[0]) for symbol in used if (found := look_up(named, _as_given(model, symbol))))
-    if not point.size and any(outermost(formula, Aggregate)):
+    if not point.size and holds_node(formula, Aggregate):
         raise DataError(f"no sample is given: the result needs values of {', '.join(map(str, model.support))}")
     for condition in conditions:
         try:
@@ -164,18 +164,11 @@ def _check_sets(model: Declaration, point: Point, wanted: set[Symbol]) -> None:
         else:
             places = [point] if symbol in point.values else []
         for position, place in enumerate(places, 1):
-            if not arithmetic.contains(_known_part(domain, place), place.values[symbol], place):
+            if not arithmetic.contains(
+                domain.without(domain.symbols - place.values.keys()), place.values[symbol], place
+            ):
                 where = f" (observation {position})" if symbol in model.varying else ""
                 raise DataError(
                     f"{to_public(model, symbol) if not where else symbol} = {place.values[symbol]}{where} "
                     f"lies outside {describe(model, domain)}"
                 )
-
-
-def _known_part(domain: Domain, point: Point) -> Domain:
-    """Drop an end that mentions a symbol with no value."""
-    if domain.symbols <= point.values.keys():
-        return domain
-    low = domain.low if symbols_in(domain.low) <= point.values.keys() else S.NegativeInfinity
-    high = domain.high if symbols_in(domain.high) <= point.values.keys() else S.Infinity
-    return Domain(low, high, domain.low_open, domain.high_open, domain.integer)

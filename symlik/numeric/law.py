@@ -49,8 +49,7 @@ class Law:
     def __init__(self, model: Declaration, values: Values, most_nodes: int = MOST_NODES) -> None:
         self.model, self.arrays, self.most_nodes = model, Arrays(model), most_nodes
         self.variables = [symbol for symbol in model.domains if symbol in model.support]
-        used = symbols_in(model.density).union(*(domain.symbols for domain in model.support.values()))
-        self.values = {s: value for s, value in values.items() if s in used and s not in model.support}
+        self.values = {s: value for s, value in values.items() if s in model.law_symbols and s not in model.support}
         self.batch = _shape(self.values)
         self._anchors: dict[Symbol, Any] = {}
         self.groups = self._independent_groups() if len(self.variables) > 1 else [self.variables]

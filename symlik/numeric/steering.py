@@ -16,7 +16,7 @@ from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import symbols_in, unfold
+from symlik.proof.nodes import unfold
 
 Over = tuple[tuple[Symbol, Domain], ...]
 
@@ -42,7 +42,7 @@ def admissible(arrays: Arrays, size: int, conditions: Sequence[Relation] = (), o
     with np.errstate(all="ignore"):
         plain = plain_cloud(model, size, over)
         found = [meeting(arrays, plain, conditions)]
-        on_size = [c for c in conditions if _symbols(c) <= {model.n}]
+        on_size = [c for c in conditions if c.symbols <= {model.n}]
         if count_of(found[0]) >= min(_ENOUGH, count_of(plain) or 1) or not all(
             arrays.holds(c, plain).all() for c in on_size
         ):
@@ -97,10 +97,6 @@ def _count(size: int, wanted: int) -> int:
     return max(2, min(wanted, wanted * _MOST_ENTRIES // (64 * size)))
 
 
-def _symbols(relation: Relation) -> frozenset[Symbol]:
-    return symbols_in(relation.left) | symbols_in(relation.right)
-
-
 def meeting(arrays: Arrays, cloud: Point, conditions: Sequence[Relation]) -> Point:
     """A condition on the typical observation must hold at each one."""
     if not conditions:
@@ -124,7 +120,7 @@ def _unknowns(
     free = [s for s, domain in {**model.known, **model.params, **over}.items() if not domain.discrete]
     chosen: dict[Symbol, Relation] = {}
     for condition in conditions:
-        candidates = [s for s in free if s in _symbols(condition) and s not in chosen]
+        candidates = [s for s in free if s in condition.symbols and s not in chosen]
         if condition.op == "=" and candidates:
             chosen[condition.left if condition.left in candidates else candidates[-1]] = condition
     return tuple(chosen.items())
@@ -132,7 +128,7 @@ def _unknowns(
 
 def _degenerate(arrays: Arrays, conditions: Sequence[Relation], uniforms: Uniforms, count: int) -> Adjust:
     """Give the symbols of the conditions special values: one for the whole sample, an end of the set, another's."""
-    named = sorted(frozenset().union(*map(_symbols, conditions)), key=str)
+    named = sorted(frozenset().union(*(c.symbols for c in conditions)), key=str)
     sides = [side for c in conditions for side in (c.left, c.right) if side.is_number and side.is_finite]
     model = arrays.model
     steered = {*named, *(x for x, u in model.previous.items() if u in named)}

@@ -12,6 +12,7 @@ from typing import Literal
 from sympy import Expr, Symbol
 
 from symlik.proof.domain import Domain
+from symlik.proof.nodes import symbols_in
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 Assignment = tuple[tuple[Symbol, Expr], ...]
@@ -28,6 +29,17 @@ class Relation(Claim):
     left: Expr
     op: Operator
     right: Expr
+
+    @property
+    def symbols(self) -> frozenset[Symbol]:
+        return symbols_in(self.left) | symbols_in(self.right)
+
+
+def between_ends(value: Expr, domain: Domain) -> tuple[Relation, ...]:
+    """What each finite end of a set asks of a value. That it be whole, or one of a list, is not among them."""
+    above = Relation(value, ">" if domain.low_open else ">=", domain.low)
+    below = Relation(value, "<" if domain.high_open else "<=", domain.high)
+    return tuple(relation for relation in (above, below) if not relation.right.is_infinite)
 
 
 @dataclass(frozen=True)
@@ -161,6 +173,15 @@ class TendsToNormal(Claim):
 
     statistic: Expr
     variance: Expr
+
+
+@dataclass(frozen=True)
+class TendsToChiSquare(Claim):
+    """As the sample grows, where the parameters have the values of `null`, which may mention the other parameters."""
+
+    statistic: Expr
+    degrees: int
+    null: Assignment
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from sympy import Basic, Expr, S, Symbol
 
 from symlik.proof.domain import COUNTING, Domain
-from symlik.proof.nodes import Lik, LogLik, Square, loose_symbols, mentions
+from symlik.proof.nodes import Lik, LogLik, Square, loose_symbols, mentions, symbols_in
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -49,7 +49,8 @@ class Declaration:
     @cached_property
     def domains(self) -> dict[Symbol, Domain]:
         """The set of every symbol, each after those that its ends mention."""
-        before = {self.previous[x]: _free_of_past(self.support[x], self.random) for x in self.previous}
+        # An end that moves with the chain bounds an observation, but not the one before.
+        before = {self.previous[x]: self.support[x].without(self.random) for x in self.previous}
         size = {self.n: COUNTING} if self.n.is_Symbol else {}
         position = {self.index: Domain.whole(S.One, self.n)}
         left = {**size, **self.known, **position, **self.covariates, **self.params, **before, **self.support}
@@ -58,6 +59,16 @@ class Declaration:
             ready = next((s for s in left if left[s].symbols.isdisjoint(left)), next(iter(left)))
             ordered[ready] = left.pop(ready)
         return ordered
+
+    @cached_property
+    def law_symbols(self) -> frozenset[Symbol]:
+        """Those in the density or in the ends of the support."""
+        return symbols_in(self.density).union(*(domain.symbols for domain in self.support.values()))
+
+    @cached_property
+    def discrete(self) -> bool:
+        """Whether every observed variable is."""
+        return all(domain.discrete for domain in self.support.values())
 
     @cached_property
     def identical(self) -> bool:
@@ -90,15 +101,6 @@ class Declaration:
         taken = {(s.root_name if isinstance(s, Square) else s.name).lower() for s in self.domains}
         names = chain(wanted, (f"{wanted[0]}_{k}" for k in count(1)))
         return Symbol(next(name for name in names if name.lower() not in taken and name not in besides))
-
-
-def _free_of_past(domain: Domain, random: frozenset[Symbol]) -> Domain:
-    """Drop an end that moves with the chain: it bounds an observation, but not the one before."""
-    if not domain.symbols & random:
-        return domain
-    low, low_open = (S.NegativeInfinity, True) if mentions(domain.low, random) else (domain.low, domain.low_open)
-    high, high_open = (S.Infinity, True) if mentions(domain.high, random) else (domain.high, domain.high_open)
-    return Domain(low, high, low_open, high_open, domain.integer)
 
 
 def once(derive: Callable[Concatenate[Declaration, P], T]) -> Callable[Concatenate[Declaration, P], T]:

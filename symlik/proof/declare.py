@@ -192,14 +192,12 @@ def _narrowed(support: dict[Symbol, Domain], bounds: Iterable[Basic]) -> dict[Sy
 
 def _check_symbols(model: Declaration) -> None:
     in_sets = frozenset().union(*(domain.symbols for domain in model.domains.values()))
-    used = symbols_in(model.density).union(*(domain.symbols for domain in model.support.values()))
-    declared = model.originals.keys()
-    if undeclared := (used | in_sets - {model.n}) - declared:
+    if undeclared := (model.law_symbols | in_sets - {model.n}) - model.originals.keys():
         raise ModelError(
             f"{_listed(undeclared)} is not declared: list it under `support`, `params`, `known` or `covariates`, "
             "or give it as `index`"
         )
-    if absent := model.params.keys() - used:
+    if absent := model.params.keys() - model.law_symbols:
         raise ModelError(f"the parameter {_listed(absent)} appears in neither the density nor the support")
     for role, allowed in (("params", {*model.params, *model.known}), ("known", set(model.known))):
         for symbol, domain in getattr(model, role).items():

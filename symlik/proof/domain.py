@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sympy import Expr, FiniteSet, Intersection, Interval, Range, S, Symbol
 
 from symlik.errors import ModelError
-from symlik.proof.nodes import symbols_in
+from symlik.proof.nodes import mentions, symbols_in
 
 # A longer run of whole numbers is treated by its ends, not value by value.
 MOST_LISTED = 64
@@ -37,6 +37,15 @@ class Domain:
 
     def mapped(self, change: Callable[[Expr], Expr]) -> Domain:
         return replace(self, low=change(self.low), high=change(self.high))
+
+    def without(self, symbols: Collection[Symbol]) -> Domain:
+        """The wider set that is left when each end that mentions one of these symbols is dropped."""
+        wider = self
+        if mentions(self.low, symbols):
+            wider = replace(wider, low=S.NegativeInfinity, low_open=True)
+        if mentions(self.high, symbols):
+            wider = replace(wider, high=S.Infinity, high_open=True)
+        return wider
 
     @staticmethod
     def listed(values: list[Expr]) -> Domain:

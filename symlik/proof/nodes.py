@@ -185,6 +185,12 @@ def mentions(expr: Basic, symbols: Collection[Symbol]) -> bool:
     return not symbols_in(expr).isdisjoint(symbols)
 
 
+@lru_cache(maxsize=1 << 13)
+def holds_node(expr: Basic, kind: type | tuple[type, ...]) -> bool:
+    """Whether a node of this kind stands anywhere in the expression."""
+    return isinstance(expr, kind) or any(holds_node(part, kind) for part in expr.args)
+
+
 def outermost(expr: Basic, kind: type | tuple[type, ...]) -> Iterator[Any]:
     """The nodes of a kind that lie inside no other of that kind, left to right, with repeats."""
     if isinstance(expr, kind):

@@ -17,7 +17,6 @@ from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import symbols_in
 
 _TOLERANCE = 1e-6
 _TRIALS = 6
@@ -95,7 +94,7 @@ def _examine(model: Declaration, values: dict[Symbol, Any]) -> _Finding:
     if fault := _bad_value(law, second):
         return _Finding(False, fault)
     rough, mass = first.rule.integrate(1.0), second.rule.integrate(1.0)
-    verb = "sums" if all(domain.discrete for domain in model.support.values()) else "integrates"
+    verb = "sums" if model.discrete else "integrates"
     if abs(mass.value - 1) < _TOLERANCE:
         return _Finding(True)
     if rough.diverges and mass.diverges and mass.value > 2:
@@ -139,8 +138,7 @@ def _listed(values: dict[Symbol, Any]) -> str:
 
 
 def _message(model: Declaration, fault: str, values: dict[Symbol, Any], sometimes: bool) -> str:
-    used = symbols_in(model.density).union(*(domain.symbols for domain in model.support.values()))
-    shown = {symbol: value for symbol, value in values.items() if symbol in used}
+    shown = {symbol: value for symbol, value in values.items() if symbol in model.law_symbols}
     advice = (
         "It is a density at other values, so a declared set may be wider than where the formula is valid"
         if sometimes

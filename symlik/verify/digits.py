@@ -17,8 +17,8 @@ from symlik.numeric.precise import Precise
 from symlik.numeric.quadrature import Integrated
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS, Domain
-from symlik.proof.nodes import Maximiser
-from symlik.verify.floats import MEASURED, Floats, as_nodes, derivative_order, holds_node
+from symlik.proof.nodes import Maximiser, holds_node
+from symlik.verify.floats import MEASURED, Floats, as_nodes, derivative_order
 from symlik.verify.moments import SHARP, firmly_diverges
 
 

@@ -102,7 +102,7 @@ class Experiment:
 
     def by_counts(self, arrays: Arrays, span: Span | None) -> Ensemble | None:
         """For a statistic that ignores the order of identical observations, only each value's count matters."""
-        if not span and not all(domain.discrete for domain in self.model.support.values()):
+        if not span and not self.model.discrete:
             return None
         atoms = self._compressed(arrays, span, 0) if span else self.atoms(0)
         if atoms is None or math.comb(self.size + len(atoms.rule.weights) - 1, self.size) * self.size > _MOST_ENTRIES:
@@ -123,11 +123,10 @@ class Experiment:
     @cached_property
     def enumerated(self) -> Ensemble | None:
         """Every sample of a discrete model that is not vanishingly rare, or a full rule for two observations."""
-        discrete = all(domain.discrete for domain in self.model.support.values())
-        if not discrete and self.size * len(self.model.support) > 2:
+        if not self.model.discrete and self.size * len(self.model.support) > 2:
             return None
         try:
-            return self._product(self._next_atoms, most=5 * _MOST_SAMPLES, prune=discrete)
+            return self._product(self._next_atoms, most=5 * _MOST_SAMPLES, prune=self.model.discrete)
         except TooLarge:
             return None
 

@@ -31,11 +31,6 @@ _MOST_INNER_MOMENTS = 2000
 
 
 @lru_cache(maxsize=1 << 12)
-def holds_node(expr: Basic, kinds: tuple[type, ...]) -> bool:
-    return isinstance(expr, kinds) or any(holds_node(part, kinds) for part in expr.args)
-
-
-@lru_cache(maxsize=1 << 12)
 def derivative_order(expr: Basic) -> int:
     own = len(expr.args) - 1 if isinstance(expr, Partial) else int(isinstance(expr, Info))
     return own + max(map(derivative_order, expr.args), default=0)

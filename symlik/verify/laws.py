@@ -15,11 +15,18 @@ from symlik.numeric.landmarks import Stretch, switches
 from symlik.numeric.law import TooLarge, simulate
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, Integrated, lay_grid, listed_grid
-from symlik.proof.claims import AllOf, Assignment, HasDensity, Independent, TendsInProbability, TendsToNormal
-from symlik.proof.limit_claims import TendsToChiSquare
-from symlik.proof.nodes import Maximiser, symbols_in
+from symlik.proof.claims import (
+    AllOf,
+    Assignment,
+    HasDensity,
+    Independent,
+    TendsInProbability,
+    TendsToChiSquare,
+    TendsToNormal,
+)
+from symlik.proof.nodes import Maximiser, holds_node, symbols_in
 from symlik.verify.experiment import Ensemble, Experiment
-from symlik.verify.floats import Floats, holds_node
+from symlik.verify.floats import Floats
 from symlik.verify.trials import Inconclusive, Trial, Trials, conclude, test
 
 _SLOW = "a simulation of feasible length does not settle it"
@@ -54,8 +61,7 @@ def _twice(look: Any, trial: Trial, statistic: Expr) -> bool:
 def _sampled(trial: Trial, effort: int, *statistics: Expr) -> tuple[Ensemble, list[Any], Point]:
     model, point = trial.trials.model, single(trial.found.cloud, trial.row)
     experiment = Experiment.at(model, point, effort)
-    discrete = all(domain.discrete for domain in model.support.values())
-    ensemble = (discrete and experiment.enumerated) or experiment.lattice(*statistics)
+    ensemble = (model.discrete and experiment.enumerated) or experiment.lattice(*statistics)
     position = int(point.values[model.index]) - 1
     typical = {s: column[..., position : position + 1] for s, column in ensemble.samples.sample.items()}
     samples = ensemble.samples.moved({**point.values, **typical})

@@ -92,7 +92,6 @@ class _Trial:
         self.whole = point.size > 1 and (bool(model.previous) or any(uses_sample(model, f) for f in factors))
         alike = model.identical and not self.whole and mentioned & model.varying <= model.random
         self.position = int(point.values[model.index]) - 1 if loose and not alike else 0
-        self.discrete = all(domain.discrete for domain in model.support.values())
 
     def measure(self) -> Integrated:
         model, body = self.model, self.factors[0]
@@ -115,7 +114,7 @@ class _Trial:
         # A statistic with no mean over one observation, the others held, has none over the sample.
         if self.infinite_at_an_end() or ((line := self.along_one()) and firmly_diverges(self.over(line))):
             return _INFINITE
-        if (self.discrete or model.previous) and (full := self.experiment.enumerated):
+        if (self.model.discrete or model.previous) and (full := self.experiment.enumerated):
             return self.over(full)
         return self.over(self.experiment.lattice(*self.factors))
 
@@ -156,11 +155,11 @@ class _Trial:
         corners = dict.fromkeys(c for factor in self.factors for c in switches(factor))
         usable = [c for c in corners if is_random(model, c) and c not in at_end and symbols_in(c) <= known]
         usable = [c for c in usable if not isinstance(c, Density) and c not in switches(model.density)]
-        return [] if self.discrete else [partial(self._corner, corner, position) for corner in usable]
+        return [] if self.model.discrete else [partial(self._corner, corner, position) for corner in usable]
 
     def infinite_at_an_end(self) -> bool:
         """Whether a discrete model has a constant sample, however unlikely, at which the statistic is infinite."""
-        if not self.discrete:
+        if not self.model.discrete:
             return False
         point = self.experiment.point
         for side in ("low", "high"):
@@ -193,7 +192,7 @@ class _Trial:
     def _values(self, ensemble: Ensemble, samples: Point) -> Any:
         point = self._typical(samples, self.position)
         values = {f: self.floats.value(f, point) + 0 * ensemble.weights for f in dict.fromkeys(self.factors)}
-        values = {f: tamed(value, ensemble.weights, self.discrete) for f, value in values.items()}
+        values = {f: tamed(value, ensemble.weights, self.model.discrete) for f, value in values.items()}
         if len(self.factors) == 1:
             return values[self.factors[0]]
         mass = ensemble.weights.sum()

@@ -12,8 +12,8 @@ from symlik.numeric.draws import rows
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible
 from symlik.proof.claims import Assignment, ManyMaxima, Maximum, Minimum, NoMaximum, Relation, Stationary, Tends
-from symlik.proof.nodes import At, Lik, LogLik, Maximiser, Partial
-from symlik.verify.floats import Floats, holds_node
+from symlik.proof.nodes import At, Lik, LogLik, Maximiser, Partial, holds_node
+from symlik.verify.floats import Floats
 from symlik.verify.search import Place, Search, maximiser
 from symlik.verify.tending import approach
 from symlik.verify.trials import UNDEFINED, Inconclusive, Trial, Trials, conclude, test

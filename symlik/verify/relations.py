@@ -14,8 +14,8 @@ from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible, meeting, mismatched
 from symlik.proof.claims import AllOf, FreeOf, Relation, SameSign
-from symlik.proof.nodes import Indicator, Lik
-from symlik.verify.floats import Floats, holds_node
+from symlik.proof.nodes import Indicator, Lik, holds_node
+from symlik.verify.floats import Floats
 from symlik.verify.trials import UNDEFINED, Inconclusive, Refuted, Trial, Trials, conclude, is_measured, test
 
 _SUSPECT = 1e-5

@@ -16,7 +16,7 @@ from symlik.proof.claims import Equivalent, OneRoot, Relation
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import At
 from symlik.verify.floats import Floats
-from symlik.verify.trials import Inconclusive, Trial, Trials, conclude, is_measured, symbols_of, test
+from symlik.verify.trials import Inconclusive, Trial, Trials, conclude, is_measured, test
 
 _SAMPLES = 6
 
@@ -43,7 +43,7 @@ class _Scan:
         """Where the conditions on the unknown hold, and the sample is in the support."""
         point, met = self.cloud.moved({self.unknown: values}), np.ones(values.shape, dtype=bool)
         for condition in self.trials.plain_conditions:
-            if self.unknown in symbols_of(condition):
+            if self.unknown in condition.symbols:
                 met &= self.floats.holds(condition, point)
         whole, model = point.observing(point.sample), self.trials.model
         for symbol, domain in {**model.params, **model.support}.items():
@@ -75,7 +75,7 @@ def _equivalent(claim: Equivalent, trials: Trials) -> None:
     for domain in dict.fromkeys([_domain(trials, claim.unknown), REALS]):
         scans = [_Scan(trials, found, claim.unknown, domain, 7.0) for found in trials.clouds()[-2:]]
         for scan in scans:
-            scan.mentioned = symbols_of(claim.first) | symbols_of(claim.second)
+            scan.mentioned = claim.first.symbols | claim.second.symbols
         if not equations:
             return conclude(_same_truth(claim, scan) for scan in scans)
         both_ways = ((claim.first, claim.second), (claim.second, claim.first))

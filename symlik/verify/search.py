@@ -7,13 +7,13 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sympy import Expr, S, Symbol
+from sympy import Expr, Symbol
 
 from symlik.numeric.draws import Uniforms, place_in
 from symlik.numeric.landmarks import picked
 from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
-from symlik.proof.domain import REALS, Domain
+from symlik.proof.domain import REALS
 from symlik.proof.nodes import Lik, LogLik, symbols_in
 
 if TYPE_CHECKING:
@@ -43,12 +43,12 @@ class Search:
         self.shape = np.broadcast_shapes(*((*np.shape(c)[:-1], 1) for c in point.sample.values()))
         # A parameter that was profiled out no longer has a value, so it bounds nothing.
         absent = frozenset(model.params) - symbols_in(objective) - set(symbols)
-        self.sets = {s: _without(d, absent) for s, d in model.params.items() if s not in absent and bound}
+        self.sets = {s: d.without(absent) for s, d in model.params.items() if s not in absent and bound}
         likelihood = objective if isinstance(objective, Lik | LogLik) else None
         self.support = {
-            x: _without(d, absent) for x, d in model.support.items() if bound and d.symbols and not likelihood
+            x: d.without(absent) for x, d in model.support.items() if bound and d.symbols and not likelihood
         }
-        self.conditions = [c for c in conditions if not (symbols_in(c.left) | symbols_in(c.right)).isdisjoint(symbols)]
+        self.conditions = [c for c in conditions if not c.symbols.isdisjoint(symbols)]
 
     def permits(self, place: Place) -> Any:
         point, permitted = self.point.moved(place), np.ones(self.shape, dtype=bool)
@@ -138,11 +138,3 @@ def maximiser(floats: Floats, point: Point, objective: Expr | None = None) -> Pl
         best, settled = search.polish(*search.climb({s: point.values[s] for s in symbols}, rounds))
         point.aggregates[key] = {s: np.where(settled, values, np.nan) for s, values in best.items()}
     return point.aggregates[key]
-
-
-def _without(domain: Domain, absent: frozenset[Symbol]) -> Domain:
-    if domain.symbols.isdisjoint(absent):
-        return domain
-    low = domain.low if symbols_in(domain.low).isdisjoint(absent) else S.NegativeInfinity
-    high = domain.high if symbols_in(domain.high).isdisjoint(absent) else S.Infinity
-    return Domain(low, high, domain.low_open, domain.high_open, domain.integer)

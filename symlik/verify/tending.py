@@ -11,8 +11,8 @@ from sympy import Expr, Integral, Sum, Symbol
 
 from symlik.numeric.draws import single
 from symlik.proof.claims import Diverges, Tends
-from symlik.proof.nodes import Aggregate, Info, Lik, LogLik, Moment, outermost
-from symlik.verify.floats import MEASURED, Floats, derivative_order, holds_node
+from symlik.proof.nodes import Aggregate, Info, Lik, LogLik, Moment, holds_node, outermost
+from symlik.verify.floats import MEASURED, Floats, derivative_order
 from symlik.verify.moments import shows_divergence
 from symlik.verify.trials import UNDEFINED, Inconclusive, Trial, Trials, conclude, test
 

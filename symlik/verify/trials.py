@@ -18,10 +18,10 @@ from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible, Over, admissible, settle
 from symlik.proof.claims import AllOf, Claim, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Lik, LogLik, loose_symbols, symbols_in
+from symlik.proof.nodes import Lik, LogLik, holds_node, loose_symbols, symbols_in
 from symlik.verify.density import reaches_past_floats
 from symlik.verify.digits import Digits, Divergent, in_floats
-from symlik.verify.floats import MEASURED, Floats, holds_node
+from symlik.verify.floats import MEASURED, Floats
 
 UNDEFINED = (ArithmeticError, ValueError, TypeError)
 """What mpmath raises off a formula's domain. A complex value in a comparison gives the last."""
@@ -84,7 +84,7 @@ class Trials:
 
     def without(self, symbol: Symbol) -> Trials:
         """For a claim in which the symbol moves freely."""
-        kept = tuple(c for c in self.conditions if symbol not in symbols_of(c))
+        kept = tuple(c for c in self.conditions if symbol not in c.symbols)
         return Trials(self.model, kept, self.over)
 
 
@@ -96,10 +96,6 @@ def _cloud(model: Declaration, size: int, conditions: tuple[Relation, ...], over
 
 def is_measured(relation: Relation) -> bool:
     return holds_node(relation.left, MEASURED) or holds_node(relation.right, MEASURED)
-
-
-def symbols_of(relation: Relation) -> frozenset[Symbol]:
-    return symbols_in(relation.left) | symbols_in(relation.right)
 
 
 def conclude(

@@ -26,8 +26,8 @@ from sympy import (
 
 from symlik import Model
 from symlik.proof import claims as c
+from symlik.proof.claims import TendsToChiSquare
 from symlik.proof.domain import POSITIVE, Domain
-from symlik.proof.limit_claims import TendsToChiSquare
 from symlik.proof.nodes import (
     At,
     Cov,

@@ -20,10 +20,9 @@ from symlik.inference.maximum.forms import presented
 from symlik.inference.naming import Lettered, lettered
 from symlik.moments.observation.scope import condition
 from symlik.moments.observation.search import is_undefined
-from symlik.proof.claims import Assignment, Relation
+from symlik.proof.claims import Assignment, Relation, TendsToChiSquare
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.extend import declared
-from symlik.proof.limit_claims import TendsToChiSquare
 from symlik.proof.nodes import Aggregate, At, Estimate, LogLik, Maximiser, Named, Partial, outermost, rebuilt
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
 

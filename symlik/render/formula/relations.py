@@ -6,9 +6,17 @@ from dataclasses import dataclass, replace
 
 from sympy import Basic, Expr, Integer, S, Symbol
 
-from symlik.proof.claims import Claim, Equivalent, Relation, SameSign, Tends, TendsInProbability, TendsToNormal
+from symlik.proof.claims import (
+    Claim,
+    Equivalent,
+    Relation,
+    SameSign,
+    Tends,
+    TendsInProbability,
+    TendsToChiSquare,
+    TendsToNormal,
+)
 from symlik.proof.domain import Domain
-from symlik.proof.limit_claims import TendsToChiSquare
 from symlik.proof.nodes import Estimate, ExpectGivenPast
 from symlik.render.formula.algebra import OPERATORS, Place
 from symlik.render.formula.letters import script
