@@ -14,7 +14,7 @@ import pytest
 from sympy import Interval, S, exp, oo, pi, sqrt, symbols
 
 from symlik import Model
-from symlik.limits import bounded
+from symlik.limits import OutOfTimeError, bounded
 
 DERIVATIONS = Path(__file__).parents[2] / "derivations"
 
@@ -89,3 +89,24 @@ def test_an_interrupt_gets_through_and_leaves_no_thread():
     with pytest.raises(KeyboardInterrupt):
         bounded(endless)
     assert threading.active_count() == before
+
+
+def spin():
+    while True:
+        pass
+
+
+def test_an_inner_limit_ends_only_the_inner_call():
+    def outer():
+        with pytest.raises(OutOfTimeError, match=r"0\.01 s"):
+            bounded(spin, 0.01)
+        return bounded(lambda: "later call")
+
+    before = threading.active_count()
+    assert bounded(outer) == "later call"
+    assert threading.active_count() == before
+
+
+def test_an_outer_limit_ends_an_inner_call_that_has_time_left():
+    with pytest.raises(OutOfTimeError, match=r"0\.01 s"):
+        bounded(lambda: bounded(spin, 100), 0.01)
