@@ -3,21 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from symlik.checking import Verdict, assert_formula, assert_steps, check, check_document, check_steps
 from symlik.derivation import Derivation
 from symlik.errors import DataError, ModelError, NoResultError, OutputError, SymlikError
 from symlik.estimator import Estimator
 from symlik.limits import time_limit
 from symlik.model import Model
-from symlik.null_hypothesis import NullHypothesis
-from symlik.posterior import Hierarchy, Posterior
 from symlik.proof.steps import Outcome
-from symlik.pseudo_likelihood import PseudoLikelihood
-from symlik.reader.errors import ReadError
 
 if TYPE_CHECKING:
+    from symlik.checking import Verdict, assert_formula, assert_steps, check, check_document, check_steps
     from symlik.fitting import Fit
     from symlik.notes import Exercises, Latex, Notation, Notes
+    from symlik.null_hypothesis import NullHypothesis
+    from symlik.posterior import Hierarchy, Posterior
+    from symlik.pseudo_likelihood import PseudoLikelihood
+    from symlik.reader.errors import ReadError
 
 __all__ = [
     "DataError",
@@ -48,11 +48,24 @@ __all__ = [
     "time_limit",
 ]
 
-# A program that only derives should not wait for the writers or for SciPy.
-_LOADED_LATE = {"Exercises": "notes", "Latex": "notes", "Notation": "notes", "Notes": "notes", "Fit": "fitting"}
+# A program waits only for the parts that it uses.
+_LOADED_LATE = {
+    "checking": ("Verdict", "assert_formula", "assert_steps", "check", "check_document", "check_steps"),
+    "fitting": ("Fit",),
+    "notes": ("Exercises", "Latex", "Notation", "Notes"),
+    "null_hypothesis": ("NullHypothesis",),
+    "posterior": ("Hierarchy", "Posterior"),
+    "pseudo_likelihood": ("PseudoLikelihood",),
+    "reader.errors": ("ReadError",),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LOADED_LATE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"symlik.{_LOADED_LATE[name]}"), name)
+    for module, names in _LOADED_LATE.items():
+        if name in names:
+            return getattr(import_module(f"symlik.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,4 +1,4 @@
-"""The model: declare a density, and ask it questions."""
+"""The model: declare a density, and ask it questions. What few programs use is imported at its first call."""
 
 from __future__ import annotations
 
@@ -9,16 +9,13 @@ from sympy import Expr, ImmutableMatrix, Symbol
 
 from symlik.derivation import Derivation, derived
 from symlik.estimator import Estimator, make_estimator
-from symlik.inference import hypotheses, large_samples, likelihood, maximum, pseudo, sufficiency
-from symlik.inference.bayes.prior import jeffreys
+from symlik.inference import large_samples, likelihood, maximum, sufficiency
 from symlik.inference.information import cramer_rao, information
 from symlik.inference.least_squares import least_squares
 from symlik.inference.method_of_moments import method_of_moments
 from symlik.inference.properties import moment
 from symlik.inference.together import together
 from symlik.limits import bounded
-from symlik.null_hypothesis import NullHypothesis
-from symlik.posterior import Hierarchy, Posterior, make_levels, make_posterior
 from symlik.proof.applied import UNKNOWN, Role, applied
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets, declare
@@ -41,12 +38,14 @@ from symlik.proof.nodes import (
 )
 from symlik.proof.steps import Proof
 from symlik.proof.translate import parameter_named, to_internal, to_public
-from symlik.pseudo_likelihood import PseudoLikelihood
 from symlik.verify.density import check_density
 
 if TYPE_CHECKING:
     from symlik.fitting import Fit
     from symlik.notes import Notes
+    from symlik.null_hypothesis import NullHypothesis
+    from symlik.posterior import Hierarchy, Posterior
+    from symlik.pseudo_likelihood import PseudoLikelihood
 
 
 class Model:
@@ -192,10 +191,15 @@ class Model:
 
     def test(self, null: Sets, *, known: Sets | None = None) -> NullHypothesis:
         """A null such as `{mu: 0}`, `{mu: mu_0}` or `{a: b}`. Only the symbols inside a longer formula need `known`."""
+        from symlik.inference import hypotheses
+        from symlik.null_hypothesis import NullHypothesis
+
         return NullHypothesis(*bounded(lambda: hypotheses.read_null(self.declaration, null, known)))
 
     def wald_interval(self, target: Any = None) -> Derivation:
         """The column of its two ends, in terms of the normal quantile z."""
+        from symlik.inference import hypotheses
+
         goal = read_target(self.declaration, target)
         return derived(
             self.declaration, "wald_interval", self.declaration.unused("C", "K"), hypotheses.wald_interval, goal
@@ -203,6 +207,8 @@ class Model:
 
     def profile_interval(self, parameter: Any = None) -> Derivation:
         """The result is the likelihood-ratio statistic at a trial value: the interval is where it is at most z^2."""
+        from symlik.inference import hypotheses
+
         p = self._parameter(parameter)
         return derived(
             self.declaration, "profile_interval", self.declaration.unused("Lambda"), hypotheses.profile_interval, p
@@ -210,6 +216,9 @@ class Model:
 
     def pseudo(self, working: Any, *, known: Sets | None = None) -> PseudoLikelihood:
         """Maximise a working `Model`'s likelihood, or the sum of a formula, while this model stays the true one."""
+        from symlik.inference import pseudo
+        from symlik.pseudo_likelihood import PseudoLikelihood
+
         model = with_known(self.declaration, read_constants(self.declaration, known))
         if isinstance(working, Model):
             return PseudoLikelihood(bounded(lambda: pseudo.read_working(model, working.declaration)))
@@ -217,15 +226,21 @@ class Model:
 
     def posterior(self, prior: Any, *, known: Sets | None = None) -> Posterior:
         """`prior` is a density up to a constant, "flat" or "jeffreys". `known` declares its hyperparameters."""
+        from symlik.posterior import make_posterior
+
         return make_posterior(self.declaration, prior, known)
 
     def jeffreys(self) -> Derivation:
         """Jeffreys's prior, up to a constant."""
+        from symlik.inference.bayes.prior import jeffreys
+
         model = self.declaration
         return derived(model, "jeffreys", applied(Role.PRIOR, UNKNOWN, *model.params), jeffreys)
 
     def hierarchy(self, prior: Any, *, params: Sets, known: Sets | None = None) -> Hierarchy:
         """Give each observation its own parameter, drawn from a prior whose unknown hyperparameters are `params`."""
+        from symlik.posterior import Hierarchy, make_levels
+
         return Hierarchy(make_levels(self.declaration, prior, params, known), Model._of)
 
     def fit(self, data: Any, **options: Any) -> Fit:
