@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import mpmath
@@ -13,6 +13,7 @@ from sympy import Basic, Expr, S, beta, binomial, exp, factorial, gamma, log
 
 from symlik.numeric.evaluator import Evaluator, NotEvaluable
 from symlik.numeric.point import Point
+from symlik.proof.nodes import Node, holds_node, symbols_in
 
 _NUMPY: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("exp", "sign", "floor", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
@@ -28,6 +29,8 @@ _NUMPY: dict[str, Callable[..., Any]] = {
 }
 # Importing SciPy costs more than a short derivation, so a few values go through the standard library.
 _FEW = 50_000
+# The sign of what is positive throughout. It is told by identity, which saves most of the work on signs.
+_PLUS = 1.0
 
 
 @cache
@@ -84,11 +87,16 @@ _WITHOUT_SCIPY = {
 }
 
 
+@lru_cache(maxsize=1 << 10)
+def _as_float(constant: Expr) -> Any:
+    return np.float64(constant.p / constant.q if constant.is_Rational else float(constant))
+
+
 class Arrays(Evaluator):
     """Observations run along the last axis, which aggregates keep with length 1. Callers set `numpy.errstate`."""
 
     def number(self, constant: Expr) -> Any:
-        return np.float64(constant.p / constant.q if constant.is_Rational else float(constant))
+        return _as_float(constant)
 
     def function(self, node: Basic) -> Callable[..., Any]:
         name = type(node).__name__
@@ -105,7 +113,7 @@ class Arrays(Evaluator):
         return self._full(self.value(body, point.observing(point.sample)), point)
 
     def total(self, column: Any) -> Any:
-        return np.sum(column, axis=-1, keepdims=True)
+        return np.add.reduce(column, axis=-1, keepdims=True)
 
     def product(self, column: Any) -> Any:
         return np.prod(column, axis=-1, keepdims=True)
@@ -119,7 +127,7 @@ class Arrays(Evaluator):
         )
         size, sign = self.log_and_sign(self.model.density, point)
         if logarithm:
-            return np.where(inside, np.where(sign < 0, np.nan, size), -np.inf)
+            return np.where(inside, _unless_negative(size, sign), -np.inf)
         return np.where(inside, sign * np.exp(size), 0.0)
 
     def densities(self, point: Point, logarithm: bool = False) -> Any:
@@ -128,46 +136,60 @@ class Arrays(Evaluator):
     def log_and_sign(self, expr: Expr, point: Point) -> tuple[Any, Any]:
         """log|value| and the sign, factor by factor: a density's parts overflow long before it does."""
         if expr.is_Mul:
-            sizes, signs = zip(*(self.log_and_sign(factor, point) for factor in expr.args), strict=True)
-            return self.add(sizes), self.multiply(signs)
+            constant, factors = _constant_apart(expr)
+            size, sign = self._of_constant(constant, point)
+            for factor in factors:
+                its_size, its_sign = self.log_and_sign(factor, point)
+                size, sign = size + its_size, sign if its_sign is _PLUS else sign * its_sign
+            return size, sign
         if expr.is_Add:
             sizes, signs = zip(*(self.log_and_sign(term, point) for term in expr.args), strict=True)
             scale = np.nan_to_num(reduce(np.maximum, sizes), neginf=0.0)
             scaled = self.add([sign * np.exp(size - scale) for size, sign in zip(sizes, signs, strict=True)])
             return scale + np.log(np.abs(scaled)), np.where(scaled < 0, -1.0, 1.0)
         if expr.is_Pow:
-            power = self.value(expr.exp, point)
-            size, sign = self.log_and_sign(expr.base, point) if not expr.base.is_Add else self._direct(expr.base, point)
-            return np.where(power == 0, 0.0, power * size), np.power(sign, power)
+            base, exponent = expr.args
+            power = self.value(exponent, point)
+            size, sign = self._direct(base, point) if base.is_Add else self.log_and_sign(base, point)
+            size = power * size if exponent.is_Number and power else np.where(power == 0, 0.0, power * size)
+            return size, sign if sign is _PLUS else np.power(sign, power)
         if isinstance(expr, exp):
-            return self.value(expr.args[0], point), 1.0
+            return self.value(expr.args[0], point), _PLUS
         if isinstance(expr, gamma | factorial):
-            return log_gamma(self.value(expr.args[0], point) + isinstance(expr, factorial)), 1.0
+            return log_gamma(self.value(expr.args[0], point) + isinstance(expr, factorial)), _PLUS
         if isinstance(expr, beta):
             a, b = self.parts(expr, point)
-            return log_gamma(a) + log_gamma(b) - log_gamma(a + b), 1.0
+            return log_gamma(a) + log_gamma(b) - log_gamma(a + b), _PLUS
         if isinstance(expr, binomial):
             whole, part = self.parts(expr, point)
             if np.all(whole > -1):
-                return log_gamma(whole + 1) - log_gamma(part + 1) - log_gamma(whole - part + 1), 1.0
+                return log_gamma(whole + 1) - log_gamma(part + 1) - log_gamma(whole - part + 1), _PLUS
         return self._direct(expr, point)
 
     def _direct(self, expr: Expr, point: Point) -> tuple[Any, Any]:
         value = self.value(expr, point)
-        size = np.log(np.abs(value))
-        if expr.is_Add and np.any(size == np.inf):
-            return self.log_and_sign(expr, point)
-        return size, np.where(value < 0, -1.0, 1.0)
+        negative = np.less(value, 0)
+        size, sign = (np.log(np.abs(value)), 1.0 - 2 * negative) if negative.any() else (np.log(value), _PLUS)
+        return self.log_and_sign(expr, point) if expr.is_Add and (size == np.inf).any() else (size, sign)
+
+    def _of_constant(self, factors: tuple[Expr, ...], point: Point) -> tuple[Any, Any]:
+        key = _as_float, factors
+        if key not in self.model.memo:
+            sizes, signs = zip((0.0, _PLUS), *(self.log_and_sign(factor, point) for factor in factors), strict=True)
+            sign = self.multiply(signs)
+            self.model.memo[key] = self.add(sizes), _PLUS if sign == 1 else sign
+        return self.model.memo[key]
 
     def _full(self, values: Any, point: Point) -> Any:
-        return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), (point.size,)))
+        shape = np.shape(values)
+        return values if shape[-1:] == (point.size,) else np.broadcast_to(values, (*shape[:-1], point.size))
 
     def _log(self, node: Expr, point: Point) -> Any:
         inside = node.args[0]
         if inside.is_Symbol:
             return np.log(self.value(inside, point))
         size, sign = self._direct(inside, point) if inside.is_Add else self.log_and_sign(inside, point)
-        return np.where(sign < 0, np.nan, size)
+        return _unless_negative(size, sign)
 
     def _loggamma(self, node: Expr, point: Point) -> Any:
         return log_gamma(self.value(node.args[0], point))
@@ -175,7 +197,7 @@ class Arrays(Evaluator):
     def _Mul(self, node: Expr, point: Point) -> Any:
         factors = self.parts(node, point)
         product = self.multiply(factors)
-        if any(isinstance(part, log) for part in node.args) and np.isnan(product).any():
+        if log in map(type, node.args) and np.isnan(product).any():
             for part, factor in zip(node.args, factors, strict=True):
                 if not isinstance(part, log):
                     product = np.where(factor == 0, 0.0, product)
@@ -193,3 +215,13 @@ class Arrays(Evaluator):
     def _Nth(self, node: Expr, point: Point) -> Any:
         position = self.position(node, point)
         return self.column(node.body, point)[..., position : position + 1]
+
+
+def _unless_negative(size: Any, sign: Any) -> Any:
+    return size if sign is _PLUS else np.where(sign < 0, np.nan, size)
+
+
+@lru_cache(maxsize=1 << 10)
+def _constant_apart(product: Expr) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+    constant = tuple(factor for factor in product.args if not symbols_in(factor) and not holds_node(factor, Node))
+    return constant, tuple(factor for factor in product.args if factor not in constant)

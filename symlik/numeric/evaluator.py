@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from sympy import Basic, Expr, S, log
@@ -59,16 +59,21 @@ class Evaluator:
                 raise MissingValue(expr) from None
         if expr.is_Number or expr.is_NumberSymbol:
             return self.number(expr)
-        if expr.is_Relational:
-            return COMPARISONS[expr.rel_op](self.value(expr.lhs, point), self.value(expr.rhs, point))
-        handler = getattr(self, f"_{type(expr).__name__}", None)
-        if handler is None:
-            return self.function(expr)(*self.parts(expr, point))
-        if not isinstance(expr, Aggregate):
-            return handler(expr, point)
-        if expr not in point.aggregates:
-            point.aggregates[expr] = handler(expr, point)
-        return point.aggregates[expr]
+        handler = _handler(type(self), type(expr))  # type: ignore[arg-type]
+        if not self.worth_keeping(expr):
+            return handler(self, expr, point)
+        found = point.aggregates.get(expr)
+        if found is None:
+            found = point.aggregates[expr] = handler(self, expr, point)
+        return found
+
+    def worth_keeping(self, expr: Basic) -> bool:
+        """Whether the point should remember this value. It must be one that is the same at every observation."""
+        return isinstance(expr, Aggregate)
+
+    def compare(self, left: Any, op: str, right: Any) -> Any:
+        """Decides a SymPy relation inside a formula."""
+        return COMPARISONS[op](left, right)
 
     def parts(self, expr: Basic, point: Point) -> list[Any]:
         return [self.value(part, point) for part in expr.args]
@@ -122,20 +127,26 @@ class Evaluator:
     def product(self, column: Any) -> Any:
         return self.multiply(column)
 
+    def _call(self, node: Basic, point: Point) -> Any:
+        if node.is_Relational:
+            return self.compare(self.value(node.lhs, point), node.rel_op, self.value(node.rhs, point))
+        return self.function(node)(*self.parts(node, point))
+
     def _Add(self, node: Expr, point: Point) -> Any:
         return self.add(self.parts(node, point))
 
     def _Mul(self, node: Expr, point: Point) -> Any:
         factors = self.parts(node, point)
         # 0 log 0 is 0, as its limit is.
-        if any(isinstance(part, log) for part in node.args):
+        if log in map(type, node.args):
             for part, factor in zip(node.args, factors, strict=True):
                 if factor == 0 and not isinstance(part, log):
                     return factor
         return self.multiply(factors)
 
     def _Pow(self, node: Expr, point: Point) -> Any:
-        return self.value(node.base, point) ** self.value(node.exp, point)
+        base, exponent = node.args
+        return self.value(base, point) ** self.value(exponent, point)
 
     def _Piecewise(self, node: Expr, point: Point) -> Any:
         chosen = next((value for value, where in node.args if self.value(where, point)), S.Zero)
@@ -207,3 +218,8 @@ class Evaluator:
 
     def _LogLik(self, node: Expr, point: Point) -> Any:
         return self.total(self.densities(self.with_parameters(node.args, point), logarithm=True))
+
+
+@cache
+def _handler(evaluator: type[Evaluator], node: type[Basic]) -> Callable[[Any, Any, Point], Any]:
+    return getattr(evaluator, f"_{node.__name__}", evaluator._call)

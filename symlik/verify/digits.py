@@ -18,7 +18,7 @@ from symlik.numeric.quadrature import Integrated
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import Maximiser, holds_node
-from symlik.verify.floats import MEASURED, Floats, as_nodes, derivative_order
+from symlik.verify.floats import MEASURED, Floats, as_nodes, derivative_order, is_shared
 from symlik.verify.moments import SHARP, firmly_diverges
 
 
@@ -40,20 +40,14 @@ class Digits(Precise):
         self.largest = 0.0
         """The size of the largest node that was measured."""
         self._slack = self.mp.mpf(10) ** (4 - digits)
-        self._sides: dict[Expr, Any] = {}
         self._measured: dict[Any, Integrated] = {}
         self.functions["exp"] = self._exponential
 
-    def value(self, expr: Basic, point: Point) -> Any:
-        if expr.is_Relational:
-            return self._compare(self.value(expr.lhs, point), expr.rel_op, self.value(expr.rhs, point))
-        return super().value(expr, point)
+    def worth_keeping(self, expr: Basic) -> bool:
+        return is_shared(expr, self.model.varying)
 
-    def remembered(self, expr: Expr, point: Point) -> Any:
-        """A value with no measured node in it, computed once. The point must be the same at every call."""
-        if expr not in self._sides:
-            self._sides[expr] = self.value(expr, point)
-        return self._sides[expr]
+    def compare(self, left: Any, op: str, right: Any) -> bool:
+        return COMPARISONS[op](right if abs(left - right) < self._slack * abs(right) else left, right)
 
     def number(self, constant: Expr) -> Any:
         if constant.is_Integer:
@@ -73,11 +67,8 @@ class Digits(Precise):
         if domain == REALS:
             return not number.imag
         low, high = self.value(domain.low, point), self.value(domain.high, point)
-        above = number > low if domain.low_open else self._compare(number, ">=", low)
-        return above and (number < high if domain.high_open else self._compare(number, "<=", high))
-
-    def _compare(self, left: Any, op: str, right: Any) -> bool:
-        return COMPARISONS[op](right if abs(left - right) < self._slack * abs(right) else left, right)
+        above = number > low if domain.low_open else self.compare(number, ">=", low)
+        return above and (number < high if domain.high_open else self.compare(number, "<=", high))
 
     def _exponential(self, power: Any) -> Any:
         """mpmath would spend for ever on a tower of exponentials."""
@@ -86,7 +77,7 @@ class Digits(Precise):
         return self.mp.exp(power)
 
     def _Pow(self, node: Expr, point: Point) -> Any:
-        if isinstance(node.base, gamma | factorial) and node.exp.is_Integer and node.exp.p < 0:
+        if type(node.base) in (gamma, factorial) and node.exp.is_Integer and node.exp.p < 0:
             return (
                 self.mp.rgamma(self.value(node.base.args[0], point) + isinstance(node.base, factorial)) ** -node.exp.p
             )

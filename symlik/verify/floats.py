@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Derivative, Expr, Integral, Subs, Sum, Symbol, factorial, gamma
+from sympy import Basic, Derivative, Expr, Integral, S, Subs, Sum, Symbol, factorial, gamma
 
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
@@ -18,7 +18,20 @@ from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, Integrated, lay_grid
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import At, Info, Maximiser, Moment, Partial, symbols_in
+from symlik.proof.nodes import (
+    Aggregate,
+    At,
+    ExpectGivenPast,
+    Info,
+    Lik,
+    Maximiser,
+    Moment,
+    Named,
+    Partial,
+    holds_node,
+    loose_symbols,
+    symbols_in,
+)
 from symlik.verify.moments import moment
 from symlik.verify.search import maximiser
 
@@ -34,6 +47,12 @@ _MOST_INNER_MOMENTS = 2000
 def derivative_order(expr: Basic) -> int:
     own = len(expr.args) - 1 if isinstance(expr, Partial) else int(isinstance(expr, Info))
     return own + max(map(derivative_order, expr.args), default=0)
+
+
+@lru_cache(maxsize=1 << 12)
+def is_shared(expr: Basic, varying: frozenset[Symbol]) -> bool:
+    """Whether one value serves all of a point's observations, and all the rows of a chain that are tried there."""
+    return isinstance(expr, Aggregate) or (loose_symbols(expr).isdisjoint(varying) and not holds_node(expr, MEASURED))
 
 
 def as_nodes(node: Derivative | Subs) -> Expr:
@@ -60,14 +79,17 @@ class Floats(Arrays):
         self._order = 0
         self._integrals = 0
 
-    def value(self, expr: Basic, point: Point) -> Any:
-        if expr.is_Relational:
-            return COMPARISONS[expr.rel_op](_gap(self.value(expr.lhs, point), self.value(expr.rhs, point)), 0)
-        return super().value(expr, point)
+    def worth_keeping(self, expr: Basic) -> bool:
+        return is_shared(expr, self.model.varying)
+
+    def compare(self, left: Any, op: str, right: Any) -> Any:
+        return COMPARISONS[op](_gap(left, right), 0)
 
     def contains(self, domain: Domain, number: Any, point: Point) -> Any:
         if domain.discrete:
             return super().contains(domain, np.where(_gap(number, np.round(number)), number, np.round(number)), point)
+        if domain.low is S.NegativeInfinity and domain.high is S.Infinity:
+            return np.isfinite(number)
         low, high = self.value(domain.low, point), self.value(domain.high, point)
         above = number > low if domain.low_open else number >= low - _SLACK * np.abs(low)
         return above & (number < high if domain.high_open else number <= high + _SLACK * np.abs(high))
@@ -84,13 +106,12 @@ class Floats(Arrays):
         return size if logarithm else sign * np.exp(size)
 
     def log_and_sign(self, expr: Expr, point: Point) -> tuple[Any, Any]:
-        name = type(expr).__name__
-        if name == "Lik":
+        if isinstance(expr, Lik):
             return self._LogLik(expr, point), 1.0
-        if name in ("Named", "Estimate"):
+        if isinstance(expr, Named):
             return self.log_and_sign(expr.body, point)
         size, sign = super().log_and_sign(expr, point)
-        if isinstance(expr, gamma | factorial):
+        if type(expr) in (gamma, factorial):
             argument = self.value(expr.args[0], point) + isinstance(expr, factorial)
             sign = np.where((argument < 0) & (np.floor(argument) % 2 == 1), -1.0, 1.0)
         return size, sign
@@ -111,7 +132,7 @@ class Floats(Arrays):
         if isinstance(node, Maximiser):
             found = next(v for p, v in maximiser(self, point).items() if p.name == node.args[0].name)
             return Integrated(found, 1e-7 * (1 + np.abs(found)), 1 + np.abs(found), False)
-        if type(node).__name__ == "ExpectGivenPast":
+        if isinstance(node, ExpectGivenPast):
             now = point.observing(
                 {s: v + np.zeros(shape_of(point)) for s, v in point.values.items() if s in self.model.varying}
             )

@@ -196,7 +196,7 @@ class Trial:
 
     def _sides(self, relation: Relation, digits: int) -> tuple[Any, Any, Any]:
         arithmetic, point = self.precise(digits)
-        left, right = (arithmetic.remembered(side, point) for side in (relation.left, relation.right))
+        left, right = (arithmetic.value(side, point) for side in (relation.left, relation.right))
         if left != left or right != right or (left.imag and right.imag):
             raise ValueError
         return left, right, 0 if left == right else left - right
@@ -233,7 +233,7 @@ class Trial:
                 return arithmetic.mp.zero
             try:
                 if not holds_node(expr, MEASURED):
-                    return arithmetic.remembered(expr, point)
+                    return arithmetic.value(expr, point)
                 return arithmetic.value(expr, point.moved({}))
             except Divergent:
                 return None
