@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from symlik.derivation import Derivation
 from symlik.errors import OutputError
@@ -21,8 +20,7 @@ from symlik.render.files import write_files
 MOST_VARIANTS = 200
 
 
-@dataclass(frozen=True)
-class _Edition:
+class _Edition(NamedTuple):
     notes: Notes
     solved: bool
     variant: int

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 
 from symlik.notes.draft import Draft
 from symlik.render.document import Document, Heading
@@ -22,7 +21,7 @@ def fragments(draft: Draft, format: Format, folder: Target) -> Files:
         taken[name.lower()] += 1
         name += f"-{taken[name.lower()]}" if taken[name.lower()] > 1 else ""
         if blocks:
-            files |= format.write(Document(blocks, draft.style), replace(folder, path=folder.path / f"{name}{suffix}"))
+            files |= format.write(Document(blocks, draft.style), folder._replace(path=folder.path / f"{name}{suffix}"))
         if proof and proof.value is not None and not proof.value.is_Boolean and suffix == ".tex":
             formula = latex(proof.model, proof.value, draft.style.notation)
             files[folder.path / f"{name}-formula.tex"] = f"{formula}%\n".encode()

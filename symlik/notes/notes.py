@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -26,7 +25,6 @@ from symlik.render.document import Document, Inline, Latex, Style
 from symlik.render.files import write_files
 from symlik.render.formats import FORMATS, Target, format_for
 from symlik.render.notation import STANDARD, Notation, choice
-from symlik.render.writers import markdown, terminal
 
 Words = str | Latex
 DETAILS = ("full", "usual", "results")
@@ -169,7 +167,7 @@ class Notes:
         progress: Progress | None = None,
     ) -> list[Path]:
         """Write each result to a file of its own, and return the files that changed."""
-        chosen = FORMATS[choice("format", format, ("fragment", "frames", "markdown"))]
+        chosen = FORMATS[choice("format", format, [name for name, kind in FORMATS.items() if kind.in_parts])]
         draft = self._draft(_width(width, chosen.width), progress)
         return write_files(fragments(draft, chosen, _target(folder, environments)), overwrite=overwrite)
 
@@ -196,9 +194,13 @@ class Notes:
         return Document(draft.exposition.blocks, draft.style, self.title, self.byline)
 
     def __str__(self) -> str:
+        from symlik.render.writers import terminal
+
         return terminal.write(self.document())
 
     def _repr_markdown_(self) -> str:
+        from symlik.render.writers import markdown
+
         return markdown.write(self.document(FORMATS["markdown"].width))
 
     def restyled(self, **options: Any) -> Notes:
@@ -213,7 +215,7 @@ class Notes:
         return self
 
     def _draft(self, width: float, progress: Progress | None) -> Draft:
-        draft = Draft(replace(self.style, width=width, slashes=width == FORMATS["text"].width), self.seconds, progress)
+        draft = Draft(self.style._replace(width=width, slashes=width == FORMATS["text"].width), self.seconds, progress)
         for part in self._parts:
             draft.restart_clock()
             part(draft)

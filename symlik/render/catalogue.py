@@ -11,11 +11,13 @@ from pathlib import Path
 from symlik.errors import OutputError
 
 PROSE = Path(__file__).parent / "prose"
+_ENGLISH_FOLDER = PROSE / "en"
 GAP = re.compile(r"@(?P<random>\^?)(?:\{(?P<braced>\w+)\}|(?P<name>[A-Za-z_][A-Za-z0-9_]*))")
 
 
 @lru_cache(maxsize=256)
-def _entries(file: Path) -> dict[str, str]:
+def _entries(folder: Path, topic: str) -> dict[str, str]:
+    file = folder / f"{topic}.toml"
     try:
         return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
     except (OSError, ValueError) as error:
@@ -39,8 +41,8 @@ class Catalogue:
 
     def get(self, key: str) -> str | None:
         topic, _, name = key.partition(".")
-        found = self.overrides.get(key, _entries(self.folder / f"{topic}.toml").get(name))
-        return _entries(PROSE / "en" / f"{topic}.toml").get(name) if found is None else found
+        found = self.overrides.get(key, _entries(self.folder, topic).get(name))
+        return _entries(_ENGLISH_FOLDER, topic).get(name) if found is None else found
 
     def __getitem__(self, key: str) -> str:
         entry = self.get(key)

@@ -40,9 +40,16 @@ _ESCAPES = str.maketrans(
 def printable(text: str) -> str:
     """Control characters mean something to TeX and to terminals, so they become spaces."""
     text = unicodedata.normalize("NFC", text)
+    if text.isprintable():
+        return text
     return "".join(" " if unicodedata.category(sign) in ("Cc", "Cs", "Zl", "Zp") else sign for sign in text)
 
 
 def escaped(text: str) -> str:
     """LaTeX that prints the text as it stands. One pass, so that no escape is escaped again."""
     return printable(text).replace("--", "-\0-").translate(_ESCAPES).replace("\0", "{}")
+
+
+def is_double_width(sign: str) -> bool:
+    """As the characters of Chinese and Japanese are."""
+    return unicodedata.east_asian_width(sign) in "WF"

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import inf
+from typing import NamedTuple
 
 from symlik.render.catalogue import ENGLISH, Catalogue
 from symlik.render.notation import STANDARD, Notation
 
 
-@dataclass(frozen=True)
-class Math:
+class Math(NamedTuple):
     latex: str
 
 
-@dataclass(frozen=True)
-class Emphasis:
+class Emphasis(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     label: str
     number: str
 
@@ -36,8 +34,7 @@ class Latex:
 Inline = str | Math | Emphasis | Reference | Latex
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """A row with no left side continues the one before."""
 
     left: str
@@ -47,27 +44,23 @@ class Row:
     punctuation: str = ""
 
 
-@dataclass(frozen=True)
-class Display:
+class Display(NamedTuple):
     rows: tuple[Row, ...]
 
 
 Piece = Inline | Display
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     pieces: tuple[Piece, ...]
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     words: tuple[Inline, ...]
     level: int = 1
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """A proposition, lemma, proof, example, remark, exercise or solution."""
 
     kind: str
@@ -76,15 +69,13 @@ class Passage:
     label: str = ""
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """A table whose first row holds the headings."""
 
     rows: tuple[tuple[tuple[Inline, ...], ...], ...]
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     image: Callable[[str], bytes]
     caption: tuple[Inline, ...]
 
@@ -92,8 +83,7 @@ class Picture:
 Block = Paragraph | Heading | Passage | Grid | Picture
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     notation: Notation = STANDARD
     words: Catalogue = ENGLISH
     detail: str = "usual"
@@ -103,9 +93,8 @@ class Style:
     """Whether even displayed formulas must stay on one line, as in a terminal."""
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     blocks: Sequence[Block]
-    style: Style = field(default_factory=Style)
+    style: Style = Style()
     title: tuple[Inline, ...] = ()
     byline: tuple[tuple[Inline, ...], ...] = ()

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from symlik.errors import OutputError
 from symlik.proof.attempt import why_undecided
@@ -24,8 +23,7 @@ _RUNNING = ("likelihood", "log_likelihood", "kernel", "score")
 _COROLLARIES = ("bias", "efficiency", "mse")
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(NamedTuple):
     """What the verifier made of one proof, its lemmas included."""
 
     objection: Phrase | None = None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -49,7 +48,7 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> list
                 if not overwrite:
                     _check_ownership(path, present)
             target.parent.mkdir(parents=True, exist_ok=True)
-            draft = target.with_name(f".symlik-{secrets.token_hex(6)}")
+            draft = target.with_name(f".symlik-{os.urandom(6).hex()}")
             with draft.open("xb") as stream:
                 drafts[path] = draft
                 stream.write(contents)

@@ -2,76 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from importlib import import_module
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from symlik.errors import OutputError
 from symlik.render.document import Document
 from symlik.render.notation import choice
-from symlik.render.writers import markdown, pdf, terminal
-from symlik.render.writers.slides import SlideWriter
-from symlik.render.writers.tex import FragmentWriter, TexWriter
-
-
-@dataclass(frozen=True)
-class Target:
-    """Where a document goes."""
-
-    path: Path
-    environments: Mapping[str, str] = field(default_factory=dict)
-
 
 Files = dict[Path, bytes]
 
 
-@dataclass(frozen=True)
-class Format:
-    write: Callable[[Document, Target], Files]
+class Target(NamedTuple):
+    """Where a document goes."""
+
+    path: Path
+    environments: Mapping[str, str]
+    """The author's LaTeX environments, by the kind of passage that they are for."""
+
+
+class Format(NamedTuple):
+    writer: str
+    """`module.function` under `writers/`, from a `Document` and a `Target` to `Files`. It is imported when used."""
     suffixes: tuple[str, ...]
     width: float
     """The line's width in ems, unless the author gives another."""
+    in_parts: bool = False
+    """Whether files of this format can be put end to end, so that each result may have its own."""
 
-
-def _whole_tex(kind: type[TexWriter], source_of: Callable[..., str]) -> Callable[[Document, Target], Files]:
-    def write(document: Document, target: Target) -> Files:
-        writer = kind(document, target.path.stem)
-        source = source_of(writer)
-        if target.path.suffix.lower() == ".pdf":
-            return {target.path: pdf.compiled(source, writer.images)}
-        return _with_images(source, writer, target)
-
-    return write
-
-
-def _part_of_tex(kind: type[FragmentWriter]) -> Callable[[Document, Target], Files]:
-    def write(document: Document, target: Target) -> Files:
-        writer = kind(document, target.path.stem)
-        writer.environments = target.environments
-        return _with_images(writer.fragment(), writer, target)
-
-    return write
-
-
-def _with_images(source: str, writer: TexWriter, target: Target) -> Files:
-    return {target.path: source.encode()} | {target.path.with_name(n): image for n, image in writer.images.items()}
-
-
-def _html(document: Document, target: Target) -> Files:
-    from symlik.render.writers import html
-
-    return {target.path: html.write(document).encode()}
+    def write(self, document: Document, target: Target) -> Files:
+        module, function = self.writer.split(".")
+        return getattr(import_module(f"symlik.render.writers.{module}"), function)(document, target)
 
 
 FORMATS = {
-    "article": Format(_whole_tex(TexWriter, TexWriter.article), (".tex", ".pdf"), 45.5),
-    "fragment": Format(_part_of_tex(FragmentWriter), (".tex",), 32.0),
-    "beamer": Format(_whole_tex(SlideWriter, SlideWriter.presentation), (".tex", ".pdf"), 29.5),
-    "frames": Format(_part_of_tex(SlideWriter), (".tex",), 29.5),
-    "markdown": Format(lambda document, to: {to.path: (markdown.write(document) + "\n").encode()}, (".md", ".qmd"), 40),
-    "html": Format(_html, (".html", ".htm"), 44.0),
-    "text": Format(lambda document, to: {to.path: (terminal.write(document) + "\n\n").encode()}, (".txt",), inf),
+    "article": Format("tex.article", (".tex", ".pdf"), 45.5),
+    "fragment": Format("tex.fragment", (".tex",), 32.0, in_parts=True),
+    "beamer": Format("slides.presentation", (".tex", ".pdf"), 29.5),
+    "frames": Format("slides.frames", (".tex",), 29.5, in_parts=True),
+    "markdown": Format("markdown.file", (".md", ".qmd"), 40.0, in_parts=True),
+    "html": Format("html.page", (".html", ".htm"), 44.0),
+    "text": Format("terminal.file", (".txt",), inf),
 }
 
 

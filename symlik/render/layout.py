@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from symlik.render.document import Display, Emphasis, Inline, Math, Reference
 from symlik.render.formula.breaking import broken
@@ -15,8 +15,7 @@ _GAP = 1.6
 _INDENT = 2.0
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """`left & right && reason`. A line with a reason alone sets it under the row before."""
 
     left: str = ""

@@ -108,7 +108,7 @@ class Narrator:
             inline = self.phraser.printer.definition(sign)
             formula = Sides(sign.latex, "=", inline)
             if self.phraser.is_wide(str(formula)):
-                formula = replace(formula, right=self.phraser.printer.definition(sign, self.style.slashes))
+                formula = formula._replace(right=self.phraser.printer.definition(sign, self.style.slashes))
             explain_all()
             formulas.append(formula)
 
@@ -179,7 +179,7 @@ class Narrator:
         for step in steps:
             left, right = _ends(step)
             goes_on = bool(rows) and left is not None and left == before
-            at = replace(at, random=(goes_on and at.random) or is_about_random(step.claim))
+            at = at._replace(random=(goes_on and at.random) or is_about_random(step.claim))
             before = right
             sides = self.phraser.sides(step.claim, at)
             if sides is None:
@@ -190,10 +190,10 @@ class Narrator:
                 before = before if goes_on else None
                 continue
             if rows and not goes_on:
-                rows[-1] = replace(rows[-1], punctuation=",")
+                rows[-1] = rows[-1]._replace(punctuation=",")
             reason = self.phraser.line(step.reason, step.claim)
             rows.append(Row("" if goes_on else sides.left, sides.sign, sides.right, reason))
-        return Display((*rows[:-1], replace(rows[-1], punctuation=end)))
+        return Display((*rows[:-1], rows[-1]._replace(punctuation=end)))
 
 
 def _merged(minor: Step, step: Step) -> Step | None:

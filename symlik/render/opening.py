@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from sympy import Pow, Symbol
 
 from symlik.proof.declaration import Declaration
@@ -44,7 +42,7 @@ def _sample(model: Declaration, narrator: Narrator, law: str) -> Phrase:
     printer = narrator.phraser.printer
 
     def observation(position: str, at: Place) -> str:
-        text = printer.listed(model.support, replace(at, position=position))
+        text = printer.listed(model.support, at._replace(position=position))
         return f"({text})" if len(model.support) > 1 else text
 
     def run(at: Place) -> Math:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from sympy import Basic, MatrixBase, Mod, S, Symbol
@@ -20,7 +20,7 @@ from symlik.render.document import Display, Emphasis, Inline, Latex, Math, Piece
 from symlik.render.formula.algebra import Place
 from symlik.render.formula.printer import Printer
 from symlik.render.formula.relations import Sides, range_of, set_of, sides_of
-from symlik.render.formula.width import TEXT, formula_width
+from symlik.render.formula.width import TEXT, formula_width, is_wider
 
 _PART = re.compile(rf"\$(?P<math>[^$]+)\$|\*(?P<emphasis>[^*]+)\*|{GAP.pattern}")
 _RANDOM_TERMS = ("estimator", "statistic", "statistics")
@@ -51,7 +51,7 @@ class Phraser:
         for piece in self._filled(words, {"claim": claim, **more}, may_display=True):
             if isinstance(piece, str) and pieces and isinstance(last := pieces[-1], Display):
                 if piece[:1] in _DISPLAY_PUNCTUATION:
-                    row = replace(last.rows[-1], punctuation=_DISPLAY_PUNCTUATION[piece[0]])
+                    row = last.rows[-1]._replace(punctuation=_DISPLAY_PUNCTUATION[piece[0]])
                     pieces[-1], piece = Display((*last.rows[:-1], row)), piece[1:]
                 piece = piece.lstrip()
             pieces += [piece] if piece else []
@@ -98,7 +98,7 @@ class Phraser:
             elif (name := part["braced"] or part["name"]) == "display":
                 shown = terms.get("display", terms["claim"])
                 apart = may_display and not ("display" not in terms and self.is_brief(shown))
-                at = replace(self.shown, random=bool(part["random"]))
+                at = self.shown._replace(random=bool(part["random"]))
                 pieces += self._displayed(shown, at) if apart else self._term(shown, at, False)
             elif name != "par":
                 at = Place(random=bool(part["random"]) or name in _RANDOM_TERMS)
@@ -111,7 +111,7 @@ class Phraser:
         def filled(at: Place) -> str:
             def gap(match: re.Match[str]) -> str:
                 name = match["braced"] or match["name"]
-                term, here = terms[name], replace(at, random=bool(match["random"]) or name in _RANDOM_TERMS)
+                term, here = terms[name], at._replace(random=bool(match["random"]) or name in _RANDOM_TERMS)
                 before, after = template[: match.start()].rstrip()[-1:], template[match.end() :].lstrip()[:1]
                 if isinstance(term, Basic) and after == "^":
                     return self.printer.base(term, here)
@@ -133,7 +133,7 @@ class Phraser:
 
     def is_wide(self, latex: str) -> bool:
         intricate = r"\begin" in latex or latex.count("/") > _MOST_SLASHES
-        return intricate or formula_width(latex, TEXT) > min(_WIDEST_INLINE * self.style.width, 26)
+        return intricate or is_wider(latex, min(_WIDEST_INLINE * self.style.width, 26), TEXT)
 
     def _term(self, term: Any, at: Place, may_display: bool) -> list[Piece]:
         if isinstance(term, str | Math | Reference | Latex):
@@ -147,13 +147,13 @@ class Phraser:
         if sides := self.sides(term, at.small):
             latex = self.printer.without_limits(str(sides)) if str(sides).count(r"\sum") > 1 else str(sides)
             wide = may_display and not self.style.slashes and (self.is_wide(latex) or _is_heavy(sides))
-            return self._displayed(term, replace(self.shown, random=at.random)) if wide else [Math(latex)]
+            return self._displayed(term, self.shown._replace(random=at.random)) if wide else [Math(latex)]
         if isinstance(term, Claim) and not isinstance(term, AllOf):
             return self._filled(_in_words(term), {"claim": term}, may_display)
         parts = [self._term(member, at, may_display) for member in _members(term)]
         some_wide = any(isinstance(piece, Display) for part in parts for piece in part)
         if len(parts) > 1 and some_wide and all(self.sides(member, at) for member in _members(term)):
-            return self._displayed(term, replace(self.shown, random=at.random))
+            return self._displayed(term, self.shown._replace(random=at.random))
         return self.listed(parts)
 
     def listed(self, parts: Sequence[Sequence[Piece]]) -> list[Piece]:
@@ -180,7 +180,7 @@ class Phraser:
         if not rows or not all(rows):
             return self._term(term, at, may_display=not self.sides(term, at) and len(rows) == 1)
         formulas = [Row(sides.left, sides.sign, sides.right, (), ",") for sides in rows if sides]
-        return [Display((*formulas[:-1], replace(formulas[-1], punctuation="")))]
+        return [Display((*formulas[:-1], formulas[-1]._replace(punctuation="")))]
 
 
 def _is_heavy(sides: Sides) -> bool:
@@ -203,7 +203,7 @@ def _members(term: Any) -> list[Any]:
     """The items of a list. A pair inside one is a symbol with its value or its set."""
     if isinstance(term, AllOf):
         return [member for claim in term.claims for member in _members(claim)]
-    if not isinstance(term, tuple | list) or _is_pair(term, Domain):
+    if type(term) not in (tuple, list) or _is_pair(term, Domain):
         return [term]
     return [Relation(member[0], "=", member[1]) if _is_pair(member, Basic) else member for member in term]
 

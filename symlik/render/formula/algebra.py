@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, exp, log, loggamma
 
@@ -15,7 +14,7 @@ from symlik.render.formula.atoms import FRACTIONS, atoms_of
 from symlik.render.formula.letters import Letters, juxtaposed, script
 from symlik.render.formula.order import LARGE_OPERATORS, Order, flattened, is_negative, was_arranged
 from symlik.render.formula.product import Root, arranged
-from symlik.render.formula.width import formula_width
+from symlik.render.formula.width import formula_width, is_wider
 from symlik.render.notation import Notation
 
 OPERATORS = {"=": "=", "==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
@@ -25,8 +24,7 @@ _LARGE = (r"\sum", r"\prod", r"\int")
 _LONGEST_EXPONENT = 7.0
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a formula stands."""
 
     inline: bool = False
@@ -41,7 +39,7 @@ class Place:
 
     @property
     def small(self) -> Place:
-        return replace(self, inline=True)
+        return self if self.inline else Place(True, *self[1:])
 
 
 class AlgebraPrinter:
@@ -52,10 +50,13 @@ class AlgebraPrinter:
         self.room = room
         """The widest that an unbreakable part may be, in ems."""
         self.letters, self.order = Letters(model, notation), Order(model)
+        self._methods: dict[type, Callable[[Any, Place], str]] = {}
 
     def print(self, expr: Basic, at: Place) -> str:
-        handlers = (getattr(self, f"_{kind.__name__}", None) for kind in type(expr).__mro__)
-        return next(filter(None, handlers))(expr, at)
+        kind = type(expr)
+        if kind not in self._methods:
+            self._methods[kind] = next(filter(None, (getattr(self, f"_{k.__name__}", None) for k in kind.__mro__)))
+        return self._methods[kind](expr, at)
 
     def listed(self, parts: Iterable[Basic], at: Place) -> str:
         return ", ".join(self.print(part, at) for part in parts)
@@ -141,10 +142,10 @@ class AlgebraPrinter:
             after = [factor for factor in after if not factor.is_Add]
         above = [factor for factor in above if factor not in after]
         top, bottom = self._run(above, at.small, enclosed=False), self._run(below, at.small, enclosed=False)
-        if formula_width(bottom) > self.room:
+        if is_wider(bottom, self.room):
             inverse = self.bracketed(self._run(below, at, enclosed=False), at) + "^{-1}"
             return f"{inverse} {self._run(above + after, at)}" if above + after else inverse
-        if formula_width(top) > self.room:
+        if is_wider(top, self.room):
             top, after = "1", above + after
         if at.inline and not (after and len(top + bottom) == 2):
             lone = len(below) == 1 and not self.is_open_ended(below[0]) and not isinstance(below[0], log)
@@ -225,12 +226,14 @@ class AlgebraPrinter:
 
     def without_limits(self, latex: str) -> str:
         """Where there is little room, a sum over the sample shows only its index."""
+        if r"\sum" not in latex:
+            return latex
         limits = re.escape(f"=1}}^{{{self.print(self.model.n, Place())}}}")
-        return re.sub(r"(?<=\\sum_)\{(.)" + limits, r"\1", latex) if r"\sum" in latex else latex
+        return re.sub(r"(?<=\\sum_)\{(.)" + limits, r"\1", latex)
 
     def _Root(self, node: Expr, at: Place) -> str:
         inner = self.print(node.body, at)
-        return f"\\sqrt{{{inner}}}" if formula_width(inner) < self.room - 1 else self.bracketed(inner, at) + "^{1/2}"
+        return self.bracketed(inner, at) + "^{1/2}" if is_wider(inner, self.room - 1) else f"\\sqrt{{{inner}}}"
 
     def _is_short_exponent(self, exponent: Expr) -> bool:
         text = self.print(exponent, Place(inline=True, depth=1))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symlik.proof.applied import Role
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 def applied_latex(printer: SamplePrinter, node: Named, at: Place) -> str:
     """The steps that use one of these define it in words, so it is not entered among the signs met."""
     role, arguments = Role(node.label), printer.listed(node.args[2], at.small)
-    data = printer.listed(printer.model.support, replace(at.small, position="", random=False, bare=frozenset()))
+    data = printer.listed(printer.model.support, at.small._replace(position="", random=False, bare=frozenset()))
     given = rf"{arguments} \mid {data}"
     density = printer.letters.free("p", r"\pi", r"\varpi")
     name, inside = {

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from symlik.render.characters import OPERATORS, RELATIONS
 
@@ -18,32 +19,39 @@ RELATION_NAMES = {"=", "<", ">", ":", r"\xrightarrow", *(f"\\{name}" for name in
 OPERATOR_NAMES = {"+", "-", *(f"\\{name}" for name in OPERATORS)}
 OPENING = {"(", "[", r"\{", r"\lvert", r"\lfloor", r"\lceil"}
 CLOSING = {")", "]", r"\}", r"\rvert", r"\rfloor", r"\rceil"}
+BEFORE_OPERAND = OPENING | RELATION_NAMES | OPERATOR_NAMES | {",", ";"}
 
 _ARGUMENTS = dict.fromkeys([*FRACTIONS, r"\binom"], 2) | dict.fromkeys(
     [*ACCENTS, *WORDS, *FONTS, r"\sqrt", r"\xrightarrow"], 1
 )
 _TOKEN = re.compile(r"\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
-_SIZE = re.compile(r"\\([bB]igg?[lrm]?|left|right)")
+_SIZES = {r"\left", r"\right"} | {
+    f"\\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
+}
+
+Atoms = Sequence["Atom"]
+_Tokens = Iterator[re.Match[str]]
 
 
-@dataclass
 class Atom:
-    name: str
-    """A character, a command, "{" for a group, or the `\\begin{...}` of an array."""
-    start: int
-    size: str = ""
+    """A character, a command, "{" for a group, or the `\\begin{...}` of an array, with what belongs to it."""
+
+    size = ""
     """The command, such as `\\biggl`, that sizes a bracket."""
-    arguments: list[list[Atom]] = field(default_factory=list)
-    above: list[Atom] = field(default_factory=list)
-    below: list[Atom] = field(default_factory=list)
+    arguments: Sequence[Atoms] = ()
+    above: Atoms = ()
+    below: Atoms = ()
+
+    def __init__(self, name: str, start: int) -> None:
+        self.name, self.start = name, start
 
 
 @lru_cache(maxsize=4096)
-def atoms_of(latex: str) -> list[Atom]:
-    tokens = [(match[0], match.start()) for match in _TOKEN.finditer(latex)][::-1]
-    atoms = _run(tokens, keep_spaces=False)
-    while tokens:
-        atoms += _run(tokens, keep_spaces=False)
+def atoms_of(latex: str) -> Atoms:
+    tokens = _TOKEN.finditer(latex)
+    atoms = _group(tokens, keep_spaces=False)
+    for token in tokens:  # only after a closing brace that an author left unmatched
+        atoms += _group(chain([token], tokens), keep_spaces=False)
     return atoms
 
 
@@ -59,46 +67,50 @@ def cells_of(array: Atom) -> list[list[list[Atom]]]:
     return rows
 
 
-def is_binary(atoms: list[Atom], position: int) -> bool:
+def is_binary(atoms: Atoms, position: int) -> bool:
     """Whether an operator stands between two operands, unlike the minus of (-x)."""
     if atoms[position].name not in OPERATOR_NAMES or position == 0:
         return False
-    return atoms[position - 1].name not in OPENING | RELATION_NAMES | OPERATOR_NAMES | {",", ";"}
+    return atoms[position - 1].name not in BEFORE_OPERAND
 
 
-def _run(tokens: list[tuple[str, int]], keep_spaces: bool) -> list[Atom]:
+def _group(tokens: _Tokens, keep_spaces: bool) -> list[Atom]:
     """The atoms up to the end of the present group."""
     atoms: list[Atom] = []
-    while tokens:
-        name, start = tokens[-1]
-        if name == "}" or name.startswith(r"\end{"):
-            tokens.pop()
-            break
+    for token in tokens:
+        name = token[0]
         if name.isspace():
-            tokens.pop()
-            atoms += [Atom(" ", start)] * keep_spaces
+            if keep_spaces:
+                atoms.append(Atom(" ", token.start()))
         elif name in ("^", "_"):
-            tokens.pop()
-            atoms = atoms or [Atom("{", start, arguments=[[]])]
-            (atoms[-1].above if name == "^" else atoms[-1].below).extend(_argument(tokens, keep_spaces=False))
+            atoms = atoms or [Atom("", token.start())]
+            if name == "^":
+                atoms[-1].above = [*atoms[-1].above, *_argument(tokens, keep_spaces=False)]
+            else:
+                atoms[-1].below = [*atoms[-1].below, *_argument(tokens, keep_spaces=False)]
+        elif name == "}" or name.startswith(r"\end{"):
+            break
         else:
-            atoms.append(_atom(tokens, keep_spaces))
+            atoms.append(_atom(token, tokens, keep_spaces))
     return atoms
 
 
-def _atom(tokens: list[tuple[str, int]], keep_spaces: bool) -> Atom:
-    name, start = tokens.pop()
-    if _SIZE.fullmatch(name) and tokens:
-        return Atom(tokens.pop()[0], start, size=name)
-    if name == "{" or name.startswith(r"\begin{"):
-        return Atom(name, start, arguments=[_run(tokens, keep_spaces)])
-    return Atom(name, start, arguments=[_argument(tokens, name in WORDS) for _ in range(_ARGUMENTS.get(name, 0))])
+def _atom(token: re.Match[str], tokens: _Tokens, keep_spaces: bool) -> Atom:
+    name = token[0]
+    atom = Atom(name, token.start())
+    if name in _ARGUMENTS:
+        atom.arguments = [_argument(tokens, name in WORDS) for _ in range(_ARGUMENTS[name])]
+    elif name in _SIZES:
+        atom.name, atom.size = next(tokens, token)[0], name
+    elif name == "{" or name.startswith(r"\begin{"):
+        atom.arguments = [_group(tokens, keep_spaces)]
+    return atom
 
 
-def _argument(tokens: list[tuple[str, int]], keep_spaces: bool) -> list[Atom]:
-    while tokens and tokens[-1][0].isspace():
-        tokens.pop()
-    if not tokens:
-        return []
-    atom = _atom(tokens, keep_spaces)
-    return atom.arguments[0] if atom.name == "{" else [atom]
+def _argument(tokens: _Tokens, keep_spaces: bool) -> Atoms:
+    for token in tokens:
+        if token[0] == "{":
+            return _group(tokens, keep_spaces)
+        if not token[0].isspace():
+            return [_atom(token, tokens, keep_spaces)]
+    return []

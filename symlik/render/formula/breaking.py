@@ -12,10 +12,11 @@ from symlik.render.formula.atoms import (
     RELATION_NAMES,
     SPACES,
     Atom,
+    Atoms,
     atoms_of,
     is_binary,
 )
-from symlik.render.formula.width import DISPLAY, atom_widths
+from symlik.render.formula.width import DISPLAY, atom_widths, is_wider
 
 # What a line costs, what each kind of break adds, and what each open bracket adds.
 _LINE, _BEFORE_SIGN, _BETWEEN_FACTORS, _BRACKET = 10.0, 1.0, 5.0, 9.0
@@ -25,12 +26,12 @@ _PER_EM_TOO_WIDE = 1000.0
 
 def broken(latex: str, width: float) -> list[str]:
     """The cheapest breaks, by dynamic programming. A line that goes on with a factor starts with a times sign."""
-    atoms, width = atoms_of(latex), max(width, 1.0)
-    widths = atom_widths(atoms, DISPLAY)
-    if sum(widths) <= width:
+    width = max(width, 1.0)
+    if not is_wider(latex, width):
         return [latex]
+    atoms = atoms_of(latex)
     breaks = {0: (0.0, ""), **_breaks(atoms), len(atoms): (0.0, "")}
-    reached = [0.0, *accumulate(widths)]
+    reached = [0.0, *accumulate(atom_widths(atoms, DISPLAY))]
     best = {0: (0.0, 0)}
     for end, (penalty, _) in list(breaks.items())[1:]:
         options: list[tuple[float, int]] = []
@@ -48,7 +49,7 @@ def broken(latex: str, width: float) -> list[str]:
     return [breaks[start][1] + latex[cuts[k] : cuts[k + 1]].strip() for k, start in enumerate(starts)]
 
 
-def _breaks(atoms: list[Atom]) -> dict[int, tuple[float, str]]:
+def _breaks(atoms: Atoms) -> dict[int, tuple[float, str]]:
     """Before which atoms a line may end, at what cost, and what the next line then starts with."""
     found, depth = {}, 0
     for position, atom in enumerate(atoms):

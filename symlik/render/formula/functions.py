@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sympy import Basic, Expr, Integral, Product, S, gamma
 
@@ -10,7 +10,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Named
 from symlik.render.formula.algebra import AlgebraPrinter, Place
 from symlik.render.formula.letters import juxtaposed, script
-from symlik.render.formula.width import formula_width
+from symlik.render.formula.width import formula_width, is_wider
 from symlik.render.notation import Notation
 
 _OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
@@ -20,8 +20,7 @@ _MOST_COLUMNS = 10  # amsmath sets no more
 _CONSTANTS = {S.Pi: r"\pi", S.Infinity: r"\infty", S.NegativeInfinity: r"-\infty", S.ComplexInfinity: r"\infty"}
 
 
-@dataclass(frozen=True)
-class Sign:
+class Sign(NamedTuple):
     """A sign that a reader must be told about: by a formula, or else by the words of `glossary.<key>`."""
 
     latex: str
@@ -41,13 +40,14 @@ class FunctionPrinter(AlgebraPrinter):
 
     def print(self, expr: Basic, at: Place) -> str:
         """Remembered with its signs, because the rows of a proof repeat most of their parts."""
-        if (expr, at) not in self._printed:
+        found = self._printed.get((expr, at))
+        if found is None:
             outer, self.met = self.met, {}
             try:
-                self._printed[expr, at] = super().print(expr, at), self.met
+                found = self._printed[expr, at] = super().print(expr, at), self.met
             finally:
                 self.met = outer
-        text, signs = self._printed[expr, at]
+        text, signs = found
         for latex, sign in signs.items():
             self.met.setdefault(latex, sign)
         return text
@@ -62,7 +62,7 @@ class FunctionPrinter(AlgebraPrinter):
     def raised(self, base: str, exponent: Expr, at: Place) -> str:
         """An exponent cannot be broken, so one that is too wide gets a name."""
         raised = super().raised("", exponent, at)
-        if formula_width(raised) > self.room:
+        if is_wider(raised, self.room):
             exponent = Named(self._spare_letter(raised), exponent)
         return super().raised(base, exponent, at)
 
@@ -163,7 +163,7 @@ class FunctionPrinter(AlgebraPrinter):
 
     def _ExprWithLimits(self, node: Expr, at: Place) -> str:
         """An integral, sum or product of SymPy's, over a variable of its own."""
-        inside = replace(at, bare=at.bare | {limit[0] for limit in node.limits})
+        inside = at._replace(bare=at.bare | {limit[0] for limit in node.limits})
         text = self.operand(node.function, inside)
         for variable, *ends in node.limits:
             letter = self.print(variable, inside)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sympy import S, Symbol
 
@@ -20,6 +20,7 @@ _COMMANDS = (
     | {"lam": "lambda", "lamda": "lambda", "lambda_": "lambda", "eps": "varepsilon", "epsilon": "varepsilon"}
 )
 _WIDE_ACCENTS = {"bar": "overline", "hat": "widehat", "tilde": "widetilde"}
+_RUNNING_ON = re.compile(r"(\\[A-Za-z]+)\0(?=[A-Za-z])")
 _NAME = re.compile(r"([^\W\d_]+)(?:_([^\W_]+(?:,[^\W_]+)*)|(\d+))?")
 
 
@@ -30,11 +31,10 @@ def script(mark: str, text: str) -> str:
 
 def juxtaposed(*pieces: str) -> str:
     """Join pieces of LaTeX, with a space only where a command would run into a letter."""
-    return re.sub(r"(\\[A-Za-z]+)\0(?=[A-Za-z])", r"\1 ", "\0".join(filter(None, pieces))).replace("\0", "")
+    return _RUNNING_ON.sub(lambda command: command[1] + " ", "\0".join(filter(None, pieces))).replace("\0", "")
 
 
-@dataclass(frozen=True)
-class Letter:
+class Letter(NamedTuple):
     """A base with its subscript, kept apart because accents cover the base only."""
 
     base: str
@@ -44,12 +44,12 @@ class Letter:
         return self.base + (script("_", self.subscript) if self.subscript else "")
 
     def at(self, position: str) -> Letter:
-        return replace(self, subscript=",".join(filter(None, [self.subscript, position])))
+        return self._replace(subscript=",".join(filter(None, [self.subscript, position])))
 
     def accented(self, accent: str) -> Letter:
         if "{" in self.base:
             accent = _WIDE_ACCENTS[accent]
-        return replace(self, base=f"\\{accent}{{{self.base}}}")
+        return self._replace(base=f"\\{accent}{{{self.base}}}")
 
 
 def letter_of(name: str) -> Letter:
@@ -114,7 +114,7 @@ class Letters:
         """The random counterpart of a letter, or the letter itself where the capital means something else."""
         capital = letter.base.upper()
         free = len(capital) == 1 and capital not in self.taken and capital not in "LI"
-        return replace(letter, base=capital) if free else letter
+        return letter._replace(base=capital) if free else letter
 
     def spare(self, number: int) -> str:
         """A letter for a part of a formula that is too wide to be written in place."""

@@ -35,7 +35,11 @@ def flattened(expr: Expr, kind: type[Expr]) -> list[Expr]:
 
 def is_negative(term: Expr) -> bool:
     """Whether the term is written with a minus sign."""
-    return sum(factor.is_Number and bool(factor.is_extended_negative) for factor in flattened(term, Mul)) % 2 == 1
+    return sum(map(_is_negative_number, flattened(term, Mul))) % 2 == 1
+
+
+def _is_negative_number(factor: Expr) -> bool:
+    return factor.p < 0 if factor.is_Rational else bool(factor.is_Number and factor.is_extended_negative)
 
 
 def negated(term: Expr) -> Expr:
@@ -82,7 +86,8 @@ class Order:
         self.model = model
         declared = [model.n, *model.support, *model.previous.values(), *model.covariates, *model.known, *model.params]
         self.rank = {symbol: position for position, symbol in enumerate(declared)}
-        self._term_key, self._bounds = cache(self._term_key_anew), cache(self._bounds_anew)
+        self._term_key, self._factor_key = cache(self._term_key_anew), cache(self._factor_key_anew)
+        self._bounds = cache(self._bounds_anew)
 
     def terms(self, total: Expr) -> list[Expr]:
         """Data before parameters, high powers first, and a number last unless something intricate follows."""
@@ -94,7 +99,7 @@ class Order:
         return [*rest[:place], *numbers, *rest[place:]]
 
     def factors(self, factors: list[Expr]) -> list[Expr]:
-        return sorted(factors, key=self._factor_key)
+        return sorted(factors, key=self._factor_key) if len(factors) > 1 else factors
 
     def is_backwards(self, total: Expr, free_to_turn: bool) -> bool:
         """Whether a bracket reads better negated: it is never positive, or it puts a parameter before the data."""
@@ -131,7 +136,7 @@ class Order:
             shape = (isinstance(term, Total), not observed, *shape)
         return last_parameter, shape, self._ranks(term)
 
-    def _factor_key(self, factor: Expr) -> Any:
+    def _factor_key_anew(self, factor: Expr) -> Any:
         base, power = factor.args if factor.is_Pow else (factor, S.One)
         symbols = symbols_in(base)
         role = 2 if self.model.has_params(base) else 1 if symbols & self.model.varying else 0

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from sympy import Expr, S, Symbol
 
 from symlik.proof.nodes import (
@@ -29,7 +27,7 @@ class Printer(SamplePrinter):
         return r"\ell" if short else f"\\{self.notation.log} {self.likelihood}"
 
     def _Moment(self, node: Expr, at: Place) -> str:
-        inside = replace(at, random=True, bare=at.bare - self.model.random)
+        inside = at._replace(random=True, bare=at.bare - self.model.random)
         text, name = self.listed(node.args, inside), type(node).__name__
         if isinstance(node, ExpectGivenPast):
             text += r" \mid " + self.listed(self._after, inside)

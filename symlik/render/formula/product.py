@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Expr, Integer, Mul, Pow, S, sign, sin
 
@@ -14,8 +14,7 @@ class Root(Node):
     """`Root(radicand)`: a square root that SymPy cannot split."""
 
 
-@dataclass(frozen=True)
-class Quotient:
+class Quotient(NamedTuple):
     negative: bool
     above: list[Expr]
     below: list[Expr]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from sympy import Basic, Expr, Integer, S, Symbol
 
@@ -17,7 +17,7 @@ from symlik.proof.claims import (
     TendsToNormal,
 )
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Estimate, ExpectGivenPast
+from symlik.proof.nodes import Estimate, ExpectGivenPast, holds_node
 from symlik.render.formula.algebra import OPERATORS, Place
 from symlik.render.formula.letters import script
 from symlik.render.formula.printer import Printer
@@ -25,8 +25,7 @@ from symlik.render.formula.printer import Printer
 _MOST_MEMBERS_SHOWN = 5
 
 
-@dataclass(frozen=True)
-class Sides:
+class Sides(NamedTuple):
     """A formula, split where rows are aligned."""
 
     left: str
@@ -42,7 +41,7 @@ def is_about_random(claim: Claim | None) -> bool:
     if not isinstance(claim, Relation):
         return False
     sides = S(claim.left), S(claim.right)
-    return isinstance(claim.left, Estimate) or any(side.has(ExpectGivenPast) for side in sides)
+    return isinstance(claim.left, Estimate) or any(holds_node(side, ExpectGivenPast) for side in sides)
 
 
 def sides_of(printer: Printer, claim: Claim, at: Place) -> Sides | None:
@@ -50,7 +49,7 @@ def sides_of(printer: Printer, claim: Claim, at: Place) -> Sides | None:
     show = printer.formula
     match claim:
         case Relation(left, op, right):
-            at = replace(at, random=at.random or is_about_random(claim))
+            at = at._replace(random=at.random or is_about_random(claim))
             return Sides(show(left, at), OPERATORS[op], show(right, at))
         case Equivalent(first, second, _):
             return Sides(str(sides_of(printer, first, at)), r"\iff", str(sides_of(printer, second, at)))
@@ -64,13 +63,13 @@ def sides_of(printer: Printer, claim: Claim, at: Place) -> Sides | None:
             return Sides(f"\\lim_{{{show(variable, at)} \\to {end}{mark}}} {body}", "=", show(limit, at))
         case TendsInProbability(statistic, limit):
             arrow = printer.sign(r"\xrightarrow{p}", "in_probability")
-            return Sides(show(statistic, replace(at, random=True)), arrow, show(limit, at))
+            return Sides(show(statistic, at._replace(random=True)), arrow, show(limit, at))
         case TendsToNormal(statistic, variance):
             law = r"\mathcal{N}" + printer.bracketed(f"0, {show(variance, at)}", at)
-            return Sides(show(statistic, replace(at, random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
+            return Sides(show(statistic, at._replace(random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
         case TendsToChiSquare(statistic, degrees, _):
             law = r"\chi^2" + script("_", str(degrees))
-            return Sides(show(statistic, replace(at, random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
+            return Sides(show(statistic, at._replace(random=True)), printer.sign(r"\xrightarrow{d}", "in_law"), law)
     return None
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from math import inf, isqrt
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, log
@@ -23,6 +22,7 @@ from symlik.proof.nodes import (
     Smallest,
     Square,
     Total,
+    holds_node,
     loose_symbols,
     mentions,
     rebuilt,
@@ -45,7 +45,7 @@ class SamplePrinter(FunctionPrinter):
         """A whole formula, or one side of a relation."""
         expr = self._in_notation(S(expr))
         if not at.depth and self.model.varies(expr) and not isinstance(expr, Named) and not at.bare:
-            at = replace(at, depth=1)
+            at = at._replace(depth=1)
         return self._Add(expr, at, keep_order=True) if expr.is_Add else self.print(expr, at)
 
     def definition(self, sign: Sign, inline: bool = True) -> str:
@@ -73,7 +73,7 @@ class SamplePrinter(FunctionPrinter):
 
     def _in_notation(self, expr: Basic) -> Basic:
         """Write out the means that get no bar, so that their 1/n joins the factors around them."""
-        if isinstance(expr, Named) or not expr.args or not expr.has(Mean):
+        if isinstance(expr, Named) or not expr.args or not holds_node(expr, Mean):
             return expr
         if isinstance(expr, Mean):
             return expr if self._has_bar(expr.body) else Total(self._in_notation(expr.body)) / self.model.n
@@ -114,7 +114,7 @@ class SamplePrinter(FunctionPrinter):
             before = str(int(position or 1) - 1) if position.isdigit() or not position else f"{position}-1"
             symbol = self._after[symbol]
             return self._letter(
-                symbol, replace(at, position=before, random=at.random and before != "0", bare=frozenset())
+                symbol, at._replace(position=before, random=at.random and before != "0", bare=frozenset())
             )
         letter = self.letters.of(symbol)
         return (self.letters.capital(letter) if at.random and symbol in self.model.support else letter).at(position)
@@ -134,9 +134,9 @@ class SamplePrinter(FunctionPrinter):
             return applied_latex(self, node, at)
         squared = node.label.endswith("^2")
         letter = self.letters.named(node.label.removesuffix("^2"))
-        if at.random and mentions(node.body, self.model.random) and not node.body.has(Moment):
+        if at.random and mentions(node.body, self.model.random) and not holds_node(node.body, Moment):
             letter = self.letters.capital(letter)
-        if (self.model.varies(node.body) and not node.body.has(Moment)) or self._varies_in_law(node.body):
+        if (self.model.varies(node.body) and not holds_node(node.body, Moment)) or self._varies_in_law(node.body):
             self._defined(str(letter.at(self._position(Place()))) + "^2" * squared, node, at)
             return str(letter.at(self._position(at))) + "^2" * squared
         return self._defined(str(letter) + "^2" * squared, node, at)
@@ -152,13 +152,13 @@ class SamplePrinter(FunctionPrinter):
             text = f"{letter}^{{*2}}" if squared else f"{letter}^*"
         else:
             text = str(letter.accented(node.mark)) + "^2" * squared
-        return self._defined(text, node, replace(at, random=True))
+        return self._defined(text, node, at._replace(random=True))
 
     def _Maximiser(self, node: Expr, at: Place) -> str:
         return self._Estimate(Estimate(node.args[0].name, node, "hat"), at)
 
     def _inside(self, at: Place) -> Place:
-        return replace(at, depth=at.depth + 1, position=None, bare=frozenset())
+        return at._replace(depth=at.depth + 1, position=None, bare=frozenset())
 
     def _over_sample(self, node: Aggregate, at: Place) -> str:
         inside = self._inside(at)
@@ -183,7 +183,7 @@ class SamplePrinter(FunctionPrinter):
         return self._over_sample(node, at)
 
     def _Mean(self, node: Mean, at: Place) -> str:
-        whole = replace(at, position="", inline=True, bare=frozenset())
+        whole = at._replace(position="", inline=True, bare=frozenset())
         if self.model.n == 1:
             return self.base(node.body, whole)
         if node.body.is_Symbol:
@@ -194,7 +194,7 @@ class SamplePrinter(FunctionPrinter):
         if not self._is_observed(node.body) or self.model.n == 1:
             return self._over_sample(node, at)
         rank = self.size if isinstance(node, Largest) else "1"
-        return self._defined(self.print(node.body, replace(at, position=f"({rank})", bare=frozenset())), node, at)
+        return self._defined(self.print(node.body, at._replace(position=f"({rank})", bare=frozenset())), node, at)
 
     _Smallest = _Largest
 
@@ -202,16 +202,16 @@ class SamplePrinter(FunctionPrinter):
         rank = f"({self.print(node.args[1], at.small)})"
         if self._is_observed(node.body):
             self.sign(self.print(node.body, Place(position="(k)")), "ranked")
-            return self.print(node.body, replace(at, position=rank, bare=frozenset()))
+            return self.print(node.body, at._replace(position=rank, bare=frozenset()))
         return self.call("", [node.body], self._inside(at)) + script("_", rank)
 
     def _Median(self, node: Median, at: Place) -> str:
-        whole = replace(at, position="", bare=frozenset()) if node.body.is_Symbol else self._inside(at)
+        whole = at._replace(position="", bare=frozenset()) if node.body.is_Symbol else self._inside(at)
         return self.call(self.sign(r"\operatorname{med}", "median"), [node.body], whole)
 
     def _Nth(self, node: Nth, at: Place) -> str:
-        there = replace(
-            at, position=self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"), bare=frozenset()
+        there = at._replace(
+            position=self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"), bare=frozenset()
         )
         if node.body == self.model.index or mentions(node.body, [self.model.index]):
             return self.factor(node.body.xreplace({self.model.index: node.args[1]}), there)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from symlik.render.characters import SUBSCRIPTS, SUPERSCRIPTS, SYMBOLS, TEXT_COMMANDS
 from symlik.render.formula.atoms import (
     ACCENTS,
+    BEFORE_OPERAND,
     CLOSING,
     FRACTIONS,
     OPENING,
-    OPERATOR_NAMES,
     RELATION_NAMES,
     SPACES,
     WORDS,
     Atom,
+    Atoms,
     atoms_of,
     cells_of,
     is_binary,
@@ -27,25 +29,27 @@ _SIGNS = (
     | {"-": "−", "'": "′", r"\Prob": "P", r"\bmod": " mod ", r"\!": "", r"\displaystyle": ""}
 )
 _ACCENT_NAMES = {r"\hat": "hat", r"\widehat": "hat", r"\tilde": "tilde", r"\widetilde": "tilde"}
+_AFTER_OPERAND = CLOSING | RELATION_NAMES | {"+", "-", ",", ";", "."}
 _BLACKBOARD = {"R": "ℝ", "Z": "ℤ", "N": "ℕ", "E": "𝔼", "P": "ℙ"}
 _FUNCTIONS = re.compile(r"\\(sum|prod|int|lim|max|min|sup|log|ln|exp|det|operatorname|(arc)?(sin|cos|tan|cot)h?)")
 
 
+@lru_cache(maxsize=4096)
 def unicode_of(latex: str) -> str:
     return _line(atoms_of(latex))
 
 
-def _line(atoms: list[Atom], tight: bool = False) -> str:
+def _line(atoms: Atoms, tight: bool = False) -> str:
     text = ""
     for position, atom in enumerate(atoms):
         before = atoms[position - 1].name if position else "("
         after = atoms[position + 1].name if position + 1 < len(atoms) else ")"
         piece = _nucleus(atom)
-        operand_before = before not in OPENING | RELATION_NAMES | OPERATOR_NAMES | {",", ";", "/"}
-        operand_after = after not in CLOSING | RELATION_NAMES | {"+", "-", ",", ";", "."}
+        operand_before = before not in BEFORE_OPERAND and before != "/"
+        operand_after = after not in _AFTER_OPERAND
         if atom.name in FRACTIONS and (operand_before or operand_after or before == "/" or atom.above):
             piece = f"({piece})"
-        piece += _scripts(atom)
+        piece += (scripts := _scripts(atom))
         if atom.name in RELATION_NAMES or is_binary(atoms, position):
             piece = piece if tight else f" {piece} "
         elif atom.name in (",", ";") and not tight:
@@ -56,7 +60,7 @@ def _line(atoms: list[Atom], tight: bool = False) -> str:
             piece = " " * operand_before + piece
         elif atom.name in WORDS and atom.name != r"\text":
             piece = " " * operand_before + piece + " " * (operand_after and after not in OPENING)
-        elif re.search(r"[\^_]", _scripts(atom)) and operand_after and after != "/":
+        elif ("^" in scripts or "_" in scripts) and operand_after and after != "/":
             piece += " "
         text += piece
     return re.sub(" +", " ", text).strip()
@@ -88,13 +92,15 @@ def _nucleus(atom: Atom) -> str:
 
 
 def _scripts(atom: Atom) -> str:
+    if not atom.above and not atom.below:
+        return ""
     to_a_letter = len(atom.above) == 1 and atom.above[0].name.isalpha()
     if atom.name in (r"\sum", r"\prod") and to_a_letter and re.fullmatch("[i-l]=1|t=1", _line(atom.below, tight=True)):
         return _script(atom.below[:1], "_", SUBSCRIPTS)
     return _script(atom.below, "_", SUBSCRIPTS) + _script(atom.above, "^", SUPERSCRIPTS)
 
 
-def _script(atoms: list[Atom], mark: str, small: dict[str, str]) -> str:
+def _script(atoms: Atoms, mark: str, small: dict[str, str]) -> str:
     text = _line(atoms, tight=True)
     if text == "*":
         return text
@@ -103,11 +109,11 @@ def _script(atoms: list[Atom], mark: str, small: dict[str, str]) -> str:
     return mark + (text if len(atoms) == 1 or (mark == "_" and text.isalnum()) else f"({text})")
 
 
-def _grouped(atoms: list[Atom], bare: bool) -> str:
+def _grouped(atoms: Atoms, bare: bool) -> str:
     return _line(atoms) if bare else f"({_line(atoms)})"
 
 
-def _outside_brackets(atoms: list[Atom]) -> list[Atom]:
+def _outside_brackets(atoms: Atoms) -> Atoms:
     depth, outside = 0, []
     for atom in atoms:
         outside += [atom] * (depth == 0)
@@ -115,9 +121,9 @@ def _outside_brackets(atoms: list[Atom]) -> list[Atom]:
     return outside
 
 
-def _is_term(atoms: list[Atom]) -> bool:
+def _is_term(atoms: Atoms) -> bool:
     return not any(a.name in ("+", "-") or _FUNCTIONS.fullmatch(a.name) for a in _outside_brackets(atoms))
 
 
-def _is_unit(atoms: list[Atom]) -> bool:
+def _is_unit(atoms: Atoms) -> bool:
     return len(_outside_brackets(atoms)) == 1 or (bool(atoms) and all(atom.name.isdigit() for atom in atoms))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import unicodedata
 from functools import lru_cache
 
-from symlik.render.characters import GREEK, SYMBOLS
+from symlik.render.characters import GREEK, SYMBOLS, is_double_width
 from symlik.render.formula.atoms import (
     ACCENTS,
     CLOSING,
@@ -16,6 +15,7 @@ from symlik.render.formula.atoms import (
     SPACES,
     WORDS,
     Atom,
+    Atoms,
     atoms_of,
     cells_of,
     is_binary,
@@ -24,6 +24,7 @@ from symlik.render.formula.atoms import (
 DISPLAY, TEXT, SCRIPT = 0, 1, 2
 # Small sizes of a font are wider in proportion than its 7/10 of the height.
 _SCRIPT_SCALE = 0.83
+_WIDEST_CHARACTER = 1.4
 
 
 def _table(widths: dict[str, float]) -> dict[str, float]:
@@ -50,11 +51,16 @@ def formula_width(latex: str, style: int = DISPLAY) -> float:
     return sum(atom_widths(atoms_of(latex), style))
 
 
+def is_wider(latex: str, limit: float, style: int = DISPLAY) -> bool:
+    """Most formulas are too short to need measuring."""
+    return len(latex) * _WIDEST_CHARACTER > limit and formula_width(latex, style) > limit
+
+
 def text_width(text: str) -> float:
-    return sum(_letter_width(sign) for sign in text)
+    return sum(map(_letter_width, text))
 
 
-def atom_widths(atoms: list[Atom], style: int) -> list[float]:
+def atom_widths(atoms: Atoms, style: int) -> list[float]:
     """Each atom's width, with the space around it."""
     widths = []
     for position, atom in enumerate(atoms):
@@ -65,17 +71,18 @@ def atom_widths(atoms: list[Atom], style: int) -> list[float]:
     return widths
 
 
+@lru_cache(maxsize=1024)
 def _letter_width(sign: str) -> float:
-    if unicodedata.east_asian_width(sign) in "WF":
+    if is_double_width(sign):
         return 1.0
     return _ROMAN.get(sign, 0.76 if sign.isupper() or not sign.isascii() else 0.56)
 
 
-def _width(atoms: list[Atom], style: int) -> float:
+def _width(atoms: Atoms, style: int) -> float:
     return sum(atom_widths(atoms, style))
 
 
-def _smaller(atoms: list[Atom], style: int) -> float:
+def _smaller(atoms: Atoms, style: int) -> float:
     return _width(atoms, SCRIPT) * (_SCRIPT_SCALE if style != SCRIPT else 0.87)
 
 
@@ -93,6 +100,8 @@ def _nucleus(atom: Atom, style: int) -> float:
     name = atom.name
     if atom.size:
         return _BRACKETS.get(atom.size[1:].rstrip("lrm"), 0.9)
+    if name in _ITALIC:
+        return _ITALIC[name]
     if name in FRACTIONS or name == r"\binom":
         full = name == r"\dfrac" or (style == DISPLAY and name != r"\tfrac")
         inner = max(_width(part, TEXT) if full else _smaller(part, style) for part in atom.arguments)
@@ -108,7 +117,7 @@ def _nucleus(atom: Atom, style: int) -> float:
     if name in _LARGE:
         return _LARGE[name][style != DISPLAY] + 0.33
     if not name.startswith("\\"):
-        return _ITALIC.get(name, 0.84)
+        return 0.84 if name else 0
     if name in SPACES or name in _COMMANDS:
         return SPACES.get(name) or _COMMANDS[name]
     if name in OPENING | CLOSING or (len(name) == 2 and not name[1].isalpha()):

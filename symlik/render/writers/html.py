@@ -27,6 +27,7 @@ from symlik.render.document import (
     Reference,
     Style,
 )
+from symlik.render.formats import Files, Target
 from symlik.render.formula.unicode import unicode_of
 from symlik.render.layout import lines_of
 from symlik.render.writers.terminal import one_line, passage_title, runs_of, without_raw
@@ -159,7 +160,7 @@ def _block(block: Block, style: Style) -> str:
     return _paragraph(block, style)
 
 
-def write(document: Document) -> str:
+def page(document: Document, target: Target) -> Files:
     style = document.style
     head = [f"<h1>{_inline(document.title, style)}</h1>"] * bool(document.title)
     head += [f'<p class="byline">{_inline(line, style)}</p>' for line in document.byline]
@@ -174,4 +175,4 @@ def write(document: Document) -> str:
         *(_block(block, style) for block in document.blocks),
         "</html>",
     ]
-    return "\n".join(lines) + "\n"
+    return {target.path: ("\n".join(lines) + "\n").encode()}

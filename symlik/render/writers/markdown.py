@@ -22,6 +22,7 @@ from symlik.render.document import (
     Reference,
     Style,
 )
+from symlik.render.formats import Files, Target
 from symlik.render.layout import Line, lines_of
 from symlik.render.writers.terminal import passage_title, runs_of, without_raw
 
@@ -105,3 +106,7 @@ def write(document: Document) -> str:
     head = [f"# {_inline(document.title, style)}"] * bool(document.title)
     head += [_inline(line, style) for line in document.byline]
     return "\n\n".join([*head, *(_block(block, style) for block in document.blocks)]) + "\n"
+
+
+def file(document: Document, target: Target) -> Files:
+    return {target.path: f"{write(document)}\n".encode()}

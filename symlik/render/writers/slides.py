@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple
 
 from symlik.render.characters import escaped
-from symlik.render.document import Block, Display, Grid, Heading, Inline, Math, Paragraph, Passage
+from symlik.render.document import Block, Display, Document, Grid, Heading, Inline, Math, Paragraph, Passage
+from symlik.render.formats import Files, Target
 from symlik.render.layout import Line, inline_width, lines_of
 from symlik.render.writers.terminal import runs_of
 from symlik.render.writers.tex import FragmentWriter
@@ -19,8 +20,7 @@ _TALLEST_KEPT_WHOLE = 13.0
 _TEXT_LINE, _AROUND_DISPLAY, _BETWEEN_PARAGRAPHS, _PICTURE = 1.3, 1.7, 0.6, 17.0
 
 
-@dataclass(frozen=True)
-class _Unit:
+class _Unit(NamedTuple):
     """What stays on one frame: a sentence, or a row of a display."""
 
     height: float
@@ -42,9 +42,6 @@ class SlideWriter(FragmentWriter):
                 parts.append(self.block(heading))
             waiting += units
         return "\n\n".join([*parts, *self._frames(title, waiting)]) + "\n"
-
-    def fragment(self) -> str:
-        return self.body()
 
     def presentation(self) -> str:
         body, document = self.body(), self.document
@@ -119,6 +116,16 @@ class SlideWriter(FragmentWriter):
             lines += unit.lines
             parts.append(unit.text)
         return "\n".join(filter(None, parts))
+
+
+def presentation(document: Document, target: Target) -> Files:
+    writer = SlideWriter(document, target)
+    return writer.files(writer.presentation())
+
+
+def frames(document: Document, target: Target) -> Files:
+    writer = SlideWriter(document, target)
+    return writer.files(writer.body())
 
 
 def _groups(blocks: Sequence[Block]) -> list[list[Block]]:

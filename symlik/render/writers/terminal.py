@@ -7,7 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from symlik.render.characters import printable
+from symlik.render.characters import is_double_width, printable
 from symlik.render.document import (
     Block,
     Display,
@@ -25,6 +25,7 @@ from symlik.render.document import (
     Reference,
     Style,
 )
+from symlik.render.formats import Files, Target
 from symlik.render.formula.unicode import unicode_of
 
 COLUMNS = 100
@@ -82,7 +83,7 @@ def _plain(piece: str | Math | Emphasis | Reference, space: str) -> str:
 
 
 def _columns(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    return sum(0 if unicodedata.combining(c) else 2 if is_double_width(c) else 1 for c in text)
 
 
 def _pad(text: str, width: int) -> str:
@@ -145,3 +146,7 @@ def _underlined(text: str, rule: str) -> str:
 def write(document: Document) -> str:
     head = [_underlined(one_line(document.title), "=")] * bool(document.title) + list(map(one_line, document.byline))
     return "\n\n".join([*head, *(_block(block, document.style) for block in document.blocks)])
+
+
+def file(document: Document, target: Target) -> Files:
+    return {target.path: f"{write(document)}\n\n".encode()}

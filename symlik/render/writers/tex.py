@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from symlik.render.characters import escaped
+from symlik.render.characters import escaped, is_double_width
 from symlik.render.document import (
     Block,
     Display,
@@ -21,6 +21,7 @@ from symlik.render.document import (
     Picture,
     Reference,
 )
+from symlik.render.formats import Files, Target
 from symlik.render.layout import Line, inline_width, lines_of
 
 _STYLES = (("result", r"\itshape"), ("aside", ""))
@@ -33,17 +34,25 @@ _THEOREMS = {
     "solution": r"\theoremstyle{aside}\newtheorem*{solution}{NAME}",
 }
 # What pdfLaTeX can set with no further package: most of Latin-1 and Latin Extended-A, and common punctuation.
-_BEYOND_PDFLATEX = re.compile("[^\0-\u017e‘’“”„…€•†‡]|[ĦħĸĿŀŉŦŧ]")
-_CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+_IN_PDFLATEX = {*map(chr, range(0x17F)), *"‘’“”„…€•†‡"} - {*"ĦħĸĿŀŉŦŧ"}
 _QED_WIDTH = 1.5
 
 
 class TexWriter:
     """Writes blocks in the environments and macros of our own preamble."""
 
-    def __init__(self, document: Document, stem: str = "notes") -> None:
-        self.document, self.style, self.stem = document, document.style, re.sub(r"[^A-Za-z0-9-]+", "-", stem)
+    def __init__(self, document: Document, target: Target) -> None:
+        self.document, self.style, self.target = document, document.style, target
         self.images: dict[str, bytes] = {}
+
+    def files(self, source: str) -> Files:
+        """The source with its figures beside it, or else the PDF that they make."""
+        path = self.target.path
+        if path.suffix.lower() == ".pdf":
+            from symlik.render.writers.pdf import compiled
+
+            return {path: compiled(source, self.images)}
+        return {path: source.encode()} | {path.with_name(name): image for name, image in self.images.items()}
 
     def body(self) -> str:
         return "\n\n".join(map(self.block, self.document.blocks)) + "\n"
@@ -57,7 +66,8 @@ class TexWriter:
             case Grid(rows):
                 return self._grid(rows)
             case Picture(image, caption):
-                name = f"{self.stem}-figure-{len(self.images) + 1}.pdf"
+                stem = re.sub(r"[^A-Za-z0-9-]+", "-", self.target.path.stem)
+                name = f"{stem}-figure-{len(self.images) + 1}.pdf"
                 self.images[name] = image("pdf")
                 graphic = f"\\includegraphics[width=0.7\\linewidth]{{{name}}}"
                 return f"\\begin{{center}}\n{graphic}\n\n{{\\small {self.inline(caption)}\\par}}\n\\end{{center}}"
@@ -145,11 +155,12 @@ class TexWriter:
 
     def standalone(self, document_class: str, setup: Sequence[str], body: str) -> str:
         """The class, the fonts that the text needs, and then the rest."""
-        words, text = self.style.words, "".join([*setup, body])
-        unicode = bool(_BEYOND_PDFLATEX.search(text))
-        engine = "lualatex" if unicode else words["language.engine"]
+        words, foreign = self.style.words, set("".join([*setup, body])) - _IN_PDFLATEX
+        engine = "lualatex" if foreign else words["language.engine"]
         fonts = [r"\usepackage[T1]{fontenc}", r"\usepackage{lmodern,exscale}"] if engine == "pdflatex" else []
-        fonts += filter(None, [words["language.preamble"] or r"\usepackage{luatexja}" * bool(_CJK.search(text))])
+        fonts += filter(
+            None, [words["language.preamble"] or r"\usepackage{luatexja}" * any(map(is_double_width, foreign))]
+        )
         packages = [r"\usepackage{amsmath,amssymb,amsthm}", *[r"\usepackage{graphicx}"] * bool(self.images)]
         head = [f"% !TEX program = {engine}", document_class, *fonts, *packages, *setup]
         return "\n".join([*head, "", r"\begin{document}", "", body, r"\end{document}", ""])
@@ -176,9 +187,6 @@ class TexWriter:
 class FragmentWriter(TexWriter):
     """Defines no macro and no environment, and needs only amsmath and amssymb."""
 
-    environments: Mapping[str, str] = {}
-    """The author's environments, by the kind of passage that they are for."""
-
     def math(self, latex: str) -> str:
         return self.style.notation.expanded(latex)
 
@@ -186,8 +194,8 @@ class FragmentWriter(TexWriter):
         return f"\\text{{\\small {self.inline(words)}}}"
 
     def passage(self, passage: Passage, environment: str | None = None) -> str:
-        if passage.kind in self.environments:
-            return super().passage(passage, self.environments[passage.kind])
+        if passage.kind in self.target.environments:
+            return super().passage(passage, self.target.environments[passage.kind])
         text = "\n\n".join(map(self.paragraph, passage.paragraphs))
         if passage.kind == "proof":
             text += "\n" + r"\nopagebreak\hspace*{\fill}$\square$"
@@ -204,3 +212,13 @@ class FragmentWriter(TexWriter):
 
     def fragment(self) -> str:
         return f"\\begingroup\\sloppy\\allowdisplaybreaks[1]\n{self.body()}\\par\\endgroup\n"
+
+
+def article(document: Document, target: Target) -> Files:
+    writer = TexWriter(document, target)
+    return writer.files(writer.article())
+
+
+def fragment(document: Document, target: Target) -> Files:
+    writer = FragmentWriter(document, target)
+    return writer.files(writer.fragment())
