@@ -14,6 +14,7 @@ from sympy import Basic
 from symlik.derivation import Derivation
 from symlik.errors import OutputError
 from symlik.estimator import Estimator
+from symlik.limits import watching
 from symlik.model import Model
 from symlik.notes import worked
 from symlik.notes.draft import Draft, Progress
@@ -216,9 +217,10 @@ class Notes:
 
     def _draft(self, width: float, progress: Progress | None) -> Draft:
         draft = Draft(self.style._replace(width=width, slashes=width == FORMATS["text"].width), self.seconds, progress)
-        for part in self._parts:
-            draft.restart_clock()
-            part(draft)
+        with watching():
+            for part in self._parts:
+                draft.restart_clock()
+                part(draft)
         return draft
 
 
