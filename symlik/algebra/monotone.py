@@ -1,4 +1,4 @@
-"""Equations in one unknown that are polynomial in some monotone function of it."""
+"""Monotone functions of one unknown: their inverses, and equations that are polynomial in them."""
 
 from __future__ import annotations
 
@@ -15,16 +15,21 @@ from sympy import (
     Rational,
     S,
     Symbol,
+    acos,
+    asin,
     asinh,
     atan,
     atanh,
+    cos,
     erf,
     erfc,
     erfcinv,
     erfinv,
     exp,
     log,
+    pi,
     sign,
+    sin,
     sinh,
     tan,
     tanh,
@@ -32,22 +37,27 @@ from sympy import (
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.field import terms_of
-from symlik.algebra.logs import split_powers
+from symlik.algebra.finishing import power_of
+from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import is_buried, symbols_in
 
-_INVERSES: dict[type, Callable[[Expr], Expr]] = {
-    exp: log,
-    log: exp,
-    tanh: atanh,
-    sinh: asinh,
-    atan: tan,
-    erf: erfinv,
-    erfc: erfcinv,
+_INVERSES: dict[type, tuple[Callable[[Expr], Expr], int]] = {
+    exp: (log, 1),
+    log: (exp, 1),
+    tanh: (atanh, 1),
+    sinh: (asinh, 1),
+    atan: (tan, 1),
+    erf: (erfinv, 1),
+    erfc: (erfcinv, -1),
+    sin: (asin, 1),
+    cos: (acos, -1),
 }
-_RANGES = {tanh: (-S.One, S.One), erf: (-S.One, S.One), erfc: (S.Zero, S(2)), atan: (-S.Pi / 2, S.Pi / 2)}
+"""Each function's inverse, and whether it rises or falls."""
+_HALF_PERIODS = {sin: (-pi / 2, pi / 2), cos: (S.Zero, pi)}
+_RANGES = {**dict.fromkeys((tanh, erf, sin, cos), (-S.One, S.One)), erfc: (S.Zero, S(2)), atan: (-pi / 2, pi / 2)}
 
 
 class Polynomial(NamedTuple):
@@ -113,6 +123,14 @@ def _powers_of_one_base(expr: Expr, unknown: Symbol) -> tuple[Expr, dict[Expr, E
     return (bases.pop(), powers) if len(bases) == 1 else None
 
 
+class _Peeled(NamedTuple):
+    """What the outermost operation acts on, the value that this must have, and the sign of the operation's slope."""
+
+    inner: Expr
+    value: Expr
+    slope: Sign
+
+
 def inverse(
     function: Expr, value: Expr, unknown: Symbol, facts: Facts, needs: list[Relation] | None = None
 ) -> Expr | None:
@@ -120,49 +138,89 @@ def inverse(
 
     A caller who cannot vouch for the value passes `needs`, which gets what is not known of it: a root is never -1.
     """
+    while function != unknown:
+        if needs is not None:
+            needs += [need for need in _within_reach(function, value, unknown, facts) if not facts.proves(need)]
+        if (step := _peeled(function, value, unknown, facts)) is None:
+            return None
+        function, value, _ = step
+    return value
 
+
+def monotone_inverse(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> tuple[Expr, int] | None:
+    """The same, and 1 if the function rises or -1 if it falls; None unless each operation in it is monotone."""
+    slope = Sign.POSITIVE
+    while function != unknown:
+        if (step := _peeled(function, value, unknown, facts)) is None or not step.slope.strict:
+            return None
+        function, value, slope = step.inner, step.value, slope * step.slope
+    return value, 1 if slope is Sign.POSITIVE else -1
+
+
+def _peeled(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> _Peeled | None:
     def moves(part: Expr) -> bool:
         return unknown in symbols_in(part)
 
-    while function != unknown:
-        moving = [part for part in function.args if moves(part)]
-        if needs is not None:
-            needs += [need for need in _within_reach(function, value, unknown, facts) if not facts.proves(need)]
-        if len(moving) != 1:
-            return _of_a_fraction(function, value, unknown)
-        if function.is_Add:
-            value -= function - moving[0]
-        elif function.is_Mul:
-            value /= Mul(*(part for part in function.args if not moves(part)))
-        elif function.is_Pow and moves(function.exp):
-            value = log(value) / log(function.base)
-        elif function.is_Pow and function.exp == -1:
-            value = 1 / value
-        elif function.is_Pow and (known := facts.sign(function.base)).one_sided:
-            side = -1 if Sign.NEGATIVE in known else 1
-            size = value * side**function.exp
-            value = side * (
-                split_powers(Pow(size, 1 / function.exp), facts) if size.is_Pow else Pow(size, 1 / function.exp)
-            )
-        elif function.is_Pow and function.exp.is_Integer and function.exp % 2:
-            value = sign(value) * Abs(value) ** (1 / function.exp)
-        elif type(function) in _INVERSES:
-            value = _INVERSES[type(function)](value)
-        else:
-            return None
-        function = moving[0]
-    return value
+    if function.is_Add:
+        constant, rest = split_terms(function, moves)
+        if constant != 0:
+            return _Peeled(rest, value - constant, Sign.POSITIVE)
+        return _of_logarithms(function, value, unknown, facts) or _of_a_fraction(function, value, unknown, facts)
+    if function.is_Mul:
+        constant, rest = split_factors(function, moves)
+        if constant != 1:
+            return _Peeled(rest, value / constant, facts.sign(constant))
+        return _of_a_fraction(function, value, unknown, facts)
+    if sum(map(moves, function.args)) != 1:
+        return None
+    if function.is_Pow and moves(function.exp):
+        return _Peeled(function.exp, log(value) / log_of(function.base, facts), facts.sign(function.base - 1))
+    if function.is_Pow:
+        return _of_a_power(function.base, function.exp, value, facts)
+    if type(function) not in _INVERSES:
+        return None
+    (inner,), (undo, direction), ends = function.args, _INVERSES[type(function)], _HALF_PERIODS.get(type(function))
+    if ends and not (facts.nonnegative(inner - ends[0]) and facts.nonnegative(ends[1] - inner)):
+        return None
+    return _Peeled(inner, undo(value), Sign.of(direction))
+
+
+def _of_a_power(base: Expr, power: Expr, value: Expr, facts: Facts) -> _Peeled | None:
+    # Only a whole power has a real value at a negative base.
+    whole = power.is_Integer or (symbols_in(power) and all(facts.range_of(s).discrete for s in symbols_in(power)))
+    known = facts.sign(base) if whole else Sign.POSITIVE
+    if known.one_sided:
+        side = S.NegativeOne if Sign.NEGATIVE in known else S.One
+        size = side**power * value
+        root = power_of(size, 1 / power, facts) if size.is_Pow else Pow(size, 1 / power)
+        return _Peeled(base, side * root, facts.sign(side ** (power + 1) * power))
+    if power == -1:
+        return _Peeled(base, 1 / value, Sign.UNKNOWN)
+    if power.is_Integer and power % 2:
+        return _Peeled(base, sign(value) * Abs(value) ** (1 / power), Sign.POSITIVE if power > 0 else Sign.UNKNOWN)
+    return None
+
+
+def _of_logarithms(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> _Peeled | None:
+    """c log x - c log(1 - x) is c times the logarithm of a ratio."""
+    pairs = (split_factors(term, lambda part: unknown in symbols_in(part)) for term in function.args)
+    weights, logs = zip(*pairs, strict=True)
+    if not all(isinstance(part, log) for part in logs):
+        return None
+    scale = next((weight for weight in weights if facts.positive(weight)), weights[0])
+    ratio = Mul(*(part.args[0] ** tidy(weight / scale) for weight, part in zip(weights, logs, strict=True)))
+    return _Peeled(ratio, exp(value / scale), facts.sign(scale)) if unknown in symbols_in(ratio) else None
 
 
 def _within_reach(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> list[Relation]:
     """What the outermost operation asks of its value, on the branch where the unknown lies."""
     if function.is_Add or function.is_Mul:
-        if sum(unknown in symbols_in(part) for part in function.args) == 1:
+        if not all(unknown in symbols_in(part) for part in function.args):
             return []
-        below, root = tidy(function).as_numer_denom()[1], _of_a_fraction(function, value, unknown)
+        below, root = tidy(function).as_numer_denom()[1], _of_a_fraction(function, value, unknown, facts)
         if root is None or unknown not in symbols_in(below):
             return []
-        return [Relation(tidy(below.xreplace({unknown: root})), "<" if facts.positive(-below) else ">", S.Zero)]
+        return [Relation(tidy(below.xreplace({unknown: root.value})), "<" if facts.positive(-below) else ">", S.Zero)]
     if isinstance(function, exp) or (function.is_Pow and unknown in symbols_in(function.exp)):
         return [Relation(value, ">", S.Zero)]
     if function.is_Pow:
@@ -175,9 +233,15 @@ def _within_reach(function: Expr, value: Expr, unknown: Symbol, facts: Facts) ->
     return [Relation(value, ">", ends[0]), Relation(value, "<", ends[1])] if ends else []
 
 
-def _of_a_fraction(function: Expr, value: Expr, unknown: Symbol) -> Expr | None:
-    line = coefficients(tidy(function - value).as_numer_denom()[0], [unknown])
-    return -line.get((0,), S.Zero) / line[1,] if line and {(1,)} <= line.keys() <= {(0,), (1,)} else None
+def _of_a_fraction(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> _Peeled | None:
+    """(a + bx)/(c + dx) is monotone on each side of its pole."""
+    parts = tidy(function).as_numer_denom()
+    above, below = (coefficients(part, [unknown]) for part in parts)
+    if not above or not below or not {*above, *below} <= {(0,), (1,)}:
+        return None
+    a, b, c, d = (line.get((k,), S.Zero) for line in (above, below) for k in (0, 1))
+    slope = facts.sign(b * c - a * d) if facts.sign(parts[1]).strict else Sign.UNKNOWN
+    return _Peeled(unknown, (c * value - a) / (b - d * value), slope) if b * c != a * d else None
 
 
 def solve_monotone(

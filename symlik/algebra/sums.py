@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, binomial, exp, factorial, gamma, log
+from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, exp, log
 
 from symlik.algebra.field import terms_of
+from symlik.algebra.gammas import in_gammas as in_gammas
 from symlik.algebra.logs import branches, expand_logs, split_powers
 from symlik.algebra.rational import is_zero, shortest, split_factors, split_terms, tidy
 from symlik.algebra.series import index_sum
@@ -213,14 +214,6 @@ def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
             own = heights[-1] + Add(*((h - heights[-1]) * Indicator(Eq(symbol, v, evaluate=False)) for v, h in steps))
         monomial = Add(*(others * term for term in Add.make_args(own)))
     return monomial
-
-
-def in_gammas(expr: Basic) -> Expr:
-    expr = rebuilt(expr, in_gammas)
-    if isinstance(expr, binomial):
-        whole, part = expr.args
-        return gamma(whole + 1) / (gamma(part + 1) * gamma(whole - part + 1))
-    return gamma(expr.args[0] + 1) if isinstance(expr, factorial) else expr
 
 
 def same(model: Declaration, first: Expr, second: Expr) -> bool:

@@ -1,4 +1,4 @@
-"""The result of one piece of work inside a proof."""
+"""The result of one piece of work inside a proof, and the record in which a rule gathers such pieces."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
-from symlik.proof.claims import Relation
-from symlik.proof.steps import Step
+from symlik.algebra.conditions import merged
+from symlik.algebra.signs import Facts, facts_of
+from symlik.proof.claims import Claim, Diverges, Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.steps import Outcome, Phrase, Proof, Step, closed, phrase, say
 
 
 @dataclass(frozen=True)
@@ -17,3 +20,57 @@ class Found:
     conditions: tuple[Relation, ...] = ()
     """What the value needs beyond the declared sets, such as a convergence condition."""
     steps: tuple[Step, ...] = ()
+    uses: tuple[Proof, ...] = ()
+    """The lemmas on which the steps rest."""
+
+
+class Work:
+    """Steps, lemmas and conditions, in the order in which they are met and each one time."""
+
+    def __init__(self, model: Declaration) -> None:
+        self.model = model
+        self.steps: list[Step] = []
+        self.uses: list[Proof] = []
+        self.conditions: list[Relation] = []
+
+    @property
+    def facts(self) -> Facts:
+        return facts_of(self.model).assuming(*self.conditions)
+
+    def add(self, *steps: Step) -> None:
+        self.steps += steps
+
+    def take(self, found: Found) -> Expr | None:
+        self.steps += [step for step in found.steps if step not in self.steps]
+        self.conditions += found.conditions
+        self.uses += found.uses
+        return found.value
+
+    def cite(self, lemma: Proof) -> Expr | None:
+        self.uses.append(lemma)
+        self.conditions += lemma.conditions
+        return lemma.value
+
+    def result(self, value: Expr | None) -> Found:
+        facts = facts_of(self.model)
+        needed = merged((c for c in self.conditions if not facts.proves(c)), facts)
+        return Found(value, needed, tuple(self.steps), tuple(dict.fromkeys(self.uses)))
+
+    def infinite(self, key: str, quantity: Expr) -> Found:
+        self.add(say(key, Diverges(quantity), quantity=quantity))
+        return self.result(None)
+
+    def lemma(self, quantity: Expr, statement: Phrase, conclusion: Claim) -> Proof:
+        """A result that is not a formula, such as a law."""
+        done = self.result(None)
+        parts = (done.conditions, done.steps, done.uses)
+        return Proof(self.model, "lemma", quantity, Outcome.CLOSED, statement, conclusion, None, *parts)
+
+
+def as_proof(model: Declaration, kind: str, quantity: Expr, found: Found, statement: Phrase | None = None) -> Proof:
+    if found.value is None:
+        infinite = phrase("statistic.infinite", quantity=quantity)
+        parts = (found.conditions, found.steps, found.uses)
+        return Proof(model, kind, quantity, Outcome.INFINITE, infinite, Diverges(quantity), None, *parts)
+    rest = {"conditions": found.conditions, "steps": found.steps, "uses": found.uses}
+    return closed(model, kind, quantity, found.value, statement or phrase("statistic.equals"), **rest)

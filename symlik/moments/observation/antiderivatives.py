@@ -7,9 +7,10 @@ from math import comb, perm
 
 from sympy import Add, Expr, S, atan, erf, exp, log, pi, sqrt
 
-from symlik.moments.observation.scope import Conditions, Scope, Unbounded, power_of
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.conditions import Conditions, NeverHolds
+from symlik.algebra.finishing import neat, power_of
 from symlik.moments.observation.shape import FLAT, Bracket, Shape
-from symlik.moments.observation.terms import neat
 from symlik.moments.observation.working import Working, by
 
 
@@ -69,7 +70,7 @@ def by_parts(shape: Shape, scope: Scope) -> Working:
     if scope.low is S.NegativeInfinity:
         conditions += scope.needs_positive(rate)
     if scope.whole_line:
-        raise Unbounded
+        raise NeverHolds
     if scope.finite:
         conditions += scope.needs_nonzero(rate if wave is FLAT else size if rate else wave.frequency)
 
@@ -126,7 +127,7 @@ def gaussian_integral(shape: Shape, scope: Scope) -> Working:
 def arctangent(degree: int, intercept: Expr, curvature: Expr, power: int, scope: Scope) -> Working:
     """x^degree over a power of intercept + curvature x^2, both positive. Division lowers the one, parts the other."""
     if not scope.finite and 2 * power - degree < 2:
-        raise Unbounded
+        raise NeverHolds
     root = power_of(curvature / intercept, S.Half, scope.outer)
 
     @cache

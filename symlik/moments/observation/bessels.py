@@ -7,8 +7,9 @@ from math import factorial
 
 from sympy import Add, Expr, Integer, Rational, S, besselk, exp, log, pi, polylog, sqrt, zeta
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.finishing import power_of
 from symlik.algebra.rational import tidy
-from symlik.moments.observation.scope import Scope, power_of
 from symlik.moments.observation.shape import Shape
 from symlik.moments.observation.working import Working, by
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sympy import Symbol
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.signs import facts_of
 from symlik.moments.found import Found
 from symlik.moments.observation.integration import integral
-from symlik.moments.observation.scope import Scope
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Prob, mentions

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 from sympy import Abs, Add, Expr, S, log
 
+from symlik.algebra.analysis.growth import Approach, Growth, Unclear
+from symlik.algebra.analysis.pieces import Piece, split_at_a_switch
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.analysis.terms import terms
+from symlik.algebra.finishing import finished, neat
+from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.signs import Sign
-from symlik.moments.observation.growth import Approach, Growth, Unclear
-from symlik.moments.observation.pieces import Piece, split_at_a_switch
-from symlik.moments.observation.scope import Scope, finished
 from symlik.moments.observation.search import at_point
 from symlik.moments.observation.series import Summand, summands
-from symlik.moments.observation.substitutions import inverse
-from symlik.moments.observation.terms import neat, terms
 from symlik.proof.claims import Diverges, Tends
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Step, Undecided, say
@@ -49,7 +50,7 @@ def _beside_poles(integrand: Expr, scope: Scope) -> Iterator[Piece]:
     for base in dict.fromkeys(
         base for term in terms(integrand, scope) for base, e in term.powers.items() if scope.side(e) < 0
     ):
-        root = None if scope.side(base) else inverse(base, S.Zero, scope)
+        root = None if scope.side(base) else monotone_inverse(base, S.Zero, scope.x, scope.facts)
         if root and scope.precedes(scope.low, root[0]) and scope.precedes(root[0], scope.high):
             yield integrand, scope.part(root[0], scope.high)
 

@@ -9,14 +9,16 @@ from itertools import islice, permutations
 
 from sympy import Abs, Add, Expr, Heaviside, Mul, Piecewise, S, Symbol, ceiling, floor, log, sign
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.conditions import Conditions, merged
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.found import Found
 from symlik.moments.observation.identity import by_the_identity
 from symlik.moments.observation.integration import concluded, worked_out
-from symlik.moments.observation.randomness import is_random, mean_node
-from symlik.moments.observation.scope import Conditions, Scope, finished, merged
-from symlik.moments.observation.search import at_point, is_undefined
+from symlik.moments.observation.randomness import holds_observation, mean_node
+from symlik.moments.observation.search import at_point
 from symlik.moments.observation.stein import by_parts
 from symlik.moments.observation.working import Working
 from symlik.proof.claims import Diverges, Relation
@@ -36,7 +38,7 @@ def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> Found:
 
 @once
 def _expect(model: Declaration, g: Expr, facts: Facts) -> Found:
-    if not is_random(model, g):
+    if not holds_observation(model, g):
         return Found(g)
     if found := by_parts(model, g):
         return found
@@ -92,7 +94,7 @@ def _linear_parts(model: Declaration, g: Expr) -> dict[Expr, Expr]:
     """Each random product, with its constant weight. Powers of sums stay whole, as a substitution may want them."""
     weights: dict[Expr, Expr] = {}
     for term in Add.make_args(g):
-        constant, random = split_factors(term, lambda factor: is_random(model, factor))
+        constant, random = split_factors(term, lambda factor: holds_observation(model, factor))
         for part, weight in _linear_parts(model, random).items() if random.is_Add else [(random, S.One)]:
             weights[part] = weights.get(part, 0) + constant * weight
     return {part: weight for part, weight in weights.items() if weight != 0} or {S.One: S.Zero}
@@ -206,7 +208,7 @@ def _iterated(model: Declaration, g: Expr, order: tuple[Symbol, ...], facts: Fac
         working = worked_out(integrand, scope, quantity)
         if isinstance(working, Found):
             return Found(None, merged(conditions, facts), (*chain.steps, *working.steps))
-        if any(is_random(model, c.left - c.right) for c in working.conditions):
+        if any(holds_observation(model, c.left - c.right) for c in working.conditions):
             raise scope.no_rule(integrand)
         Working(tuple((reason, enclosed(form, done)) for reason, form in working.rows)).onto(chain)
         integrand, conditions = working.value, [*conditions, *working.conditions]
@@ -249,7 +251,7 @@ def _dominated(model: Declaration, g: Expr, facts: Facts) -> bool:
 
 def _degree(model: Declaration, expr: Expr) -> int | None:
     """As a polynomial in the observed variables."""
-    if expr in model.support or not is_random(model, expr):
+    if expr in model.support or not holds_observation(model, expr):
         return int(expr in model.support)
     power = expr.is_Pow and expr.exp.is_Integer and expr.exp > 0
     parts = [expr.base] * int(expr.exp) if power else expr.args if expr.is_Add or expr.is_Mul else [None]

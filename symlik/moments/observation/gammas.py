@@ -8,10 +8,11 @@ from math import comb, factorial, prod
 
 from sympy import Add, Dummy, Expr, Mul, S, atan, exp, expint, log, lowergamma, pi, polygamma, sin, uppergamma
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
-from symlik.moments.observation.scope import Scope, gamma_of, power_of
+from symlik.algebra.finishing import neat, power_of
+from symlik.algebra.gammas import gamma_of
 from symlik.moments.observation.shape import FLAT, Bracket, Shape
-from symlik.moments.observation.terms import neat
 from symlik.moments.observation.working import Working, by
 
 GammaFactor = tuple[Expr, int, tuple[int, int]]

@@ -10,15 +10,15 @@ from collections.abc import Iterator
 
 from sympy import Add, Expr, Mul, S, Symbol
 
+from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished
 from symlik.algebra.logs import expand_logs, log_of
 from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated
 from symlik.moments.found import Found
-from symlik.moments.observation.pieces import switches
 from symlik.moments.observation.randomness import mean_node
-from symlik.moments.observation.scope import finished
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, mentions, symbols_in

@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from sympy import Expr, S, Symbol
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.conditions import NeverHolds, merged
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.signs import Facts
 from symlik.moments.found import Found
 from symlik.moments.observation.divergence import divergence
-from symlik.moments.observation.scope import Scope, Unbounded, finished, merged
-from symlik.moments.observation.search import MOST_DEAD_ENDS, Search, is_undefined
+from symlik.moments.observation.search import MOST_DEAD_ENDS, Search
 from symlik.moments.observation.working import Working
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Chain, Undecided, phrase
@@ -41,7 +43,7 @@ def _searched(integrand: Expr, scope: Scope, search: Search) -> Working:
     try:
         working = search.solve(integrand, scope)
         conditions = merged(working.conditions, scope.outer)
-    except Unbounded:
+    except NeverHolds:
         raise scope.no_rule(integrand) from None
     value = finished(working.value, scope.outer.assuming(*conditions))
     if is_undefined(value) or value.has(S.ImaginaryUnit):

@@ -7,12 +7,12 @@ from functools import partial
 
 from sympy import S
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.rational import coefficients, split_factors, split_terms
 from symlik.moments.observation import antiderivatives, bessels, gammas, periodic
-from symlik.moments.observation.scope import Scope
 from symlik.moments.observation.shape import FLAT, Shape, shape_of, wave_of
-from symlik.moments.observation.terms import Term, too_high, whole_power
-from symlik.moments.observation.working import Working
+from symlik.moments.observation.working import Working, too_high
 
 Kernel = Callable[[Shape, Scope], Working]
 

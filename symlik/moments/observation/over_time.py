@@ -6,12 +6,13 @@ from math import comb
 
 from sympy import Add, Expr, Mul, S, preorder_traversal
 
+from symlik.algebra.conditions import condition, merged
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import is_zero, length, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import separated, total
 from symlik.moments.found import Found
 from symlik.moments.observation.expectation import expect
-from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Nth, Total, at_observation, loose_symbols, outermost

@@ -6,9 +6,10 @@ from math import factorial
 
 from sympy import Dummy, Expr, Pow, S, besseli, exp, pi
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished, power_of
 from symlik.algebra.rational import is_zero, tidy
-from symlik.moments.observation.scope import Scope, finished, power_of
 from symlik.moments.observation.shape import Shape, Wave, wave_of
 from symlik.moments.observation.working import Working, by
 

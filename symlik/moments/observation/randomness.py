@@ -12,10 +12,14 @@ def mean_node(model: Declaration) -> type[Moment]:
     return ExpectGivenPast if model.previous else Expect
 
 
-def is_random(model: Declaration, expr: Basic) -> bool:
-    """Given the past."""
+def holds_observation(model: Declaration, expr: Basic) -> bool:
+    """Whether it is random given the past."""
     return not loose_symbols(expr).isdisjoint(model.support)
 
 
 def log_density_node(model: Declaration) -> Expr:
     return log(Density(*model.support, *model.params), evaluate=False)
+
+
+# Former names.
+is_random = holds_observation

@@ -9,11 +9,12 @@ from itertools import combinations
 from sympy import Add, Expr, Mul, Pow, S, apart, cos, sin
 from sympy.polys.polyerrors import BasePolynomialError
 
+from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.term import Term, whole_power
+from symlik.algebra.finishing import neat
 from symlik.algebra.rational import coefficients, expanded, length, tidy
-from symlik.moments.observation.scope import Scope
 from symlik.moments.observation.shape import wave_of
 from symlik.moments.observation.substitutions import Change, changed, plainly
-from symlik.moments.observation.terms import Term, line, neat, whole_power
 
 _LONGEST_FRACTION = 150
 

@@ -8,12 +8,16 @@ from functools import partial
 
 from sympy import Add, Expr, S
 
+from symlik.algebra.analysis.pieces import Piece, split_at_a_switch
+from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.term import Term, multiplied_out, whole_power
+from symlik.algebra.analysis.terms import factored, terms
+from symlik.algebra.conditions import Conditions, NeverHolds
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.rational import is_zero, split_factors
 from symlik.algebra.signs import settled
 from symlik.moments.observation.kernels import standard_integral
-from symlik.moments.observation.pieces import Piece, split_at_a_switch
 from symlik.moments.observation.rewrites import about_the_middle, has_several_waves, rewritten
-from symlik.moments.observation.scope import Conditions, Scope, Unbounded, finished
 from symlik.moments.observation.series import summands
 from symlik.moments.observation.substitutions import (
     Change,
@@ -25,7 +29,6 @@ from symlik.moments.observation.substitutions import (
     plainly,
 )
 from symlik.moments.observation.summation import summed
-from symlik.moments.observation.terms import Term, factored, line, multiplied_out, terms, whole_power
 from symlik.moments.observation.working import Working, by, combined
 from symlik.proof.nodes import at_observation
 from symlik.proof.steps import Undecided, phrase
@@ -39,10 +42,6 @@ Move = Callable[[], Working | None]
 
 def at_point(summand: Expr, scope: Scope, point: Expr) -> Expr:
     return settled(at_observation(summand, {scope.x: point}))
-
-
-def is_undefined(value: Expr) -> bool:
-    return value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
 
 
 class Search:
@@ -64,7 +63,7 @@ class Search:
     def _value_by_value(self, summand: Expr, scope: Scope) -> Working:
         value = Add(*(at_point(summand, scope, point) for point in scope.domain.values or (scope.low,)))
         if is_undefined(value):
-            raise Unbounded
+            raise NeverHolds
         return by("integral.written_out", value)
 
     def _in_pieces(self, pieces: list[Piece], conditions: Conditions, moves: int) -> Working:
@@ -106,7 +105,7 @@ class Search:
             try:
                 if (found := move()) is not None:
                     return found
-            except Unbounded:
+            except NeverHolds:
                 raise
             except Undecided:
                 self.patience -= 1
@@ -147,7 +146,7 @@ class Search:
     def _rewritten(self, key: str, form: Expr, scope: Scope, moves: int) -> Working | None:
         try:
             return self.solve(form, scope, moves - 1).after(phrase(key), scope.node(form))
-        except Unbounded:
+        except NeverHolds:
             # The parts may diverge although their sum does not.
             raise scope.no_rule(form) from None
 
@@ -177,3 +176,7 @@ def _is_whole_power_of_sum(factor: Expr) -> bool:
 def _may_divide_by_zero(term: Term, scope: Scope) -> bool:
     below = (base for base, power in term.powers.items() if not whole_power(power) and line(base, scope))
     return not all(map(scope.side, below))
+
+
+# Former names.
+__all__ = ["MOST_DEAD_ENDS", "Search", "at_point", "is_undefined"]

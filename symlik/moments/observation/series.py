@@ -14,10 +14,14 @@ from sympy import (
     gamma,
 )
 
+from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.term import Term, whole_power
+from symlik.algebra.analysis.terms import exp_of
 from symlik.algebra.field import LARGEST_POWER
+from symlik.algebra.finishing import neat
+from symlik.algebra.gammas import GAMMA_FACTORS
 from symlik.algebra.rational import coefficients, tidy
-from symlik.moments.observation.scope import IN_GAMMAS, Scope
-from symlik.moments.observation.terms import Term, exp_of, line, neat, too_high, whole_power
+from symlik.moments.observation.working import too_high
 
 _LONGEST_SHIFT = 30
 
@@ -102,8 +106,8 @@ def _take(found: Summand, base: Expr, power: Expr, scope: Scope) -> bool:
     elif base.is_Pow and not scope.varies(base.base) and (straight := line(base.exp, scope)):
         found.constant *= base.base ** (straight[0] * power)
         found.ratio *= base.base ** (straight[1] * power)
-    elif type(base) in IN_GAMMAS and power.is_Integer:
-        return all(_take_gamma(found, a, side * int(power), scope) for a, side in IN_GAMMAS[type(base)](*base.args))
+    elif type(base) in GAMMA_FACTORS and power.is_Integer:
+        return all(_take_gamma(found, a, side * int(power), scope) for a, side in GAMMA_FACTORS[type(base)](*base.args))
     else:
         return False
     return True

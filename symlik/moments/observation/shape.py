@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from sympy import Expr, S, cos, log, pi, sin
 
+from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.rational import is_zero, tidy
-from symlik.moments.observation.scope import Scope
-from symlik.moments.observation.terms import Term, line, whole_power
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from functools import cache
 from sympy import Add, Dummy, Expr, Mul, S
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished
 from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, shortest, tidy
 from symlik.algebra.signs import facts_of
 from symlik.moments.found import Found
-from symlik.moments.observation.randomness import is_random, log_density_node, mean_node
-from symlik.moments.observation.scope import finished
+from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS
@@ -41,9 +41,9 @@ def _ellipse(model: Declaration) -> _Ellipse | None:
     variables, facts = list(model.support), facts_of(model)
     if len(variables) > 2 or any(domain != REALS for domain in model.support.values()):
         return None
-    random = Mul(*(factor for factor in Mul.make_args(model.density) if is_random(model, factor)))
+    random = Mul(*(factor for factor in Mul.make_args(model.density) if holds_observation(model, factor)))
     logarithm = log_of(random, facts)
-    found = coefficients(logarithm, variables, lambda part: is_random(model, part))
+    found = coefficients(logarithm, variables, lambda part: holds_observation(model, part))
     if found is None or any(min(powers) < 0 or sum(powers) > 2 for powers in found):
         return None
     slopes = [derivative(logarithm, x) for x in variables]

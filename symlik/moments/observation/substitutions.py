@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, acos, asin, atan, cos, exp, log, pi, sin, tan
+from sympy import Add, Expr, Mul, S, Symbol
 
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.term import Term, whole_power
+from symlik.algebra.analysis.terms import factored
 from symlik.algebra.calculus import derivative
-from symlik.algebra.logs import log_of
-from symlik.algebra.rational import coefficients, length, split_factors, split_terms, tidy
-from symlik.moments.observation.growth import Unclear, limit
-from symlik.moments.observation.scope import Scope, finished
-from symlik.moments.observation.terms import Term, as_term, factored, line, whole_power
+from symlik.algebra.finishing import finished
+from symlik.algebra.monotone import monotone_inverse
+from symlik.algebra.rational import coefficients, length, split_factors, tidy
 
 
 @dataclass(frozen=True)
@@ -22,62 +24,6 @@ class Change:
     forward: Expr
     scope: Scope
     integrand: Expr
-
-
-def inverse(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, int] | None:
-    """The x at which g has the value, and +1 if g rises or -1 if it falls; None unless g is seen to be monotone."""
-    if g == scope.x:
-        return value, 1
-    step = _peeled(g, value, scope)
-    if step is None or not step[2]:
-        return None
-    found = inverse(step[0], step[1], scope)
-    return found and (found[0], found[1] * step[2])
-
-
-def _peeled(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None:
-    """Undo the outermost operation: what it acts on, the value of that, and whether the operation rises."""
-    if straight := line(g, scope):
-        return scope.x, (value - straight[0]) / straight[1], scope.side(straight[1])
-    if g.is_Add:
-        constant, rest = split_terms(g, scope.varies)
-        if constant != 0:
-            return rest, value - constant, 1
-        # A sum of logarithms, such as log x - log(1 - x), is the logarithm of a ratio.
-        whole = as_term(exp(g, evaluate=False), scope)
-        return None if whole.exponent else (whole.expr, exp(value), 1)
-    if g.is_Mul:
-        constant, rest = split_factors(g, scope.varies)
-        return (rest, value / constant, scope.side(constant)) if constant != 1 else _ratio_of_lines(g, value, scope)
-    if g.is_Pow and not scope.varies(g.exp):
-        side = scope.side(g.base) if g.exp.is_Integer else 1
-        flip = side**g.exp if side < 0 else 1
-        return g.base, side * Pow(flip * value, 1 / g.exp, evaluate=not value.is_Mul), side * flip * scope.side(g.exp)
-    if g.is_Pow and not scope.varies(g.base):
-        return g.exp, log(value) / log_of(g.base, scope.outer), scope.side(g.base - 1)
-    if isinstance(g, sin | cos):
-        return _half_period(g, value, scope)
-    undo = {exp: log, log: exp, atan: tan}.get(type(g))
-    return undo and (g.args[0], undo(value), 1)
-
-
-def _half_period(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None:
-    """The sine rises from -pi/2 to pi/2, and the cosine falls from 0 to pi."""
-    angle = g.args[0]
-    start, undo, direction = (-pi / 2, asin, 1) if isinstance(g, sin) else (S.Zero, acos, -1)
-    ends = [angle.xreplace({scope.x: end}) for end in (scope.low, scope.high)] if scope.finite else []
-    turns = [tidy((end - start) / pi) for end in ends]
-    inside = ends and line(angle, scope) and all(turn.is_number and 0 <= turn <= 1 for turn in turns)
-    return (angle, undo(value), direction) if inside else None
-
-
-def _ratio_of_lines(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, Expr, int] | None:
-    denominator = Mul(*(1 / factor for factor in g.args if factor.is_Pow and factor.exp == -1))
-    above, below = line(g * denominator, scope), line(denominator, scope)
-    if not above or not below or not scope.side(denominator):
-        return None
-    (a, b), (c, d) = above, below
-    return scope.x, (c * value - a) / (b - d * value), scope.side(b * c - a * d)
 
 
 def _inner_parts(expr: Expr, scope: Scope, inside: bool = False) -> Iterator[Expr]:
@@ -147,7 +93,7 @@ def changed(integrand: Expr, forward: Expr, scope: Scope) -> Change | None:
 
 
 def _plan(forward: Expr, t: Symbol, scope: Scope) -> tuple[Expr, Expr, Scope] | None:
-    found = inverse(forward, t, scope)
+    found = monotone_inverse(forward, t, scope.x, scope.facts)
     moved = found and _new_range(forward, t, found[1], scope)
     if not found or not moved:
         return None
@@ -190,3 +136,8 @@ def plainly(integrand: Expr, scope: Scope) -> Expr:
     core, sums = factored(integrand, scope)
     brackets = (Add(*(finished(term.constant, scope.outer) * term.shape for term in parts)) for parts in sums)
     return Mul(finished(core.constant, scope.outer), core.shape, *brackets)
+
+
+# Former names.
+def inverse(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, int] | None:
+    return monotone_inverse(g, value, scope.x, scope.facts)

@@ -10,11 +10,14 @@ from math import comb
 from sympy import Add, Expr, Mul, Pow, S, besseli, exp, factorial, log, polylog, sqrt, zeta
 from sympy.functions.combinatorial.numbers import stirling
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.analysis.term import whole_power
+from symlik.algebra.conditions import Conditions
+from symlik.algebra.finishing import finished, neat, power_of
+from symlik.algebra.gammas import gamma_of
 from symlik.algebra.rational import tidy
 from symlik.algebra.series import index_sum
-from symlik.moments.observation.scope import Conditions, Scope, finished, gamma_of, power_of
 from symlik.moments.observation.series import Gamma, Summand
-from symlik.moments.observation.terms import neat, whole_power
 from symlik.moments.observation.working import Working, by, combined
 from symlik.proof.steps import phrase
 

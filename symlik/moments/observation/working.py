@@ -8,8 +8,8 @@ from typing import Any
 
 from sympy import Add, Expr
 
-from symlik.moments.observation.scope import Conditions
-from symlik.proof.steps import Chain, Phrase, phrase
+from symlik.algebra.conditions import Conditions
+from symlik.proof.steps import Chain, Phrase, Undecided, phrase
 
 Row = tuple[Phrase, Expr]
 
@@ -54,3 +54,7 @@ def combined(reason: Phrase, parts: Sequence[tuple[Expr, Expr, Working]], consta
                 forms[k] = left.pop(0)[1]
         rows.append((next_reason, whole()))
     return Working(tuple(rows), tuple(c for _, _, working in parts for c in working.conditions))
+
+
+def too_high(limit: int) -> Undecided:
+    return Undecided("integral.too_high", most=str(limit))

@@ -6,10 +6,10 @@ from sympy import Expr, Pow, log
 
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import total
+from symlik.moments.found import Found, Work
 from symlik.moments.observation import expect, expected_total
-from symlik.moments.statistic.forms import is_random, settled
+from symlik.moments.statistic.forms import is_random, simplified
 from symlik.moments.statistic.linear import as_line
-from symlik.moments.statistic.result import Result, Work
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Total, Var, mentions
 from symlik.proof.steps import Chain
@@ -20,7 +20,7 @@ def _given_the_past(work: Work, g: Expr) -> Expr | None:
     model, mean = work.model, work.take(expect(work.model, g))
     for u in model.previous.values():
         if mean is not None and (states := model.domains[u].values):
-            from_each = {settled(model, mean.xreplace({u: state})) for state in states}
+            from_each = {simplified(model, mean.xreplace({u: state})) for state in states}
             mean = from_each.pop() if len(from_each) == 1 else mean
     return mean
 
@@ -46,7 +46,7 @@ def _may_condition(model: Declaration, g: Expr) -> bool:
     return whole.value is not None
 
 
-def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Result | None:
+def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Found | None:
     """A variance needs each term's mean to be free of the past: only then are the terms uncorrelated."""
     if (line := as_line(model, statistic)) is None or _breaks_down_at_a_state(model, line.core):
         return None
@@ -60,7 +60,7 @@ def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var
         if is_random(model, mean) or (square := _given_the_past(work, line.core**2)) is None:
             return None
         shift, scale, key = 0, scale**2, "statistic.uncorrelated"
-        term = line.weight**2 * settled(model, square - mean**2)
+        term = line.weight**2 * simplified(model, square - mean**2)
     chain = Chain(kind(statistic)).then(key, shift + scale * Expect(Total(term)))
     whole = work.take(expected_total(model, term)) if is_random(model, term) else total(model, term)
     if whole is None or any(is_random(model, c.left - c.right) for c in work.conditions):

@@ -10,16 +10,18 @@ from dataclasses import dataclass, replace
 
 from sympy import Abs, Add, Basic, Expr, Heaviside, Max, Min, Piecewise, Symbol, ceiling, floor, log, sign
 
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished, tidied_inside
 from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.monotone import inverse, solve_monotone
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
-from symlik.moments.observation.growth import Unclear, limit
-from symlik.moments.observation.scope import Scope, finished
-from symlik.moments.statistic.forms import is_random, random_parts, tidied_inside, unnamed
-from symlik.moments.statistic.result import Prover, Result, Work
+from symlik.moments.found import Found, Work
+from symlik.moments.statistic.forms import is_random, random_parts, unnamed
+from symlik.moments.statistic.result import Prover
 from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
@@ -141,7 +143,7 @@ def _restated(model: Declaration, statistic: Expr, g: Expr, change: Change) -> E
     return None if is_random(model, form) else form
 
 
-def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
     bare = unnamed(statistic)
     candidates = dict.fromkeys(_candidates(model, bare))
     for g in candidates:
@@ -164,7 +166,7 @@ def cite_at_size(work: Work, sample: Proof, lemma: Proof, size: Expr | None) -> 
     return None if lemma.value is None else lemma.value.xreplace(own)
 
 
-def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof, size: Expr | None = None) -> Result:
+def carried_over(model: Declaration, quantity: Expr, sample: Proof, lemma: Proof, size: Expr | None = None) -> Found:
     work = Work(model)
     work.add(say("statistic.in_new_sample", statistic=quantity.body, lemma=sample, result=lemma))
     if (value := cite_at_size(work, sample, lemma, size)) is None:

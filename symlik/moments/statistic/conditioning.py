@@ -6,14 +6,15 @@ from dataclasses import replace
 
 from sympy import Expr, S, Symbol, sqrt
 
+from symlik.algebra.finishing import finished
 from symlik.algebra.signs import facts_of
+from symlik.moments.found import Found, Work
 from symlik.moments.observation import integral
-from symlik.moments.observation.scope import finished
 from symlik.moments.statistic.change import carried_over
 from symlik.moments.statistic.degenerate import undefined_somewhere
-from symlik.moments.statistic.forms import is_random, opened, settled, unnamed, weight_and_core
+from symlik.moments.statistic.forms import is_random, opened, simplified, unnamed, weight_and_core
 from symlik.moments.statistic.polynomial import as_polynomial
-from symlik.moments.statistic.result import Prover, Result, Work
+from symlik.moments.statistic.result import Prover
 from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var, mentions, unfold
@@ -54,14 +55,14 @@ def _given(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None:
     return inner, work.lemma(x, statement, claim)
 
 
-def by_marginal(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+def by_marginal(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
     present = [x for x in model.support if mentions(statistic, [x])]
     if len(model.support) == 1 or len(present) != 1 or (found := _marginal(model, present[0])) is None:
         return None
     return carried_over(model, kind(statistic), found[1], prove(found[0], kind, unnamed(statistic)))
 
 
-def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
     present = [x for x in model.support if mentions(statistic, [x])]
     if len(present) < 2 or undefined_somewhere(model, statistic):
         return None
@@ -78,7 +79,7 @@ def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var
 
 def _in_two_stages(
     model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover, inner: Declaration, lemma: Proof
-) -> Result | None:
+) -> Found | None:
     work, bare = Work(model), unnamed(statistic)
     # Where the conditional variance is not that of a polynomial, two moments of the whole are the shorter way.
     if kind is Var and as_polynomial(inner, bare) is None:
@@ -107,7 +108,7 @@ def _in_two_stages(
     chain = Chain(kind(statistic))
     key = "statistic.tower" if kind is Expect else "statistic.total_variance"
     chain.then(key, sum(moment(part) for moment, part in parts), lemmas=tuple(stages))
-    chain.then("statistic.insert_and_collect", settled(model, sum(values), facts=work.facts))
+    chain.then("statistic.insert_and_collect", simplified(model, sum(values), facts=work.facts))
     work.add(*chain.steps)
     return work.result(chain.last)
 

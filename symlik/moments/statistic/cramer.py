@@ -11,11 +11,12 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
+from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import dummy_variable, is_random, unnamed
 from symlik.moments.statistic.law import with_independent_part
 from symlik.moments.statistic.linear import Line, as_line
 from symlik.moments.statistic.residuals import regression_of, residual_law
-from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.result import Solver
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
@@ -76,7 +77,7 @@ def _coefficient(model: Declaration, statistic: Expr) -> tuple[System, int] | No
     return None if system is None else (system, place)
 
 
-def coefficient_mean(model: Declaration, statistic: Expr) -> Result | None:
+def coefficient_mean(model: Declaration, statistic: Expr) -> Found | None:
     if (found := _coefficient(model, statistic)) is None:
         return None
     (system, place), work = found, Work(model)
@@ -103,7 +104,7 @@ def _noise(model: Declaration, system: System) -> Expr | None:
     return ratios.pop() if len(ratios) == 1 else None
 
 
-def coefficient_variance(model: Declaration, statistic: Expr) -> Result | None:
+def coefficient_variance(model: Declaration, statistic: Expr) -> Found | None:
     found = _coefficient(model, statistic)
     if found is None or (noise := _noise(model, found[0])) is None:
         return None
@@ -118,7 +119,7 @@ def coefficient_variance(model: Declaration, statistic: Expr) -> Result | None:
     return work.result(value)
 
 
-def by_fitted_residuals(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def by_fitted_residuals(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     """A function of the sum of squares about the fit, which is recognised as it is written."""
     sums = [part for part in dict.fromkeys(_below_estimates(statistic)) if is_random(model, part)]
     whole = sums[0].body if len(sums) == 1 and isinstance(sums[0], Named) else sums[0] if len(sums) == 1 else None

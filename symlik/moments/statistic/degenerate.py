@@ -9,8 +9,8 @@ from sympy import Basic, Expr, S, Symbol
 
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import total
+from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import is_random, opened
-from symlik.moments.statistic.result import Result, Work
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Expect, Prod, Total, rebuilt
 from symlik.proof.steps import say
@@ -46,7 +46,7 @@ def undefined_somewhere(model: Declaration, statistic: Expr) -> bool:
     return any(value.has(S.NaN, S.ComplexInfinity) for _, value in _at_corners(model, statistic))
 
 
-def infinite_somewhere(model: Declaration, statistic: Expr) -> Result | None:
+def infinite_somewhere(model: Declaration, statistic: Expr) -> Found | None:
     for corner, value in _at_corners(model, statistic):
         unbounded = S.ComplexInfinity in (value, *(value.args if value.is_Mul or value.is_Add else ()))
         if unbounded and facts_of(model).positive(settled(model.density.xreplace(corner))):

@@ -6,10 +6,11 @@ from math import isqrt
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol
 
+from symlik.algebra import finishing
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.sums import normal, readable
-from symlik.moments.observation.scope import finished
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Det, Estimate, Mean, Named, Total, mentions, outermost, rebuilt
 
@@ -89,23 +90,11 @@ def unnamed(statistic: Expr) -> Expr:
     return statistic.body if isinstance(statistic, Estimate) else statistic
 
 
-def tidied_inside(expr: Basic) -> Expr:
-    """In lowest terms, and so is the argument of each function and the base of each root."""
-
-    def inside(node: Basic) -> Expr:
-        if isinstance(node, Aggregate | Named):
-            return node
-        arithmetic = node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer)
-        return rebuilt(node, inside if arithmetic else tidied_inside)
-
-    return tidy(inside(expr)) if isinstance(expr, Expr) else expr
-
-
 def in_monomials(model: Declaration, expr: Expr) -> Expr:
     return normal(model, without_determinants(expr))
 
 
-def settled(model: Declaration, value: Expr, statistic: Expr = S.Zero, facts: Facts | None = None) -> Expr:
+def simplified(model: Declaration, value: Expr, statistic: Expr = S.Zero, facts: Facts | None = None) -> Expr:
     """A moment in lowest terms, written with the statistic's own fixed names where they shorten it."""
     facts = facts or facts_of(model)
     if not any(outermost(value, Aggregate)):
@@ -130,3 +119,7 @@ def divides_by_data(model: Declaration, expr: Expr) -> bool:
 def _reciprocals(expr: Basic) -> list[Expr]:
     own = [1 / expr.base] if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0 else []
     return own + [found for part in expr.args for found in _reciprocals(part)]
+
+
+# Former names.
+settled, tidied_inside = simplified, finishing.tidied_inside

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
+from symlik.algebra.finishing import tidied_inside
 from symlik.algebra.signs import settled
 from symlik.algebra.sums import normal
+from symlik.moments.found import Found, Work
 from symlik.moments.statistic.change import carried_over, cite_at_size
-from symlik.moments.statistic.forms import random_parts, tidied_inside, unnamed, weight_and_core
-from symlik.moments.statistic.result import Prover, Result, Work
+from symlik.moments.statistic.forms import random_parts, unnamed, weight_and_core
+from symlik.moments.statistic.result import Prover
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, At, Expect, Total, Var, mentions, outermost, symbols_in
@@ -36,7 +38,7 @@ def _group(model: Declaration, marker: Symbol, value: Expr) -> tuple[Declaration
     return inner, size, work.lemma(size, statement, claim)
 
 
-def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Result | None:
+def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
     if len(model.covariates) != 1:
         return None
     ((marker, domain),) = model.covariates.items()
@@ -74,7 +76,7 @@ def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prov
     return carried_over(model, kind(statistic), *parts[0]) if len(parts) == 1 else _product(model, statistic, parts)
 
 
-def _product(model: Declaration, statistic: Expr, parts: list[tuple[Proof, Proof, Expr]]) -> Result | None:
+def _product(model: Declaration, statistic: Expr, parts: list[tuple[Proof, Proof, Expr]]) -> Found | None:
     work = Work(model)
     means = [cite_at_size(work, *part) for part in parts]
     if not parts or None in means:

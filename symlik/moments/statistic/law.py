@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import expanded, shortest, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.sums import total
+from symlik.moments.found import Found, Work
 from symlik.moments.observation import integral
-from symlik.moments.observation.scope import Scope
-from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, settled
+from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, simplified
 from symlik.moments.statistic.linear import as_line
-from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.result import Solver
 from symlik.moments.statistic.transform import gaussian_kernel, shape_of
 from symlik.proof.claims import HasDensity
 from symlik.proof.declaration import Declaration, once
@@ -65,7 +66,7 @@ def mean_under(work: Work, law: Law, function: Expr, quantity: Expr) -> Expr | N
     return value
 
 
-def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, solve: Solver) -> Result | None:
+def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, solve: Solver) -> Found | None:
     """`form` is the statistic in the law's variable and in statistics that are independent of it."""
     model, s = work.model, law.variable
     facts = facts_of(model).within(s, interior(law.support))
@@ -90,7 +91,7 @@ def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, sol
         alone = len(infinite) == 1 and Sign.ZERO not in facts.sign(infinite[0][0])
         return work.infinite("statistic.infinite_factor", Expect(statistic)) if alone else None
     chain = Chain(Expect(statistic)).then("statistic.independent_factors", Add(*apart))
-    chain.then("statistic.insert_and_collect", settled(model, Add(*(Mul(*parts) for parts in values)), statistic))
+    chain.then("statistic.insert_and_collect", simplified(model, Add(*(Mul(*parts) for parts in values)), statistic))
     work.add(*chain.steps)
     return work.result(chain.last)
 
@@ -103,7 +104,7 @@ def law_of_sum(model: Declaration, term: Expr) -> tuple[Law, Expr] | None:
         return None
     work, s = Work(model), dummy_variable(model)
     work.cite(shape.lemma)
-    size, shift = (settled(model, total(model, part)) for part in (shape.size, shape.shift))
+    size, shift = (simplified(model, total(model, part)) for part in (shape.size, shape.shift))
     density, support = shape.kernel(size, shape.rate, s, facts_of(model))
     if shape.kernel is gaussian_kernel:
         density, shift = density.xreplace({s: s - shift}), S.Zero
@@ -113,7 +114,7 @@ def law_of_sum(model: Declaration, term: Expr) -> tuple[Law, Expr] | None:
     return established(work, "statistic.transform_fixes_law", statistic, s, density, support), side * (s + shift)
 
 
-def function_of_one_sum(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def function_of_one_sum(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     found = one_sum(model, statistic)
     if found is None or (known := law_of_sum(model, found[0])) is None:
         return None

@@ -9,16 +9,16 @@ from sympy import Add, Expr, S
 from symlik.algebra.rational import coefficients, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import separated, total
+from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import (
     has_design,
     is_random,
     opened,
     random_parts,
-    settled,
+    simplified,
     unnested,
     weight_and_core,
 )
-from symlik.moments.statistic.result import Result, Work
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -79,7 +79,7 @@ def _by_core(model: Declaration, pairs: list[tuple[Expr, Expr]]) -> dict[Expr, E
     return weights
 
 
-def linear_mean(model: Declaration, statistic: Expr) -> Result | None:
+def linear_mean(model: Declaration, statistic: Expr) -> Found | None:
     if (line := as_line(model, statistic)) is None:
         return None
     work, lemma = Work(model), mean_lemma(model, line.core)
@@ -92,7 +92,7 @@ def linear_mean(model: Declaration, statistic: Expr) -> Result | None:
     return _summed(work, chain, line, mean, statistic)
 
 
-def linear_variance(model: Declaration, statistic: Expr) -> Result | None:
+def linear_variance(model: Declaration, statistic: Expr) -> Found | None:
     if (line := as_line(model, statistic)) is None:
         return None
     work, lemma = Work(model), variance_lemma(model, line.core)
@@ -109,7 +109,7 @@ def _is_nested(model: Declaration, statistic: Expr) -> bool:
     return unnested(model, statistic) != opened(model, statistic)
 
 
-def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Result | None:
+def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Found | None:
     # A term of weight 0 does no harm, so some weight must be known, or supposed, not to vanish.
     known = facts_of(work.model).sign(line.scale * line.weight)
     if Sign.ZERO in known and not work.model.varies(line.weight):
@@ -119,7 +119,7 @@ def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Result | N
     return work.infinite("statistic.infinite_term", quantity)
 
 
-def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr) -> Result:
+def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr) -> Found:
     model, term = work.model, line.term(moment)
     if model.varies(term):
         chain.then("statistic.by_lemma", line.of(moment), lemma=work.uses[-1])
@@ -128,15 +128,15 @@ def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr)
         whole = line.shift + line.scale * constant * Total(varying)
         if model.has_params(constant) and not model.has_params(varying):
             chain.then("statistic.constants_outside", whole)
-        chain.then("statistic.simplify", shortest(settled(model, whole, statistic), chain.last))
+        chain.then("statistic.simplify", shortest(simplified(model, whole, statistic), chain.last))
     else:
-        value = settled(model, line.shift + line.scale * model.n * term, statistic)
+        value = simplified(model, line.shift + line.scale * model.n * term, statistic)
         chain.then("statistic.equal_terms", value, term=term, lemma=work.uses[-1])
     work.add(*chain.steps)
     return work.result(chain.last)
 
 
-def squared_deviations(model: Declaration, statistic: Expr) -> Result | None:
+def squared_deviations(model: Declaration, statistic: Expr) -> Found | None:
     """E[a + b Q] for Q = sum of (g - mean of g)^2, through the identity that centres at the true mean."""
     flat = opened(model, statistic)
     sums = random_parts(model, flat)
@@ -160,8 +160,8 @@ def squared_deviations(model: Declaration, statistic: Expr) -> Result | None:
     chain.then("statistic.same_mean", Total(Var(g)) - model.n * Var(Mean(g)), mean=mean)
     of_mean = Relation(Var(Mean(g)), "=", Var(g) / model.n)
     chain.then("statistic.variance_of_mean", (model.n - 1) * Var(g), fact=of_mean)
-    chain.then("statistic.by_lemma", settled(model, (model.n - 1) * spread), lemma=lemma)
-    value = settled(model, flat.xreplace({sums[0]: chain.last}))
+    chain.then("statistic.by_lemma", simplified(model, (model.n - 1) * spread), lemma=lemma)
+    value = simplified(model, flat.xreplace({sums[0]: chain.last}))
     work.add(*chain.steps)
     if statistic != deviations:
         work.add(say("statistic.hence", Relation(Expect(statistic), "=", value)))

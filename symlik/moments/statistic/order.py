@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from sympy import Basic, Expr, Gt, Le, Max, Min, S
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.field import terms_of
+from symlik.algebra.finishing import finished, is_undefined, power_of, tidied_inside
+from symlik.algebra.gammas import gamma_of
 from symlik.algebra.rational import is_zero, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.sums import normal, product
+from symlik.moments.found import Found, Work
 from symlik.moments.observation import distribution_function, integral
-from symlik.moments.observation.scope import Scope, finished, gamma_of, power_of
-from symlik.moments.observation.search import is_undefined
-from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, tidied_inside
+from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts
 from symlik.moments.statistic.law import Law, established, joined_powers, with_independent_part
-from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.result import Solver
 from symlik.moments.statistic.single import mean_lemma
 from symlik.moments.statistic.transform import gamma_kernel, shape_of, transform_variable
 from symlik.proof.claims import Independent, Relation
@@ -127,7 +129,7 @@ def _law_of_unlike_extreme(model: Declaration, part: Aggregate) -> Law | None:
     return established(work, "statistic.differentiate", part, t, tidy(way * derivative(chain.last, t)), support)
 
 
-def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     """A function of one order statistic, or of both extremes."""
     flat = opened(model, statistic)
     parts = random_parts(model, flat)
@@ -140,7 +142,7 @@ def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Result | Non
     return None
 
 
-def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Result | None:
+def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Found | None:
     ((x, support),) = model.support.items()
     work, s, t, n = Work(model), dummy_variable(model), transform_variable(model), model.n
     if support.discrete or (below := work.take(distribution_function(model, t))) is None:
@@ -183,7 +185,7 @@ def _law_of_spacings(model: Declaration, g: Expr, extreme: Aggregate) -> tuple[L
     return law, (1 if shape.term == g else -1) * (s + model.n * least)
 
 
-def by_spacings(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def by_spacings(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     """A function of an extreme and of a sum of terms that are exponential above it."""
     flat = normal(model, statistic)
     parts = sorted(random_parts(model, flat), key=lambda part: not isinstance(part, Total))
@@ -199,7 +201,7 @@ def by_spacings(model: Declaration, statistic: Expr, solve: Solver) -> Result | 
     )
 
 
-def by_symmetry(model: Declaration, statistic: Expr) -> Result | None:
+def by_symmetry(model: Declaration, statistic: Expr) -> Found | None:
     """The median of a symmetric law that has a mean."""
     median = opened(model, statistic)
     if not (_plain_sample(model) and isinstance(median, Median) and median.body in model.support):

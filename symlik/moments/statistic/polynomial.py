@@ -12,9 +12,9 @@ from sympy import Add, Dummy, Expr, Mul, S
 from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import normal
+from symlik.moments.found import Found, Work
 from symlik.moments.observation import expect
-from symlik.moments.statistic.forms import in_monomials, random_parts, settled, weight_and_core
-from symlik.moments.statistic.result import Result, Work
+from symlik.moments.statistic.forms import in_monomials, random_parts, simplified, weight_and_core
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Expect, Nth, Total, at_observation, outermost
@@ -106,7 +106,7 @@ def as_polynomial(model: Declaration, statistic: Expr) -> tuple[list[Aggregate],
     return sums, {powers: tidy(factor) for powers, factor in terms.items() if not is_zero(factor)}
 
 
-def polynomial_mean(model: Declaration, statistic: Expr) -> Result | None:
+def polynomial_mean(model: Declaration, statistic: Expr) -> Found | None:
     if (found := as_polynomial(model, statistic)) is None:
         return None
     sums, terms = found
@@ -129,13 +129,13 @@ def polynomial_mean(model: Declaration, statistic: Expr) -> Result | None:
             own = Chain(Expect(products[powers]))
             if model.identical:
                 own.then("statistic.group_indices", product_mean(model, sums, powers, Expect))
-            values[powers] = settled(model, values[powers])
+            values[powers] = simplified(model, values[powers])
             work.add(*own.then("statistic.insert_moments", values[powers]).steps)
         apart = (factor * (Expect(products[powers]) if any(powers) else 1) for powers, factor in terms.items())
         chain.then("statistic.multiply_out", Add(*apart))
     else:
         work.add(say("statistic.coinciding_indices"))
-    value = settled(model, Add(*(factor * values[powers] for powers, factor in terms.items())), statistic)
+    value = simplified(model, Add(*(factor * values[powers] for powers, factor in terms.items())), statistic)
     work.add(*chain.then("statistic.insert_and_collect", value).steps)
     return work.result(value)
 
@@ -150,7 +150,7 @@ def _positions_exist(model: Declaration, sums: Sequence[Aggregate]) -> list[Rela
 
 def _if_the_top_power_diverges(
     work: Work, statistic: Expr, sums: Sequence[Aggregate], terms: dict[Counts, Expr]
-) -> Result | None:
+) -> Found | None:
     """With the other observations held fixed, the statistic is a polynomial in one function of the first."""
     model = work.model
     bases = {part.body.as_base_exp()[0] for part in sums}

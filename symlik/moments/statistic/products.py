@@ -9,9 +9,10 @@ from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import shortest
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import product
-from symlik.moments.statistic.forms import is_random, opened, settled, weight_and_core
+from symlik.moments.found import Found, Work
+from symlik.moments.statistic.forms import is_random, opened, simplified, weight_and_core
 from symlik.moments.statistic.linear import as_line
-from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.result import Solver
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Prod
@@ -29,7 +30,7 @@ def _as_product(model: Declaration, factor: Expr) -> tuple[Expr, Expr] | None:
     return Pow(base, line.shift), Pow(base, line.scale * line.term(line.core))
 
 
-def by_factors(model: Declaration, statistic: Expr) -> Result | None:
+def by_factors(model: Declaration, statistic: Expr) -> Found | None:
     constant, random = weight_and_core(model, opened(model, statistic))
     pieces = [_as_product(model, factor) for factor in Mul.make_args(random)]
     if None in pieces:
@@ -45,11 +46,11 @@ def by_factors(model: Declaration, statistic: Expr) -> Result | None:
         product(model, mean) if work.facts.nonnegative(mean) else Prod(mean) if model.varies(mean) else mean**model.n
     )
     chain.then("statistic.by_lemma", constant * fixed * whole, lemma=lemma)
-    work.add(*chain.then("statistic.simplify", shortest(chain.last, settled(model, chain.last))).steps)
+    work.add(*chain.then("statistic.simplify", shortest(chain.last, simplified(model, chain.last))).steps)
     return work.result(chain.last)
 
 
-def term_by_term(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def term_by_term(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     facts, weights = facts_of(model), dict[Expr, Expr]()
     for term in terms_of(split_powers(expand_logs(opened(model, statistic), facts), facts)):
         weight, core = weight_and_core(model, term)
@@ -63,6 +64,6 @@ def term_by_term(model: Declaration, statistic: Expr, solve: Solver) -> Result |
         return work.infinite("statistic.one_infinite_term", Expect(statistic)) if alone else None
     chain = Chain(Expect(statistic))
     chain.then("statistic.linearity", Add(*(w * (1 if core == 1 else Expect(core)) for core, w in weights.items())))
-    value = settled(model, Add(*(weight * means[core] for core, weight in weights.items())), statistic, work.facts)
+    value = simplified(model, Add(*(weight * means[core] for core, weight in weights.items())), statistic, work.facts)
     work.add(*chain.then("statistic.insert_and_collect", value).steps)
     return work.result(value)

@@ -10,6 +10,7 @@ from symlik.algebra.field import terms_of
 from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
+from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import (
     dummy_variable,
     in_monomials,
@@ -19,7 +20,7 @@ from symlik.moments.statistic.forms import (
     without_determinants,
 )
 from symlik.moments.statistic.law import Law, established, with_independent_part
-from symlik.moments.statistic.result import Result, Solver, Work
+from symlik.moments.statistic.result import Solver
 from symlik.moments.statistic.tilting import log_density_terms
 from symlik.moments.statistic.transform import Shape, gamma_kernel, gaussian_kernel, shape_of
 from symlik.proof.claims import AllOf, Independent, Relation
@@ -135,7 +136,7 @@ def _independent(model: Declaration, ys: tuple[Expr, ...]) -> bool:
     return all(sum(mentions(core, [x]) for x in model.support) < 2 for core in log_density_terms(model))
 
 
-def by_residuals(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def by_residuals(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     written = random_parts(model, statistic)
     if len(written) == 1 and not random_parts(model, written[0].body):
         return None

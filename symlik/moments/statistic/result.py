@@ -3,80 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from sympy import Expr
 
-from symlik.algebra.signs import Facts, facts_of
-from symlik.moments.found import Found
-from symlik.moments.observation.scope import merged
-from symlik.proof.claims import Claim, Diverges, Relation
+from symlik.moments.found import Found, Work, as_proof
 from symlik.proof.declaration import Declaration
-from symlik.proof.steps import Outcome, Phrase, Proof, Step, closed, phrase, say
+from symlik.proof.steps import Proof
 
-
-@dataclass(frozen=True)
-class Result(Found):
-    uses: tuple[Proof, ...] = ()
-    """The lemmas on which the steps rest."""
-
-
-Solver = Callable[[Declaration, Expr], Result]
+Solver = Callable[[Declaration, Expr], Found]
 """How a rule asks for the moment of a simpler statistic."""
 
 Prover = Callable[[Declaration, Any, Expr], Proof]
 """The same as a lemma, with `Expect` or `Var` to say which moment."""
 
 
-class Work:
-    """Steps, lemmas and conditions, in the order in which they are met and each one time."""
-
-    def __init__(self, model: Declaration) -> None:
-        self.model = model
-        self.steps: list[Step] = []
-        self.uses: list[Proof] = []
-        self.conditions: list[Relation] = []
-
-    @property
-    def facts(self) -> Facts:
-        return facts_of(self.model).assuming(*self.conditions)
-
-    def add(self, *steps: Step) -> None:
-        self.steps += steps
-
-    def take(self, found: Found) -> Expr | None:
-        self.steps += [step for step in found.steps if step not in self.steps]
-        self.conditions += found.conditions
-        self.uses += found.uses if isinstance(found, Result) else ()
-        return found.value
-
-    def cite(self, lemma: Proof) -> Expr | None:
-        self.uses.append(lemma)
-        self.conditions += lemma.conditions
-        return lemma.value
-
-    def result(self, value: Expr | None) -> Result:
-        facts = facts_of(self.model)
-        needed = merged((c for c in self.conditions if not facts.proves(c)), facts)
-        return Result(value, needed, tuple(self.steps), tuple(dict.fromkeys(self.uses)))
-
-    def infinite(self, key: str, quantity: Expr) -> Result:
-        self.add(say(key, Diverges(quantity), quantity=quantity))
-        return self.result(None)
-
-    def lemma(self, quantity: Expr, statement: Phrase, conclusion: Claim) -> Proof:
-        """A result that is not a formula, such as a law."""
-        done = self.result(None)
-        parts = (done.conditions, done.steps, done.uses)
-        return Proof(self.model, "lemma", quantity, Outcome.CLOSED, statement, conclusion, None, *parts)
-
-
-def as_proof(model: Declaration, kind: str, quantity: Expr, found: Found, statement: Phrase | None = None) -> Proof:
-    uses = found.uses if isinstance(found, Result) else ()
-    if found.value is None:
-        infinite = phrase("statistic.infinite", quantity=quantity)
-        parts = (found.conditions, found.steps, uses)
-        return Proof(model, kind, quantity, Outcome.INFINITE, infinite, Diverges(quantity), None, *parts)
-    rest = {"conditions": found.conditions, "steps": found.steps, "uses": uses}
-    return closed(model, kind, quantity, found.value, statement or phrase("statistic.equals"), **rest)
+# Former names.
+__all__ = ["Prover", "Solver", "Work", "as_proof"]

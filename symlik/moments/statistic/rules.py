@@ -10,12 +10,13 @@ from sympy import Expr, Max, Min, Pow, S, log
 from symlik.algebra.rational import shortest, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
+from symlik.moments.found import Found, Work, as_proof
 from symlik.moments.statistic.chains import along_the_chain
 from symlik.moments.statistic.change import by_change
 from symlik.moments.statistic.conditioning import by_conditioning, by_marginal
 from symlik.moments.statistic.cramer import by_fitted_residuals, coefficient_mean, coefficient_variance
 from symlik.moments.statistic.degenerate import infinite_somewhere, undefined_somewhere
-from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_random, opened, random_parts, settled
+from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_random, opened, random_parts, simplified
 from symlik.moments.statistic.groups import by_group
 from symlik.moments.statistic.law import function_of_one_sum
 from symlik.moments.statistic.linear import linear_mean, linear_variance, squared_deviations
@@ -23,25 +24,24 @@ from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, e
 from symlik.moments.statistic.polynomial import polynomial_mean
 from symlik.moments.statistic.products import by_factors, term_by_term
 from symlik.moments.statistic.residuals import by_residuals
-from symlik.moments.statistic.result import Result, Work, as_proof
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Cov, Det, Expect, Nth, Var, at_observation, loose_symbols, outermost, unfold
+from symlik.proof.nodes import Det, Expect, Nth, Var, at_observation, loose_symbols, outermost, unfold
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, row, say
 
-Rule = Callable[[Declaration, Expr], Result | None]
+Rule = Callable[[Declaration, Expr], Found | None]
 
 
 @once
-def expectation(model: Declaration, statistic: Expr) -> Result:
+def expectation(model: Declaration, statistic: Expr) -> Found:
     """The exact mean at every sample size. Raises `Undecided`."""
     return _first(model, Expect, statistic, _mean_rules(model))
 
 
 @once
-def variance(model: Declaration, statistic: Expr) -> Result:
+def variance(model: Declaration, statistic: Expr) -> Found:
     return _first(model, Var, statistic, _variance_rules(model))
 
 
@@ -86,10 +86,10 @@ def _chain_rules(kind: type[Expect | Var]) -> Iterable[Rule]:
     yield partial(along_the_chain, kind=kind)
 
 
-def _first(model: Declaration, kind: type[Expect | Var], statistic: Expr, rules: Iterable[Rule]) -> Result:
+def _first(model: Declaration, kind: type[Expect | Var], statistic: Expr, rules: Iterable[Rule]) -> Found:
     if not is_random(model, statistic):
         value = unfold(statistic) if kind is Expect else S.Zero
-        return Result(value, (), (row("statistic.constant", Relation(kind(statistic), "=", value)),))
+        return Found(value, (), (row("statistic.constant", Relation(kind(statistic), "=", value)),))
     if not model.previous and (model.n == 1 or not random_parts(model, statistic)):
         return _of_one_observation(model, kind, statistic)
     if not loose_symbols(statistic).isdisjoint(model.random):
@@ -124,7 +124,7 @@ def _is_never_real(model: Declaration, statistic: Expr) -> bool:
     return any(facts_of(model).positive(-part) for part in roots + [node.args[0] for node in statistic.atoms(log)])
 
 
-def _holds_for_a_sample(model: Declaration, result: Result) -> bool:
+def _holds_for_a_sample(model: Declaration, result: Found) -> bool:
     """The value must be defined, and a condition on the position must hold at every one: t > 1 never does."""
     if result.value is not None and S(result.value).has(S.NaN, S.ComplexInfinity):
         return False
@@ -149,7 +149,7 @@ def _plainer(model: Declaration, statistic: Expr) -> Expr:
     return statistic if divides_by_data(model, lowest) or undefined_somewhere(model, statistic) else lowest
 
 
-def _as_rewritten(model: Declaration, kind: type[Expect | Var], statistic: Expr, plainer: Expr) -> Result:
+def _as_rewritten(model: Declaration, kind: type[Expect | Var], statistic: Expr, plainer: Expr) -> Found:
     work = Work(model)
     work.add(say("statistic.rewritten", Relation(statistic, "=", plainer)))
     if (value := work.take((expectation if kind is Expect else variance)(model, plainer))) is None:
@@ -158,11 +158,11 @@ def _as_rewritten(model: Declaration, kind: type[Expect | Var], statistic: Expr,
     return work.result(value)
 
 
-def _of_one_observation(model: Declaration, kind: type[Expect | Var], statistic: Expr) -> Result:
+def _of_one_observation(model: Declaration, kind: type[Expect | Var], statistic: Expr) -> Found:
     g = normal(model, statistic) if random_parts(model, statistic) else unfold(statistic)
     work, lemma = Work(model), (mean_lemma if kind is Expect else variance_lemma)(model, g)
     if g == statistic:
-        return Result(lemma.value, lemma.conditions, lemma.steps, lemma.uses)
+        return Found(lemma.value, lemma.conditions, lemma.steps, lemma.uses)
     if (value := work.cite(lemma)) is None:
         return work.infinite("statistic.so_infinite", kind(statistic))
     chain = Chain(kind(statistic)).then("statistic.definition", kind(g)).then("statistic.by_lemma", value, lemma=lemma)
@@ -180,7 +180,7 @@ def moment_proof(model: Declaration, kind: type[Expect | Var], statistic: Expr) 
     return as_proof(model, "lemma", kind(statistic), solve(model, statistic), statement)
 
 
-def _from_two_moments(model: Declaration, statistic: Expr) -> Result:
+def _from_two_moments(model: Declaration, statistic: Expr) -> Found:
     work, first = Work(model), moment_proof(model, Expect, statistic)
     if (mean := work.cite(first)) is None:
         return work.infinite("statistic.no_mean_no_variance", Var(statistic))
@@ -190,17 +190,5 @@ def _from_two_moments(model: Declaration, statistic: Expr) -> Result:
         return work.infinite("statistic.no_square_no_variance", Var(statistic))
     chain = Chain(Var(statistic)).then("statistic.variance_formula", Expect(statistic**2) - Expect(statistic) ** 2)
     gap = chain.then("statistic.insert_mean", square - mean**2, lemma=first).last
-    work.add(*chain.then("statistic.simplify", shortest(settled(model, gap, statistic, work.facts), gap)).steps)
-    return work.result(chain.last)
-
-
-@once
-def covariance(model: Declaration, first: Expr, second: Expr) -> Result:
-    """By polarisation, which keeps a pair of linear statistics linear."""
-    work, quantity = Work(model), Cov(first, second)
-    both, left, right = (work.take(variance(model, part)) for part in (first + second, first, second))
-    if both is None or left is None or right is None:
-        raise Undecided("statistic.no_covariance", quantity=quantity)
-    chain = Chain(quantity).then("statistic.polarise", (Var(first + second) - Var(first) - Var(second)) / 2)
-    work.add(*chain.then("statistic.insert_and_collect", settled(model, (both - left - right) / 2, first)).steps)
+    work.add(*chain.then("statistic.simplify", shortest(simplified(model, gap, statistic, work.facts), gap)).steps)
     return work.result(chain.last)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from sympy import Expr, Mul, S
 
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import shortest
 from symlik.algebra.signs import settled
+from symlik.moments.found import Found, Work, as_proof
 from symlik.moments.observation import expect
-from symlik.moments.observation.scope import finished
 from symlik.moments.observation.stein import by_parts
-from symlik.moments.statistic.result import Result, Work, as_proof
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var
 from symlik.proof.steps import Chain, Proof, phrase
@@ -25,7 +25,7 @@ def variance_lemma(model: Declaration, g: Expr) -> Proof:
     return as_proof(model, "lemma", Var(g), _variance(model, g), phrase("statistic.one_variance"))
 
 
-def _variance(model: Declaration, g: Expr) -> Result:
+def _variance(model: Declaration, g: Expr) -> Found:
     work, first = Work(model), mean_lemma(model, g)
     mean = work.cite(first)
     if mean is None:

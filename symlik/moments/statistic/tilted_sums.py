@@ -6,17 +6,19 @@ from math import factorial
 
 from sympy import Add, Expr, S, Symbol, exp
 
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished, power_of, tidied_inside
 from symlik.algebra.logs import expand_logs, log_of, split_powers
 from symlik.algebra.rational import coefficients, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal, total
+from symlik.moments.found import Found, Work, as_proof
 from symlik.moments.observation import integral
-from symlik.moments.observation.growth import Unclear, limit
-from symlik.moments.observation.scope import Scope, finished, power_of
-from symlik.moments.statistic.forms import dummy_variable, opened, random_parts, tidied_inside
+from symlik.moments.statistic.forms import dummy_variable, opened, random_parts
 from symlik.moments.statistic.law import Law, established, law_of_sum, with_independent_part
-from symlik.moments.statistic.result import Result, Solver, Work, as_proof
+from symlik.moments.statistic.result import Solver
 from symlik.moments.statistic.tilting import family_of, log_density_terms, tilt
 from symlik.moments.statistic.transform import read_shape, transform_facts, transform_variable
 from symlik.proof.claims import Independent, Relation
@@ -26,7 +28,7 @@ from symlik.proof.nodes import Expect, Total, outermost
 from symlik.proof.steps import Chain, Proof, phrase, say
 
 
-def negative_power(model: Declaration, statistic: Expr) -> Result | None:
+def negative_power(model: Declaration, statistic: Expr) -> Found | None:
     """E[S^-k] as an integral of the transform of S, with the tilted parameter as the variable."""
     whole, power = opened(model, statistic).as_base_exp()
     facts = facts_of(model)
@@ -109,7 +111,7 @@ def _law_of_remainder(model: Declaration, first: Total, second: Total, rest: Exp
     )
 
 
-def by_remainder(model: Declaration, statistic: Expr, solve: Solver) -> Result | None:
+def by_remainder(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
     """A function of two sums in which one enters only less a function of the other, as 1/x - 1/mean(x) does."""
     flat = tidied_inside(normal(model, statistic))
     sums = random_parts(model, flat)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from sympy import Add, Expr, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished
 from symlik.algebra.logs import expand_logs, gather_logs, log_of, split_powers
 from symlik.algebra.monotone import inverse
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal, separated
 from symlik.moments.found import Found
-from symlik.moments.observation.scope import finished
 from symlik.moments.statistic.forms import weight_and_core
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from sympy import Expr, Rational, S, Symbol, binomial, exp, factorial, pi, sqrt
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished, power_of
+from symlik.algebra.gammas import gamma_of
 from symlik.algebra.logs import log_of
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import Facts, Sign, facts_of
-from symlik.moments.found import Found
+from symlik.moments.found import Found, as_proof
 from symlik.moments.observation import expect
-from symlik.moments.observation.scope import finished, gamma_of, power_of
 from symlik.moments.statistic.forms import dummy_variable
-from symlik.moments.statistic.result import as_proof
 from symlik.moments.statistic.tilting import tilted_transform
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE, REALS, Domain

@@ -1,22 +1,20 @@
-"""An integrand as a sum of terms: a constant, times powers of bases, times one exponential.
+"""Reading a function as a sum of terms.
 
 Equal functions mostly come out alike, however they were spelt, and that is what lets a rule recognise its kernel.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from dataclasses import replace
+from functools import reduce
 
-from sympy import Add, Expr, Mul, Pow, S, cos, cosh, coth, csch, exp, log, sech, sin, sinh, tan, tanh
+from sympy import Add, Expr, Mul, S, cos, cosh, coth, csch, exp, log, sech, sin, sinh, tan, tanh
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.analysis.term import Term, collected, few_enough, multiplied_out, whole_power
+from symlik.algebra.finishing import neat, power_of
 from symlik.algebra.logs import log_of, split_powers
-from symlik.algebra.rational import expanded, is_zero, split_factors, tidy
-from symlik.moments.observation.scope import Scope, power_of
-from symlik.proof.steps import Undecided
-
-MOST_TERMS = 400
+from symlik.algebra.rational import expanded, tidy
 
 _SPELT_OUT = {
     cosh: lambda z: (exp(z) + exp(-z)) / 2,
@@ -27,65 +25,6 @@ _SPELT_OUT = {
     coth: lambda z: (exp(z) + exp(-z)) / (exp(z) - exp(-z)),
     tan: lambda z: sin(z) / cos(z),
 }
-
-
-@dataclass(frozen=True)
-class Term:
-    constant: Expr = S.One
-    powers: dict[Expr, Expr] = field(default_factory=dict)
-    """Each base that holds the variable, with its constant exponent."""
-    exponent: dict[Expr, Expr] = field(default_factory=dict)
-    """What the exponential holds: each function of the variable, with its coefficient."""
-
-    @cached_property
-    def shape(self) -> Expr:
-        """The term without its constant."""
-        factors = [Pow(base, power) for base, power in self.powers.items()]
-        if self.exponent:
-            factors.append(exp(Add(*(c * part for part, c in self.exponent.items())), evaluate=False))
-        return Mul(*factors)
-
-    @property
-    def expr(self) -> Expr:
-        return self.constant * self.shape
-
-    @property
-    def key(self) -> tuple[frozenset[tuple[Expr, Expr]], ...]:
-        return frozenset(self.powers.items()), frozenset(self.exponent.items())
-
-    @property
-    def is_constant(self) -> bool:
-        return not self.powers and not self.exponent
-
-    def times(self, other: Term) -> Term:
-        powers, exponent = _added(self.powers, other.powers), _added(self.exponent, other.exponent)
-        return Term(self.constant * other.constant, powers, exponent)
-
-    def scaled(self, factor: Expr) -> Term:
-        return replace(self, constant=self.constant * factor)
-
-
-def whole_power(power: Expr) -> bool:
-    return bool(power.is_Integer and power.p > 0)
-
-
-def too_high(limit: int) -> Undecided:
-    return Undecided("integral.too_high", most=str(limit))
-
-
-def neat(constant: Expr) -> Expr:
-    """An exponent or coefficient, in a form in which equal ones are alike."""
-    if not constant.args or all(not part.as_coeff_Mul()[1].args for part in Add.make_args(constant)):
-        return constant
-    lowest = tidy(constant)
-    return lowest if any(f.is_Pow and f.base.is_Add for f in Mul.make_args(lowest)) else expanded(lowest)
-
-
-def _added(first: dict[Expr, Expr], second: dict[Expr, Expr]) -> dict[Expr, Expr]:
-    if not first or not second:
-        return first or second
-    both = {**first, **{key: neat(first[key] + value) if key in first else value for key, value in second.items()}}
-    return {key: value for key, value in both.items() if value != 0}
 
 
 def terms(expr: Expr, scope: Scope) -> list[Term]:
@@ -119,14 +58,8 @@ def factored(expr: Expr, scope: Scope) -> tuple[Term, list[list[Term]]]:
         if len(parts) == 1 or _joins(parts, core, scope):
             core = core.times(_raised(_as_product(parts, scope), power, scope))
         else:
-            sums += [parts] * _bounded(power)
+            sums += [parts] * few_enough(power)
     return _without_sums(core, sums, scope)
-
-
-def _bounded(count: int) -> int:
-    if count > MOST_TERMS:
-        raise Undecided("integral.too_large", most=str(MOST_TERMS))
-    return int(count)
 
 
 def _without_sums(core: Term, sums: list[list[Term]], scope: Scope) -> tuple[Term, list[list[Term]]]:
@@ -134,7 +67,7 @@ def _without_sums(core: Term, sums: list[list[Term]], scope: Scope) -> tuple[Ter
     if not soft:
         return core, sums
     rest = {base: power for base, power in core.powers.items() if base not in soft}
-    more = [terms(base, scope) for base, power in soft.items() for _ in range(_bounded(power))]
+    more = [terms(base, scope) for base, power in soft.items() for _ in range(few_enough(power))]
     return replace(core, powers=rest), sums + more
 
 
@@ -144,26 +77,6 @@ def _joins(parts: list[Term], core: Term, scope: Scope) -> bool:
     if not parts or not brackets or any(base.is_Add for part in parts for base in part.powers):
         return False
     return any(base in brackets for base in _as_product(parts, scope).powers)
-
-
-def multiplied_out(core: Term, sums: list[list[Term]]) -> list[Term]:
-    whole = [Term()]
-    for parts in sums:
-        whole = collected(left.times(right) for left in whole for right in parts)
-        _bounded(len(whole))
-    return [core.times(term) for term in whole]
-
-
-def collected(parts: Iterable[Term]) -> list[Term]:
-    groups: dict[object, list[Term]] = {}
-    for term in parts:
-        groups.setdefault(term.key, []).append(term)
-    whole = []
-    for group in groups.values():
-        constant = Add(*(term.constant for term in group))
-        if constant != 0 and not (len(group) > 1 and constant.is_Add and is_zero(constant)):
-            whole.append(group[0] if len(group) == 1 else replace(group[0], constant=constant))
-    return whole
 
 
 def as_term(expr: Expr, scope: Scope) -> Term:
@@ -285,21 +198,3 @@ def _common_factor(parts: list[Term]) -> Term:
             powers[base] = least
     exponents = [part.exponent for part in parts]
     return Term(S.One, powers, exponents[0] if all(exponents) else {})
-
-
-def line(expr: Expr, scope: Scope) -> tuple[Expr, Expr] | None:
-    """The intercept and the slope, if the expression is linear in the variable."""
-    if expr == scope.x:
-        return S.Zero, S.One
-    intercept, slope = [], []
-    for part in Add.make_args(expr):
-        constant, varying = split_factors(part, scope.varies)
-        inner = (
-            (part, S.Zero) if varying == 1 else line(varying, scope) if varying.is_Add or varying == scope.x else None
-        )
-        if inner is None:
-            return None
-        weight = S.One if varying == 1 else constant
-        intercept.append(weight * inner[0])
-        slope.append(weight * inner[1])
-    return Add(*intercept), Add(*slope)

@@ -1,0 +1,1 @@
+"""A function of one variable on a range: its terms, its limits at the ends, and its kinks."""

@@ -1,0 +1,191 @@
+"""How a function behaves at an end of its range: its limit, and its leading term."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from sympy import Add, Dummy, Expr, Mul, Pow, S, atan, cos, erf, erfc, exp, log, sin, tanh
+
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.analysis.term import Term
+from symlik.algebra.analysis.terms import as_term, terms
+from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import finished, neat
+from symlik.algebra.rational import is_zero, tidy
+
+_MOST_DERIVATIVES = 3
+
+
+class Unclear(Exception):
+    """The leading term turns on a sign that is not known, or on a cancellation."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    """As t tends to infinity, constant * t^power (log t)^logs exp(rapid), where rapid outgrows log t or is 0."""
+
+    constant: Expr
+    power: Expr = S.Zero
+    logs: Expr = S.Zero
+    rapid: Expr = S.Zero
+
+    def times(self, other: Growth) -> Growth:
+        power, logs = neat(self.power + other.power), neat(self.logs + other.logs)
+        return Growth(self.constant * other.constant, power, logs, self.rapid + other.rapid)
+
+    def raised(self, power: Expr) -> Growth:
+        return Growth(self.constant**power, neat(self.power * power), neat(self.logs * power), self.rapid * power)
+
+
+class Approach:
+    """The variable's way to one end, written in a t that tends to infinity."""
+
+    def __init__(self, scope: Scope, upper: bool) -> None:
+        self.t = Dummy("t")
+        self.end, outward = (scope.high, 1) if upper else (scope.low, -1)
+        self.path = outward * self.t if self.end.is_infinite else self.end - outward / self.t
+        self.x = scope.x
+        self.far = scope.moved(self.t, S(3), S.Infinity)
+
+    def growth(self, expr: Expr) -> Growth:
+        return self._of(expr.xreplace({self.x: self.path}))
+
+    def trend(self, growth: Growth) -> int:
+        """+1 if the size tends to infinity, -1 if to 0, and 0 if to the constant."""
+        if growth.rapid != 0 and terms(growth.rapid, self.far):
+            return self.side(self._of(growth.rapid).constant)
+        return next((self.side(order) for order in (growth.power, growth.logs) if order != 0), 0)
+
+    def side(self, constant: Expr) -> int:
+        if not (side := self.far.side(constant)):
+            raise Unclear
+        return side
+
+    def limit(self, expr: Expr) -> Expr:
+        return self._limit(self.growth(expr))
+
+    def _limit(self, growth: Growth) -> Expr:
+        trend = self.trend(growth)
+        if trend:
+            return S.Zero if trend < 0 else self.side(growth.constant) * S.Infinity
+        return finished(growth.constant, self.far.outer)
+
+    def _of(self, expr: Expr) -> Growth:
+        if not self.far.varies(expr):
+            return Growth(expr)
+        if expr.is_Add:
+            return self._of_sum(expr)
+        return self._of_term(as_term(expr, self.far))
+
+    def _of_term(self, term: Term) -> Growth:
+        parts = [self._of_base(base).raised(power) for base, power in term.powers.items()]
+        parts += [self._of_exponential(c * part) for part, c in term.exponent.items()]
+        return reduce(Growth.times, parts, Growth(term.constant))
+
+    def _of_exponential(self, argument: Expr) -> Growth:
+        growth = self._of(argument)
+        if self.trend(growth) <= 0:
+            return Growth(exp(self._limit(growth)))
+        if self.trend(growth.times(Growth(S.One, logs=S.NegativeOne))) <= 0:
+            raise Unclear
+        return Growth(S.One, rapid=argument)
+
+    def _of_base(self, base: Expr) -> Growth:
+        if base == self.t:
+            return Growth(S.One, S.One)
+        if base.is_Add or base.is_Mul or base.is_Pow:
+            if base.is_Pow and as_term(base, self.far).powers.keys() == {base}:
+                raise Unclear
+            return self._of(base)
+        if not isinstance(base, log | sin | cos | atan | erf | erfc | tanh):
+            raise Unclear
+        inside = self._of(base.args[0])
+        if isinstance(base, log) and self.trend(inside):
+            return self._of(inside.rapid) if inside.rapid != 0 else self._log_of_power(inside)
+        point = self._limit(inside)
+        if isinstance(base, sin | cos) and point.is_infinite:
+            raise Unclear
+        value = base.func(point)
+        if value != 0:
+            return Growth(value)
+        if point.is_infinite:
+            raise Unclear
+        slope = derivative(base.func(self.t), self.t).xreplace({self.t: point})
+        return Growth(slope).times(self._of(base.args[0] - point))
+
+    def _log_of_power(self, inside: Growth) -> Growth:
+        if inside.power == 0:
+            raise Unclear
+        return Growth(inside.power, logs=S.One)
+
+    def _of_sum(self, expr: Expr, derivatives: int = 0) -> Growth:
+        parts = [self._of_term(term) for term in terms(expr, self.far)]
+        if not parts:
+            raise Unclear
+        leading = parts[0]
+        for part in parts[1:]:
+            ratio = replace(part, constant=S.One).times(replace(leading, constant=S.One).raised(S.NegativeOne))
+            trend = self.trend(ratio)
+            leading = (
+                part
+                if trend > 0
+                else leading
+                if trend < 0
+                else replace(leading, constant=leading.constant + part.constant)
+            )
+        if not is_zero(leading.constant):
+            # A constant that may vanish would leave a smaller term in the lead.
+            self.side(leading.constant)
+            return leading
+        if logarithm := self._of_logarithms(expr):
+            return logarithm
+        if derivatives == _MOST_DERIVATIVES or self.trend(leading):
+            raise Unclear
+        # The sum tends to 0, so it is minus the integral of its derivative.
+        slope = self._of_sum(derivative(expr, self.t), derivatives + 1)
+        if slope.rapid != 0 or self.side(slope.power + 1) > 0:
+            raise Unclear
+        return slope.times(Growth(1 / (slope.power + 1), S.One))
+
+    def _of_logarithms(self, expr: Expr) -> Growth | None:
+        """log(t - 1) - log t is the logarithm of a ratio that tends to 1, and so about that ratio less 1."""
+        parts = [term.as_coeff_Mul() for term in expr.args]
+        if not expr.is_Add or not all(isinstance(part, log) and weight.is_Integer for weight, part in parts):
+            return None
+        ratio = tidy(Mul(*(part.args[0] ** weight for weight, part in parts)))
+        limit = self._limit(self._of(ratio))
+        return self._of(tidy(ratio - 1)) if limit == 1 else Growth(log(limit))
+
+
+def limit(expr: Expr, scope: Scope, upper: bool) -> Expr:
+    """The limit at one end of the range. Raises `Unclear`."""
+    plain = _by_parts(expr, scope, scope.high if upper else scope.low)
+    return Approach(scope, upper).limit(expr) if plain is None else plain
+
+
+def _by_parts(expr: Expr, scope: Scope, end: Expr) -> Expr | None:
+    """From the limits of the parts; None for an indeterminate form."""
+    if not scope.varies(expr):
+        return expr
+    if expr == scope.x:
+        return end
+    parts = [_by_parts(part, scope, end) for part in expr.args]
+    if any(part is None for part in parts):
+        return None
+    limits: list[Expr] = parts
+    infinite = [part for part in limits if part in (S.Infinity, S.NegativeInfinity)]
+    if expr.is_Add:
+        return tidy(Add(*limits)) if not infinite else infinite[0] if len(set(infinite)) == 1 else None
+    if expr.is_Mul:
+        sides = [scope.side(part) for part in limits if part not in infinite] if infinite else []
+        return None if 0 in sides else Mul(*sides, *infinite) if infinite else Mul(*limits)
+    if expr.is_Pow and not scope.varies(expr.exp) and (infinite or limits[0] == 0):
+        side = scope.side(expr.exp) * (1 if infinite else -1)
+        return S.Zero if side < 0 else S.Infinity if side > 0 and scope.side(expr) > 0 else None
+    if expr.is_Pow:
+        return None if infinite or limits[0] == 0 else Pow(*limits)
+    if isinstance(expr, log) and limits[0] == 0:
+        return S.NegativeInfinity
+    smooth = isinstance(expr, exp | log | atan | erf | erfc | tanh) or (isinstance(expr, sin | cos) and not infinite)
+    return expr.func(*limits) if smooth else None

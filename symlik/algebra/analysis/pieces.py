@@ -1,0 +1,136 @@
+"""Kinks and jumps: where they lie, and the smooth formula on each side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import combinations
+
+from sympy import Abs, Basic, Expr, Heaviside, KroneckerDelta, Max, Min, Piecewise, S, floor, sign
+
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.conditions import Conditions, condition
+from symlik.algebra.finishing import finished
+from symlik.algebra.monotone import monotone_inverse
+from symlik.algebra.signs import Sign, settled
+from symlik.numeric.evaluator import COMPARISONS
+from symlik.proof.nodes import Aggregate, Indicator, rebuilt, symbols_in
+
+Piece = tuple[Expr, Scope]
+
+
+def _own_switches(node: Basic) -> list[Expr]:
+    if isinstance(node, Abs | sign | Heaviside):
+        return [node.args[0]]
+    if node.is_Relational or isinstance(node, KroneckerDelta):
+        return [node.args[0] - node.args[1]]
+    if isinstance(node, Max | Min):
+        return [first - second for first, second in combinations(node.args, 2)]
+    return [node.exp] if node.is_Pow and node.base == 0 else []
+
+
+@lru_cache(maxsize=1 << 12)
+def switches(expr: Basic) -> tuple[Expr, ...]:
+    """The quantities at whose change of sign the formula changes, innermost first."""
+    if not expr.args or isinstance(expr, Aggregate):
+        return ()
+    return tuple(dict.fromkeys([*(inner for part in expr.args for inner in switches(part)), *_own_switches(expr)]))
+
+
+def on_side(expr: Basic, switch: Expr, side: int) -> Expr:
+    """The formula where the switch has this sign."""
+
+    def side_of(quantity: Expr) -> int | None:
+        return side if quantity == switch else -side if quantity == -switch else None
+
+    return _resolved(expr, side_of)
+
+
+def _resolved(expr: Basic, side_of: Callable[[Expr], int | None]) -> Expr:
+    if not switches(expr):
+        return expr
+    if isinstance(expr, Piecewise):
+        return Piecewise(*((_resolved(value, side_of), _resolved(where, side_of)) for value, where in expr.args))
+    node = rebuilt(expr, lambda part: _resolved(part, side_of))
+    if isinstance(node, Indicator):
+        return settled(node)
+    if isinstance(node, Max | Min):
+        beaten = -1 if isinstance(node, Max) else 1
+        losers = [a for a in node.args for b in node.args if a != b and side_of(a - b) == beaten]
+        losers += [a for a, b in combinations(node.args, 2) if side_of(a - b) == 0]
+        return node.func(*(part for part in node.args if part not in losers)) if losers else node
+    own = _own_switches(node)
+    side = side_of(own[0]) if own else None
+    if side is None:
+        return node
+    if node.is_Relational:
+        return S(COMPARISONS[node.rel_op](side, 0))
+    if isinstance(node, Abs):
+        return side * node.args[0]
+    return node.func(side, *node.args[1:]) if isinstance(node, sign | Heaviside) else S(int(side == 0))
+
+
+def split_at_a_switch(integrand: Expr, scope: Scope) -> tuple[list[Piece], Conditions] | None:
+    """The pieces at the innermost switch, or None if the integrand has none that moves with the variable."""
+    switch = next((s for s in switches(integrand) if scope.varies(s)), None)
+    if switch is None:
+        return None
+    known = scope.facts.sign(switch)
+    if known.strict or (known.one_sided and not scope.domain.discrete):
+        return [(on_side(integrand, switch, 1 if Sign.POSITIVE in known else -1), scope)], ()
+    found = monotone_inverse(switch, S.Zero, scope.x, scope.facts)
+    if found is None:
+        raise scope.no_rule(integrand)
+    root, direction = finished(found[0], scope.outer), found[1]
+    if scope.domain.discrete:
+        spans, conditions = _whole_spans(root, integrand, scope), Conditions()
+    elif (needed := _root_inside(switch, direction, root, integrand, scope)) is not None:
+        spans, conditions = [(-1, scope.low, root), (1, root, scope.high)], needed
+    else:
+        return [(on_side(integrand, switch, _side_throughout(switch, direction, scope)), scope)], ()
+    pieces = [(on_side(integrand, switch, side * direction), scope.part(a, b, *conditions)) for side, a, b in spans]
+    return pieces, conditions
+
+
+def _end_signs(switch: Expr, direction: int, scope: Scope) -> Iterator[Sign]:
+    for upper in (False, True):
+        yield scope.outer.sign(direction * limit(switch, scope, upper))
+
+
+def _side_throughout(switch: Expr, direction: int, scope: Scope) -> int:
+    return direction if next(_end_signs(switch, direction, scope)) in Sign.NONNEGATIVE else -direction
+
+
+def _root_inside(switch: Expr, direction: int, root: Expr, integrand: Expr, scope: Scope) -> Conditions | None:
+    """What puts the root between the ends; None if it never is."""
+    try:
+        first, last = _end_signs(switch, direction, scope)
+    except Unclear:
+        raise scope.no_rule(integrand) from None
+    if first in Sign.NONNEGATIVE or last in Sign.NONPOSITIVE:
+        return None
+    open_gaps = [(first, Sign.NONPOSITIVE, root - scope.low), (last, Sign.NONNEGATIVE, scope.high - root)]
+    gaps = [gap for known, wanted, gap in open_gaps if known not in wanted]
+    if gaps and not line(switch, scope):
+        raise scope.no_rule(integrand)
+    return tuple(condition(gap, ">", scope.outer) for gap in gaps)
+
+
+def _whole_spans(root: Expr, integrand: Expr, scope: Scope) -> list[tuple[int, Expr, Expr]]:
+    """The whole numbers below the root, at it and above it. A span may be empty, by ending one before its start."""
+    facts = scope.outer
+    if root.is_number and root.is_real and not root.is_Integer:
+        spans = [(-1, scope.low, floor(root)), (1, floor(root) + 1, scope.high)]
+    else:
+        whole = all(facts.range_of(symbol).integer for symbol in symbols_in(root)) and _whole_polynomial(root)
+        if not whole or not scope.reaches(root):
+            raise scope.no_rule(integrand)
+        spans = [(-1, scope.low, root - 1), (0, root, root), (1, root + 1, scope.high)]
+    return [(side, a, b) for side, a, b in spans if not scope.precedes(b, a)]
+
+
+def _whole_polynomial(expr: Expr) -> bool:
+    return (
+        expr.is_Integer or expr.is_Symbol or ((expr.is_Add or expr.is_Mul) and all(map(_whole_polynomial, expr.args)))
+    )

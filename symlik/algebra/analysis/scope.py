@@ -1,0 +1,156 @@
+"""A variable with its range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Integral,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
+
+from symlik.algebra.conditions import Conditions, NeverHolds, condition
+from symlik.algebra.rational import split_factors
+from symlik.algebra.signs import Facts, Sign, interior
+from symlik.proof.claims import Relation
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import loose_symbols, symbols_in
+from symlik.proof.steps import Undecided
+
+
+class BoundSymbol(Symbol):
+    """Prints as the letter that it is named by, with no index."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    x: Symbol
+    domain: Domain
+    outer: Facts
+    """What is known of the other symbols."""
+    earlier: frozenset[str] = frozenset()
+    """The names of the variables that substitutions have replaced."""
+    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self.outer.within(self.x, interior(self.domain))
+
+    @property
+    def low(self) -> Expr:
+        return self.domain.low
+
+    @property
+    def high(self) -> Expr:
+        return self.domain.high
+
+    @property
+    def finite(self) -> bool:
+        return self.low is not S.NegativeInfinity and self.high is not S.Infinity
+
+    @property
+    def half_line(self) -> bool:
+        return self.low == 0 and self.high is S.Infinity
+
+    @property
+    def whole_line(self) -> bool:
+        return self.low is S.NegativeInfinity and self.high is S.Infinity
+
+    def varies(self, expr: Basic) -> bool:
+        return self.x in loose_symbols(expr)
+
+    def side(self, expr: Expr) -> int:
+        """+1 or -1 where the expression keeps that sign on the range, and else 0."""
+        known = self.facts.sign(expr) if self.varies(expr) else self.outer.sign(expr)
+        return 1 if known is Sign.POSITIVE else -1 if known is Sign.NEGATIVE else 0
+
+    def precedes(self, first: Expr, second: Expr) -> bool:
+        """Whether the first point, which may be infinite, is known to lie below the second."""
+        if first.is_infinite or second.is_infinite:
+            return first != second and (first is S.NegativeInfinity or second is S.Infinity)
+        return self.outer.positive(second - first)
+
+    def reaches(self, point: Expr) -> bool:
+        """Whether a finite point is known to lie in the range, ends included."""
+        gaps = [point - self.low] * (not self.low.is_infinite) + [self.high - point] * (not self.high.is_infinite)
+        return all(map(self.outer.nonnegative, gaps))
+
+    def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return self.memo[key]
+
+    def part(self, low: Expr, high: Expr, *given: Relation) -> Scope:
+        domain = Domain.whole(low, high) if self.domain.integer else Domain(low, high)
+        return self.remembered(
+            (Scope.part, domain, given),
+            lambda: Scope(self.x, domain, self.outer.assuming(*given) if given else self.outer, self.earlier),
+        )
+
+    def moved(self, variable: Symbol, low: Expr, high: Expr) -> Scope:
+        return self.remembered(
+            (Scope.moved, variable, low, high),
+            lambda: Scope(variable, Domain(low, high), self.outer, self.earlier | {self.x.name}),
+        )
+
+    def fresh(self, integrand: Expr, *wanted: str) -> Symbol:
+        used = symbols_in(integrand) | self.domain.symbols | {self.x}
+        used = used.union(*map(symbols_in, self.outer.ranges))
+        return self.outer.model.unused(*wanted, besides=self.earlier | {symbol.name for symbol in used})
+
+    def node(self, integrand: Expr) -> Expr:
+        """The integral or sum as it is written. SymPy's constructors would rework the integrand, slowly."""
+        if self.domain.values is not None and not self.domain.integer:
+            return Add(*(integrand.xreplace({self.x: value}) for value in self.domain.values))
+        kind = Sum if self.domain.integer else Integral
+        node = Expr.__new__(kind, integrand, Tuple(self.x, self.low, self.high, sympify=False))
+        node.is_commutative = True
+        return node
+
+    def bound(self, expr: Expr) -> Expr:
+        """For a reason's terms, in which the variable is that of the integral and not an observation."""
+        return expr.xreplace({self.x: BoundSymbol(self.x.name)})
+
+    def no_rule(self, integrand: Expr) -> Undecided:
+        return Undecided("integral.no_rule", integral=self.node(integrand))
+
+    def needs_positive(self, *quantities: Expr) -> Conditions:
+        """What makes each positive. Raises `NeverHolds` if one never is."""
+        conditions = []
+        for quantity in quantities:
+            known = self.outer.sign(quantity)
+            if known in Sign.NONPOSITIVE:
+                raise NeverHolds
+            if known is not Sign.POSITIVE:
+                conditions.append(condition(quantity, ">", self.outer))
+        return tuple(conditions)
+
+    def needs_nonzero(self, quantity: Expr) -> Conditions:
+        return (condition(quantity, "!=", self.outer),) if Sign.ZERO in self.outer.sign(quantity) else ()
+
+
+def line(expr: Expr, scope: Scope) -> tuple[Expr, Expr] | None:
+    """The intercept and the slope, if the expression is linear in the variable."""
+    if expr == scope.x:
+        return S.Zero, S.One
+    intercept, slope = [], []
+    for part in Add.make_args(expr):
+        constant, varying = split_factors(part, scope.varies)
+        inner = (
+            (part, S.Zero) if varying == 1 else line(varying, scope) if varying.is_Add or varying == scope.x else None
+        )
+        if inner is None:
+            return None
+        weight = S.One if varying == 1 else constant
+        intercept.append(weight * inner[0])
+        slope.append(weight * inner[1])
+    return Add(*intercept), Add(*slope)

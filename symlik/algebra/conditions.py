@@ -1,0 +1,47 @@
+"""What a result needs beyond the declared sets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from sympy import Expr, Mul
+
+from symlik.algebra.rational import expanded, shortest, split_terms, tidy
+from symlik.algebra.signs import Facts, Sign
+from symlik.proof.claims import Operator, Relation
+from symlik.proof.steps import Undecided
+
+Conditions = tuple[Relation, ...]
+
+
+class NeverHolds(Undecided):
+    """A condition is false, such as that for an integral to converge, so no other rule is worth trying."""
+
+    def __init__(self) -> None:
+        super().__init__("integral.unbounded_part")
+
+
+def condition(quantity: Expr, op: Operator, facts: Facts) -> Relation:
+    """`quantity op 0` as one would write it: n > 2, and not (n - 2)/n > 0."""
+    factors = Mul.make_args(tidy(quantity))
+    rest = Mul(*(factor for factor in factors if not facts.sign(factor).strict))
+    if op != "!=" and sum(facts.sign(factor) is Sign.NEGATIVE for factor in factors) % 2:
+        rest = -rest
+    left, below = split_terms(shortest(rest, expanded(rest)).primitive()[1], lambda term: term.as_coeff_Mul()[0] < 0)
+    if below == 0 and left.is_Add and (number := left.as_coeff_Add()[0]):
+        left, below = left - number, number
+    if left.is_number:
+        return Relation(-below, {">": "<", ">=": "<="}.get(op, op), left)  # type: ignore[arg-type]
+    return Relation(left, op, -below)
+
+
+def merged(conditions: Iterable[Relation], facts: Facts) -> Conditions:
+    """Without those that another implies. Conditions that cannot hold together leave nothing to state."""
+    kept = list(dict.fromkeys(conditions))
+    for candidate in list(kept) if len(kept) > 1 else ():
+        others = [facts.assuming(other) for other in kept if other != candidate]
+        if any(known.refutes(candidate) for known in others):
+            raise NeverHolds
+        if any(known.proves(candidate) for known in others):
+            kept.remove(candidate)
+    return tuple(kept)

@@ -1,0 +1,85 @@
+"""Lowest terms for a value that holds more than fractions: roots, logarithms, exponentials and gamma functions."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from sympy import Add, Basic, Expr, Mul, Pow, S, exp, factorial, gamma
+
+from symlik.algebra.field import terms_of
+from symlik.algebra.gammas import in_gammas
+from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.rational import expanded, length, shortest, tidy
+from symlik.algebra.signs import Facts
+from symlik.proof.nodes import Aggregate, Named, outermost, rebuilt
+
+_LONGEST_TO_EXPAND = 400
+
+
+def finished(value: Expr, facts: Facts) -> Expr:
+    """In lowest terms, with each bracket turned positive where its sign is known."""
+    if _is_rational(value):
+        return facts.oriented(tidy(value)) if value.args else value
+    if any(outermost(value, (gamma, factorial))):
+        value = in_gammas(value, but=(factorial,))
+    lowest = tidy(split_powers(expand_logs(_alike_inside(value), facts), facts))
+    if not (exponentials := list(outermost(lowest, exp))):
+        return facts.oriented(lowest)
+    if len(exponentials) > 1 and length(lowest) < _LONGEST_TO_EXPAND:
+        lowest = shortest(lowest, expanded(lowest))
+    sums = (node for node in outermost(lowest, exp) if node.args[0].is_Add)
+    joined = {node: exp(short) for node in sums if length(short := tidy(node.args[0])) < length(node.args[0])}
+    return facts.oriented(lowest.xreplace(joined))
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_rational(expr: Expr) -> bool:
+    return not expr.args or (_is_arithmetic(expr) and all(map(_is_rational, expr.args)))
+
+
+def _is_arithmetic(node: Basic) -> bool:
+    return bool(node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer))
+
+
+@lru_cache(maxsize=1 << 12)
+def _alike_inside(expr: Expr) -> Expr:
+    """Put what stands under a root or in an exponential in one form, so that a normalising constant cancels."""
+    if not expr.args or isinstance(expr, Aggregate | Named):
+        return expr
+    expr = rebuilt(expr, _alike_inside)
+    if expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer:
+        number, rest = tidy(expr.base).primitive()
+        return Pow(number, expr.exp) * Pow(rest, expr.exp)
+    if isinstance(expr, exp) and any(not power.exp.is_Integer for power in outermost(expr.args[0], Pow)):
+        return exp(Add(*map(tidy, terms_of(expr.args[0]))))
+    return expr
+
+
+def tidied_inside(expr: Basic) -> Expr:
+    """In lowest terms, and so is the argument of each function and the base of each root."""
+
+    def inside(node: Basic) -> Expr:
+        if isinstance(node, Aggregate | Named):
+            return node
+        return rebuilt(node, inside if _is_arithmetic(node) else tidied_inside)
+
+    return tidy(inside(expr)) if isinstance(expr, Expr) else expr
+
+
+def neat(constant: Expr) -> Expr:
+    """An exponent or coefficient, in a form in which equal ones are alike."""
+    if not constant.args or all(not part.as_coeff_Mul()[1].args for part in Add.make_args(constant)):
+        return constant
+    lowest = tidy(constant)
+    return lowest if any(f.is_Pow and f.base.is_Add for f in Mul.make_args(lowest)) else expanded(lowest)
+
+
+def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
+    """SymPy's own power of a product asks much about each factor, and learns nothing from plain symbols."""
+    if exponent.is_Integer or not base.args:
+        return Pow(base, exponent)
+    return split_powers(Pow(base, exponent, evaluate=False), facts)
+
+
+def is_undefined(value: Expr) -> bool:
+    return value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)

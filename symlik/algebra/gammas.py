@@ -1,0 +1,31 @@
+"""Functions that are ratios of gamma functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sympy import Basic, Expr, FallingFactorial, Mul, RisingFactorial, beta, binomial, factorial, gamma
+
+from symlik.proof.nodes import rebuilt
+
+GAMMA_FACTORS: dict[type, Callable[..., list[tuple[Expr, int]]]] = {
+    gamma: lambda a: [(a, 1)],
+    factorial: lambda a: [(a + 1, 1)],
+    binomial: lambda a, b: [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)],
+    beta: lambda a, b: [(a, 1), (b, 1), (a + b, -1)],
+    RisingFactorial: lambda a, k: [(a + k, 1), (a, -1)],
+    FallingFactorial: lambda a, k: [(a + 1, 1), (a - k + 1, -1)],
+}
+"""The arguments of the gamma functions that make up each function, with their powers."""
+
+
+def gamma_of(argument: Expr) -> Expr:
+    return gamma(argument, evaluate=argument.is_Rational)
+
+
+def in_gammas(expr: Basic, but: tuple[type, ...] = ()) -> Expr:
+    """With each of those functions written out, but for the kinds in `but`."""
+    expr = rebuilt(expr, lambda part: in_gammas(part, but))
+    if type(expr) not in GAMMA_FACTORS or isinstance(expr, (gamma, *but)):
+        return expr
+    return Mul(*(gamma_of(argument) ** power for argument, power in GAMMA_FACTORS[type(expr)](*expr.args)))
