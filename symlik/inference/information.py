@@ -9,6 +9,8 @@ from typing import Any
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition, merged
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import length, shortest, tidy
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import normal, over_sample, readable, total
@@ -16,8 +18,7 @@ from symlik.inference.regularity import Regularity, one_score, regularity
 from symlik.inference.targets import smooth_where
 from symlik.moments.found import Found
 from symlik.moments.observation import expect, expected_total
-from symlik.moments.observation.randomness import is_random, log_density_node, mean_node
-from symlik.moments.observation.scope import condition, finished, merged
+from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node
 from symlik.proof.claims import AllOf, Claim, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Det, Expect, Info, Moment, Partial, Total, loose_symbols, symbols_in
@@ -86,7 +87,7 @@ def _over_a_mixture(model: Declaration, score: Expr) -> bool:
         return False
     for power in score.atoms(Pow):
         if power.base.is_Add and power.exp.is_negative:
-            rates = [part.args[0] for part in power.base.atoms(exp) if is_random(model, part)]
+            rates = [part.args[0] for part in power.base.atoms(exp) if holds_observation(model, part)]
             if any(not tidy(rate / rates[0]).is_number for rate in rates[1:]):
                 return True
     return False

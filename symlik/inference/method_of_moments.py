@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from sympy import Dummy, Expr, S, Symbol, sqrt
 
+from symlik.algebra.finishing import finished
 from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.sums import normal, over_sample, readable, total
-from symlik.moments.observation.scope import finished
-from symlik.moments.statistic.result import Work, as_proof
+from symlik.moments.found import Work, as_proof
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once

@@ -35,15 +35,16 @@ from sympy import (
     tanh,
 )
 
+from symlik.algebra.analysis.pieces import on_side, switches
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
-from symlik.moments.observation.pieces import on_side, switches
-from symlik.moments.observation.randomness import is_random, log_density_node
-from symlik.moments.observation.scope import Scope, condition, finished
-from symlik.moments.observation.search import is_undefined
-from symlik.moments.observation.substitutions import inverse
+from symlik.moments.observation.randomness import holds_observation, log_density_node
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, symbols_in
@@ -89,7 +90,7 @@ def _log_density(model: Declaration) -> Expr:
 
     def is_bracket(factor: Expr) -> bool:
         base = factor.as_base_exp()[0]
-        return bool(base.is_Add) and is_random(model, base) and facts.positive(base)
+        return bool(base.is_Add) and holds_observation(model, base) and facts.positive(base)
 
     rest, brackets = split_factors(_density(model), is_bracket)
     powers = (factor.as_base_exp() for factor in Mul.make_args(brackets) if factor != 1)
@@ -128,7 +129,7 @@ def regularity(model: Declaration, parameter: Symbol) -> Regularity:
         if jump := _jump(model, _density(model), switch, parameter):
             key = "information.moving_jump" if jump.reason.key == "information.jump" else "information.moving_support"
             return Regularity(phrase(key, parameter=parameter), (jump,))
-    corners = tuple(condition(switch, "!=", facts) for switch in moving if not is_random(model, switch))
+    corners = tuple(condition(switch, "!=", facts) for switch in moving if not holds_observation(model, switch))
     if any(model.varies(corner.left - corner.right) for corner in corners):
         raise Undecided("information.no_derivative", parameter=parameter)
     return Regularity(
@@ -137,9 +138,14 @@ def regularity(model: Declaration, parameter: Symbol) -> Regularity:
 
 
 def _smooth(model: Declaration, expr: Basic, parameter: Symbol) -> bool:
-    if not expr.args or parameter not in symbols_in(expr) or not is_random(model, expr):
+    if not expr.args or parameter not in symbols_in(expr) or not holds_observation(model, expr):
         return True
-    if expr.is_Pow and not expr.exp.is_Integer and is_random(model, expr.base) and parameter in symbols_in(expr.base):
+    if (
+        expr.is_Pow
+        and not expr.exp.is_Integer
+        and holds_observation(model, expr.base)
+        and parameter in symbols_in(expr.base)
+    ):
         if not facts_of(model).positive(expr.base) and not all(d.discrete for d in model.support.values()):
             return False
     elif expr.is_Function and not isinstance(expr, _ANALYTIC):
@@ -155,7 +161,7 @@ def _moving_end(model: Declaration, parameter: Symbol) -> tuple[Step, ...]:
     key = "information.end_is_parameter" if end == parameter else "information.end_moves"
     steps = [say(key, speed, variable=x, end=end, parameter=parameter)]
     score = one_score(model, parameter)
-    if not is_random(model, score) and Sign.ZERO not in facts.sign(score := finished(score, facts)):
+    if not holds_observation(model, score) and Sign.ZERO not in facts.sign(score := finished(score, facts)):
         claim = Relation(Partial(log_density_node(model), parameter), "=", score)
         steps.append(say("information.score_not_centred", claim))
     return tuple(steps)
@@ -166,7 +172,7 @@ def _jump(model: Declaration, density: Expr, switch: Expr, parameter: Symbol) ->
     facts = facts_of(model)
     variable = next((x for x in model.support if x in symbols_in(switch)), parameter)
     sides = [on_side(density, switch, side) for side in (-1, 1)]
-    if 0 in sides and is_random(model, switch):
+    if 0 in sides and holds_observation(model, switch):
         speed = Relation(Partial(switch, parameter), "=", derivative(switch, parameter))
         return say("information.zero_beyond", speed, edge=Relation(switch, "=", S.Zero), parameter=parameter)
     if inner := switches(switch):
@@ -176,7 +182,7 @@ def _jump(model: Declaration, density: Expr, switch: Expr, parameter: Symbol) ->
             raise Undecided("information.no_derivative", parameter=parameter)
         return None
     scope = Scope(variable, model.domains[variable], facts)
-    found = None if scope.domain.discrete else inverse(switch, S.Zero, scope)
+    found = None if scope.domain.discrete else monotone_inverse(switch, S.Zero, scope.x, scope.facts)
     if found is not None:
         left, right = (side.xreplace({variable: found[0]}) for side in sides)
         if left == right or (gap := finished(right - left, facts)) == 0:

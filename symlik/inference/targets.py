@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from sympy import Expr, S
 
+from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
 from symlik.inference.maximum.problem import jumps_in
-from symlik.moments.observation.pieces import switches
-from symlik.moments.observation.scope import condition
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Undecided

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sympy import Expr, Mul, Pow, S, Symbol
 
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import coefficients, shortest
 from symlik.algebra.signs import facts_of
 from symlik.errors import ModelError
@@ -16,7 +17,6 @@ from symlik.inference.bayes.update import update
 from symlik.inference.hypotheses.statistics import put, simplest
 from symlik.inference.large_samples.estimator import estimates
 from symlik.inference.maximum import joint_mle
-from symlik.moments.observation.scope import finished
 from symlik.proof.applied import Role, applied
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain

@@ -7,6 +7,8 @@ from dataclasses import replace
 from sympy import Abs, Expr, Max, Min, Mul, S, Symbol, log, sqrt
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition
+from symlik.algebra.finishing import finished
 from symlik.algebra.logs import log_of, split_powers
 from symlik.algebra.rational import coefficients, split_factors, tidy
 from symlik.algebra.signs import Facts, Sign, interior
@@ -14,7 +16,6 @@ from symlik.inference.bayes.posterior import density, facts_given, in_the_data
 from symlik.inference.bayes.prior import Source
 from symlik.inference.bayes.update import update
 from symlik.inference.maximum.problem import jumps_in
-from symlik.moments.observation.scope import condition, finished
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Maximum, Relation, SameSign
 from symlik.proof.declaration import Declaration, once

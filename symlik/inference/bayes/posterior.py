@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from sympy import Add, Expr, Mul, Pow, S, Symbol
 
+from symlik.algebra.conditions import merged
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import expanded, shortest, split_factors
 from symlik.algebra.signs import Facts
 from symlik.inference.bayes.kernel import one_exponential
@@ -14,7 +16,6 @@ from symlik.inference.bayes.prior import Source
 from symlik.inference.bayes.update import Region, mass, standing, update
 from symlik.inference.maximum.forms import as_sums
 from symlik.moments.found import Found
-from symlik.moments.observation.scope import finished, merged
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once

@@ -8,14 +8,13 @@ from typing import Any
 from sympy import And, Expr, Heaviside, Mul, Piecewise, Rel, S, sqrt
 from sympy.core.relational import Ge, Gt, Le, Lt
 
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
 from symlik.errors import ModelError
 from symlik.inference.large_samples.estimator import entries, irregularity
 from symlik.inference.matrices import determinant
-from symlik.moments.observation.scope import finished
-from symlik.moments.observation.search import is_undefined
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once

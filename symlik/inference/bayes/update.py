@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from sympy import Expr, S, Symbol
 
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.conditions import merged
 from symlik.algebra.signs import Facts, Sign
 from symlik.inference.bayes.kernel import Kernel, kernel_of
 from symlik.inference.bayes.prior import Prior, Source, resolved
@@ -15,7 +17,6 @@ from symlik.inference.likelihood import likelihood
 from symlik.inference.maximum.problem import Problem
 from symlik.moments.found import Found
 from symlik.moments.observation import integral
-from symlik.moments.observation.scope import Scope, merged
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import FreeOf, Relation
 from symlik.proof.declaration import Declaration, once

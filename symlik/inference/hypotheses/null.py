@@ -10,11 +10,11 @@ from typing import Any
 from sympy import Expr, ImmutableMatrix, S, Symbol
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import is_undefined
 from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.errors import ModelError
 from symlik.inference.highest import highest
 from symlik.inference.likelihood import log_likelihood
-from symlik.moments.observation.search import is_undefined
 from symlik.numeric.given import describe
 from symlik.proof.claims import Assignment, Operator, Relation
 from symlik.proof.declaration import Declaration, once

@@ -8,6 +8,8 @@ from dataclasses import replace
 from sympy import Add, Basic, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition
+from symlik.algebra.finishing import is_undefined
 from symlik.algebra.rational import expanded, is_zero, shortest, split_factors, tidy
 from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.algebra.sums import normal, same
@@ -18,8 +20,6 @@ from symlik.inference.matrices import bilinear, inverse, rows_of
 from symlik.inference.maximum import joint_mle
 from symlik.inference.maximum.forms import presented
 from symlik.inference.naming import Lettered, lettered
-from symlik.moments.observation.scope import condition
-from symlik.moments.observation.search import is_undefined
 from symlik.proof.claims import Assignment, Relation, TendsToChiSquare
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.extend import declared

@@ -8,6 +8,8 @@ from functools import partial
 from sympy import Expr, ImmutableMatrix, S, Symbol, sqrt
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition, merged
+from symlik.algebra.finishing import finished
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal, readable
@@ -18,7 +20,6 @@ from symlik.inference.maximum import joint_mle, mle
 from symlik.inference.naming import lettered
 from symlik.inference.regularity import regularity
 from symlik.inference.targets import smooth_where
-from symlik.moments.observation.scope import condition, finished, merged
 from symlik.proof.claims import AllOf, Claim, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, mle_of, symbols_in

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from sympy import Expr, Pow, S, Symbol
 
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.rational import coefficients, tidy
 from symlik.algebra.signs import as_one_sum, facts_of
 from symlik.algebra.sums import normal
 from symlik.inference.information import information
 from symlik.inference.regularity import one_score
 from symlik.moments.observation import expect
-from symlik.moments.observation.growth import Unclear, limit
 from symlik.moments.observation.randomness import mean_node
-from symlik.moments.observation.scope import Scope, finished
-from symlik.moments.observation.search import is_undefined
 from symlik.proof.claims import Claim, Relation, Tends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sympy import Expr, S, Symbol, sqrt
 
+from symlik.algebra.conditions import condition
 from symlik.algebra.rational import shortest, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample
@@ -15,7 +16,6 @@ from symlik.inference.likelihood import log_likelihood, score, slope
 from symlik.inference.regularity import one_score, regularity
 from symlik.moments.observation import expect
 from symlik.moments.observation.randomness import log_density_node, mean_node
-from symlik.moments.observation.scope import condition
 from symlik.proof.claims import Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Expect, Info, Partial, Total, Var, outermost

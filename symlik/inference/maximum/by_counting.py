@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from sympy import And, Max, Min, Piecewise, S, floor
 
+from symlik.algebra.gammas import in_gammas
 from symlik.algebra.monotone import as_polynomial
 from symlik.algebra.rational import split_factors, split_terms, tidy
 from symlik.algebra.signs import Sign
-from symlik.algebra.sums import in_gammas
 from symlik.inference.likelihood import likelihood
 from symlik.inference.maximum.by_score import by_score
 from symlik.inference.maximum.line import Line, Stuck

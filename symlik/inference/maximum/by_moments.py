@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from sympy import Expr, Mul, S, Symbol
 
+from symlik.algebra.conditions import condition
 from symlik.algebra.field import terms_of
+from symlik.algebra.finishing import tidied_inside
 from symlik.algebra.logs import split_powers
 from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, split_factors, tidy
@@ -14,8 +16,6 @@ from symlik.inference.likelihood import log_density
 from symlik.inference.maximum.forms import named, presented
 from symlik.inference.maximum.problem import Peak, Problem
 from symlik.moments.observation import expect
-from symlik.moments.observation.scope import condition
-from symlik.moments.statistic.forms import tidied_inside
 from symlik.proof.claims import AllOf, Maximum, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Mean, Named, Square, Total, mle_of, outermost, symbols_in

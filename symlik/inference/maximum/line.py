@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from sympy import Add, Expr, Max, Min, Mul, Piecewise, S, Symbol
 
+from symlik.algebra.conditions import condition
 from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.problem import Escape, Finding, Peak, Problem, inside
-from symlik.moments.observation.scope import condition
 from symlik.proof.claims import Maximum, Relation
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Partial, symbols_in

@@ -23,11 +23,11 @@ from sympy import (
     sign,
 )
 
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import expanded
 from symlik.algebra.signs import Facts, Sign, facts_of, interior
-from symlik.moments.observation.growth import Unclear, limit
-from symlik.moments.observation.scope import Scope
 from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain

@@ -7,6 +7,8 @@ from itertools import islice, product
 
 from sympy import Add, Expr, S, Symbol, exp, log
 
+from symlik.algebra.analysis.growth import Approach, Growth, Unclear
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.logs import expand_logs
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import split_terms
@@ -15,8 +17,6 @@ from symlik.algebra.sums import over_sample
 from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_density
 from symlik.inference.maximum.problem import inside
-from symlik.moments.observation.growth import Approach, Growth, Unclear
-from symlik.moments.observation.scope import Scope
 from symlik.proof.claims import NoMaximum, Tends
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import POSITIVE, REALS, Domain

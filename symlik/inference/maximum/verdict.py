@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sympy import Expr, Piecewise, S, Symbol
 
+from symlik.algebra.conditions import condition
 from symlik.algebra.rational import tidy
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.assembly import proof_of, settled_values, solved_point
@@ -15,7 +16,6 @@ from symlik.inference.maximum.implicit import by_equations, confounded
 from symlik.inference.maximum.no_single import escaping, flat_stretch, never_attained
 from symlik.inference.maximum.profile import Route, best_route, never_met
 from symlik.inference.maximum.unbounded import spike
-from symlik.moments.observation.scope import condition
 from symlik.proof.claims import AllOf, Maximum, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import mentions, mle_of, symbols_in

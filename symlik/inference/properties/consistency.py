@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from sympy import Abs, Basic, Expr, Ge, Max, Min, S, exp, log
 
+from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.finishing import finished, tidied_inside
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import Facts, Sign, facts_of
 from symlik.algebra.sums import normal, with_means
 from symlik.inference.properties.error import bias, mse, mse_of
 from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
-from symlik.moments.observation.growth import Unclear, limit
-from symlik.moments.observation.scope import Scope, finished
-from symlik.moments.statistic.forms import has_design, opened, random_parts, tidied_inside
-from symlik.moments.statistic.result import Work
+from symlik.moments.found import Work
+from symlik.moments.statistic.forms import has_design, opened, random_parts
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import Relation, Tends, TendsInProbability
 from symlik.proof.declaration import Declaration, once

@@ -6,8 +6,8 @@ from symlik.algebra.rational import shortest
 from symlik.inference.information import cramer_rao
 from symlik.inference.properties.error import bias
 from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
-from symlik.moments.statistic.forms import settled
-from symlik.moments.statistic.result import Work, as_proof
+from symlik.moments.found import Work, as_proof
+from symlik.moments.statistic.forms import simplified
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Var
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, phrase, say
@@ -36,7 +36,7 @@ def efficiency(model: Declaration, subject: Subject) -> Proof:
     quantity = bound.quantity / Var(subject.statistic)
     chain = Chain(quantity).then("estimator.bound_over_variance", least / spread, lemmas=(bound, spread_proof))
     ratio = chain.then(
-        "statistic.simplify", shortest(settled(model, chain.last, subject.statistic, work.facts), chain.last)
+        "statistic.simplify", shortest(simplified(model, chain.last, subject.statistic, work.facts), chain.last)
     ).last
     work.add(*chain.steps)
     key = ("efficient" if ratio == 1 else "efficiency") + ("" if offset == 0 else "_biased")

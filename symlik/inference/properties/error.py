@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from sympy import Expr, S
 
+from symlik.algebra.conditions import condition
 from symlik.algebra.rational import coefficients, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import Sign
 from symlik.algebra.sums import readable
 from symlik.inference.properties.subject import Subject, estimator_moment
-from symlik.moments.observation.scope import condition
-from symlik.moments.statistic.forms import settled, unnamed
-from symlik.moments.statistic.result import Work, as_proof
+from symlik.moments.found import Work, as_proof
+from symlik.moments.statistic.forms import simplified, unnamed
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Estimate, Expect, Var
@@ -33,7 +33,7 @@ def bias(model: Declaration, subject: Subject) -> Proof:
     if (mean := work.cite(earlier)) is None:
         infinite = work.infinite("statistic.so_infinite", Expect(subject.statistic))
         return replace(as_proof(model, "bias", Expect(subject.statistic), infinite), quantity=quantity)
-    value = settled(model, mean - subject.target, subject.statistic, work.facts)
+    value = simplified(model, mean - subject.target, subject.statistic, work.facts)
     chain = Chain(quantity).then("statistic.by_lemma", mean - subject.target, lemma=earlier)
     work.add(*chain.then("statistic.simplify", shortest(value, chain.last)).steps)
     known = work.facts.sign(value)
@@ -51,7 +51,7 @@ def mse(model: Declaration, subject: Subject) -> Proof:
     chain = Chain(quantity).then("estimator.decompose", Var(subject.statistic) + bias_of(subject) ** 2)
     whole = chain.then("estimator.by_both", spread + offset**2, lemmas=tuple(work.uses)).last
     if offset != 0:
-        chain.then("statistic.simplify", shortest(settled(model, whole, subject.statistic, work.facts), whole))
+        chain.then("statistic.simplify", shortest(simplified(model, whole, subject.statistic, work.facts), whole))
     work.add(*chain.steps)
     statement = phrase("estimator.mse", estimator=subject.statistic)
     return as_proof(model, "mse", quantity, work.result(chain.last), statement)
@@ -108,7 +108,7 @@ def comparison(model: Declaration, first: Subject, second: Subject) -> Proof:
         if error is None:
             raise Undecided("estimator.no_error", estimator=subject.statistic)
     chain = Chain(quantity).then("estimator.by_both", errors[0] - errors[1], lemmas=tuple(work.uses))  # type: ignore[operator]
-    gap = chain.then("statistic.simplify", settled(model, chain.last, first.statistic, work.facts)).last
+    gap = chain.then("statistic.simplify", simplified(model, chain.last, first.statistic, work.facts)).last
     work.add(*chain.steps)
     known, pair = work.facts.sign(gap), {"first": first.statistic, "second": second.statistic}
     if known is Sign.ZERO:

@@ -8,14 +8,14 @@ from typing import Any
 
 from sympy import Expr
 
+from symlik.algebra.conditions import merged
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
 from symlik.inference.maximum.problem import data_facts
-from symlik.moments.observation.scope import merged
+from symlik.moments.found import Work, as_proof
 from symlik.moments.statistic import moment_proof
 from symlik.moments.statistic.forms import is_random
-from symlik.moments.statistic.result import Work, as_proof
 from symlik.proof.attempt import why_undecided
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once

@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Expr, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import is_undefined
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import as_one_sum, facts_of
 from symlik.algebra.sums import over_sample
@@ -16,7 +17,6 @@ from symlik.errors import ModelError
 from symlik.inference.highest import Highest, highest
 from symlik.inference.least_squares import least_squares
 from symlik.inference.likelihood import log_density, log_likelihood
-from symlik.moments.observation.search import is_undefined
 from symlik.proof.applied import Role, applied, unknown_estimate
 from symlik.proof.claims import FreeOf, Maximum, Minimum, Relation
 from symlik.proof.declaration import Declaration, once

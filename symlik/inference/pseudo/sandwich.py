@@ -9,6 +9,8 @@ from itertools import combinations_with_replacement
 from sympy import Abs, Basic, Expr, Max, Min, Mul, S, Symbol, sqrt
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import condition, merged
+from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.rational import is_zero, length, shortest, split_factors, tidy
 from symlik.algebra.signs import facts_of, interior, settled
 from symlik.algebra.sums import normal, over_sample, total
@@ -19,8 +21,6 @@ from symlik.inference.maximum.problem import jumps_in
 from symlik.inference.naming import lettered
 from symlik.inference.pseudo.criterion import Criterion, maximised, pseudo_estimate
 from symlik.moments.observation import expect
-from symlik.moments.observation.scope import condition, finished, merged
-from symlik.moments.observation.search import is_undefined
 from symlik.proof.claims import AllOf, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
