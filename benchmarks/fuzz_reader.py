@@ -30,7 +30,7 @@ FORMS = r"""#+#;#-#;-#;# #;#/#;#\cdot #;#*#;(#);\left[#\right];{#};|#|;\frac{#}{
 I_{[#,#]}(#);\frac{\partial #}{\partial #};\frac{d}{d\mu}#;\partial_{#}#;(#)';\left.#\right|_{#=#};\int_{#}^{#}#\,dt
 \ell(#);\ell(#,#);I(#);I_{#};f(#|#);sum(#);mean(#);log(#);floor(#);Bias(#);#=#;#\\&=#;#\iff #;#,#;(#,#);#\pm #
 \begin{pmatrix}#&#\\#&#\end{pmatrix};\begin{cases}#&#>#\\#&\text{else}\end{cases};\underbrace{#}_{#};#\text{ so }#
-\newcommand{\q}[1]{#}\q{#};\def\q{#}\q""".replace("\n", ";").split(";")
+P(X\le #);\newcommand{\q}[1]{#}\q{#};\def\q{#}\q""".replace("\n", ";").split(";")
 NOISE = [
     *words.TERMINALS,
     *words.TWO_ARGUMENTS,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +22,17 @@ _MARKDOWN = (".md", ".markdown", ".qmd", ".rmd")
 @click.argument("documents", type=EXISTING_FILE, nargs=-1, required=True)
 @model_option
 @click.option("--map", "pairs", metavar="THEIRS=OURS", multiple=True, help="Read one spelling as another, as in y=x.")
+@click.option("--encoding", default="utf-8-sig", help="The documents' encoding, if it is not UTF-8.")
 @click.option("--strict", is_flag=True, help="Exit with 1 for a skipped display too.")
 @click.option("--json", "as_json", is_flag=True, help="Print every row's finding as JSON.")
 def check(
-    file: Path, documents: tuple[Path, ...], model_name: str | None, pairs: tuple[str, ...], strict: bool, as_json: bool
+    file: Path,
+    documents: tuple[Path, ...],
+    model_name: str | None,
+    pairs: tuple[str, ...],
+    encoding: str,
+    strict: bool,
+    as_json: bool,
 ) -> None:
     """Check the displayed formulas of LaTeX or Markdown DOCUMENTS against the model in FILE.
 
@@ -35,16 +43,18 @@ def check(
     from symlik.checking.documents import DocumentChecker, DocumentReport
     from symlik.errors import SymlikError
 
-    models = models_in(run_file(file), file)
+    models = _subjects(file)
     if model_name is not None:
         models = {model_name: choose_model(models, file, model_name)}
     notation = dict(pair.split("=", 1) for pair in pairs)
-    checker = DocumentChecker({name: model.declaration for name, model in models.items()}, notation)
+    checker = DocumentChecker(models, notation)
     reports = {}
     for path in documents:
         try:
-            reports[str(path)] = checker.check(path.read_text(encoding="utf-8"), path.suffix.lower() in _MARKDOWN)
-        except (OSError, UnicodeDecodeError, SymlikError) as error:
+            reports[str(path)] = checker.check(path.read_text(encoding), path.suffix.lower() in _MARKDOWN)
+        except UnicodeError:
+            raise Mistake(f"{path} is not {encoding} text: name its encoding, as in --encoding cp1252") from None
+        except (OSError, LookupError, SymlikError) as error:
             raise Mistake(f"{path}: {error}") from None
     whole = DocumentReport(tuple(display for report in reports.values() for display in report.displays))
     if as_json:
@@ -55,6 +65,22 @@ def check(
         )
     if whole.count("refuted") or (strict and not whole):
         raise click.exceptions.Exit(1)
+
+
+def _subjects(file: Path) -> dict[str, Any]:
+    """The file's models and posteriors. A hierarchy gives one of each."""
+    from symlik import Hierarchy, NoResultError, Posterior
+
+    variables = run_file(file)
+    subjects: dict[str, Any] = dict(models_in(variables, file))
+    for name, value in variables.items():
+        if isinstance(value, Posterior):
+            subjects[name] = value
+        elif isinstance(value, Hierarchy):
+            subjects[f"{name}.unit"] = value.unit()
+            with suppress(NoResultError):
+                subjects[f"{name}.marginal"] = value.marginal()
+    return subjects
 
 
 def _as_json(reports: dict[str, DocumentReport], whole: DocumentReport) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from symlik.checking.verdict import Counterexample, Status, Verdict
 from symlik.errors import SymlikError
-from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Proof
 
 if TYPE_CHECKING:
@@ -42,20 +41,21 @@ def check(claim: Any, derivation: Any, *, kernel: bool = False, notation: Notati
 
 
 def check_steps(latex: str, model: Any, *, notation: Notation = None, at: Any = None) -> StepsReport:
-    """Whether each row of a derivation follows from the one before."""
+    """Whether each row of a derivation follows from the one before, under a model or a posterior."""
+    from symlik.checking.posteriors import vocabulary_of
     from symlik.checking.steps import check_rows
 
-    return check_rows(latex, _declaration(model), notation, at)
+    return check_rows(latex, vocabulary_of(model, notation), at)
 
 
 def check_document(text: str, model: Any, *, notation: Notation = None, markdown: bool = False) -> DocumentReport:
-    """Check every display in the text of a LaTeX or Markdown file, against a model or a mapping of named models."""
+    """Check every display in the text of a LaTeX or Markdown file, against a model, a posterior or several by name."""
     from symlik.checking.documents import DocumentChecker
 
     if not isinstance(text, str):
         raise SymlikError(f"a document is given as its text, not as a {_kind(text)}")
     models = model if isinstance(model, Mapping) and model else {"model": model}
-    return DocumentChecker({name: _declaration(one) for name, one in models.items()}, notation).check(text, markdown)
+    return DocumentChecker(models, notation).check(text, markdown)
 
 
 def assert_formula(claim: Any, derivation: Any, **options: Any) -> None:
@@ -79,12 +79,6 @@ def _failure(checker: Any, claim: Any, against: Any, options: dict[str, Any]) ->
     except SymlikError as error:
         return f"not checked: {error}"
     return "" if found else str(found)
-
-
-def _declaration(model: Any) -> Declaration:
-    if not isinstance(getattr(model, "declaration", None), Declaration):
-        raise SymlikError(f"expected a Model, not a {_kind(model)}")
-    return model.declaration
 
 
 def _kind(value: Any) -> str:

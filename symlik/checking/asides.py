@@ -1,39 +1,64 @@
-"""What a text says beside its formulas: "for n > 2", "where t = ...", "i = 1, ..., n"."""
+"""What a text says beside its formulas: "for n > 2", "where t = ...", "i = 1, ..., n", "and so ..."."""
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
-from itertools import pairwise
-from typing import cast
+from typing import NamedTuple
 
-from sympy import Expr
+from sympy import And
 
 from symlik.checking.points import Setting
-from symlik.checking.resolve import resolved
-from symlik.proof.claims import Operator, Relation
+from symlik.checking.resolve import is_named, resolved
+from symlik.proof.claims import Relation
 from symlik.reader import ReadError
 from symlik.reader.layout import Statement, statements
 from symlik.reader.reading import Reading
 
 INEQUALITIES = frozenset(["<", "<=", ">", ">=", "!="])
-_JOINING_WORDS = ("", "and", "so", "hence", "thus", "therefore", "while", "but", "then")
+_CASE = re.compile(r"\b(iff?|when|whenever|for|at|on|under|given|provided|assuming|where|with)\b|とき|場合|ただし")
+_REASON = re.compile(r"\b(since|because|as|by|using|from|recall|unless|let|put|set(ting)?|substitut\w+)\b|より")
+_CONSEQUENCE = re.compile(r"\b(so|hence|thus|therefore|then|gives|yields|implies)\b|よって|ゆえに|したがって")
+_JOINING = re.compile(r"[ ,]*(and|or|but|while)?[ ,]*")
 
 
-def without_asides(reading: Reading, setting: Setting) -> tuple[list[Statement], Setting]:
-    """The statements that assert something. Definitions go into the vocabulary, and conditions into the setting."""
-    kept: list[Statement] = []
-    for statement in _without_ranges(reading.statements):
-        inner = _unbracketed(statement) if statement.aside else statement
-        signs = {sign.text for sign in inner.signs}
+class Asserted(NamedTuple):
+    statement: Statement
+    setting: Setting
+
+
+def asserted(reading: Reading, setting: Setting) -> list[Asserted]:
+    """The statements that assert something, each with what the text assumes of it. Definitions are learned.
+
+    An inequality beside a row is assumed throughout, and an equation such as "when p = 1/2" only in its own chain.
+    """
+    found = _without_ranges(reading.statements)
+    kept: list[tuple[Statement, list[Relation]]] = []
+    words = ""
+    for statement, following in zip(found, [*found[1:], None], strict=False):
         if not statement.aside or not kept:
-            kept.append(statement)
-        elif signs and signs <= INEQUALITIES:
-            setting = setting.assuming(*_conditions(reading, inner))
-        elif signs == {"in"} or _defines(reading, inner):
+            continues = bool(kept) and not statement.sides[0]
+            kept.append((statement, kept[-1][1] if continues else []))
+            words = ""
             continue
-        elif inner is statement and statement.words.strip(" ,").lower() in _JOINING_WORDS:
-            kept.append(statement)
-    return kept, setting
+        inner = _unbracketed(statement)
+        if _defines(reading, inner):
+            continue
+        relations = _relations(reading, inner)
+        named = any(is_named(side) for relation in relations for side in (relation.left, relation.right))
+        joined = _JOINING.fullmatch(statement.words.lower())
+        words = words if joined and not named else statement.words.lower()
+        signs = {sign.text for sign in inner.signs}
+        in_margin = inner is not statement or (not joined and following is not None and not following.sides[0])
+        remark = bool(_CASE.search(words) or _REASON.search(words) or in_margin)
+        follows = bool(_CONSEQUENCE.search(words))
+        if signs and signs <= INEQUALITIES | {"in"} and (remark or not (named or follows)):
+            setting = setting.assuming(*(_resolved(setting, relation) for relation in relations))
+        elif not remark and (joined or relations or (signs and follows)):
+            kept.append((statement, []))
+        elif _CASE.search(words) or (inner is not statement and not words):
+            kept[-1][1].extend(_resolved(setting, r) for r in relations if r.left.is_Symbol or r.right.is_number)
+    return [Asserted(statement, setting.in_the_case(*case)) for statement, case in kept]
 
 
 def _without_ranges(found: list[Statement]) -> list[Statement]:
@@ -60,16 +85,17 @@ def _unbracketed(statement: Statement) -> Statement:
     return inner[0] if inner and inner[0].signs else statement
 
 
-def _conditions(reading: Reading, statement: Statement) -> list[Relation]:
-    """One that cannot be read is left out, so that the formula is held to more, not less."""
-    model = reading.vocabulary.model
+def _relations(reading: Reading, statement: Statement) -> list[Relation]:
+    """What cannot be read is left out, so that the formula is held to more, not less."""
     with suppress(ReadError):
-        sides = [reading.formula(side) for side in statement.sides]
-        if all(isinstance(side, Expr) and not side.is_Matrix for side in sides):
-            pairs = pairwise(resolved(model, side).expr for side in sides)
-            signs = (cast(Operator, sign.text) for sign in statement.signs)
-            return [Relation(left, sign, right) for (left, right), sign in zip(pairs, signs, strict=True)]
+        parts = And.make_args(reading.condition(statement))
+        return [Relation(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in parts if r.is_Relational]
     return []
+
+
+def _resolved(setting: Setting, relation: Relation) -> Relation:
+    left, right = (resolved(setting.model, side).expr for side in (relation.left, relation.right))
+    return Relation(left, relation.op, right)
 
 
 def _defines(reading: Reading, statement: Statement) -> bool:

@@ -9,12 +9,12 @@ from typing import Any
 
 from sympy import Basic, Eq, Expr, ImmutableMatrix, IndexedBase, Integer, MatrixBase, S, Symbol, Tuple, log
 
-from symlik.checking.asides import without_asides
+from symlik.checking.asides import asserted
 from symlik.checking.points import Setting
 from symlik.checking.resolve import is_named
 from symlik.errors import ModelError
 from symlik.proof.declare import MOST_DEPTH, MOST_NODES
-from symlik.proof.nodes import Named
+from symlik.proof.nodes import Named, mle_of
 from symlik.proof.steps import Proof
 from symlik.proof.translate import exact, name_table, to_internal
 from symlik.reader import ReadError
@@ -41,12 +41,14 @@ def read_claim(
     if not isinstance(claim, str):
         return [Claimed([_from_sympy(claim.rhs if isinstance(claim, Eq) else claim, vocabulary)])], setting
     reading = Reading(vocabulary, claim)
-    found, setting = without_asides(reading, setting)
+    found = asserted(reading, setting)
     if not found:
         raise ReadError("there is no formula to read")
     if len(found) > 1 and not isinstance(proof.quantity, ImmutableMatrix | Tuple):
-        raise ReadError("one formula is needed; check_steps takes a derivation", found[1].start, text=claim)
-    return [_from_statement(reading, statement, proof) for statement in found], setting
+        raise ReadError("one formula is needed; check_steps takes a derivation", found[1].statement.start, text=claim)
+    return [part for statement, _ in found for part in _parts(_from_statement(reading, statement, proof))], found[
+        0
+    ].setting
 
 
 def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Claimed:
@@ -58,7 +60,7 @@ def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Cla
     formulas = [reading.formula(side) for side in others or [first]]
     # A test statistic or a posterior has no agreed name, so whatever stands on its left is taken as one.
     nameless = proof.kind == "cramer_rao" or (isinstance(proof.quantity, Named) and proof.kind not in ("mle", "kernel"))
-    head = _left_side(reading, first) if first and others and not nameless else None
+    head = _left_side(reading, first, estimated=proof.kind == "mle") if first and others and not nameless else None
     if head is not None and not is_named(head):
         formulas, head = [head, *formulas], None
     if proof.kind == "score" and len(formulas) > 1 and formulas[-1] == 0:
@@ -66,9 +68,20 @@ def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Cla
     return Claimed(formulas, head, any(sign.text == "∝" for sign in statement.signs))
 
 
-def _left_side(reading: Reading, side: list[Tok]) -> Any | None:
-    """None for a mere label: a name of the author's own, a parameter's letter, or one that authors use differently."""
-    tree = reading.tree(side)
+def _parts(claim: Claimed) -> list[Claimed]:
+    """`(a, b) = (c, d)` says two things, in its own order."""
+    head = claim.head
+    if head is None or not head.is_Matrix or any(not f.is_Matrix or len(f) != len(head) for f in claim.formulas):
+        return [claim]
+    return [Claimed([formula[k] for formula in claim.formulas], part) for k, part in enumerate(head)]
+
+
+def _left_side(reading: Reading, side: list[Tok], estimated: bool) -> Any | None:
+    """None for a mere label: a name of the author's own, or one that authors use differently.
+
+    A parameter's letter is a label too, unless the MLE is asked for: then it has only lost its hat.
+    """
+    model, tree = reading.vocabulary.model, reading.tree(side)
     try:
         head = reading.formula(side)
     except ReadError as error:
@@ -77,11 +90,13 @@ def _left_side(reading: Reading, side: list[Tok]) -> Any | None:
         if labelled or (tree.core.kind not in ("sum", "signed") and len(pieces) == 1 and pieces[0].kind != "number"):
             return None
         raise
+    if estimated and all(map(reading.vocabulary.parameter, head if head.is_Matrix else [head])):
+        return head.xreplace({p: mle_of(p) for p in model.params})
     # In "mu hat (sigma)", the brackets say what the estimate depends on.
     argued = [piece.kind for piece in tree.pieces] == ["accent", "group"] and tree.pieces[0].text != "bar"
     vague = argued or any(token.text == "calL" for token in side)
     bare = len(tree.pieces) == 1 and tree.core.kind == "name" and not is_named(head)
-    return None if vague or (bare and head.free_symbols.isdisjoint(reading.vocabulary.model.varying)) else head
+    return None if vague or (bare and head.free_symbols.isdisjoint(model.varying)) else head
 
 
 def _from_sympy(claim: Any, vocabulary: Vocabulary) -> Any:

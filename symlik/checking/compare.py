@@ -8,18 +8,18 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from sympy import Expr, Integral, Rational, S, Sum
+from sympy import Abs, Expr, Integral, Max, Min, Rational, Rel, S, Sum, ceiling, floor, sign
 
 from symlik.algebra.sums import same
 from symlik.checking.numbers import DIGITS, Numbers, Undefined, settled_gap
 from symlik.checking.points import Setting, named_values
-from symlik.checking.resolve import attempted, is_named, resolved
+from symlik.checking.resolve import NAMED, attempted, is_named, resolved
 from symlik.checking.slips import slip_in
 from symlik.checking.verdict import Counterexample, Status, Verdict
 from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
 from symlik.numeric.point import Point
 from symlik.proof.claims import Operator
-from symlik.proof.nodes import Aggregate, outermost, symbols_in
+from symlik.proof.nodes import Aggregate, At, holds_node, symbols_in
 
 _BEFORE_PROOF = 3
 _FEWEST = 3
@@ -27,6 +27,7 @@ _MOST_ROUGH = 8
 # Sums over a discrete support are cheaper than integrals, so four times as many are allowed.
 _MOST_MEASUREMENTS = 12
 _PROOF_SECONDS = 1.0
+_IN_PIECES = (Abs, Max, Min, Rel, ceiling, floor, sign)
 
 
 class Trial(NamedTuple):
@@ -44,11 +45,13 @@ class Comparison:
     def __init__(self, setting: Setting, claim: Expr, truth: Expr, op: Operator = "=") -> None:
         model = setting.model
         self.model, self.op, self.written = model, op, (claim, truth)
-        (self.claim, first), (self.truth, second) = resolved(model, claim), resolved(model, truth)
+        sides = (At(side, *setting.put) if setting.put else side for side in (claim, truth))
+        (self.claim, first), (self.truth, second) = (resolved(model, side) for side in sides)
         self.setting = setting.assuming(*first, *second)
         longest = max((max(abs(r.p), r.q).bit_length() for r in self.claim.atoms(Rational)), default=0)
-        exact = not any(is_named(side) or side.has(Integral, Sum) for side in (self.claim, self.truth))
-        self.numbers = Numbers(model, DIGITS + 100 * (longest // 100), sharing=exact)
+        self.plain = not any(holds_node(side, (*NAMED, Integral, Sum)) for side in (self.claim, self.truth))
+        """Whether both sides are formulas that are quick to compute, and to every digit."""
+        self.numbers = Numbers(model, DIGITS + 100 * (longest // 100), sharing=self.plain)
         self.obstacle = "no point was found at which both sides have a value"
 
     def verdict(self) -> Verdict:
@@ -84,7 +87,7 @@ class Comparison:
     def trials(self, points: Iterable[Point]) -> Iterator[Trial]:
         failures = 0
         for point in points:
-            if self.numbers.rough > _MOST_MEASUREMENTS * (1 + 3 * self._is_discrete()):
+            if self.numbers.rough > _MOST_MEASUREMENTS * (1 + 3 * self.model.discrete):
                 return
             try:
                 if trial := self._trial(point):
@@ -99,10 +102,10 @@ class Comparison:
                 if failures > 2 * _MOST_ROUGH:
                     return
 
-    def _is_discrete(self) -> bool:
-        return all(domain.discrete for domain in self.model.support.values())
-
     def _more_trials(self, seen: list[Trial]) -> Iterator[Trial]:
+        in_pieces = any(holds_node(side, _IN_PIECES) for side in (self.claim, self.truth))
+        if self.plain and (self.op != "=" or in_pieces or len(seen) < 2 * _FEWEST):
+            yield from self.trials(self.setting.far_points())
         if len(seen) < 2 * _FEWEST:
             # Steering works on arrays, in which not every condition that a user can write has a value.
             with suppress(NotEvaluable, ValueError, TypeError):
@@ -111,7 +114,7 @@ class Comparison:
     def _trial(self, point: Point) -> Trial | None:
         numbers = self.numbers
         place = numbers.placed(point)
-        if not all(numbers.meets(condition, place) for condition in self.setting.conditions):
+        if not numbers.meets_all(self.setting.conditions, place):
             return None
         right = numbers.real(self.truth, place)
         try:
@@ -122,10 +125,10 @@ class Comparison:
             return None  # Quadrature cannot see that a moment fails to exist, as many do in the smallest samples.
         if numbers.close(claimed, right):
             return Trial(point, claimed, right)
-        sign = settled_gap(numbers, self.claim, self.truth, point, (claimed, right))
-        if sign is None:
+        side = settled_gap(numbers, self.claim, self.truth, point, (claimed, right))
+        if side is None:
             self.obstacle = "the values could not be computed accurately enough to tell"
-        return None if sign is None else Trial(point, claimed, right, sign)
+        return None if side is None else Trial(point, claimed, right, side)
 
     def _breaks(self, trial: Trial) -> bool:
         """A tie does not refute a strict inequality: degenerate samples make ties."""
@@ -156,7 +159,7 @@ class Comparison:
         for point in islice(self.setting.points(), 12):
             place = self.numbers.placed(point)
             with suppress(Undefined, OverflowError, NotEvaluable):
-                if all(self.numbers.meets(condition, place) for condition in self.setting.conditions):
+                if self.numbers.meets_all(self.setting.conditions, place):
                     yield Trial(place, self.numbers.real(self.claim, place), self.numbers.real(self.truth, place))
 
     def _values(self, point: Point) -> dict[str, Any]:
@@ -164,7 +167,7 @@ class Comparison:
         used = symbols_in(self.claim) | symbols_in(self.truth)
         if any(is_named(side) for side in sides):
             used |= frozenset(self.model.domains)
-        if any(any(outermost(side, Aggregate)) for side in sides):
+        if any(holds_node(side, Aggregate) for side in sides):
             used |= {self.model.n}
         values = named_values(self.model, point, used)
         if self.model.n != 1 and any(map(self.model.varies, sides)):

@@ -10,18 +10,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
-from symlik.checking.rows import Outcome
+from symlik.checking.posteriors import vocabulary_of
+from symlik.checking.rows import Checked
 from symlik.checking.sources import Piece, pieces
 from symlik.checking.steps import walked
 from symlik.checking.verdict import Status, Verdict
 from symlik.errors import DataError
 from symlik.limits import OutOfTimeError, bounded
-from symlik.proof.declaration import Declaration
 from symlik.reader import ReadError
 from symlik.reader.macros import Macros
 from symlik.reader.reading import Reading
 from symlik.reader.scan import scan
-from symlik.reader.vocabulary import Vocabulary
 
 Result = Literal["verified", "defined", "skipped", "refuted"]
 _ORDER: tuple[Result, ...] = ("defined", "verified", "skipped", "refuted")
@@ -85,9 +84,9 @@ class DocumentReport:
 class DocumentChecker:
     """Macros, notation and defined letters carry over from one file to the next."""
 
-    def __init__(self, models: Mapping[str, Declaration], notation: Mapping[str, str] | None = None) -> None:
+    def __init__(self, models: Mapping[str, Any], notation: Mapping[str, str] | None = None) -> None:
         self.macros = Macros()
-        self.vocabularies = {name: Vocabulary(model, notation, self.macros) for name, model in models.items()}
+        self.vocabularies = {name: vocabulary_of(model, notation, self.macros) for name, model in models.items()}
         self.active = list(models)
         self.switched_off = False
         self.for_next: dict[str, Any] = {}
@@ -124,21 +123,27 @@ class DocumentChecker:
                 with suppress(ReadError):
                     bounded(lambda: _define(Reading(self.vocabularies[name], piece.text)))  # noqa: B023
 
-    def _display(self, text: str, line: int) -> tuple[str, list[Outcome]]:
+    def _display(self, text: str, line: int) -> tuple[str, list[Checked]]:
         """With several models, the outcomes under the one that the display fits best."""
         options, self.for_next = self.for_next, {}
         if self.switched_off or "skip" in options:
-            return "", [Outcome(0, 0, ReadError("a comment asks for that"))]
+            return "", [Checked(0, 0, ReadError("a comment asks for that"))]
         tried = []
         for name in self.active:
+            defined = dict(self.vocabularies[name].defined)
             try:
                 outcomes = walked(self.vocabularies[name], text, options.get("at"), wary=True)
             except ReadError as error:
-                outcomes = [Outcome(0, error.position, error)]
+                outcomes = [Checked(0, error.position, error)]
             except DataError as error:
                 raise DataError(f"line {line}: {error}") from None
             tried.append((name, outcomes))
-        return min(tried, key=lambda trial: _misfit(trial[1]))
+            # The other models need see the display only if it fails here, or defines a letter.
+            if set(map(_result, outcomes)) == {"verified"} and defined == self.vocabularies[name].defined:
+                break
+        best = min(tried, key=lambda trial: _misfit(trial[1]))
+        self.active.sort(key=lambda name: name != best[0])
+        return best
 
     def _obey(self, directive: str, line: int) -> None:
         word, _, rest = directive.partition(" ")
@@ -180,21 +185,21 @@ def _values(text: str, line: int) -> dict[str, Any]:
     return values
 
 
-def _result(outcome: Outcome) -> Result:
+def _result(outcome: Checked) -> Result:
     found = outcome.found
     if not isinstance(found, Verdict):
         return "defined" if found is None else "skipped"
     return "verified" if found else "refuted" if found.status is Status.REFUTED else "skipped"
 
 
-def _misfit(outcomes: list[Outcome]) -> tuple[int, int, int]:
+def _misfit(outcomes: list[Checked]) -> tuple[int, int, int]:
     """A model whose symbols the display uses comes first, and then one under which it holds."""
     results = list(map(_result, outcomes))
     unread = sum(isinstance(outcome.found, ReadError) for outcome in outcomes)
     return -len(outcomes) + unread, results.count("refuted"), results.count("skipped")
 
 
-def _finding(outcome: Outcome, line: Any, piece: Piece) -> Finding:
+def _finding(outcome: Checked, line: Any, piece: Piece) -> Finding:
     found = outcome.found
     if isinstance(found, ReadError):
         return Finding(line(piece.start + (found.position or outcome.position)), "skipped", found.summary)

@@ -12,7 +12,7 @@ import numpy as np
 from sympy import Expr, S, Symbol
 
 from symlik.checking.numbers import Numbers, Undefined
-from symlik.checking.points import Setting, named_values
+from symlik.checking.points import Setting, converted, in_floats, named_values
 from symlik.checking.resolve import resolved
 from symlik.checking.verdict import Counterexample, Status, Verdict, printed
 from symlik.numeric.arrays import Arrays
@@ -35,8 +35,7 @@ class _Equation:
     def __init__(self, numbers: Numbers, gap: Expr, unknown: Symbol, point: Point) -> None:
         self.numbers, self.gap, self.unknown = numbers, gap, unknown
         self.place = numbers.placed(point)
-        sample = {s: np.array(column, dtype=float) for s, column in self.place.sample.items()}
-        self.floats = Point({s: np.float64(value) for s, value in self.place.values.items()}, sample, point.size)
+        self.floats = in_floats(self.place)
 
     def __call__(self, value: Any) -> Any:
         return self.numbers.real(self.gap, self.place.moved({self.unknown: value}))
@@ -51,9 +50,7 @@ class _Equation:
     def _vanishes(self, value: Any) -> bool:
         """Rounding shrinks with more digits, and a tiny likelihood does not."""
         finer = Numbers(self.numbers.model, 2 * self.numbers.digits)
-        place = self.place.moved({self.unknown: value})
-        sample = {s: [finer.mp.mpf(entry) for entry in column] for s, column in place.sample.items()}
-        again = Point({s: finer.mp.mpf(entry) for s, entry in place.values.items()}, sample, place.size)
+        again = converted(self.place.moved({self.unknown: value}), finer.mp.mpf)
         return abs(finer.real(self.gap, again)) <= 1e-20 * abs(self(value))
 
     def roots(self, domain: Domain, besides: Sequence[Any] = ()) -> Iterator[Any]:
@@ -113,7 +110,7 @@ def _search(setting: Setting, new: Expr, old: Expr, unknown: Symbol, old_name: s
     numbers = Numbers(model)
     for point in islice(setting.points(_SIZES), _MOST_POINTS):
         before, after = (_Equation(numbers, gap, unknown, point) for gap in (old, new))
-        if not all(numbers.meets(condition, before.place) for condition in setting.conditions):
+        if not numbers.meets_all(setting.conditions, before.place):
             continue
         candidates = list(before.roots(domain or REALS))
         if domain:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Expr, Sum
+from sympy import Expr, Sum, Symbol
 
 from symlik.checking.resolve import resolved
 from symlik.numeric.evaluator import NotEvaluable
@@ -56,22 +56,16 @@ def _mean(numbers: Numbers, polynomial: Polynomial, point: Point) -> Any:
         value, conditions = resolved(numbers.model, Expect(g))
         if isinstance(value, Moment):
             raise NotEvaluable("a moment with no formula")
-        if not all(numbers.meets(condition, point) for condition in conditions):
+        if not numbers.meets_all(conditions, point):
             raise ValueError("the moment does not exist here")
         means[position, g] = numbers.value(value, point.row(position))
     mp = numbers.mp
     return mp.fsum(weight * mp.fprod(means[factor] for factor in monomial) for monomial, weight in polynomial.items())
 
 
-def _is_random(numbers: Numbers, expr: Basic) -> bool:
-    if isinstance(expr, Moment) or not mentions(expr, numbers.model.support):
-        return False
-    return expr.is_Symbol or any(_is_random(numbers, part) for part in expr.args)
-
-
 def _polynomial(numbers: Numbers, expr: Expr, point: Point) -> Polynomial:
     model = numbers.model
-    if not _is_random(numbers, expr):
+    if model.support.keys().isdisjoint(outermost(expr, (Moment, Symbol))):
         return {(): numbers.value(expr, point)}
     if expr.is_Add or expr.is_Mul:
         return reduce(_plus if expr.is_Add else _times, (_polynomial(numbers, part, point) for part in expr.args))

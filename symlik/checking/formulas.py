@@ -12,9 +12,10 @@ from symlik.algebra.rational import tidy
 from symlik.algebra.sums import normal
 from symlik.checking.claims import Claimed, read_claim
 from symlik.checking.compare import compare
-from symlik.checking.kernels import has_constant, up_to_constant, with_constant
+from symlik.checking.kernels import has_constant, up_to_constant, up_to_positive_factor, with_constant
 from symlik.checking.points import Setting
 from symlik.checking.resolve import attempted, is_named, resolved
+from symlik.checking.supports import off_the_support
 from symlik.checking.verdict import Status, Verdict, printed, unless_faulty, weakest
 from symlik.errors import SymlikError
 from symlik.limits import OutOfTimeError, bounded
@@ -27,7 +28,10 @@ from symlik.reader import ReadError
 def check_formula(claim: Any, proof: Proof, kernel: bool, notation: Mapping[str, str] | None, at: Any) -> Verdict:
     def work() -> Verdict:
         claims, setting = read_claim(claim, proof, Setting.of(proof.model, at), notation)
-        return _checked(claims, proof, setting.assuming(*proof.conditions), kernel)
+        verdict = _checked(claims, proof, setting.assuming(*proof.conditions), kernel)
+        likelihoods = claims[0].formulas if verdict and proof.kind == "likelihood" else []
+        outside = (off_the_support(setting, formula, proof.model.lik) for formula in likelihoods)
+        return next((refuted for refuted in outside if refuted is not None), verdict)
 
     try:
         return bounded(lambda: unless_faulty(proof.model, work))
@@ -76,6 +80,8 @@ def _entry(setting: Setting, claim: Expr, truth: Expr, proof: Proof, loose: bool
         return _as_sufficient(setting, claim, truth)
     if not loose:
         return compare(setting, claim, truth)
+    if proof.kind in ("likelihood", "posterior_density", "jeffreys"):
+        return up_to_positive_factor(setting, claim, truth)
     return up_to_constant(setting, claim, truth, factor=proof.kind not in ("log_likelihood", "kernel"))
 
 
@@ -93,10 +99,11 @@ def _by_parts(claims: list[Claimed], proof: Proof, setting: Setting, wanted: lis
     """`mu hat = ..., sigma hat = ...` for a vector: each by its left side, or else in order."""
     if len(claims) != len(wanted):
         raise ReadError(f"the text has {len(claims)} statements, and the answer has {len(wanted)} parts")
-    places = [_unfilled(quantity) for quantity in named]
-    heads = [claim.head for claim in claims]
-    order = [places.index(head) for head in heads] if set(heads) == set(places) else range(len(claims))
-    pairs = ((formula, wanted[k]) for claim, k in zip(claims, order, strict=True) for formula in claim.formulas)
+    values = dict(zip(map(_unfilled, named), wanted, strict=True))
+    heads = [claim.head for claim in claims if claim.head is not None]
+    if len(heads) == len(claims) and all(any(head.has(place) for head in heads) for place in values):
+        wanted = [head.xreplace(values) for head in heads]
+    pairs = ((formula, truth) for claim, truth in zip(claims, wanted, strict=True) for formula in claim.formulas)
     verdict = weakest(compare(setting, formula, truth) for formula, truth in pairs)
     return replace(verdict, reading=ImmutableMatrix([claim.formulas[-1] for claim in claims])) if verdict else verdict
 
@@ -140,8 +147,6 @@ def _one_of_many(setting: Setting, claim: Expr, proof: Proof) -> Verdict:
     if len(model.params) > 1 or claim.is_Matrix or not isinstance(maxima, ManyMaxima):
         return Verdict(Status.UNDECIDED, model, claim, reason="the maximiser is not unique")
     verdict = compare(setting, Lik(claim), Lik(maxima.first[0][1]))
-    example = verdict.counterexample
-    if example:
-        example = replace(example, finding="the likelihood there is {claimed}, and its maximum is {right}")
+    verdict = verdict.worded("the likelihood there is {claimed}, and its maximum is {right}")
     reason = "it is one of many maximisers" if verdict else verdict.reason
-    return replace(verdict, reading=claim, expected=None, counterexample=example, slip="", reason=reason)
+    return replace(verdict, reading=claim, expected=None, slip="", reason=reason)

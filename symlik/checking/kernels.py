@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from sympy import Expr, S
 
+from symlik.algebra.calculus import derivative
 from symlik.checking.compare import compare
 from symlik.checking.points import Setting
-from symlik.checking.resolve import resolved
+from symlik.checking.resolve import attempted, resolved
 from symlik.checking.verdict import Status, Verdict, printed, weakest
 from symlik.proof.nodes import Partial
 from symlik.reader.names import CONSTANT
@@ -18,22 +19,28 @@ def up_to_constant(setting: Setting, claim: Expr, truth: Expr, factor: bool = Fa
     model = setting.model
     plain = [side.xreplace({CONSTANT: S.One}) for side in (claim, truth)]
     if not any(model.has_params(resolved(model, side).expr) for side in plain):
-        return Verdict(
-            Status.UNDECIDED, model, claim, reason="neither side holds a parameter, so any constant would do"
-        )
+        reason = "neither side holds a parameter, so any constant would do"
+        return Verdict(Status.UNDECIDED, model, claim, reason=reason)
     verdicts = []
     for p in model.params:
         claimed, right = (Partial(side, p) / (side if factor else 1) for side in plain)
-        verdict = compare(setting, claimed, right)
-        if verdict.counterexample:
-            slope = f"{'relative ' * factor}slope in {printed(model, p)}"
-            finding = f"its {slope} is {{claimed}}, and the right one is {{right}}"
-            verdict = replace(verdict, counterexample=replace(verdict.counterexample, finding=finding))
-        verdicts.append(verdict)
+        slope = f"{'relative ' * factor}slope in {printed(model, p)}"
+        verdicts.append(
+            compare(setting, claimed, right).worded(f"its {slope} is {{claimed}}, and the right one is {{right}}")
+        )
     found = weakest(verdicts)
     allowance = f"up to a {'factor' if factor else 'term'} that holds no parameter"
     reason = ", ".join(filter(None, [allowance if found else "", found.reason]))
     return replace(found, reading=claim, expected=resolved(model, truth).expr, slip="", reason=reason)
+
+
+def up_to_positive_factor(setting: Setting, claim: Expr, truth: Expr) -> Verdict:
+    """For a likelihood or a density, whose maximum a negative factor would turn into a minimum."""
+    verdict = up_to_constant(setting, claim, truth, factor=True)
+    sign = compare(setting, claim.xreplace({CONSTANT: S.One}), S.Zero, ">=") if verdict else verdict
+    if not (verdict and sign.counterexample):
+        return verdict
+    return replace(sign.worded("it gives {claimed}, which is negative"), reading=claim, expected=verdict.expected)
 
 
 def has_constant(expr: Expr) -> bool:
@@ -41,6 +48,7 @@ def has_constant(expr: Expr) -> bool:
 
 
 def with_constant(setting: Setting, claim: Expr, truth: Expr) -> Verdict:
-    """For a formula with a C in it, which is either added or multiplies the rest."""
-    added = any(CONSTANT in side.args or -CONSTANT in side.args for side in (claim, truth) if side.is_Add)
-    return up_to_constant(setting, claim, truth, factor=not added)
+    """For a formula with a C in it, which is either part of a term with no parameter or multiplies the rest."""
+    model = setting.model
+    weights = attempted(lambda: [derivative(resolved(model, side).expr, CONSTANT) for side in (claim, truth)])
+    return up_to_constant(setting, claim, truth, factor=weights is None or any(map(model.has_params, weights)))

@@ -13,17 +13,17 @@ from symlik.algebra.sums import normal, readable
 from symlik.checking.compare import compare
 from symlik.checking.equations import same_solutions
 from symlik.checking.formulas import entries_of
-from symlik.checking.kernels import has_constant, up_to_constant, with_constant
+from symlik.checking.kernels import has_constant, up_to_constant, up_to_positive_factor, with_constant
 from symlik.checking.numbers import Numbers, Undefined
 from symlik.checking.points import Setting
 from symlik.checking.resolve import NAMED, attempted, is_named, resolved
+from symlik.checking.supports import off_the_support
 from symlik.checking.verdict import Counterexample, Status, Verdict, weakest
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.proof.claims import Operator, Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Indicator, LogLik, Partial, outermost, symbols_in
+from symlik.proof.nodes import Aggregate, Density, Indicator, Lik, LogLik, Partial, holds_node, symbols_in
 from symlik.reader.layout import Statement
-from symlik.reader.scan import Tok
 
 _REVERSED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
 _NEGATED: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=", "=": "!="}
@@ -64,6 +64,11 @@ class Link:
         return is_named(self.left) or is_named(self.right)
 
     @property
+    def spells_out(self) -> bool:
+        """Whether it gives a formula for a derivative, which must equal it and not just share its roots."""
+        return 0 not in (self.left, self.right) and (self.left.has(Partial) or self.right.has(Partial))
+
+    @property
     def after_arrow(self) -> bool:
         return bool(self.statement.arrow) and not self.place
 
@@ -82,9 +87,11 @@ class Link:
 def equal(setting: Setting, left: Expr, right: Expr) -> Verdict:
     """The left side is taken as right, since the rows before have dealt with it."""
     verdict = (with_constant if has_constant(left) or has_constant(right) else compare)(setting, right, left)
+    verdict = _everywhere(setting, verdict, left, right)
     example, expected = verdict.counterexample, verdict.expected
     if example and example.finding == Counterexample.finding:
         example = replace(example, finding=_SIDES)
+    if example and example.finding == _SIDES and expected is not None:
         expected = attempted(lambda: readable(setting.model, normal(setting.model, verdict.expected)), 0.5) or expected
     # A left side that is a plain formula needs no explaining.
     expected = (
@@ -93,12 +100,14 @@ def equal(setting: Setting, left: Expr, right: Expr) -> Verdict:
     return replace(verdict, reading=Relation(left, "=", right), expected=expected, counterexample=example)
 
 
+def _everywhere(setting: Setting, verdict: Verdict, left: Expr, right: Expr) -> Verdict:
+    outside = off_the_support(setting, right, left) if verdict else None
+    return verdict if outside is None else outside
+
+
 def ordered(setting: Setting, relation: Relation) -> Verdict:
     verdict = compare(setting, relation.right, relation.left, _REVERSED[relation.op])
-    example = verdict.counterexample
-    if example:
-        example = replace(example, finding=_SIDES)
-    return replace(verdict, reading=relation, expected=None, counterexample=example)
+    return replace(verdict.worded(_SIDES), reading=relation, expected=None)
 
 
 def negated(relation: Relation) -> Relation:
@@ -111,7 +120,7 @@ def implied(setting: Setting, before: Relation, arrow: str, after: Relation) -> 
     verdict = compare(setting, new, old, "=" if arrow == "⇔" else ">=")
     if example := verdict.counterexample:
         holds, fails = ("this row", "the one before") if example.claimed else ("the row before", "this one")
-        verdict = replace(verdict, counterexample=replace(example, finding=f"{holds} holds and {fails} does not"))
+        verdict = verdict.worded(f"{holds} holds and {fails} does not")
     elif verdict and arrow == "⇔":
         # Random points seldom fall between two boundaries that lie close together.
         gaps = after.left - after.right, before.left - before.right
@@ -131,20 +140,19 @@ def matrices(setting: Setting, link: Link) -> Verdict:
 def loosely(setting: Setting, link: Link) -> Verdict:
     """Proportionality, rounding and limits."""
     model, left, sign, right = setting.model, link.left, link.sign, link.right
-    written = link.statement.sides[link.place + 1]
     if sign == "∝":
         return _proportional(setting, left, right)
     held = False
     with suppress(Undefined, OverflowError, NotEvaluable):
-        held = (
-            _rounds_to(setting, left, right, written) if sign == "≈" else sign == "→" and _tends(setting, left, right)
-        )
+        held = rounds_to(setting, link) if sign == "≈" else sign == "→" and _tends(setting, left, right)
     if held:
         return Verdict(Status.AGREES, model, right, reason="as rounded" if sign == "≈" else "as the sample grows")
     return Verdict(Status.UNDECIDED, model, right, reason=f"symlik cannot confirm this use of {sign}")
 
 
 def _proportional(setting: Setting, left: Expr, right: Expr) -> Verdict:
+    if isinstance(left, Lik | Density):
+        return _everywhere(setting, up_to_positive_factor(setting, right, left), left, right)
     verdict = up_to_constant(setting, right, left, factor=True)
     if verdict or not isinstance(left, LogLik):
         return verdict
@@ -154,18 +162,18 @@ def _proportional(setting: Setting, left: Expr, right: Expr) -> Verdict:
     return loose if loose or not all(slopes) else replace(loose, status=Status.UNDECIDED, counterexample=None)
 
 
-def _rounds_to(setting: Setting, left: Expr, right: Expr, written: list[Tok]) -> bool:
-    numbers = [token.text for token in written if token.kind == "NUMBER"]
-    if len(numbers) != 1 or not right.is_Rational:
+def rounds_to(setting: Setting, link: Link) -> bool:
+    numbers = [token.text for token in link.statement.sides[link.place + 1] if token.kind == "NUMBER"]
+    if len(numbers) != 1 or not link.right.is_Rational:
         return False
     half = Rational(1, 2 * 10 ** len(numbers[0].partition(".")[2]))
-    return bool(compare(setting, (left - right) ** 2, half**2, "<="))
+    return bool(compare(setting, (link.left - link.right) ** 2, half**2, "<="))
 
 
 def _tends(setting: Setting, left: Expr, right: Expr) -> bool:
     model = setting.model
     left, right = resolved(model, left).expr, resolved(model, right).expr
-    if model.n not in symbols_in(left) or any(outermost(left - right, (Aggregate, *NAMED))):
+    if model.n not in symbols_in(left) or holds_node(left - right, (Aggregate, *NAMED)):
         return False
     numbers = Numbers(model)
     for point in map(numbers.placed, islice(setting.points(), 4)):

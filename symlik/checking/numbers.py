@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from sympy import Basic, Expr, Float, S
 
-from symlik.checking import expansion, simulation
+from symlik.checking import expansion, rough
+from symlik.checking.points import converted
 from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
 from symlik.numeric.point import Point
 from symlik.numeric.precise import Precise
@@ -40,14 +41,10 @@ class Numbers(Precise):
     def placed(self, point: Point) -> Point:
         """The same points serve every claim. With `sharing`, they are converted once and keep their sums."""
         if not self.sharing:
-            return self._converted(point)
+            return converted(point, self.number)
         if self.mp not in point.aggregates:
-            point.aggregates[self.mp] = self._converted(point)
+            point.aggregates[self.mp] = converted(point, self.number)
         return point.aggregates[self.mp]
-
-    def _converted(self, point: Point) -> Point:
-        sample = {symbol: [self.number(entry) for entry in column] for symbol, column in point.sample.items()}
-        return Point({symbol: self.number(value) for symbol, value in point.values.items()}, sample, point.size)
 
     def real(self, expr: Basic, point: Point) -> Any:
         try:
@@ -63,7 +60,10 @@ class Numbers(Precise):
             return first == second
         return abs(first - second) <= self.mp.ldexp(abs(first), -int(3.32 * (self.digits - _GUARD_DIGITS)))
 
-    def meets(self, condition: Relation, point: Point) -> bool:
+    def meets_all(self, conditions: Iterable[Relation], point: Point) -> bool:
+        return all(self._meets(condition, point) for condition in conditions)
+
+    def _meets(self, condition: Relation, point: Point) -> bool:
         """At every observation. Drawn values are of order 1, so a gap at the last digits is a tie."""
         varies = self.model.varies(condition.left) or self.model.varies(condition.right)
         for place in map(point.row, range(point.size)) if varies else [point]:
@@ -154,7 +154,7 @@ class Numbers(Precise):
     _Var = _Cov = _Expect
 
     def _roughly(self, node: Expr, point: Point) -> Any:
-        value, error = simulation.estimated(self, node, point)
+        value, error = rough.estimated(self, node, point)
         self.rough += 1
         # Errors of one sign and size would cancel in a difference.
         return self.mp.mpf(value) + self.shaken * error * (-2) ** (self.rough % 3)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Expr, Rational, S, Symbol
@@ -13,18 +14,28 @@ from symlik.numeric.arrays import Arrays
 from symlik.numeric.draws import Uniforms, count_of, draw_cloud, rows, single
 from symlik.numeric.given import exact_point
 from symlik.numeric.point import Point
-from symlik.numeric.steering import Over, admissible
+from symlik.numeric.steering import Over, admissible, mismatched
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import symbols_in
 from symlik.reader.names import EPSILON
 
 SIZES = (3, 2, 5, 4, 1, 8)
-# Three decimals make ties and lucky agreements rare; halves and tenths make counterexamples easy to work by hand.
-_FINE, _COARSE = 1000, (2, 10)
+_FAR_SIZES = (1, 2, 3, 30, 200)
 _EACH = 8
 _EPSILONS: Over = ((EPSILON, Domain(S.Zero, S.One)),)
+
+
+class _Spread(NamedTuple):
+    steps: int
+    """Values are multiples of its inverse, where their sets leave room."""
+    reach: float
+    """That of the last point, as `place_in` takes it. The first has 1."""
+
+
+# Three decimals make ties and lucky agreements rare; halves and tenths make counterexamples easy to work by hand.
+_USUAL, _FAR, _TIDY = _Spread(1000, 2.5), _Spread(1000, 8), (_Spread(2, 1), _Spread(10, 1))
+Fixed = tuple[tuple[Symbol, Any], ...]
 
 
 @dataclass(frozen=True)
@@ -33,8 +44,10 @@ class Setting:
 
     model: Declaration
     conditions: tuple[Relation, ...] = ()
-    fixed: tuple[tuple[Symbol, Any], ...] = ()
+    fixed: Fixed = ()
     """Values that the user gave: a number, or a tuple for a column."""
+    put: tuple[Expr, ...] = ()
+    """Symbols and the formulas to put for them, in turn, as `At` takes them."""
 
     @staticmethod
     def of(model: Declaration, at: Any) -> Setting:
@@ -48,37 +61,60 @@ class Setting:
     def assuming(self, *conditions: Relation) -> Setting:
         return replace(self, conditions=tuple(dict.fromkeys((*self.conditions, *conditions))))
 
-    def sizes(self, wanted: tuple[int, ...]) -> tuple[int, ...]:
-        size = dict(self.fixed).get(self.model.n, self.model.n)
-        return wanted if size.is_Symbol else (int(size),)
+    def in_the_case(self, *equations: Relation) -> Setting:
+        """Chance never meets an equation, so one that gives the size, a parameter or a constant is put in."""
+        model, setting = self.model, self
+        for equation in equations:
+            left, right = equation.left, equation.right
+            if left == model.n and right.is_Integer and 0 < right <= _FAR_SIZES[-1] and not self.fixed:
+                setting = replace(setting, fixed=((left, right),))
+            elif (left in model.params or left in model.known) and not model.varies(right):
+                setting = replace(setting, put=(*setting.put, left, right))
+            else:
+                setting = setting.assuming(equation)
+        return setting
 
     def points(self, sizes: tuple[int, ...] = SIZES) -> Iterator[Point]:
         """Sizes in turn, so that the first few points already have several. They may break the conditions."""
-        sizes = self.sizes(sizes)
+        sizes = self._sizes(sizes)
         count = _EACH * (len(SIZES) // len(sizes))
         for row in range(count):
             for size in sizes:
-                yield from _drawn(self.model, size, _FINE, count, self.fixed)[row : row + 1]
+                yield from _drawn(self.model, size, _USUAL, count, self.fixed)[row : row + 1]
 
     def tidy_points(self) -> Iterator[Point]:
-        for size in self.sizes((2, 3)):
-            for steps in _COARSE:
-                yield from _drawn(self.model, size, steps, _EACH // 2, self.fixed)[:]
+        for size in self._sizes((2, 3)):
+            for spread in _TIDY:
+                yield from _drawn(self.model, size, spread, _EACH // 2, self.fixed)[:]
+
+    def far_points(self) -> Iterator[Point]:
+        """Near the ends of the sets, and with long samples: an inequality or a kinked formula may fail only there."""
+        for size in self._sizes(_FAR_SIZES):
+            yield from _drawn(self.model, size, _FAR, 2 * _EACH if size < _EACH else 3, self.fixed)[:]
+
+    def mismatched_points(self) -> Iterator[Point]:
+        """Each sample with the parameters of another, under which it may lie outside the support."""
+        for size in self._sizes((2, 3, 5)):
+            cloud = _drawn(self.model, size, _USUAL, 3 * _EACH, self.fixed).cloud
+            yield from _Points(mismatched(self.model, cloud), dict(self.fixed))[:]
 
     def steered_points(self) -> Iterator[Point]:
         """For conditions that chance seldom meets."""
-        known = {*self.model.domains, EPSILON}
-        conditions = [c for c in self.conditions if symbols_in(c.left) | symbols_in(c.right) <= known]
-        for size in self.sizes((*SIZES[:4], 13, 40)) if conditions and not self.fixed else ():
+        conditions = [c for c in self.conditions if c.symbols <= {*self.model.domains, EPSILON}]
+        for size in self._sizes((*SIZES[:4], 13, 40)) if conditions and not self.fixed else ():
             cloud = admissible(Arrays(self.model), size, conditions, _EPSILONS).cloud
             yield from (single(cloud, row, Rational) for row in range(min(_EACH // 2, count_of(cloud))))
+
+    def _sizes(self, wanted: tuple[int, ...]) -> tuple[int, ...]:
+        size = dict(self.fixed).get(self.model.n, self.model.n)
+        return wanted if size.is_Symbol else (int(size),)
 
 
 class _Points:
     """A cloud's points in exact numbers, made only when they are asked for."""
 
-    def __init__(self, cloud: Point, steps: int, fixed: dict[Symbol, Any]) -> None:
-        self.cloud, self.steps, self.fixed = cloud, steps, fixed
+    def __init__(self, cloud: Point, fixed: dict[Symbol, Any]) -> None:
+        self.cloud, self.fixed = cloud, fixed
         self.made: dict[int, Point] = {}
 
     def __getitem__(self, which: slice) -> Iterator[Point]:
@@ -88,14 +124,14 @@ class _Points:
             yield self.made[row]
 
     def _exact(self, row: int) -> Point:
-        point = single(self.cloud, row, lambda number: Rational(round(number * self.steps * 100), self.steps * 100))
+        point = single(self.cloud, row, lambda number: Rational(*Decimal(repr(number)).as_integer_ratio()))
         sample = {s: list(self.fixed.get(s, column)) for s, column in point.sample.items()}
         values = {s: self.fixed.get(s, value) for s, value in point.values.items() if s not in sample}
         return Point(values, sample, point.size).row(row % point.size)
 
 
 @once
-def _drawn(model: Declaration, size: int, steps: int, count: int, fixed: tuple[tuple[Symbol, Any], ...]) -> _Points:
+def _drawn(model: Declaration, size: int, spread: _Spread, count: int, fixed: Fixed) -> _Points:
     given, arrays = dict(fixed), Arrays(model)
 
     def adjust(symbol: Symbol, domain: Domain, drawn: Any, point: Point) -> Any:
@@ -105,17 +141,33 @@ def _drawn(model: Declaration, size: int, steps: int, count: int, fixed: tuple[t
         if domain.discrete:
             return drawn
         low, high = arrays.value(domain.low, point), arrays.value(domain.high, point)
-        for grid in (steps * 100, steps * 10, steps):
+        for grid in (spread.steps * 100, spread.steps * 10, spread.steps):
             rounded = np.round(drawn * grid) / grid
             drawn = np.where((low < rounded) & (rounded < high), rounded, drawn)
         return drawn
 
-    uniforms = Uniforms(1000 * size + steps)
-    reach = 1 + (steps == _FINE) * 1.5 * (np.arange(2 * count) % count / count)[:, None] ** 2
+    uniforms = Uniforms(1000 * size + spread.steps)
+    reach = 1 + (spread.reach - 1) * (np.arange(2 * count) % count / count)[:, None] ** (1 if spread is _FAR else 2)
     cloud = draw_cloud(model, size, 2 * count, uniforms, dict(_EPSILONS), reach, adjust)
     if count_of(cloud) < count // 2:
         cloud = draw_cloud(model, size, 64 * count, uniforms, dict(_EPSILONS), 2.0, adjust)
-    return _Points(rows(cloud, slice(count)), steps, given)
+    return _Points(rows(cloud, slice(count)), given)
+
+
+def converted(point: Point, number: Callable[[Any], Any]) -> Point:
+    sample = {symbol: list(map(number, column)) for symbol, column in point.sample.items()}
+    return Point({symbol: number(value) for symbol, value in point.values.items()}, sample, point.size)
+
+
+def in_floats(point: Point) -> Point:
+    sample = {symbol: np.array(column, dtype=float) for symbol, column in point.sample.items()}
+    return Point({symbol: np.float64(value) for symbol, value in point.values.items()}, sample, point.size)
+
+
+def column_of(model: Declaration, point: Point, symbol: Symbol) -> list[Any]:
+    """As a user gives it, with a chain's start first."""
+    start = point.sample[model.previous[symbol]][:1] if symbol in model.previous else []
+    return [*start, *point.sample[symbol]]
 
 
 def named_values(model: Declaration, point: Point, used: frozenset[Symbol]) -> dict[str, Any]:
@@ -126,9 +178,8 @@ def named_values(model: Declaration, point: Point, used: frozenset[Symbol]) -> d
         values[model.n.name] = S(point.size)
     for symbol in (*model.support, *model.covariates, *model.known, *model.params, EPSILON):
         if symbol in wanted and symbol in model.varying:
-            start = point.sample[model.previous[symbol]][:1] if symbol in model.previous else []
-            column = [*start, *point.sample[symbol]]
-            values[symbol.name] = column[0] if model.n == 1 and not start else column
+            column = column_of(model, point, symbol)
+            values[symbol.name] = column[0] if model.n == 1 == len(column) else column
         elif symbol in wanted:
             values[symbol.name] = point.values[symbol]
     return values

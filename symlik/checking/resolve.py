@@ -35,6 +35,7 @@ from symlik.proof.nodes import (
     Prod,
     Total,
     Var,
+    holds_node,
     loose_symbols,
     mentions,
     outermost,
@@ -59,7 +60,7 @@ class Resolved(NamedTuple):
 
 def is_named(expr: Basic) -> bool:
     """Whether it holds a quantity of the model by name."""
-    return any(outermost(expr, NAMED))
+    return holds_node(expr, NAMED)
 
 
 def attempted(work: Callable[[], T], seconds: float = _ENGINE_SECONDS) -> T | None:
@@ -121,7 +122,7 @@ def _derivative(model: Declaration, node: Expr) -> Found | None:
     value, *by = node.args
     if is_named(value) or not all(symbol.is_Symbol for symbol in by):
         return None
-    if not model.varying.isdisjoint(by) and any(outermost(value, Aggregate)):
+    if not model.varying.isdisjoint(by) and holds_node(value, Aggregate):
         return None
     for symbol in by:
         value = derivative(value, symbol)
@@ -196,10 +197,10 @@ def _of_observation(model: Declaration, node: Expr) -> Found | None:
 def _of_statistic(model: Declaration, node: Expr) -> Found | None:
     from symlik.moments.statistic import expectation, variance
 
+    if isinstance(node, Expect | Var):
+        return (expectation if isinstance(node, Expect) else variance)(model, node.body)
     if not isinstance(node, Cov):
-        return (
-            {Expect: expectation, Var: variance}[type(node)](model, node.body) if type(node) in (Expect, Var) else None
-        )
+        return None
     first, second = node.args
     both, left, right = (variance(model, part) for part in (first + second, first, second))
     if both.value is None or left.value is None or right.value is None:

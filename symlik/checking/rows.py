@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from operator import ne
 from typing import Any, NamedTuple
 
 from sympy import Expr
 
-from symlik.checking import links, prose
-from symlik.checking.asides import INEQUALITIES, without_asides
+from symlik.checking import excuses, links
+from symlik.checking.asides import INEQUALITIES, asserted
+from symlik.checking.conventions import as_meant
 from symlik.checking.links import Link
 from symlik.checking.points import Setting
 from symlik.checking.solving import (
@@ -25,6 +27,7 @@ from symlik.checking.verdict import Status, Verdict, unless_faulty
 from symlik.proof.claims import Relation
 from symlik.reader import ReadError
 from symlik.reader.layout import Statement
+from symlik.reader.meaning import PLUS_OR_MINUS
 from symlik.reader.reading import Reading
 from symlik.reader.scan import Tok
 
@@ -32,7 +35,7 @@ _TAKEN_AS_GIVEN = "it is not the likelihood equation, so it is taken as given"
 _ONLY_AS_EQUATION = "it is not an identity, though it has the solutions of the likelihood equation"
 
 
-class Outcome(NamedTuple):
+class Checked(NamedTuple):
     row: int
     position: int
     found: Verdict | ReadError | None
@@ -44,28 +47,38 @@ class Walk:
 
     def __init__(self, reading: Reading, setting: Setting, wary: bool = False) -> None:
         self.reading, self.model, self.wary = reading, setting.model, wary
-        self.statements, self.setting = without_asides(reading, setting)
+        self.asserted = asserted(reading, setting)
+        self.statements = [statement for statement, _ in self.asserted]
+        self.setting = setting
+        """That of the statement at hand."""
+        self.premise: tuple[Relation, ...] = ()
         self.equation: Equation | None = None
         self.inequality: Relation | None = None
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def checked(self) -> Iterator[Checked]:
         last: Any = ReadError("nothing stands before this sign", 0, text=self.reading.text)
-        for statement, following in zip(self.statements, [*self.statements[1:], None], strict=True):
+        other_root = None
+        for (statement, setting), following in zip(self.asserted, [*self.statements[1:], None], strict=False):
+            if statement is other_root:
+                continue
             sides = [self._read(side) if side else last for side in statement.sides[:1]]
-            sides += [self._read(side) for side in statement.sides[1:]]
+            sides = as_meant(self.reading, statement.sides, [*sides, *map(self._read, statement.sides[1:])])
+            if self.equation and following and (both := self._both_roots(statement, sides[-1], following)) is not None:
+                sides[-1], other_root = both, following
+            self.setting, self.premise = setting.assuming(*self.premise, *self.reading.vocabulary.conditions), ()
             if not statement.signs and not (following and not following.sides[0]):
                 lone = ReadError("a formula with no relation asserts nothing", statement.start, text=self.reading.text)
-                yield Outcome(0, statement.start, lone)
+                yield Checked(0, statement.start, lone)
             for place, (sign, row) in enumerate(zip(statement.signs, statement.rows, strict=True)):
                 left, right = sides[place : place + 2]
                 if not place and self._defines(statement, right):
-                    yield Outcome(row, sign.start, None)
+                    yield Checked(row, sign.start, None)
                 elif isinstance(left, ReadError) or isinstance(right, ReadError):
-                    yield Outcome(row, sign.start, right if isinstance(right, ReadError) else left)
+                    yield Checked(row, sign.start, right if isinstance(right, ReadError) else left)
                 else:
                     head = None if isinstance(sides[0], ReadError) or sides[0].is_Matrix else sides[0]
                     link = Link(left, right, head, statement, place, following)
-                    yield Outcome(row, sign.start, unless_faulty(self.model, partial(self._link, link)))
+                    yield Checked(row, sign.start, unless_faulty(self.model, partial(self._link, link)))
             last = sides[-1]
 
     def _read(self, side: list[Tok]) -> Any:
@@ -73,6 +86,16 @@ class Walk:
             return self.reading.formula(side)
         except ReadError as error:
             return error
+
+    def _both_roots(self, statement: Statement, root: Any, following: Statement) -> Expr | None:
+        """`t = a or t = b` is one equation, with two solutions."""
+        unknowns = ([token.text for token in each.sides[0]] for each in (statement, following))
+        if following.words.strip(" ,") != "or" or len(following.signs) > 1 or (following.signs and ne(*unknowns)):
+            return None
+        other = self._read(following.sides[-1])
+        if not all(isinstance(each, Expr) and not each.is_Matrix for each in (root, other)):
+            return None
+        return (root + other) / 2 + PLUS_OR_MINUS * (root - other) / 2
 
     def _defines(self, statement: Statement, right: Any) -> bool:
         if statement.signs[0].text not in ("=", ":=") or isinstance(right, ReadError):
@@ -86,6 +109,8 @@ class Walk:
             return self._inequality(link)
         if link.sign != "=":
             return links.loosely(self.setting, link)
+        if link.spells_out:
+            return self._in_context(link, links.equal(self.setting, link.left, link.right))
         solvable = could_be_solved(self.model, link.left, link.right)
         if self.equation and (solvable or (link.after_arrow and not link.named)):
             return self._while_solving(link, self.equation)
@@ -120,7 +145,7 @@ class Walk:
         as_equation, equation = likelihood_equation(self.setting, link.left, link.right, self._goal())
         if as_equation:
             self.equation = equation
-            doubtful = not link.leads_on and prose.reads_as_identity(self.model, link)
+            doubtful = not link.leads_on and excuses.reads_as_identity(self.model, link)
             return identity or (link.undecided(self.model, _ONLY_AS_EQUATION) if doubtful else as_equation)
         if not identity and link.leads_to_arrow and not link.named:
             self.equation = equation
@@ -153,11 +178,15 @@ class Walk:
         before, self.inequality = self.inequality, link.relation
         if before and link.after_arrow:
             return links.implied(self.setting, before, link.statement.arrow, link.relation)
-        if link.leads_to_arrow and link.alone:
-            return None
+        if link.following and link.leads_to_arrow and link.alone:
+            if any(sign.text in INEQUALITIES for sign in link.following.signs):
+                return None
+            if not link.named:
+                self.premise = (link.relation,)
+                return None
         return self._in_context(link, links.ordered(self.setting, link.relation))
 
     def _in_context(self, link: Link, verdict: Verdict) -> Verdict:
-        if self.wary and verdict.status is Status.REFUTED and not self.setting.fixed:
-            return prose.excused(self.reading, self.setting, link, verdict)
+        if self.wary and verdict.status is Status.REFUTED:
+            return excuses.excused(self.reading, self.setting, link, verdict)
         return verdict

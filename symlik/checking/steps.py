@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from symlik.checking.points import Setting
-from symlik.checking.rows import Outcome, Walk
+from symlik.checking.rows import Checked, Walk
 from symlik.checking.verdict import Status, Verdict, weakest
 from symlik.limits import OutOfTimeError, bounded
-from symlik.proof.declaration import Declaration
 from symlik.reader import ReadError
 from symlik.reader.reading import Reading
 from symlik.reader.vocabulary import Vocabulary
@@ -48,32 +46,32 @@ class StepsReport:
         return str(self)
 
 
-def walked(vocabulary: Vocabulary, text: str, at: Any = None, wary: bool = False) -> list[Outcome]:
+def walked(vocabulary: Vocabulary, text: str, at: Any = None, wary: bool = False) -> list[Checked]:
     """Each link's outcome. If time runs out, the next link says so and ends the list."""
-    model, done, signs = vocabulary.model, list[Outcome](), list[tuple[int, int]]()
+    model, done, signs = vocabulary.model, list[Checked](), list[tuple[int, int]]()
 
     def work() -> None:
         walk = Walk(Reading(vocabulary, text), Setting.of(model, at), wary)
         signs.extend((row, sign.start) for s in walk.statements for row, sign in zip(s.rows, s.signs, strict=True))
-        for outcome in walk.outcomes():
+        for outcome in walk.checked():
             done.append(outcome)
 
     try:
         bounded(work)
     except OutOfTimeError as late:
         row, position = next(iter(signs[sum(bool(outcome.row) for outcome in done) :]), (1, 0))
-        done.append(Outcome(row, position, Verdict(Status.UNDECIDED, model, reason=str(late))))
+        done.append(Checked(row, position, Verdict(Status.UNDECIDED, model, reason=str(late))))
     return done
 
 
-def check_rows(text: str, model: Declaration, notation: Mapping[str, str] | None, at: Any) -> StepsReport:
+def check_rows(text: str, vocabulary: Vocabulary, at: Any) -> StepsReport:
     """A row that cannot be read is an error, unless a refuted row has already answered the question."""
     verdicts: list[Row] = []
-    for row, _, found in walked(Vocabulary(model, notation), text, at):
+    for row, _, found in walked(vocabulary, text, at):
         if isinstance(found, ReadError):
             if not StepsReport(tuple(verdicts)).first_wrong:
                 raise found
-            found = Verdict(Status.UNDECIDED, model, reason=found.summary)
+            found = Verdict(Status.UNDECIDED, vocabulary.model, reason=found.summary)
         if found is not None:
             verdicts.append(Row(row or verdicts[-1].number + 1, found))
     grouped = groupby(verdicts, lambda row: row.number)

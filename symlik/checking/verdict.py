@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -56,6 +56,10 @@ class Verdict:
 
     def __bool__(self) -> bool:
         return self.status in (Status.PROVED, Status.AGREES)
+
+    def worded(self, finding: str) -> Verdict:
+        """With other words for its counterexample, if it has one."""
+        return replace(self, counterexample=self.counterexample and replace(self.counterexample, finding=finding))
 
     @property
     def formula(self) -> Any:

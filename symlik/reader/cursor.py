@@ -49,9 +49,9 @@ class Cursor:
     def last(self) -> Syntax:
         return self.pieces[self.at - 1]
 
-    def brackets(self) -> Syntax | None:
+    def brackets(self, offset: int = 0) -> Syntax | None:
         """The next piece, if it could hold a function's arguments."""
-        group = self.peek()
+        group = self.peek(offset)
         if group is None or group.kind != "group" or group.text not in BRACKETS or not group.parts:
             return None
         return group
@@ -62,3 +62,12 @@ def arguments_in(group: Syntax) -> Syntax:
     inside = group.parts[0].core
     wrapped = group.text == "{}" and inside.kind == "group" and inside.text in BRACKETS and not inside.scripted
     return inside.parts[0].core if wrapped and inside.parts else inside
+
+
+def sections(inside: Syntax) -> list[list[Syntax]]:
+    """The arguments, in the groups that semicolons and bars part."""
+    found = [[inside.items[0]]]
+    for joint, item in zip(inside.joints if inside.kind == "list" else (), inside.items[1:], strict=True):
+        found += [[]] * (joint != ",")
+        found[-1].append(item)
+    return found

@@ -10,7 +10,7 @@ from sympy import Expr, S, Symbol, sqrt
 
 from symlik.proof.nodes import At, Density, Lik, LogLik, Nth, Partial, Square, symbols_in
 from symlik.reader import products
-from symlik.reader.cursor import Cursor, multiplied
+from symlik.reader.cursor import BRACKETS, Cursor, Factor, multiplied
 from symlik.reader.errors import ReadError
 from symlik.reader.limits import HIGHEST_DERIVATIVE
 from symlik.reader.syntax import Syntax
@@ -79,9 +79,25 @@ def _rest(meaning: Meaning, cursor: Cursor, node: Syntax) -> Expr:
         raise ReadError("the derivative has nothing to act on", node.start)
     covered = products.factors(meaning, cursor)
     # A derivative of l(theta) or log f(x) is a name in itself, and what follows multiplies it.
-    reach = 1 if covered[0].signed.has(Lik, LogLik, Density) else len(covered)
+    reach = 1 if covered[0].signed.has(Lik, LogLik, Density) or _is_enclosed(meaning, covered) else len(covered)
     cursor.returned.extend(covered[reach:])
     return multiplied(covered[:reach])
+
+
+def _is_enclosed(meaning: Meaning, covered: list[Factor]) -> bool:
+    """Whether the brackets after a derivative end it, as they do when the product rule is written out."""
+    first, *rest = covered
+    group = first.first
+    if group.kind != "group" or group.text == "{}" or group.scripted or not meaning.model.has_params(multiplied(rest)):
+        return False
+    needed = group.parts[0].core.kind == "sum" or group.text not in BRACKETS
+    if group.text in ("[]", r"\{\}") and not needed:
+        return True
+    if needed and group.text != "[]" and rest[0].joint != "*":
+        return False
+    inside, after = meaning.written(group), meaning.written(rest[0].first, rest[-1].last)
+    readings = f"{after} before the derivative", f"[{inside} {after}] after it"
+    raise ReadError("the derivative may or may not end with its brackets", rest[0].first.start, readings)
 
 
 def _order(meaning: Meaning, sign: Syntax) -> int:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, S, sqrt
 
-from symlik.proof.nodes import Cov, Estimate, Expect, ExpectGivenPast, Indicator, Lik, LogLik, Prob, Var, outermost
-from symlik.reader import arithmetic, operators, products
+from symlik.proof.nodes import At, Cov, Estimate, Expect, ExpectGivenPast, Indicator, Lik, LogLik, Prob, Var, outermost
+from symlik.reader import arithmetic, bayes, operators, products
 from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError
-from symlik.reader.indices import closed
+from symlik.reader.indices import Bound, closed
 from symlik.reader.syntax import Syntax
 
 if TYPE_CHECKING:
     from symlik.reader.meaning import Meaning
 
-MOMENTS = frozenset(["E", "Var", "Cov", "Corr", "Prob", "Bias", "MSE", "SD"])
+MOMENTS = frozenset(["E", "Var", "Cov", "Corr", "Prob", "Bias", "MSE", "SD", "SE"])
 _TWO_ARGUMENTS = frozenset(["binomial", "Beta", "polygamma", "besseli", "besselk", "atan2", "Cov", "Corr"])
 _SYMPY_NAMES = {"abs": "Abs", "Beta": "beta"}
 # f(a)^2 is f(a^2) to some authors and (f(a))^2 to others: for these always, and for those if a is a sum.
@@ -120,7 +120,7 @@ def _is_true_value(meaning: Meaning, node: Syntax) -> bool:
 
 def _of_list(meaning: Meaning, node: Syntax, inside: Syntax) -> Expr:
     if node.text == "Prob":
-        return Prob(meaning.event(inside))
+        return _probability(meaning, inside)
     items = inside.items
     if len(items) > 1 and inside.joints[0] in "|;" and node.text in MOMENTS - _TWO_ARGUMENTS:
         return _given(meaning, node, items)
@@ -129,14 +129,28 @@ def _of_list(meaning: Meaning, node: Syntax, inside: Syntax) -> Expr:
     return _of(meaning, node, [meaning.value(item) for item in items])
 
 
+def _probability(meaning: Meaning, event: Syntax) -> Expr:
+    """In P(X <= x), the small letter is an observed value, and so is not random."""
+    sides = [side for item in event.items if item.core.kind == "relation" for side in item.core.parts]
+    cases = [
+        {name.isupper() for name in side.names() if meaning.vocabulary.find(name) in meaning.model.support}
+        for side in sides
+    ]
+    fixed = [side for side, case in zip(sides, cases, strict=True) if case == {False} and {True} in cases]
+    letters = {side: Bound("v" + "'" * k) for k, side in enumerate(fixed)}
+    probability = Prob(meaning.event(event, letters))
+    values = (part for side, letter in letters.items() for part in (letter, meaning.value(side)))
+    return At(probability, *values) if letters else probability
+
+
 def _given(meaning: Meaning, node: Syntax, items: tuple[Syntax, ...]) -> Expr:
     """A moment given the parameters or covariates is the plain one."""
     model, body = meaning.model, meaning.value(items[0])
-    given = [closed(model, meaning.value(item)) for item in items[1:]]
+    given = [closed(model, meaning.value(item)) for item in items[1:] if item.core.kind != "dots"]
     if node.text == "E" and given == list(model.previous.values()):
         return ExpectGivenPast(body)
     if any(not value.free_symbols.isdisjoint(model.random) for value in given):
-        raise ReadError("a moment given the data is not something that symlik reads", items[1].start)
+        return bayes.moment(meaning, node, body, list(items[1:]))
     return _of(meaning, node, [body])
 
 
@@ -166,6 +180,8 @@ def _of(meaning: Meaning, node: Syntax, arguments: list[Expr]) -> Expr:
 
 def _moment(meaning: Meaning, node: Syntax, arguments: list[Expr]) -> Expr:
     name, first = node.text, arguments[0]
+    if name in ("Var", "Cov", "Corr", "SD") and any(argument in meaning.model.covariates for argument in arguments):
+        raise ReadError(f"covariates are fixed, so this may mean the sample's {name}: write it as a sum", node.start)
     if name == "Corr":
         return Cov(*arguments) / sqrt(Var(first) * Var(arguments[1]))
     if name in ("Bias", "MSE"):
@@ -175,7 +191,7 @@ def _moment(meaning: Meaning, node: Syntax, arguments: list[Expr]) -> Expr:
             raise ReadError(f"{name} needs an estimator such as a hat, so that its target is clear", node.start)
         target = first.xreplace(estimates)
         return Expect(first) - target if name == "Bias" else Expect((first - target) ** 2)
-    return sqrt(Var(first)) if name == "SD" else {"E": Expect, "Var": Var, "Cov": Cov}[name](*arguments)
+    return sqrt(Var(first)) if name in ("SD", "SE") else {"E": Expect, "Var": Var, "Cov": Cov}[name](*arguments)
 
 
 def prefixed_binomial(meaning: Meaning, cursor: Cursor) -> Expr | None:

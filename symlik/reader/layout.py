@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from symlik.reader.lexer import ENDS_OPERAND
 from symlik.reader.scan import Tok
 
 _STARTS_OPERAND = frozenset(["NUMBER", "NAME", "OPERATOR", "CALLED", "OPEN", "ACCENT", "FRACTION", "BAR", "BLANK"])
 _PAUSES = ("BREAK", "REMARK", "STOP")
+# These stay for the parser to refuse: dropping one would change the meaning.
+_ARITHMETIC = ("minus", "negative", "plus", "times", "twice", "half", "over", "divided by", "squared", "cubed")
 _ARRAYS = ("matrix", "determinant", "cases")
 
 
@@ -41,11 +44,12 @@ class Statement:
 def statements(tokens: Sequence[Tok]) -> list[Statement]:
     """Rows are counted as they are written. With only one, each link counts as a row."""
     found = [Statement()]
-    rows = [row for row in _rows(tokens) if row]
+    rows = [row for row in _rows(_with_arrows(tokens)) if row]
     depth = 0
     for number, row in enumerate(rows, 1):
         kept = _without_reason(_without_bracketed_remarks(row))
-        if not depth and _starts_anew([token for token in kept if token.kind not in _PAUSES], found[-1]):
+        kept = _without_repeated_sign(kept, found[-1])
+        if not depth and _starts_anew(kept, found[-1]):
             found.append(Statement())
         depth = _add_row(found, kept, number, depth)
     found = [statement for statement in found if statement.signs or statement.sides[0]]
@@ -58,13 +62,35 @@ def statements(tokens: Sequence[Tok]) -> list[Statement]:
     return found
 
 
-def _starts_anew(row: list[Tok], current: Statement) -> bool:
-    """A row with no relation that starts with a sign or a bracket goes on with the formula above."""
+def _with_arrows(tokens: Sequence[Tok]) -> list[Tok]:
+    """Once something is set to 0, an arrow that leads to an equation is no limit."""
+    found, solving = list(tokens), False
+    signs = [place for place, token in enumerate(tokens) if token.kind == "RELATION" or token.text == "row"]
+    for place, following in pairwise(signs):
+        if solving and (tokens[place].text, tokens[following].text) == ("→", "="):
+            found[place] = tokens[place]._replace(kind="ARROW", text="⇒")
+        solving |= tokens[place].text == "=" and tokens[place + 1].text == "0"
+    return found
+
+
+def _without_repeated_sign(row: list[Tok], current: Statement) -> list[Tok]:
+    """Some authors end a row with a sign, and start the next with it again."""
+    first = next((token for token in row if token.kind not in _PAUSES), None)
+    before = current.sides[-1] or current.signs
+    repeated = first and before and first.kind in ("SIGN", "JOINT", "RELATION") and first.text == before[-1].text
+    return [token for token in row if token is not first] if repeated else row
+
+
+def _starts_anew(whole: list[Tok], current: Statement) -> bool:
+    """A row with no relation that is indented, or starts with a sign or a bracket, goes on with the formula above."""
+    row = [token for token in whole if token.kind not in _PAUSES]
     if not row or not current.complete:
         return False
     if row[0].kind not in _STARTS_OPERAND | {"SIGN"}:
         return current.aside
-    return row[0].kind not in ("SIGN", "OPEN") or any(token.kind == "RELATION" for token in _outside_brackets(row))
+    indented = any(token.text == "gap" for token in whole[:2]) and all(token.kind != "REMARK" for token in whole)
+    goes_on = indented or row[0].kind in ("SIGN", "OPEN")
+    return not goes_on or any(token.kind == "RELATION" for token in _outside_brackets(row))
 
 
 def _add_row(found: list[Statement], row: list[Tok], number: int, depth: int) -> int:
@@ -72,11 +98,15 @@ def _add_row(found: list[Statement], row: list[Tok], number: int, depth: int) ->
     started = False
     last_relation = max((token.start for token in row if token.kind == "RELATION"), default=-1)
     for token in row:
-        if token.kind in _PAUSES or (token.kind == "SEPARATOR" and token.text in ",;" and not depth):
+        pauses = token.kind in _PAUSES and token.text.lower() not in _ARITHMETIC
+        if pauses or (token.kind == "SEPARATOR" and token.text in ",;" and not depth):
             pause.append(token)
             continue
         if pause and started and found[-1].complete and token.kind not in ("RELATION", "ARROW", "CLOSE"):
             _after_pause(found, pause, token, depth, token.start <= last_relation)
+        elif started and not found[-1].complete and token.kind in ("SIGN", "JOINT"):
+            # Words that are added to, or multiplied, stand for a value.
+            found[-1].sides[-1] += [mark for mark in pause if mark.kind == "REMARK"]
         pause, started = [], True
         if token.kind == "ARROW" and not depth:
             found.append(Statement(arrow=token.text))
@@ -105,7 +135,7 @@ def _after_pause(found: list[Statement], pause: list[Tok], token: Tok, depth: in
     if parted:
         found.append(Statement(aside=True, words=" ".join(mark.text for mark in words)))
     elif stops or (words and operand):
-        # Dropping it could change the meaning, as in "a minus b", so it stays for the parser to refuse.
+        # Dropping it could change the meaning, so it stays for the parser to refuse.
         found[-1].sides[-1].append((stops or words)[0])
 
 

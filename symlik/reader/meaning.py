@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from math import isqrt
@@ -77,8 +77,8 @@ class Meaning:
             readings = f"({self.written(inside)})", f"{self.written(inside)} with no braces"
             raise ReadError("braces do not print, so this sum is ambiguous", node.start, readings)
 
-    def event(self, node: Syntax) -> Basic:
-        """Relations such as `0 < x <= t`, all of which hold."""
+    def event(self, node: Syntax, stand_ins: Mapping[Syntax, Expr] = {}) -> Basic:
+        """Relations such as `0 < x <= t`, all of which hold. `stand_ins` gives the values of some of their sides."""
         relations = []
         for item in node.items:
             item = item.core
@@ -87,7 +87,7 @@ class Meaning:
                 continue
             if item.kind != "relation" or not set(item.joints) <= {"=", "!=", "<", "<=", ">", ">="}:
                 raise ReadError("a condition such as x > 0 is needed here", item.start)
-            sides = [self.value(side) for side in item.parts]
+            sides = [stand_ins.get(side) or self.value(side) for side in item.parts]
             for left, sign, right in zip(sides, item.joints, sides[1:], strict=False):
                 relations.append(_compared(left, sign, right, item.start))
         return relations[0] if len(relations) == 1 else And(*relations, evaluate=False)
@@ -100,6 +100,18 @@ class Meaning:
         low = _compared(self.value(ends[0]), "<" if node.text[0] == "(" else "<=", member, node.start)
         high = _compared(member, "<" if node.text[1] == ")" else "<=", self.value(ends[1]), node.start)
         return And(low, high, evaluate=False)
+
+    def is_the_sample(self, items: Sequence[Syntax]) -> bool:
+        """Whether these arguments are `x`, or `X_1, ..., X_n`."""
+        letters = [item.core for item in items if item.core.kind != "dots"]
+        if not letters or not all(
+            a.kind == "name" and self.vocabulary.find(a.text) in self.model.varying for a in letters
+        ):
+            return False
+        if len(letters) == len(items):
+            return not any(letter.scripted for letter in letters)
+        first, last = (letter.sub.label() if letter.sub else "" for letter in (letters[0], letters[-1]))
+        return first in ("0", "1") and last in ("n", str(self.model.n))
 
     def raised(self, base: Expr, node: Syntax) -> Expr:
         """The base, to the power of the node's superscript if it has one."""

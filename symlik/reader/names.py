@@ -139,16 +139,9 @@ def accented(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
     if node.text == "bar":
         return meaning.raised(_mean(meaning, node, under), node)
     value, group = _marked(meaning, node, node.text, under), cursor.brackets()
-    if group and not group.scripted and meaning.model.n != 1 and _is_the_sample(meaning, arguments_in(group)):
+    if group and not group.scripted and meaning.model.n != 1 and meaning.is_the_sample(arguments_in(group).items):
         cursor.take()
     return value
-
-
-def _is_the_sample(meaning: Meaning, inside: Syntax) -> bool:
-    """As in the estimator's arguments `(x)` and `(X_1, ..., X_n)`."""
-    letters = [item.core for item in inside.items if item.core.kind != "dots"]
-    whole = len(letters) < len(inside.items) or not any(letter.scripted for letter in letters)
-    return whole and all(a.kind == "name" and meaning.vocabulary.find(a.text) in meaning.model.varying for a in letters)
 
 
 def _mean(meaning: Meaning, node: Syntax, under: Syntax) -> Expr:

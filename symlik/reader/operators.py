@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr, Integral, Max, Min, S
+from sympy import Basic, Expr, Integral, Max, Min, Mul, S
 
 from symlik.algebra.signs import facts_of
 from symlik.proof.nodes import (
     Aggregate,
+    Density,
     Indicator,
     Largest,
     Mean,
@@ -29,6 +30,7 @@ from symlik.reader.cursor import Cursor, Factor, arguments_in, multiplied
 from symlik.reader.errors import ReadError
 from symlik.reader.indices import Bound, free_letters, over_range, over_sample
 from symlik.reader.syntax import Syntax
+from symlik.reader.words import GREEK
 
 if TYPE_CHECKING:
     from symlik.reader.meaning import Meaning
@@ -105,6 +107,8 @@ def gathered(
             raise ReadError("the terms are not finite", node.start)
         body = body * Indicator(condition) if kind is Total else body ** Indicator(condition)
     letters = _letters(meaning, body, limits, node)
+    if limits.ends is None and not node.sup and not (node.sub and node.sub.items[-1].kind == "relation"):
+        _refuse_other_ranges(meaning, kind, body, letters, node)
     meaning.summed += [(letter, node) for letter in letters if kind in (Total, Prod)]
     if not letters or (limits.ends is None and kind not in (Total, Prod)):
         whole = over_sample(model, kind, body, letters[0] if letters else None)
@@ -118,6 +122,20 @@ def gathered(
     for letter in reversed(letters):
         body = over_range(model, kind, body, letter, *(limits.ends or (S.One, model.n)))
     return body
+
+
+def _refuse_other_ranges(
+    meaning: Meaning, kind: type[Aggregate], body: Expr, letters: list[Bound], node: Syntax
+) -> None:
+    """With no limits an operator runs over the sample, unless it looks like one over a parameter or the support."""
+    model, name = meaning.model, meaning.written(node)
+    positions = {symbol for part in outermost(body, Nth) for symbol in symbols_in(part.args[1])}
+    counted = [letter for letter in letters if letter in free_letters(body) and letter not in positions]
+    if any(meaning.vocabulary.find(letter.name) in model.params or letter.name in GREEK for letter in counted):
+        raise ReadError(f"{name} runs over a parameter, which symlik does not read", node.start)
+    weighted = kind is Total and not letters and any(isinstance(factor, Density) for factor in Mul.make_args(body))
+    if weighted or any(letter.name not in ("i", "j", "t", model.index.name) for letter in counted):
+        raise ReadError(f"{name} may run over the sample or over the support: write its limits", node.start)
 
 
 def _letters(meaning: Meaning, body: Expr, limits: Limits, node: Syntax) -> list[Bound]:
@@ -145,7 +163,7 @@ def _reach(meaning: Meaning, kind: type[Aggregate], covered: list[Factor], limit
         letters = {letter.name for letter in free_letters(factor.signed)}
         return bool(letters & set(limits.letters) if limits.letters else letters) or model.varies(factor.signed)
 
-    last = max((k + 1 for k, factor in enumerate(covered) if runs(factor)), default=len(covered))
+    last = max((k + 1 for k, factor in enumerate(covered) if runs(factor)), default=1 if kind is Prod else len(covered))
     if kind is Total:
         # A constant has the same effect on either side. It is handed back, so that a slash or logarithm
         # before the sum can tell that its own reach is unclear.

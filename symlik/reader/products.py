@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, S
 
-from symlik.reader import derivatives, ellipsis, functions, names, operators
+from symlik.reader import bayes, derivatives, ellipsis, functions, names, operators
 from symlik.reader.cursor import Cursor, Factor, multiplied
 from symlik.reader.errors import ReadError
 from symlik.reader.syntax import Syntax
@@ -79,7 +79,7 @@ def _refuse_unclear_neighbours(meaning: Meaning, found: list[Factor], new: Facto
 def factor(meaning: Meaning, cursor: Cursor) -> Expr:
     """The next piece, with whatever it acts on."""
     with meaning.nested(cursor.pieces[cursor.at]):
-        for special in (derivatives.derivative, functions.prefixed_binomial, functions.indicator):
+        for special in (derivatives.derivative, bayes.density, functions.prefixed_binomial, functions.indicator):
             if (value := special(meaning, cursor)) is not None:
                 return value
         node = _unwrapped(cursor.take())

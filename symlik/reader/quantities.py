@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, Integer, S, Symbol, besseli, sqrt
 
-from symlik.proof.nodes import At, Density, Estimate, Info, Nth, Square, outermost, symbols_in
+from symlik.proof.nodes import At, Density, Estimate, Info, Lik, Nth, Square, outermost, symbols_in
 from symlik.reader import arithmetic, derivatives, functions, names
-from symlik.reader.cursor import Cursor, arguments_in
+from symlik.reader.cursor import Cursor, arguments_in, sections
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.indices import Bound, observation
 from symlik.reader.syntax import Syntax
@@ -154,18 +154,8 @@ def _subscript_parameters(meaning: Meaning, node: Syntax, sub: Syntax) -> list[E
     raise names.unknown(meaning, node)
 
 
-def _sections(inside: Syntax) -> list[list[Syntax]]:
-    """The arguments, in the groups that semicolons and bars part."""
-    sections = [[inside.items[0]]]
-    for joint, item in zip(inside.joints if inside.kind == "list" else (), inside.items[1:], strict=True):
-        sections += [[]] * (joint != ",")
-        sections[-1].append(item)
-    return sections
-
-
 def _parameter_part(meaning: Meaning, inside: Syntax) -> list[Syntax]:
     """Leave out the data of L(theta; x), L(x | theta) and L(theta, x)."""
-
     model = meaning.model
 
     def is_data(item: Syntax) -> bool:
@@ -178,13 +168,13 @@ def _parameter_part(meaning: Meaning, inside: Syntax) -> list[Syntax]:
         found = names.symbol(meaning, node)
         return found is not None and found.as_base_exp()[0] in (model.n, *model.known)
 
-    sections = _sections(inside)
-    if len(sections) > 1:
-        kept = [section for section in sections if not all(map(is_data, section))] or sections[:1]
+    parts = sections(inside)
+    if len(parts) > 1:
+        kept = [section for section in parts if not all(map(is_data, section))] or parts[:1]
         return [item for section in kept for item in section if len(section) == len(model.params) or not is_data(item)]
     # With one argument for each parameter, an observation or a constant among them is that parameter's value.
-    whole = len(sections[0]) == len(model.params) and not any(item.core.kind == "dots" for item in sections[0])
-    return sections[0] if whole else [item for item in sections[0] if not is_data(item)]
+    whole = len(parts[0]) == len(model.params) and not any(item.core.kind == "dots" for item in parts[0])
+    return parts[0] if whole else [item for item in parts[0] if not is_data(item)]
 
 
 def _assigned(meaning: Meaning, written: list[Syntax], node: Syntax) -> tuple[dict[Symbol, Expr], list[Expr]]:
@@ -202,7 +192,9 @@ def _assigned(meaning: Meaning, written: list[Syntax], node: Syntax) -> tuple[di
     if len(values) != len(model.params):
         listed = ", ".join(p.name for p in model.params)
         raise ReadError(f"{node.text} takes the model's parameters, {listed}", node.start)
-    moved = {p: value for p, value in zip(model.params, values, strict=True) if p != value}
+    placed = zip(model.params, values, owners, strict=True)
+    meant = {p: value.as_base_exp()[0] if owner == p else value for p, value, owner in placed}
+    moved = {p: value for p, value in meant.items() if p != value}
     return moved, [p for p in model.params if p not in moved]
 
 
@@ -217,7 +209,11 @@ def _is_own_power(value: Expr) -> bool:
 def _density(meaning: Meaning, node: Syntax, group: Syntax) -> Expr:
     """f(x; theta), f(x | theta), f_theta(x), and f(x_t | x_{t-1}; theta) in a chain."""
     model, count = meaning.model, len(meaning.model.support)
-    written = [item for section in _sections(arguments_in(group)) for item in section]
+    parts = sections(arguments_in(group))
+    written = [item for section in parts for item in section]
+    if len(parts[0]) > count and meaning.is_the_sample(parts[0]) and not (node.primes or group.sub or node.sub):
+        values = _assigned(meaning, _parameter_part(meaning, arguments_in(group)), node)[0]
+        return Lik(*(values.get(p, p) for p in model.params))
     if len(written) < count or node.primes or group.sub or any(item.core.kind == "dots" for item in written):
         raise names.unknown(meaning, node)
     observed = [meaning.value(item) for item in written[:count]]
@@ -225,8 +221,9 @@ def _density(meaning: Meaning, node: Syntax, group: Syntax) -> Expr:
     if node.sub and node.sub.label().lower() not in (*meaning.bound, "i", "t", *(x.name for x in model.support)):
         given += node.sub.items
     values = _assigned(meaning, given, node)[0]
-    if any(value in model.params for value in observed) or any(map(model.varies, values.values())):
-        raise UnknownNameError("this is a density of the parameter, which the model does not have", node.start)
+    unknowns = {*model.params, *(model.known if node.text == "p" else ())}
+    if not unknowns.isdisjoint(observed) or any(map(model.varies, values.values())):
+        raise UnknownNameError("this is a density of a parameter: check the text against a posterior", node.start)
     density = Density(*observed, *(values.get(p, p) for p in model.params))
     if model.identical or not isinstance(observed[0], Nth):
         return density

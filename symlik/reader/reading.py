@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sympy import Expr, ImmutableMatrix, Mul, sqrt
+from sympy import Basic, Expr, ImmutableMatrix, Mul, sqrt
 
 from symlik.proof.nodes import Estimate, Named, outermost
 from symlik.reader import arithmetic
@@ -48,6 +48,16 @@ class Reading:
         with self.located():
             value = Meaning(self.vocabulary, self.text).value(tree)
             return _with_matrix(arithmetic.real(closed(self.vocabulary.model, value), tree.start), tree.start)
+
+    def condition(self, statement: Statement) -> Basic:
+        """A statement such as `0 < x <= t` or `p in (0, 1]`, as SymPy's relations."""
+        later = zip(statement.signs, statement.sides[1:], strict=True)
+        tree = self.tree([*statement.sides[0], *(token for sign, side in later for token in (sign, *side))])
+        with self.located():
+            event = closed(self.vocabulary.model, Meaning(self.vocabulary, self.text).event(tree))
+            if event.has(Array):
+                raise ReadError("a condition cannot be about a list", tree.start)
+            return event
 
     def only_formula(self) -> Any:
         return self.formula(self.only_side())

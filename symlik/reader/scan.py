@@ -45,13 +45,12 @@ _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305":
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
-def scan(text: str, start: int = 0, end: int | None = None) -> list[Tok]:
-    """The tokens of `text[start:end]`, without comments, and with Unicode mathematics spelled as LaTeX."""
-    end = len(text) if end is None else end
-    if end - start > MOST_CHARACTERS:
-        raise ReadError(f"the text has {end - start} characters, and the limit is {MOST_CHARACTERS}", start)
+def scan(text: str) -> list[Tok]:
+    """The tokens of a text, without comments, and with Unicode mathematics spelled as LaTeX."""
+    if len(text) > MOST_CHARACTERS:
+        raise ReadError(f"the text has {len(text)} characters, and the limit is {MOST_CHARACTERS}")
     tokens: list[Tok] = []
-    for script, matches in groupby(_TOKEN.finditer(text, start, end), lambda match: _script(match[0])):
+    for script, matches in groupby(_TOKEN.finditer(text), lambda match: _script(match[0])):
         run = list(matches)
         if script:
             tokens += _spelled(script + "{", run[0].start(), run[0].start())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -55,6 +55,11 @@ class Syntax:
 
     def is_name(self, *names: str) -> bool:
         return self.kind == "name" and self.text in names
+
+    def names(self) -> Iterator[str]:
+        """Every name in it, but for those in scripts."""
+        yield from [self.text] * (self.kind == "name")
+        yield from (name for part in self.parts for name in part.names())
 
     def label(self) -> str:
         """Its letters and digits, run together: how a subscript such as `0` or `xy` is part of a name."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from sympy import Expr, Symbol
 
+from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.translate import name_table
 from symlik.reader import words
@@ -31,8 +32,16 @@ def key_of(name: str) -> Key:
 
 class Vocabulary:
     def __init__(
-        self, model: Declaration, notation: Mapping[str, str] | None = None, macros: Macros | None = None
+        self,
+        model: Declaration,
+        notation: Mapping[str, str] | None = None,
+        macros: Macros | None = None,
+        posterior: Callable[..., Expr | None] | None = None,
     ) -> None:
+        self.posterior = posterior
+        """Where a prior is given, the formula for a `Role` and what it is of."""
+        self.conditions: list[Relation] = []
+        """What those formulas need."""
         self.model = model
         self.macros = macros or Macros()
         self._names = name_table(model.domains)
@@ -62,8 +71,8 @@ class Vocabulary:
         base = meaning.as_base_exp()[0]
         return base if base in self.model.params else None
 
-    def terminals(self, text: str, start: int = 0, end: int | None = None) -> list[Tok]:
-        tokens = lex(self.macros.expanded(scan(text, start, end)), self.knows)
+    def terminals(self, text: str) -> list[Tok]:
+        tokens = lex(self.macros.expanded(scan(text)), self.knows)
         if not self._renamed:
             return tokens
         out: list[Tok] = []

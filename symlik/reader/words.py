@@ -34,7 +34,7 @@ OPERATORS = _spellings(
     loggamma="loggamma gammaln lgamma", digamma="digamma", trigamma="trigamma", polygamma="polygamma",
     besseli="besseli", besselk="besselk", LambertW="LambertW", Beta="Beta",
     Var="Var var VAR", Cov="Cov cov COV", Corr="Corr corr Cor", Prob="Pr Prob", Bias="Bias bias", MSE="MSE mse",
-    SD="SD sd SE se",
+    SD="SD sd", SE="SE se",
 )  # fmt: skip
 """Names that act on what follows them."""
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sympy import Expr
 
+from symlik.checking.points import column_of, in_floats
 from symlik.checking.resolve import resolved
 from symlik.errors import DataError
 from symlik.numeric.evaluator import NotEvaluable
@@ -28,10 +29,9 @@ def estimated(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:
         return _maximiser(numbers, node, point)
     from symlik.verify.floats import Floats
 
-    sample = {symbol: np.array(column, dtype=float) for symbol, column in point.sample.items()}
     floats = Floats(numbers.model, effort=1 if isinstance(node, Prob) else 2)
     with np.errstate(all="ignore"):
-        found = floats.measure(node, Point({s: np.float64(v) for s, v in point.values.items()}, sample, point.size))
+        found = floats.measure(node, in_floats(point))
     value, error, size, diverges = (float(np.ravel(part)[0]) for part in found)
     if diverges or not np.isfinite(value + error + size):
         raise NotEvaluable("a moment or integral that may be infinite")
@@ -42,9 +42,7 @@ def _maximiser(numbers: Numbers, node: Expr, point: Point) -> tuple[Any, float]:
     """The fitted maximum; inside the set, Newton's method then gives it all the digits."""
     model, mp = numbers.model, numbers.mp
     data: list[tuple[str, Any]] = [(s.name, float(point.values[s])) for s in model.known]
-    for symbol in (*model.support, *model.covariates):
-        start = point.sample[model.previous[symbol]][:1] if symbol in model.previous else []
-        data.append((symbol.name, tuple(map(float, [*start, *point.sample[symbol]]))))
+    data += [(s.name, tuple(map(float, column_of(model, point, s)))) for s in (*model.support, *model.covariates)]
     estimates, inside = _fitted(model, tuple(data))
     place = list(model.params).index(parameter_named(model, node.args[0].name))
     scores = [resolved(model, Partial(model.log_lik, p)).expr for p in model.params]

@@ -12,17 +12,23 @@ from symlik.checking.points import Setting
 from symlik.checking.resolve import is_named, resolved
 from symlik.checking.verdict import Verdict
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Moment, Named, symbols_in
+from symlik.proof.nodes import Info, Moment, Named, symbols_in
 from symlik.reader.reading import Reading
 
 
 def excused(reading: Reading, setting: Setting, link: Link, refuted: Verdict) -> Verdict:
     model = setting.model
+    if link.sign == "=" and not link.right.is_Integer and links.rounds_to(setting, link):
+        return link.undecided(model, "it holds only as rounded, which \\approx would say")
+    if setting.fixed:
+        return refuted
     condition = link.undecided(model, f"it may be a condition, as it does not always hold: {refuted.counterexample}")
     if link.sign != "=":
         about_a_quantity = link.head is not None and is_named(link.head)
         never = about_a_quantity and links.ordered(setting, links.negated(link.relation))
         return refuted if never or link.left.has(Moment) or link.right.has(Moment) else condition
+    if model.n != 1 and _holds_for_one_information(setting, link):
+        return link.undecided(model, "it holds if I is the information of one observation, which I_1 would say")
     left, right = _symbols(model, link.left), _symbols(model, link.right)
     sample = {*model.random, *model.covariates}
     if (left & sample and not right & {*sample, model.n}) or (left and not right and link.right != 0):
@@ -45,6 +51,11 @@ def reads_as_identity(model: Declaration, link: Link) -> bool:
     left, right = _symbols(model, link.left), _symbols(model, link.right)
     about_data = bool(left & model.random and right & model.random)
     return not left | right or (about_data and left & set(model.params) == right & set(model.params))
+
+
+def _holds_for_one_information(setting: Setting, link: Link) -> bool:
+    each = {whole: whole / setting.model.n for whole in (link.left - link.right).atoms(Info)}
+    return bool(each and links.equal(setting, link.left.xreplace(each), link.right.xreplace(each)))
 
 
 def _of_one(setting: Setting) -> Setting:
