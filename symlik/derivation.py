@@ -16,10 +16,11 @@ from symlik.numeric.given import value_at
 from symlik.proof.attempt import OUT_OF_TIME, attempt, why_undecided
 from symlik.proof.claims import Claim
 from symlik.proof.declaration import Declaration
-from symlik.proof.steps import Outcome, Proof
+from symlik.proof.steps import Outcome, Proof, phrase
 from symlik.proof.translate import public_relation, to_public
 
 if TYPE_CHECKING:
+    from symlik.render.exposition import Audit
     from symlik.verify import Report
 
 
@@ -54,7 +55,7 @@ class Derivation:
     @cached_property
     def result(self) -> Any:
         """The formula, in the symbols that the model was declared in."""
-        return to_public(self.proof.model, self._formula())
+        return bounded(lambda: to_public(self.proof.model, self._formula()))
 
     @property
     def conditions(self) -> tuple[Basic, ...]:
@@ -66,18 +67,15 @@ class Derivation:
         """The finding in words: for an outcome with no formula, why there is none."""
         from symlik.render import text
 
-        return text.statement(self.shown)
+        return bounded(lambda: text.statement(self.shown))
 
     @cached_property
     def steps(self) -> tuple[ProofStep, ...]:
         """The whole proof, from the density on."""
         from symlik.render import text
 
-        return tuple(
-            ProofStep(step.reason.key, text.reason(proof, step), text.claim(proof, step), step.claim)
-            for proof in self.shown.with_lemmas()
-            for step in (*proof.steps, *proof.remarks)
-        )
+        told = (told for proof in self.shown.with_lemmas() for told in text.steps(proof))
+        return bounded(lambda: tuple(ProofStep(step.reason.key, why, says, step.claim) for step, why, says in told))
 
     def at(self, values: Any) -> Any:
         """The result's value. `values` maps symbols or their names to numbers or sequences."""
@@ -90,32 +88,46 @@ class Derivation:
         return verify(self.shown)
 
     def latex(self) -> str:
-        """The statement and its proof, for the body of a document that loads amsmath and amssymb."""
-        from symlik.render import inline
-
-        return inline.latex(self.shown)
+        """The verified statement and its proof, for the body of a document that loads amsmath and amssymb."""
+        return self._printed("fragment")
 
     def _repr_latex_(self) -> str:
         return self.latex()
 
     def _repr_markdown_(self) -> str:
-        from symlik.render import inline
-
-        return inline.notebook(self.shown)
+        return self._printed("markdown")
 
     def __str__(self) -> str:
-        from symlik.render import text
-
-        return text.derivation(self.shown)
+        return self._printed("text")
 
     def __repr__(self) -> str:
         shown = self.result if self.outcome is Outcome.CLOSED else self.outcome
         return f"<Derivation {self.proof.kind}: {shown}>"
 
+    def _printed(self, format: str) -> str:
+        from symlik.render import alone
+
+        # Checking and printing each have the time limit, so that a check which is cut short can be reported.
+        shown = bounded(lambda: self.shown)
+        found = audit(shown)
+        return bounded(lambda: alone.derivation(shown, format, found))
+
     def _formula(self) -> Expr:
         if self.proof.value is None:
             raise NoResultError(f"there is no formula, as the outcome is {self.outcome}. {self.reason}")
         return self.proof.value
+
+
+def audit(proof: Proof) -> Audit:
+    """Verify a proof, and say what of it may be printed."""
+    from symlik.render.exposition import Audit
+    from symlik.verify import verify
+
+    report = verify(proof)
+    if not report:
+        return Audit(phrase("notes.failed" if report.failed else "notes.not_checked"))
+    steps = tuple(check.step for check in report.unchecked if check.step)
+    return Audit(None, steps, tuple(check.proof for check in report.unchecked if check.step is None))
 
 
 def derived(model: Declaration, kind: str, quantity: Expr, derive: Callable[..., Proof], *arguments: Any) -> Derivation:

@@ -6,11 +6,11 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sympy import Basic
 
-from symlik.derivation import Derivation
+from symlik.derivation import Derivation, audit
 from symlik.errors import OutputError
 from symlik.limits import OutOfTimeError, bounded, time_limit
 from symlik.notes.topics import TOPICS
@@ -18,7 +18,8 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Proof, phrase
 from symlik.proof.translate import to_internal
 from symlik.render.document import Heading, Inline, Latex, Paragraph, Style
-from symlik.render.exposition import Audit, Exposition, slug
+from symlik.render.exposition import Audit, Exposition
+from symlik.render.labels import slug
 
 if TYPE_CHECKING:
     from symlik.model import Model
@@ -29,16 +30,24 @@ _SHARE = 0.35
 _GRACE = 0.5
 
 
+class Mark(NamedTuple):
+    """The end of something that the author asked for, where the notes can be cut into files."""
+
+    name: str
+    end: int
+    """How many blocks there are up to here."""
+    proof: Proof | None = None
+
+
 class Draft:
     def __init__(self, style: Style, seconds: float, progress: Progress | None = None) -> None:
         self.style, self.seconds, self.progress = style, seconds, progress or (lambda doing: None)
-        self.exposition = Exposition(style, self.audit)
+        self.exposition = Exposition(style)
         self.model: Declaration | None = None
         """The model last spoken of, in whose notation the author's formulas are printed."""
         self.level = 0
         """That of the author's latest heading."""
-        self.marks: list[tuple[str, int, Proof | None]] = []
-        """For each result that was asked for: a name, and how many blocks there were when it ended."""
+        self.marks: list[Mark] = []
         self._audits: dict[Proof, Audit] = {}
         self._names: dict[Any, str] = {}
         self._deadline = 0.0
@@ -50,11 +59,10 @@ class Draft:
         """Labels and files take the model's name. A model derived from another has its density, and so its name."""
         self.model, key = model, (model.density, *model.params)
         self._names[key] = name or self._names.get(key) or f"model{len(self._names) + 1}"
-        self.exposition.prefix = f"symlik:{self._names[key]}"
+        self.exposition.name = self._names[key]
 
     def mark(self, what: str, proof: Proof | None = None) -> None:
-        name = self.exposition.prefix.partition(":")[2]
-        self.marks.append(("-".join(filter(None, [name, what])), len(self.exposition.blocks), proof))
+        self.marks.append(Mark(f"{self.exposition.name}-{what}", len(self.exposition.blocks), proof))
 
     def heading(self, words: Sequence[Inline], level: int) -> None:
         self.exposition.blocks.append(Heading(tuple(words), level))
@@ -68,7 +76,7 @@ class Draft:
             in_time = self.results(derivations(model))
             if headings and key != heading and len(blocks) > start:
                 blocks.insert(start, Heading((self.style.words[f"heading.{key}"],), min(self.level + 1, 3)))
-                self.marks = [(name, end + (end > start), proof) for name, end, proof in self.marks]
+                self.marks = [mark._replace(end=mark.end + (mark.end > start)) for mark in self.marks]
                 heading = key
             if not in_time:
                 return
@@ -86,12 +94,13 @@ class Draft:
         return False
 
     def result(self, proof: Proof) -> None:
-        given = self.exposition.result(proof)
+        given = self.exposition.result(proof, self.audit)
         self.mark(slug(proof), proof if given else None)
 
     def audit(self, proof: Proof) -> Audit:
         if proof not in self._audits:
-            self._audits[proof] = self._verified(proof)
+            with self._limit():
+                self._audits[proof] = audit(proof)
         return self._audits[proof]
 
     def trusted(self, derivation: Derivation) -> Proof:
@@ -129,11 +138,3 @@ class Draft:
 
     def _limit(self) -> AbstractContextManager[None]:
         return time_limit(min(max(self._deadline - time.monotonic(), _GRACE), _SHARE * self.seconds))
-
-    def _verified(self, proof: Proof) -> Audit:
-        with self._limit():
-            report = Derivation(proof).verify()
-        if not report:
-            return Audit(phrase("notes.failed" if report.failed else "notes.not_checked"))
-        steps = tuple(check.step for check in report.unchecked if check.step)
-        return Audit(None, steps, tuple(check.proof for check in report.unchecked if check.step is None))

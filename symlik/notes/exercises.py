@@ -60,7 +60,7 @@ class Exercises:
             asking = phrase(key, quantity=proof.quantity, statistic=proof.quantity)
             draft.exposition.passage("exercise", draft.words(parts) or [draft.exposition.question(proof.model, asking)])
             if solved:
-                draft.exposition.solution(proof)
+                draft.exposition.solution(proof, draft.audit(proof))
 
         self._parts.append(lambda edition: edition.notes.then(lambda draft: write(draft, edition.solved)))
         return self

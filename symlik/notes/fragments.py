@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from symlik.notes.draft import Draft
+from symlik.notes.draft import Draft, Mark
 from symlik.render.document import Document, Heading
 from symlik.render.formats import Files, Format, Target
 from symlik.render.formula import latex
@@ -14,7 +14,7 @@ def fragments(draft: Draft, format: Format, folder: Target) -> Files:
     """The author's text goes with the result that follows it, and headings are left to their document."""
     files: Files = {}
     start, taken, suffix = 0, Counter[str](), format.suffixes[0]
-    for name, end, proof in [*draft.marks, ("closing", len(draft.exposition.blocks), None)]:
+    for name, end, proof in [*draft.marks, Mark("closing", len(draft.exposition.blocks))]:
         blocks = [block for block in draft.exposition.blocks[start:end] if not isinstance(block, Heading)]
         start = end
         # Some file systems do not tell upper from lower case.

@@ -22,14 +22,13 @@ from symlik.notes.fragments import fragments
 from symlik.notes.topics import TOPICS, USUAL, consistency_of, moments_of
 from symlik.proof.exhibits import Figure, Table
 from symlik.render.catalogue import Catalogue
-from symlik.render.document import Document, Inline, Latex, Style
+from symlik.render.document import PASSAGES, Document, Inline, Latex, Style
 from symlik.render.files import write_files
-from symlik.render.formats import FORMATS, Target, format_for
+from symlik.render.formats import FORMATS, Format, Target, format_for
 from symlik.render.notation import STANDARD, Notation, choice
 
 Words = str | Latex
 DETAILS = ("full", "usual", "results")
-PASSAGES = ("proposition", "lemma", "proof", "example", "remark", "exercise", "solution")
 SECONDS_PER_MODEL = 15.0
 NARROWEST = 20
 
@@ -169,7 +168,7 @@ class Notes:
     ) -> list[Path]:
         """Write each result to a file of its own, and return the files that changed."""
         chosen = FORMATS[choice("format", format, [name for name, kind in FORMATS.items() if kind.in_parts])]
-        draft = self._draft(_width(width, chosen.width), progress)
+        draft = self._draft(chosen, width, progress)
         return write_files(fragments(draft, chosen, _target(folder, environments)), overwrite=overwrite)
 
     def files(
@@ -184,25 +183,24 @@ class Notes:
         """What `save` would write."""
         target = _target(path, environments)
         chosen = format_for(target.path, format)
-        document = self.document(_width(width, chosen.width), progress)
+        document = self._document(chosen, width, progress)
         if progress:
             progress(f"writing {target.path.name}")
         return chosen.write(document, target)
 
-    def document(self, width: float = FORMATS["text"].width, progress: Progress | None = None) -> Document:
-        """The notes in no format yet, for lines of this many ems. Unbounded lines are a terminal's."""
-        draft = self._draft(width, progress)
-        return Document(draft.exposition.blocks, draft.style, self.title, self.byline)
+    def as_text(self, format: str = "text", progress: Progress | None = None) -> str:
+        """What a file of that format would hold."""
+        chosen = FORMATS[choice("format", format, FORMATS)]
+        return chosen.text(self._document(chosen, None, progress))
+
+    def document(self, progress: Progress | None = None) -> Document:
+        return self._document(FORMATS["text"], None, progress)
 
     def __str__(self) -> str:
-        from symlik.render.writers import terminal
-
-        return terminal.write(self.document())
+        return self.as_text()
 
     def _repr_markdown_(self) -> str:
-        from symlik.render.writers import markdown
-
-        return markdown.write(self.document(FORMATS["markdown"].width))
+        return self.as_text("markdown")
 
     def restyled(self, **options: Any) -> Notes:
         """A copy, with other values for some of the options that the notes were made with."""
@@ -215,8 +213,14 @@ class Notes:
         self._parts.append(part)
         return self
 
-    def _draft(self, width: float, progress: Progress | None) -> Draft:
-        draft = Draft(self.style._replace(width=width, slashes=width == FORMATS["text"].width), self.seconds, progress)
+    def _document(self, format: Format, width: float | None, progress: Progress | None) -> Document:
+        draft = self._draft(format, width, progress)
+        return Document(draft.exposition.blocks, draft.style, self.title, self.byline)
+
+    def _draft(self, format: Format, width: float | None, progress: Progress | None) -> Draft:
+        if width is not None and not (isinstance(width, int | float) and width >= NARROWEST):
+            raise OutputError(f"`width` is the line's width in ems, at least {NARROWEST}, not {width!r}")
+        draft = Draft(format.fitted(self.style, width), self.seconds, progress)
         with watching():
             for part in self._parts:
                 draft.restart_clock()
@@ -255,12 +259,6 @@ def check_parts(parts: Sequence[Any]) -> None:
     for part in parts:
         if not isinstance(part, str | Latex | Basic | Derivation):
             raise OutputError(f"text is made of str, Latex, SymPy formulas and derivations, not {type(part).__name__}")
-
-
-def _width(given: float | None, usual: float) -> float:
-    if given is not None and not (isinstance(given, int | float) and given >= NARROWEST):
-        raise OutputError(f"`width` is the line's width in ems, at least {NARROWEST}, not {given!r}")
-    return given or usual
 
 
 def _target(path: Any, environments: Mapping[str, str] | None) -> Target:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
+from symlik.errors import OutputError
 from symlik.render.catalogue import ENGLISH, Catalogue
 from symlik.render.notation import STANDARD, Notation
+
+PASSAGES = ("proposition", "lemma", "proof", "example", "remark", "exercise", "solution")
 
 
 class Math(NamedTuple):
@@ -30,8 +34,22 @@ class Latex:
 
     source: str
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.source, str):
+            raise OutputError(f"Latex takes a str, not {type(self.source).__name__}")
+
 
 Inline = str | Math | Emphasis | Reference | Latex
+
+
+def without_latex(pieces: Iterable[Inline]) -> Iterator[str | Math | Emphasis | Reference]:
+    """The pieces for a format that cannot run the author's LaTeX."""
+    for piece in pieces:
+        if isinstance(piece, Latex):
+            parts = re.split(r"(?<!\\)\$+(.+?)\$+", piece.source, flags=re.DOTALL)
+            yield from (Math(part) if position % 2 else part for position, part in enumerate(parts))
+        else:
+            yield piece
 
 
 class Row(NamedTuple):
@@ -54,6 +72,18 @@ Piece = Inline | Display
 class Paragraph(NamedTuple):
     pieces: tuple[Piece, ...]
 
+    def runs(self) -> list[list[Inline] | Display]:
+        """The displays, and the stretches of text between them."""
+        runs: list[list[Inline] | Display] = []
+        for piece in self.pieces:
+            if isinstance(piece, Display):
+                runs.append(piece)
+            elif runs and isinstance(runs[-1], list):
+                runs[-1].append(piece)
+            else:
+                runs.append([piece])
+        return runs
+
 
 class Heading(NamedTuple):
     words: tuple[Inline, ...]
@@ -61,12 +91,14 @@ class Heading(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A proposition, lemma, proof, example, remark, exercise or solution."""
-
     kind: str
+    """One of `PASSAGES`."""
     paragraphs: tuple[Paragraph, ...]
     number: str = ""
     label: str = ""
+
+    def title(self, style: Style) -> str:
+        return f"{style.words[f'notes.{self.kind}']} {self.number}".strip() + "."
 
 
 class Grid(NamedTuple):

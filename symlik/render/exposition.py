@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -11,12 +10,12 @@ from symlik.errors import OutputError
 from symlik.proof.attempt import why_undecided
 from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Figure, Table
-from symlik.proof.nodes import Estimate, Partial, outermost, symbols_in
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
 from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Reference, Style
-from symlik.render.formula import latex
+from symlik.render.labels import slug
 from symlik.render.narration import Narrator
 from symlik.render.opening import opening
+from symlik.render.phrases import terms_in
 
 # These read as running text, and all else as propositions.
 _RUNNING = ("likelihood", "log_likelihood", "kernel", "score")
@@ -34,11 +33,12 @@ class Audit(NamedTuple):
 
 
 class Exposition:
-    def __init__(self, style: Style, audit: Callable[[Proof], Audit] = lambda proof: Audit()) -> None:
-        self.style, self.audit = style, audit
+    def __init__(self, style: Style) -> None:
+        self.style = style
         self.blocks: list[Block] = []
-        self.prefix = "symlik"
-        """What labels start with. The caller changes it from model to model."""
+        self._proves = style.detail != "results"
+        self.name = ""
+        """The model's name in labels. The caller changes it from model to model."""
         self._citations: dict[Proof, Phrase] = {}
         self._left_out: set[Proof] = set()
         self._findings: dict[Any, Proof] = {}
@@ -62,22 +62,24 @@ class Exposition:
         number = self._next(kind) if kind == "exercise" else ""
         self.blocks.append(Passage(kind, tuple(paragraphs), number))
 
-    def result(self, proof: Proof) -> bool:
+    def result(self, proof: Proof, audit: Callable[[Proof], Audit]) -> bool:
         """Give the proof after those of its lemmas that are new. False if it had to be left out."""
         if proof in self._citations or proof in self._left_out:
             return proof in self._citations
         if proof.outcome is Outcome.UNDECIDED:
             self._undecided(proof)
             return False
-        if objection := self.audit(proof).objection:
-            self._leave_out(proof, objection)
+        found = audit(proof)
+        if found.objection:
+            self._leave_out(proof, found.objection)
             return False
-        for earlier in proof.with_lemmas():
-            needed = earlier is proof or self.style.detail != "results"
-            if needed and earlier not in self._citations and earlier in self.audit(proof).unconfirmed:
+        for earlier in proof.with_lemmas() if self._proves else [proof]:
+            if earlier in self._citations:
+                continue
+            if earlier in found.unconfirmed:
                 self._leave_out(earlier, phrase("notes.not_checked"))
-            elif needed and earlier not in self._citations:
-                self._give(earlier, asked=earlier is proof, unchecked=self.audit(proof).unchecked)
+            else:
+                self._give(earlier, asked=earlier is proof, unchecked=found.unchecked)
         return True
 
     def question(self, model: Declaration, words: Phrase) -> Paragraph:
@@ -87,9 +89,8 @@ class Exposition:
         narrator.phraser.printer.met.clear()
         return question
 
-    def solution(self, proof: Proof) -> None:
+    def solution(self, proof: Proof, audit: Audit) -> None:
         """The proof and its new lemmas as one passage."""
-        audit = self.audit(proof)
         if objection := audit.objection or (audit.unconfirmed and phrase("notes.not_checked")):
             raise OutputError(
                 f"the {proof.kind} cannot be set as an exercise, because {self.style.words[objection.key]}"
@@ -98,9 +99,9 @@ class Exposition:
         number = str(self._counts["exercise"])
         for earlier in proof.with_lemmas():
             narrator, new = self.narrator(earlier.model), earlier not in self._citations
-            if earlier is proof or (new and earlier.steps and self.style.detail != "results"):
-                steps = earlier.steps if new and self.style.detail != "results" else ()
-                running = earlier.kind in _RUNNING and earlier.kind != "kernel" and any(s.in_chain for s in steps)
+            if earlier is proof or (new and earlier.steps and self._proves):
+                steps = earlier.steps if new and self._proves else ()
+                running = bool(steps) and _ends_in_its_result(earlier)
                 paragraphs += [] if running else [narrator.statement(earlier)]
                 argument = narrator.argument(steps)
                 if argument and not running:
@@ -160,67 +161,67 @@ class Exposition:
         return str(self._counts[counter])
 
     def _give(self, proof: Proof, asked: bool, unchecked: Sequence[Step]) -> None:
-        narrator, proved = self.narrator(proof.model), self.style.detail != "results"
-        twin = self._findings.setdefault((proof.model, proof.conclusion, proof.conditions), proof)
-        if twin is not proof and proof.kind == "lemma" and not asked and twin in self._citations:
+        twin = self._findings.setdefault((proof.model, proof.conclusion or proof, proof.conditions), proof)
+        if proof.kind == "lemma" and not asked and twin in self._citations:
             self._citations[proof] = self._citations[twin]
             return
         if not proof.steps:
-            restates = proof.kind == "mle" and len(proof.uses) == 1
-            self._citations[proof] = self._cite(proof.uses[0]) if restates else phrase("notes.result_above")
-            if asked or not restates:
-                self.blocks.append(narrator.statement(proof))
-        elif self._is_corollary(proof):
-            self._citations[proof] = self._cite(proof.uses[0])
-            source = (
-                narrator.paragraph(phrase("notes.follows", results=self._cite_all(proof.uses))).pieces if proved else ()
-            )
-            self.blocks.append(narrator.joined([narrator.statement(proof).pieces, source]))
+            citation = self._give_statement(proof, asked)
+        elif _is_corollary(proof):
+            citation = self._give_corollary(proof)
         elif proof.kind in _RUNNING and proof.outcome is Outcome.CLOSED:
-            self._citations[proof] = phrase(f"notes.the_{proof.kind}")
-            self.blocks += narrator.argument(proof.steps) if proved else []
-            if not proved or proof.kind == "kernel" or not any(step.in_chain for step in proof.steps):
-                self.blocks.append(narrator.statement(proof))
+            citation = self._give_running(proof)
         else:
-            kind, number = "lemma" if proof.kind == "lemma" else "proposition", self._next("result")
-            label = self._label(proof)
-            preface, statement = narrator.prefaced_statement(proof)
-            self.blocks += [preface] * bool(preface.pieces) + [Passage(kind, (statement,), number, label)]
-            self._citations[proof] = self._citation(kind, Reference(label, number))
-            if proved:
-                self.blocks.append(Passage("proof", tuple(narrator.argument(proof.steps))))
-        if proof.remarks and (remarks := narrator.argument(proof.remarks)):
+            citation = self._give_numbered(proof)
+        self._citations[proof] = citation
+        if remarks := self.narrator(proof.model).argument(proof.remarks):
             self.passage("remark", remarks)
         doubtful = [step for step in (*proof.steps, *proof.remarks) if any(step is other for other in unchecked)]
-        if doubtful and proved:
-            claims = tuple(dict.fromkeys(step.claim for step in doubtful))
-            self.say(proof.model, phrase("notes.unchecked", claims=claims))
+        if doubtful and self._proves:
+            self.say(proof.model, phrase("notes.unchecked", claims=tuple(dict.fromkeys(s.claim for s in doubtful))))
 
-    def _is_corollary(self, proof: Proof) -> bool:
-        """Whether the proof is one row, whose reason only names earlier results."""
-        (step, *others), terms = proof.steps, [term for _, term in proof.steps[0].reason.terms]
-        cites = any(isinstance(part, Proof) for term in terms for part in (term if isinstance(term, tuple) else [term]))
-        return not others and step.in_chain and cites and bool(proof.uses) and proof.kind in _COROLLARIES
+    def _give_statement(self, proof: Proof, asked: bool) -> Phrase:
+        restates = proof.kind == "mle" and len(proof.uses) == 1
+        if asked or not restates:
+            self.blocks.append(self.narrator(proof.model).statement(proof))
+        return self._cite(proof.uses[0]) if restates else phrase("notes.result_above")
+
+    def _give_corollary(self, proof: Proof) -> Phrase:
+        narrator = self.narrator(proof.model)
+        source = narrator.paragraph(phrase("notes.follows", results=self._cite_all(proof.uses)))
+        self.blocks.append(narrator.joined([narrator.statement(proof).pieces, source.pieces * self._proves]))
+        return self._cite(proof.uses[0])
+
+    def _give_running(self, proof: Proof) -> Phrase:
+        narrator = self.narrator(proof.model)
+        self.blocks += narrator.argument(proof.steps) if self._proves else []
+        if not (self._proves and _ends_in_its_result(proof)):
+            self.blocks.append(narrator.statement(proof))
+        return phrase(f"notes.the_{proof.kind}")
+
+    def _give_numbered(self, proof: Proof) -> Phrase:
+        narrator, kind = self.narrator(proof.model), "lemma" if proof.kind == "lemma" else "proposition"
+        reference = Reference(self._label(proof), self._next("result"))
+        preface, statement = narrator.prefaced_statement(proof)
+        self.blocks += [preface] * bool(preface.pieces)
+        self.blocks.append(Passage(kind, (statement,), reference.number, reference.label))
+        if self._proves:
+            self.passage("proof", narrator.argument(proof.steps))
+        return self._citation(kind, reference)
 
     def _label(self, proof: Proof) -> str:
-        label = f"{self.prefix}:{slug(proof)}"
+        label = f"symlik:{self.name}:{slug(proof)}"
         count = self._next(label)
         return label if count == "1" else f"{label}-{count}"
 
 
-def slug(proof: Proof) -> str:
-    """A name for a result that depends neither on what else the document holds nor on its notation."""
-    model, quantity = proof.model, proof.quantity
-    estimates = [] if quantity.is_Matrix else list(outermost(quantity, Estimate))
-    if proof.kind == "lemma":
-        subject = [latex(model, quantity, inline=True).replace(r"\operatorname", "")]
-    elif len(model.params) == 1 or quantity.is_Matrix or proof.kind in ("likelihood", "log_likelihood", "kernel"):
-        subject = []
-    elif estimates:
-        subject = [estimate.label for estimate in estimates]
-    else:
-        about = quantity.args[1:] if isinstance(quantity, Partial) else [quantity]
-        subject = [p.name for p in model.params if any(p in symbols_in(part) for part in about)]
-    subject += ["tilde"] * any(estimate.mark != "hat" for estimate in estimates)
-    words = re.findall("[A-Za-z0-9]+", " ".join(dict.fromkeys(subject)).replace("^", ""))
-    return "-".join([proof.kind.replace("_", "-"), *words[:6]])
+def _ends_in_its_result(proof: Proof) -> bool:
+    """Whether the steps, as running text, need no statement beside them."""
+    return proof.kind in _RUNNING and proof.kind != "kernel" and any(step.in_chain for step in proof.steps)
+
+
+def _is_corollary(proof: Proof) -> bool:
+    """Whether the proof is one row, whose reason only names earlier results."""
+    step, *others = proof.steps
+    cites = any(isinstance(term, Proof) for term in terms_in(step.reason))
+    return not others and step.in_chain and cites and bool(proof.uses) and proof.kind in _COROLLARIES

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from symlik.errors import OutputError
-from symlik.render.document import Document
+from symlik.render.document import Document, Style
 from symlik.render.notation import choice
 
 Files = dict[Path, bytes]
@@ -32,6 +32,15 @@ class Format(NamedTuple):
     in_parts: bool = False
     """Whether files of this format can be put end to end, so that each result may have its own."""
 
+    def fitted(self, style: Style, width: float | None = None) -> Style:
+        """A terminal's lines have no width to fit, and no room for a fraction."""
+        return style._replace(width=width or self.width, slashes=self.width == inf)
+
+    def text(self, document: Document) -> str:
+        """The document as it would stand in a file."""
+        path = Path("notes").with_suffix(self.suffixes[0])
+        return self.write(document, Target(path, {}))[path].decode().rstrip("\n")
+
     def write(self, document: Document, target: Target) -> Files:
         module, function = self.writer.split(".")
         return getattr(import_module(f"symlik.render.writers.{module}"), function)(document, target)
@@ -42,9 +51,9 @@ FORMATS = {
     "fragment": Format("tex.fragment", (".tex",), 32.0, in_parts=True),
     "beamer": Format("slides.presentation", (".tex", ".pdf"), 29.5),
     "frames": Format("slides.frames", (".tex",), 29.5, in_parts=True),
-    "markdown": Format("markdown.file", (".md", ".qmd"), 40.0, in_parts=True),
+    "markdown": Format("markdown.page", (".md", ".qmd"), 40.0, in_parts=True),
     "html": Format("html.page", (".html", ".htm"), 44.0),
-    "text": Format("terminal.file", (".txt",), inf),
+    "text": Format("terminal.page", (".txt",), inf),
 }
 
 

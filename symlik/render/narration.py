@@ -14,7 +14,7 @@ from symlik.proof.steps import Phrase, Proof, Step, phrase
 from symlik.render.document import Display, Math, Paragraph, Piece, Row, Style
 from symlik.render.formula.functions import Sign
 from symlik.render.formula.relations import Sides, is_about_random
-from symlik.render.phrases import Phraser
+from symlik.render.phrases import Phraser, terms_in
 
 _MOST_DEFINED_INLINE = 4
 _SENTENCE_ENDS = (".", "。", "?", "!")
@@ -52,8 +52,7 @@ class Narrator:
 
     def prefaced_statement(self, proof: Proof) -> tuple[Paragraph, Paragraph]:
         """The definitions that a statement needs, if any, and the statement with its conditions."""
-        terms = (term if isinstance(term, tuple) else [term] for _, term in proof.statement.terms)
-        mentioned = [part for parts in terms for part in parts if isinstance(part, Relation)]
+        mentioned = [term for term in terms_in(proof.statement) if isinstance(term, Relation)]
         unsaid = tuple(condition for condition in proof.conditions if condition not in mentioned)
         parts = []
         if unsaid and "@conditions" not in self.words[proof.statement.key]:

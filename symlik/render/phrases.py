@@ -183,6 +183,11 @@ class Phraser:
         return [Display((*formulas[:-1], formulas[-1]._replace(punctuation="")))]
 
 
+def terms_in(words: Phrase) -> list[Any]:
+    """What fills the gaps, with the items of a list one by one."""
+    return [part for _, term in words.terms for part in (term if type(term) is tuple else [term])]
+
+
 def _is_heavy(sides: Sides) -> bool:
     """An equation for a long quotient with a root in it is hard to read with a slash."""
     right = sides.right

@@ -1,45 +1,31 @@
-"""Proofs and phrases as plain text."""
+"""Phrases, statements and steps as single lines of plain text."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
-from zlib import crc32
 
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Proof, Step
-from symlik.render.document import Document, Style
-from symlik.render.exposition import Exposition
+from symlik.render.document import Style
 from symlik.render.narration import Narrator
 from symlik.render.phrases import Phraser
-from symlik.render.writers import terminal
+from symlik.render.writers.terminal import one_line
 
-TERMINAL = Style(slashes=True)
+_TERMINAL = Style(slashes=True)
 
 
 def sentence(model: Declaration, term: Any) -> str:
-    """A phrase, or any term of one, on one line."""
-    return terminal.one_line(Phraser(model, TERMINAL).line(term))
+    """A phrase, or any term of one."""
+    return one_line(Phraser(model, _TERMINAL).line(term))
 
 
 def statement(proof: Proof) -> str:
-    return terminal.one_line(Narrator(proof.model, TERMINAL).statement(proof).pieces)
+    return one_line(Narrator(proof.model, _TERMINAL).statement(proof).pieces)
 
 
-def reason(proof: Proof, step: Step) -> str:
-    return terminal.one_line(Phraser(proof.model, TERMINAL).line(step.reason, step.claim))
-
-
-def claim(proof: Proof, step: Step) -> str:
-    return "" if step.claim is None else sentence(proof.model, step.claim)
-
-
-def document_of(proof: Proof, style: Style) -> Document:
-    exposition = Exposition(style)
-    # Several of these may end up in one document, where their labels must differ.
-    exposition.prefix = f"symlik:{crc32(str((proof.model.density, proof.kind, proof.quantity)).encode()):08x}"
-    exposition.result(proof)
-    return Document(exposition.blocks, style)
-
-
-def derivation(proof: Proof) -> str:
-    return terminal.write(document_of(proof, TERMINAL))
+def steps(proof: Proof) -> Iterator[tuple[Step, str, str]]:
+    """Each step and remark, with its reason and what it says."""
+    line = Phraser(proof.model, _TERMINAL).line
+    for step in (*proof.steps, *proof.remarks):
+        yield step, one_line(line(step.reason, step.claim)), "" if step.claim is None else one_line(line(step.claim))

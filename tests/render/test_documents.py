@@ -92,6 +92,13 @@ def test_a_proof_with_a_wrong_step_is_left_out():
         str(Notes().text("So ", wrong))
 
 
+@pytest.mark.parametrize("show", [str, Derivation.latex, Derivation._repr_markdown_])
+def test_a_derivation_by_itself_is_verified_before_it_is_shown(show):
+    shown = " ".join(show(_with_last_row(coin.score(), lambda side: 2 * side)).split())
+    assert "failed the numerical check" in shown
+    assert "=" not in shown
+
+
 def test_a_step_that_cannot_be_checked_is_named():
     text = flat(Notes().add(_with_last_row(coin.score(), Opaque)))
     assert "Opaque" in text.partition("each step but for")[2]

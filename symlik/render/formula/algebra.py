@@ -41,6 +41,10 @@ class Place(NamedTuple):
     def small(self) -> Place:
         return self if self.inline else Place(True, *self[1:])
 
+    def observation(self, position: str | None) -> Place:
+        """Where the variables are those of this observation."""
+        return self._replace(position=position, bare=frozenset())
+
 
 class AlgebraPrinter:
     """A method `_Name` prints nodes of the class `Name` and of its subclasses."""

@@ -1,13 +1,15 @@
-"""The whole printer: to the sample's notation it adds moments, likelihoods, derivatives and information."""
+"""The whole printer: to the sample's notation it adds moments, likelihoods, derivatives, information and posteriors."""
 
 from __future__ import annotations
 
 from sympy import Expr, S, Symbol
 
+from symlik.proof.applied import Role, is_applied
 from symlik.proof.nodes import (
     ExpectGivenPast,
     Lik,
     LogLik,
+    Named,
     Partial,
     symbols_in,
 )
@@ -26,6 +28,25 @@ class Printer(SamplePrinter):
         short = self.notation.log_likelihood == "ell" and r"\ell" not in self.letters.taken
         return r"\ell" if short else f"\\{self.notation.log} {self.likelihood}"
 
+    def _Named(self, node: Named, at: Place) -> str:
+        return self._applied(node, at) if is_applied(node) else super()._Named(node, at)
+
+    def _applied(self, node: Named, at: Place) -> str:
+        """A prior, a posterior or an objective. The steps define it in words, so it is not among the signs met."""
+        role, arguments = Role(node.label), self.listed(node.args[2], at.small)
+        data = self.listed(self.model.support, at.observation("").small._replace(random=False))
+        given, density = rf"{arguments} \mid {data}", self.letters.free("p", r"\pi", r"\varpi")
+        name, inside = {
+            Role.PRIOR: (density, arguments),
+            Role.POSTERIOR: (density, given),
+            Role.MARGINAL: (density, data),
+            Role.POSTERIOR_MEAN: (r"\E", given),
+            Role.POSTERIOR_VARIANCE: (r"\Var", given),
+            Role.OBJECTIVE: (self.letters.free("Q", "M", r"\mathcal{Q}"), arguments),
+        }[role]
+        brackets = self.notation.expectation_brackets if role is Role.POSTERIOR_MEAN else "()"
+        return name + self.bracketed(inside, at.small, brackets)
+
     def _Moment(self, node: Expr, at: Place) -> str:
         inside = at._replace(random=True, bare=at.bare - self.model.random)
         text, name = self.listed(node.args, inside), type(node).__name__
@@ -33,9 +54,7 @@ class Printer(SamplePrinter):
             text += r" \mid " + self.listed(self._after, inside)
         if name.startswith("Expect"):
             return r"\E" + self.bracketed(text, at, self.notation.expectation_brackets)
-        return (f"\\{name}" if name in ("Var", "Cov", "Prob") else f"\\operatorname{{{name}}}") + self.bracketed(
-            text, at
-        )
+        return f"\\{name}" + self.bracketed(text, at)
 
     def _Density(self, node: Expr, at: Place) -> str:
         count = len(self.model.support)

@@ -6,7 +6,6 @@ from math import inf, isqrt
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, log
 
-from symlik.proof.applied import is_applied
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import (
     Aggregate,
@@ -28,7 +27,6 @@ from symlik.proof.nodes import (
     rebuilt,
 )
 from symlik.render.formula.algebra import Place
-from symlik.render.formula.applied import applied_latex
 from symlik.render.formula.functions import FunctionPrinter, Sign
 from symlik.render.formula.letters import Letter, script
 from symlik.render.formula.order import flattened
@@ -113,9 +111,7 @@ class SamplePrinter(FunctionPrinter):
         if symbol in self._after:
             before = str(int(position or 1) - 1) if position.isdigit() or not position else f"{position}-1"
             symbol = self._after[symbol]
-            return self._letter(
-                symbol, at._replace(position=before, random=at.random and before != "0", bare=frozenset())
-            )
+            return self._letter(symbol, at.observation(before)._replace(random=at.random and before != "0"))
         letter = self.letters.of(symbol)
         return (self.letters.capital(letter) if at.random and symbol in self.model.support else letter).at(position)
 
@@ -130,8 +126,6 @@ class SamplePrinter(FunctionPrinter):
         return text
 
     def _Named(self, node: Named, at: Place) -> str:
-        if is_applied(node):
-            return applied_latex(self, node, at)
         squared = node.label.endswith("^2")
         letter = self.letters.named(node.label.removesuffix("^2"))
         if at.random and mentions(node.body, self.model.random) and not holds_node(node.body, Moment):
@@ -158,7 +152,7 @@ class SamplePrinter(FunctionPrinter):
         return self._Estimate(Estimate(node.args[0].name, node, "hat"), at)
 
     def _inside(self, at: Place) -> Place:
-        return at._replace(depth=at.depth + 1, position=None, bare=frozenset())
+        return at.observation(None)._replace(depth=at.depth + 1)
 
     def _over_sample(self, node: Aggregate, at: Place) -> str:
         inside = self._inside(at)
@@ -183,7 +177,7 @@ class SamplePrinter(FunctionPrinter):
         return self._over_sample(node, at)
 
     def _Mean(self, node: Mean, at: Place) -> str:
-        whole = at._replace(position="", inline=True, bare=frozenset())
+        whole = at.observation("").small
         if self.model.n == 1:
             return self.base(node.body, whole)
         if node.body.is_Symbol:
@@ -194,7 +188,7 @@ class SamplePrinter(FunctionPrinter):
         if not self._is_observed(node.body) or self.model.n == 1:
             return self._over_sample(node, at)
         rank = self.size if isinstance(node, Largest) else "1"
-        return self._defined(self.print(node.body, at._replace(position=f"({rank})", bare=frozenset())), node, at)
+        return self._defined(self.print(node.body, at.observation(f"({rank})")), node, at)
 
     _Smallest = _Largest
 
@@ -202,18 +196,16 @@ class SamplePrinter(FunctionPrinter):
         rank = f"({self.print(node.args[1], at.small)})"
         if self._is_observed(node.body):
             self.sign(self.print(node.body, Place(position="(k)")), "ranked")
-            return self.print(node.body, at._replace(position=rank, bare=frozenset()))
+            return self.print(node.body, at.observation(rank))
         return self.call("", [node.body], self._inside(at)) + script("_", rank)
 
     def _Median(self, node: Median, at: Place) -> str:
-        whole = at._replace(position="", bare=frozenset()) if node.body.is_Symbol else self._inside(at)
+        whole = at.observation("") if node.body.is_Symbol else self._inside(at)
         return self.call(self.sign(r"\operatorname{med}", "median"), [node.body], whole)
 
     def _Nth(self, node: Nth, at: Place) -> str:
-        there = at._replace(
-            position=self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"), bare=frozenset()
-        )
-        if node.body == self.model.index or mentions(node.body, [self.model.index]):
+        there = at.observation(self.print(node.args[1], at.small).replace(" - ", "-").replace(" + ", "+"))
+        if mentions(node.body, [self.model.index]):
             return self.factor(node.body.xreplace({self.model.index: node.args[1]}), there)
         return self.factor(node.body, there)
 

@@ -26,11 +26,12 @@ from symlik.render.document import (
     Picture,
     Reference,
     Style,
+    without_latex,
 )
 from symlik.render.formats import Files, Target
 from symlik.render.formula.unicode import unicode_of
 from symlik.render.layout import lines_of
-from symlik.render.writers.terminal import one_line, passage_title, runs_of, without_raw
+from symlik.render.writers.terminal import one_line
 
 _STYLE = """
 :root { color-scheme: light dark; }
@@ -104,7 +105,7 @@ def _respace(parent: Element) -> None:
 
 def _inline(pieces: Iterable[Inline], style: Style) -> str:
     html = ""
-    for piece in without_raw(pieces):
+    for piece in without_latex(pieces):
         match piece:
             case Math(latex):
                 html += _mathml(latex, style)
@@ -132,9 +133,7 @@ def _display(display: Display, style: Style) -> str:
 
 
 def _paragraph(paragraph: Paragraph, style: Style, head: str = "") -> str:
-    parts = [
-        _display(r, style) if isinstance(r, Display) else f"<p>{_inline(r, style)}</p>" for r in runs_of(paragraph)
-    ]
+    parts = [_display(r, style) if isinstance(r, Display) else f"<p>{_inline(r, style)}</p>" for r in paragraph.runs()]
     html = "\n".join(parts)
     return f"<p>{head}{html[3:]}" if html.startswith("<p>") else head + html
 
@@ -145,7 +144,7 @@ def _block(block: Block, style: Style) -> str:
             return f"<h{level + 1}>{_inline(words, style)}</h{level + 1}>"
         case Passage(kind, paragraphs, _, label):
             tag = "em" if kind == "proof" else "strong"
-            head = f"<{tag}>{escape(passage_title(block, style))}</{tag}> "
+            head = f"<{tag}>{escape(block.title(style))}</{tag}> "
             text = "\n".join(_paragraph(p, style, "" if k else head) for k, p in enumerate(paragraphs))
             anchor = f' id="{escape(label)}"' if label else ""
             return f'<section class="{kind}"{anchor}>\n{text}\n</section>'

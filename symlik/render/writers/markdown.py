@@ -21,10 +21,10 @@ from symlik.render.document import (
     Picture,
     Reference,
     Style,
+    without_latex,
 )
 from symlik.render.formats import Files, Target
 from symlik.render.layout import Line, lines_of
-from symlik.render.writers.terminal import passage_title, runs_of, without_raw
 
 
 def _escaped(text: str) -> str:
@@ -39,7 +39,7 @@ def _math(latex: str, style: Style) -> str:
 
 def _inline(pieces: Iterable[Inline], style: Style) -> str:
     text = ""
-    for piece in without_raw(pieces):
+    for piece in without_latex(pieces):
         match piece:
             case Math(latex):
                 text += f"${_math(latex, style)}$"
@@ -56,7 +56,7 @@ def _inline(pieces: Iterable[Inline], style: Style) -> str:
 def _reason(pieces: Iterable[Inline], style: Style) -> str:
     """Mathematics stays outside `\\text`, where a dollar sign would end the display."""
     parts = []
-    for piece in without_raw(pieces):
+    for piece in without_latex(pieces):
         words = piece.number if isinstance(piece, Reference) else piece.text if isinstance(piece, Emphasis) else piece
         safe = "" if isinstance(words, Math) else re.sub(r"[\\{}$%&#_^~<>]", " ", printable(words))
         parts.append(
@@ -80,7 +80,7 @@ def _display(display: Display, style: Style) -> str:
 
 
 def _paragraph(paragraph: Paragraph, style: Style) -> str:
-    runs = (_display(run, style) if isinstance(run, Display) else _inline(run, style) for run in runs_of(paragraph))
+    runs = (_display(run, style) if isinstance(run, Display) else _inline(run, style) for run in paragraph.runs())
     return "\n\n".join(filter(None, runs))
 
 
@@ -92,7 +92,7 @@ def _block(block: Block, style: Style) -> str:
             stars, text = "*" if kind == "proof" else "**", "\n\n".join(_paragraph(p, style) for p in paragraphs)
             end = "" if kind != "proof" else "\n\n∎" if text.endswith("$$") else " ∎"
             gap = "\n\n" if text.startswith("$$") else " "
-            return f"{stars}{_escaped(passage_title(block, style))}{stars}{gap}{text}{end}"
+            return f"{stars}{_escaped(block.title(style))}{stars}{gap}{text}{end}"
         case Grid(rows):
             head, *rest = ("| " + " | ".join(_inline(cell, style) for cell in row) + " |" for row in rows)
             return "\n".join([head, "| :-- |" + " --: |" * (len(rows[0]) - 1), *rest])
@@ -101,12 +101,9 @@ def _block(block: Block, style: Style) -> str:
     return _paragraph(block, style)
 
 
-def write(document: Document) -> str:
+def page(document: Document, target: Target) -> Files:
     style = document.style
     head = [f"# {_inline(document.title, style)}"] * bool(document.title)
     head += [_inline(line, style) for line in document.byline]
-    return "\n\n".join([*head, *(_block(block, style) for block in document.blocks)]) + "\n"
-
-
-def file(document: Document, target: Target) -> Files:
-    return {target.path: f"{write(document)}\n".encode()}
+    parts = [*head, *(_block(block, style) for block in document.blocks)]
+    return {target.path: "".join(f"{part}\n\n" for part in parts).encode()}

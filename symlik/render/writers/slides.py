@@ -11,7 +11,6 @@ from symlik.render.characters import escaped
 from symlik.render.document import Block, Display, Document, Grid, Heading, Inline, Math, Paragraph, Passage
 from symlik.render.formats import Files, Target
 from symlik.render.layout import Line, inline_width, lines_of
-from symlik.render.writers.terminal import runs_of
 from symlik.render.writers.tex import FragmentWriter
 
 # In ems of \small type, on a 4:3 slide with a title and some room for a theme's header and footer.
@@ -68,7 +67,7 @@ class SlideWriter(FragmentWriter):
 
     def _paragraph_units(self, paragraph: Paragraph, head: str) -> Iterator[_Unit]:
         lead, extra = "\\par\\medskip\n" + head, _BETWEEN_PARAGRAPHS + 0.7
-        for run in runs_of(paragraph):
+        for run in paragraph.runs():
             if isinstance(run, Display):
                 yield from [_Unit(extra + _TEXT_LINE, lead)] if lead else []
                 lines = lines_of(run, self.style.width)

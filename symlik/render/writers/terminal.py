@@ -16,7 +16,6 @@ from symlik.render.document import (
     Grid,
     Heading,
     Inline,
-    Latex,
     Math,
     Paragraph,
     Passage,
@@ -24,40 +23,13 @@ from symlik.render.document import (
     Piece,
     Reference,
     Style,
+    without_latex,
 )
 from symlik.render.formats import Files, Target
 from symlik.render.formula.unicode import unicode_of
 
 COLUMNS = 100
 _INDENT = "    "
-
-
-def without_raw(pieces: Iterable[Inline]) -> list[str | Math | Emphasis | Reference]:
-    """Of the author's LaTeX, other formats can typeset only what stands between dollar signs."""
-    found: list[str | Math | Emphasis | Reference] = []
-    for piece in pieces:
-        parts = re.split(r"(?<!\\)\$+(.+?)\$+", piece.source, flags=re.DOTALL) if isinstance(piece, Latex) else []
-        found += (
-            [Math(part) if k % 2 else part for k, part in enumerate(parts)] if isinstance(piece, Latex) else [piece]
-        )
-    return found
-
-
-def runs_of(paragraph: Paragraph) -> list[list[Inline] | Display]:
-    """The displays, and the stretches of text between them."""
-    runs: list[list[Inline] | Display] = []
-    for piece in paragraph.pieces:
-        if isinstance(piece, Display):
-            runs.append(piece)
-        elif runs and isinstance(runs[-1], list):
-            runs[-1].append(piece)
-        else:
-            runs.append([piece])
-    return runs
-
-
-def passage_title(passage: Passage, style: Style) -> str:
-    return f"{style.words[f'notes.{passage.kind}']} {passage.number}".strip() + "."
 
 
 def one_line(pieces: Iterable[Piece], space: str = " ") -> str:
@@ -67,7 +39,7 @@ def one_line(pieces: Iterable[Piece], space: str = " ") -> str:
             rows = (unicode_of(f"{row.left} {row.sign} {row.right}") + row.punctuation for row in piece.rows)
             text = f"{text.rstrip()} {' '.join(rows)} "
         else:
-            text += "".join(_plain(part, space) for part in without_raw([piece]))
+            text += "".join(_plain(part, space) for part in without_latex([piece]))
     return re.sub(" +", " ", text).strip()
 
 
@@ -115,7 +87,7 @@ def _paragraph(paragraph: Paragraph) -> str:
         text = one_line(run, "\0")
         return textwrap.fill(text, COLUMNS, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
 
-    return "\n".join(filter(None, (_display(r) if isinstance(r, Display) else filled(r) for r in runs_of(paragraph))))
+    return "\n".join(filter(None, (_display(r) if isinstance(r, Display) else filled(r) for r in paragraph.runs())))
 
 
 def _block(block: Block, style: Style) -> str:
@@ -123,7 +95,7 @@ def _block(block: Block, style: Style) -> str:
         case Heading(words, level):
             return _underlined(one_line(words), "-" if level == 1 else "·")
         case Passage(kind, paragraphs):
-            first = Paragraph((passage_title(block, style) + " ", *(paragraphs[0].pieces if paragraphs else ())))
+            first = Paragraph((block.title(style) + " ", *(paragraphs[0].pieces if paragraphs else ())))
             return "\n\n".join(map(_paragraph, (first, *paragraphs[1:]))) + " ∎" * (kind == "proof")
         case Grid(rows):
             cells = [[one_line(cell) for cell in row] for row in rows]
@@ -148,5 +120,5 @@ def write(document: Document) -> str:
     return "\n\n".join([*head, *(_block(block, document.style) for block in document.blocks)])
 
 
-def file(document: Document, target: Target) -> Files:
+def page(document: Document, target: Target) -> Files:
     return {target.path: f"{write(document)}\n\n".encode()}

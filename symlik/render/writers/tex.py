@@ -80,15 +80,12 @@ class TexWriter:
         return f"\\begin{{{name}}}{label}\n{text}\n\\end{{{name}}}"
 
     def paragraph(self, paragraph: Paragraph, ends_proof: bool = False) -> str:
-        parts: list[str] = []
-        run: list[Inline] = []
-        for position, piece in enumerate(paragraph.pieces, 1):
-            if isinstance(piece, Display):
-                parts += [self._filled(run), self.display(piece, ends_proof and position == len(paragraph.pieces))]
-                run = []
-            else:
-                run.append(piece)
-        return "\n".join(filter(None, [*parts, self._filled(run)]))
+        runs = paragraph.runs()
+        parts = (
+            self.display(run, ends_proof and run is runs[-1]) if isinstance(run, Display) else self._filled(run)
+            for run in runs
+        )
+        return "\n".join(filter(None, parts))
 
     def _filled(self, run: Sequence[Inline]) -> str:
         """Lines of the source are kept short, but no formula and none of the author's LaTeX is split."""
