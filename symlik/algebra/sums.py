@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, exp, log
 
 from symlik.algebra.field import terms_of
-from symlik.algebra.gammas import in_gammas as in_gammas
+from symlik.algebra.gammas import in_gammas
 from symlik.algebra.logs import branches, expand_logs, split_powers
 from symlik.algebra.rational import is_zero, shortest, split_factors, split_terms, tidy
 from symlik.algebra.series import index_sum

@@ -19,7 +19,3 @@ def holds_observation(model: Declaration, expr: Basic) -> bool:
 
 def log_density_node(model: Declaration) -> Expr:
     return log(Density(*model.support, *model.params), evaluate=False)
-
-
-# Former names.
-is_random = holds_observation

@@ -176,7 +176,3 @@ def _is_whole_power_of_sum(factor: Expr) -> bool:
 def _may_divide_by_zero(term: Term, scope: Scope) -> bool:
     below = (base for base, power in term.powers.items() if not whole_power(power) and line(base, scope))
     return not all(map(scope.side, below))
-
-
-# Former names.
-__all__ = ["MOST_DEAD_ENDS", "Search", "at_point", "is_undefined"]

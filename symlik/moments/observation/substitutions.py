@@ -136,8 +136,3 @@ def plainly(integrand: Expr, scope: Scope) -> Expr:
     core, sums = factored(integrand, scope)
     brackets = (Add(*(finished(term.constant, scope.outer) * term.shape for term in parts)) for parts in sums)
     return Mul(finished(core.constant, scope.outer), core.shape, *brackets)
-
-
-# Former names.
-def inverse(g: Expr, value: Expr, scope: Scope) -> tuple[Expr, int] | None:
-    return monotone_inverse(g, value, scope.x, scope.facts)

@@ -6,7 +6,6 @@ from math import isqrt
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol
 
-from symlik.algebra import finishing
 from symlik.algebra.finishing import finished
 from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
 from symlik.algebra.signs import Facts, facts_of
@@ -119,7 +118,3 @@ def divides_by_data(model: Declaration, expr: Expr) -> bool:
 def _reciprocals(expr: Basic) -> list[Expr]:
     own = [1 / expr.base] if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0 else []
     return own + [found for part in expr.args for found in _reciprocals(part)]
-
-
-# Former names.
-settled, tidied_inside = simplified, finishing.tidied_inside

@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Expr
 
-from symlik.moments.found import Found, Work, as_proof
+from symlik.moments.found import Found
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Proof
 
@@ -16,7 +16,3 @@ Solver = Callable[[Declaration, Expr], Found]
 
 Prover = Callable[[Declaration, Any, Expr], Proof]
 """The same as a lemma, with `Expect` or `Var` to say which moment."""
-
-
-# Former names.
-__all__ = ["Prover", "Solver", "Work", "as_proof"]
