@@ -12,7 +12,7 @@ from sympy import Basic, Expr
 from symlik.errors import NoResultError
 from symlik.inference.spelling import as_shown
 from symlik.limits import bounded
-from symlik.numeric.given import value_at
+from symlik.numeric.result import value_at
 from symlik.proof.attempt import OUT_OF_TIME, attempt, why_undecided
 from symlik.proof.claims import Claim
 from symlik.proof.declaration import Declaration

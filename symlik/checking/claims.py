@@ -13,8 +13,8 @@ from symlik.checking.asides import asserted
 from symlik.checking.points import Setting
 from symlik.checking.resolve import is_named
 from symlik.errors import ModelError
-from symlik.proof.declare import MOST_DEPTH, MOST_NODES
 from symlik.proof.nodes import Named, mle_of
+from symlik.proof.screening import DENSITY, MOST_DEPTH
 from symlik.proof.steps import Proof
 from symlik.proof.translate import exact, name_table, to_internal
 from symlik.reader import ReadError
@@ -139,7 +139,7 @@ def _refuse_large(claim: Basic) -> None:
     for _ in range(MOST_DEPTH):
         level = [part for node in level for part in node.args]
         nodes += len(level)
-        if nodes > MOST_NODES:
-            raise ReadError(f"the claim has more than {MOST_NODES} parts, which is the limit")
+        if nodes > DENSITY.parts:
+            raise ReadError(f"the claim has more than {DENSITY.parts} parts, which is the limit")
     if level:
         raise ReadError(f"the claim is nested more than {MOST_DEPTH} deep, which is the limit")

@@ -72,7 +72,6 @@ class Evaluator:
         return isinstance(expr, Aggregate)
 
     def compare(self, left: Any, op: str, right: Any) -> Any:
-        """Decides a SymPy relation inside a formula."""
         return COMPARISONS[op](left, right)
 
     def parts(self, expr: Basic, point: Point) -> list[Any]:
@@ -84,8 +83,8 @@ class Evaluator:
     def contains(self, domain: Domain, number: Any, point: Point) -> Any:
         if domain.values is not None:
             return reduce(operator.or_, (number == self.value(member, point) for member in domain.values))
-        above = COMPARISONS[">" if domain.low_open else ">="](number, self.value(domain.low, point))
-        below = COMPARISONS["<" if domain.high_open else "<="](number, self.value(domain.high, point))
+        above = self.compare(number, ">" if domain.low_open else ">=", self.value(domain.low, point))
+        below = self.compare(number, "<" if domain.high_open else "<=", self.value(domain.high, point))
         return above & below & (number % 1 == 0) if domain.integer else above & below
 
     def column(self, body: Expr, point: Point) -> Any:

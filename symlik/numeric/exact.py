@@ -5,7 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sympy import Add, Basic, Expr, Float, ImmutableMatrix, Matrix, Mul, S, cos, exp, log, sin
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Float,
+    ImmutableMatrix,
+    Matrix,
+    Mul,
+    Rational,
+    S,
+    beta,
+    cos,
+    exp,
+    factorial,
+    gamma,
+    log,
+    loggamma,
+    sin,
+)
 
 from symlik.numeric.evaluator import COMPARISONS, Evaluator, NotEvaluable
 from symlik.numeric.point import Point
@@ -13,6 +31,14 @@ from symlik.numeric.precise import Precise
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Node
+
+# About 300,000 digits. Longer numbers are computed in single calls, which no time limit can stop.
+_MOST_BITS = 10**6
+_LARGEST_FACTORIAL = 50_000
+
+
+class TooLong(NotEvaluable):
+    """An exact value would have too many digits."""
 
 
 class Exact(Evaluator):
@@ -22,7 +48,21 @@ class Exact(Evaluator):
     def function(self, node: Basic) -> Callable[..., Any]:
         if isinstance(node, Node):
             raise NotEvaluable(type(node).__name__)
+        if isinstance(node, gamma | factorial | loggamma | beta):
+            return lambda *values: node.func(*(self.shortened(v) if _is_large(v) else v for v in values))
         return node.func
+
+    def shortened(self, number: Expr) -> Expr:
+        """What stands for a number whose exact power or factorial would be too long."""
+        raise TooLong("a number with so many digits")
+
+    def compare(self, left: Any, op: str, right: Any) -> Any:
+        # SymPy's own comparison of two fractions takes fifty times as long.
+        if left.is_Rational and right.is_Rational:
+            return COMPARISONS[op](left.p * right.q, right.p * left.q)
+        if left.is_Rational and (right is S.Infinity or right is S.NegativeInfinity):
+            return COMPARISONS[op](0, float(right))
+        return super().compare(left, op, right)
 
     def determinant(self, rows: list[list[Any]]) -> Expr:
         return Matrix(rows).det(method="bareiss")
@@ -33,6 +73,12 @@ class Exact(Evaluator):
 
     def multiply(self, factors: Sequence[Any]) -> Expr:
         return super().multiply(factors) if all(factor.is_Number for factor in factors) else Mul(*factors)
+
+    def _Pow(self, node: Expr, point: Point) -> Any:
+        base, exponent = self.parts(node, point)
+        if exponent.is_Rational and abs(exponent.p) * _bits(base) > _MOST_BITS * exponent.q:
+            base = self.shortened(base)
+        return base**exponent
 
     def _ImmutableDenseMatrix(self, node: ImmutableMatrix, point: Point) -> ImmutableMatrix:
         return node.applyfunc(lambda entry: self.value(entry, point))
@@ -61,6 +107,9 @@ class Rounded(Exact):
 
         return quickly
 
+    def shortened(self, number: Expr) -> Expr:
+        return number.evalf(self.digits)
+
     def _Pow(self, node: Expr, point: Point) -> Any:
         if node.exp == 2:
             return self.multiply([self.value(node.base, point)] * 2)
@@ -70,6 +119,16 @@ class Rounded(Exact):
         found = super().value(expr, point)
         irrational = isinstance(found, Expr) and found.is_number and not found.is_Number
         return found.evalf(self.digits) if irrational and not found.is_Matrix else found
+
+
+def _bits(number: Expr) -> int:
+    """About how many a unit of its exponent adds."""
+    parts = [number] if number.is_Rational else number.atoms(Rational) if number.is_number else []
+    return max((max(abs(part.p), part.q).bit_length() - 1 for part in parts), default=0)
+
+
+def _is_large(number: Expr) -> bool:
+    return number.is_Rational and abs(number.p) > _LARGEST_FACTORIAL * number.q
 
 
 def truly_holds(model: Declaration, relation: Relation, point: Point) -> bool:

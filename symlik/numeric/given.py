@@ -1,31 +1,33 @@
-"""Turn the values that a user gives into an exact point, and evaluate a result there."""
+"""Turn the values that a user gives into an exact point."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
-from sympy import Basic, Expr, Integer, S, Symbol
+from sympy import Basic, Expr, Integer, MatrixBase, S, Symbol, Tuple
 
 from symlik.errors import DataError
-from symlik.numeric.evaluator import MissingValue
-from symlik.numeric.exact import Exact, Rounded, truly_holds
+from symlik.numeric.exact import Exact
 from symlik.numeric.point import Point
-from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Aggregate, Square, holds_node, symbols_in
-from symlik.proof.translate import exact, public_relation, to_public
+from symlik.proof.nodes import Square
+from symlik.proof.translate import exact, to_public
+
+# Exact arithmetic takes some tens of microseconds for each value.
+MOST_ROWS = 100_000
 
 
 def by_name(values: Any) -> dict[str, Any]:
     """Key a mapping or data frame by name. `sigma**2`, as an expression or as text, is named `sigma^2`."""
     if not hasattr(values, "items"):
         raise DataError(f"expected a mapping from symbols or their names to values, not {type(values).__name__}")
-    return {str(key).replace("**", "^"): value for key, value in values.items()}
+    # An iterator can be read only once.
+    return {str(key).replace("**", "^"): list(v) if isinstance(v, Iterator) else v for key, v in values.items()}
 
 
 def look_up(named: Mapping[str, Any], symbol: Symbol) -> tuple[Any, int] | None:
@@ -54,7 +56,9 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
     columns: dict[Symbol, list[Expr]] = {}
     for symbol in (*model.support, *model.covariates):
         if found := look_up(named, symbol):
-            entries = found[0] if _is_sequence(found[0]) else [found[0]]
+            entries = entries_of(found[0], symbol)
+            if len(entries) > MOST_ROWS:
+                raise DataError(f"{symbol} has more than {MOST_ROWS} values, the limit here; `fit` takes any number")
             columns[symbol] = [_raised(entry, found[1], symbol) for entry in entries]
     for x, before in model.previous.items():
         if x in columns:
@@ -70,38 +74,6 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
     return point.row(0) if model.n == 1 else point
 
 
-def value_at(model: Declaration, formula: Basic, conditions: Iterable[Relation], values: Any) -> Any:
-    """Exact where the values are; a float among those that the formula uses makes the result a float."""
-    conditions = tuple(conditions)
-    used = symbols_in(formula).union(*(c.symbols for c in conditions))
-    point, named = exact_point(model, values, used), by_name(values)
-    inexact = any(_has_float(found[0]) for symbol in used if (found := look_up(named, _as_given(model, symbol))))
-    if not point.size and holds_node(formula, Aggregate):
-        raise DataError(f"no sample is given: the result needs values of {', '.join(map(str, model.support))}")
-    for condition in conditions:
-        try:
-            broken = not truly_holds(model, condition, point)
-        except MissingValue:
-            # A formula free of the data is stated for the samples that meet the condition.
-            broken = False
-        except TypeError:
-            broken = True
-        if broken:
-            raise DataError(f"the result needs {public_relation(model, condition)}, which these values break")
-    try:
-        result = (Rounded(model, 50) if inexact else Exact(model)).value(formula, point)
-    except MissingValue as missing:
-        raise DataError(f"no value is given for {to_public(model, missing.args[0])}") from None
-    if result.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
-        raise DataError(f"{to_public(model, formula)} is not defined at these values")
-    return result.evalf(17) if inexact and hasattr(result, "evalf") else result
-
-
-def _as_given(model: Declaration, symbol: Symbol) -> Symbol:
-    """Previous observations come in the observed variable's column."""
-    return next((x for x, before in model.previous.items() if before == symbol), symbol)
-
-
 class _Positions:
     """The column 1, 2, 3, ..., which a large n should not have to build."""
 
@@ -109,15 +81,14 @@ class _Positions:
         return Integer(position + 1)
 
 
-def _is_sequence(given: Any) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str | Basic) and getattr(given, "ndim", 1) > 0
-
-
-def _has_float(given: Any) -> bool:
-    if _is_sequence(given):
-        return any(map(_has_float, given))
-    given = given.item() if getattr(given, "ndim", None) == 0 else given
-    return given.is_Float if isinstance(given, Basic) else not isinstance(given, Integral | Fraction | Decimal)
+def entries_of(given: Any, owner: Symbol) -> list[Any]:
+    """The values of a column. One number is a column of one."""
+    if isinstance(given, Mapping | Set):
+        raise DataError(f"the values of {owner} must be a list or an array, not a {type(given).__name__}")
+    if isinstance(given, Tuple | MatrixBase):
+        return list(given)
+    several = isinstance(given, Iterable) and not isinstance(given, str | Basic) and getattr(given, "ndim", 1) > 0
+    return list(given) if several else [given]
 
 
 def _number(given: Any, owner: Symbol) -> Expr:
@@ -135,7 +106,7 @@ def _raised(given: Any, power: int, owner: Symbol) -> Expr:
     number = _number(given, owner)
     if isinstance(owner, Square) and power == 2 and number < 0:
         raise DataError(f"{owner.root_name} is the root of a declared square, so it cannot be {number}")
-    return number**power
+    return number if power == 1 else number**power
 
 
 def agreed_size(model: Declaration, lengths: Mapping[Symbol, int], stated: Any = None) -> int | None:
@@ -163,10 +134,9 @@ def _check_sets(model: Declaration, point: Point, wanted: set[Symbol]) -> None:
             places = [point.row(position) for position in range(point.size)]
         else:
             places = [point] if symbol in point.values else []
+        known_part = domain.without(domain.symbols - places[0].values.keys()) if places else domain
         for position, place in enumerate(places, 1):
-            if not arithmetic.contains(
-                domain.without(domain.symbols - place.values.keys()), place.values[symbol], place
-            ):
+            if not arithmetic.contains(known_part, place.values[symbol], place):
                 where = f" (observation {position})" if symbol in model.varying else ""
                 raise DataError(
                     f"{to_public(model, symbol) if not where else symbol} = {place.values[symbol]}{where} "

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from sympy import And, Basic, Expr, Heaviside, Integer, Mul, Piecewise, S, Symbol
+from sympy import Basic, Expr, Integer, Symbol
 from sympy.core.function import AppliedUndef
-from sympy.core.relational import Ge, Gt, Le, Lt
 
 from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain, domain_of
-from symlik.proof.nodes import Square, symbols_in
+from symlik.proof.nodes import Square
+from symlik.proof.otherwise import on_true_support
+from symlik.proof.screening import DENSITY, LARGEST_SIZE, screen
 from symlik.proof.translate import exact, name_table, plain
 
 MOST_SYMBOLS = 64
-MOST_NODES = 5000
-MOST_DEPTH = 40
-LARGEST_EXPONENT = 1000
 
 Sets = Mapping[Any, Any]
 
@@ -45,15 +42,15 @@ def declare(
     table = name_table(originals)
 
     def domains(role: str) -> dict[Symbol, Domain]:
-        return {_internal(key): _domain(key, given, table) for key, given in roles[role].items()}
+        return {internal_symbol(key): declared_domain(key, given, table) for key, given in roles[role].items()}
 
     observed = domains("support")
-    before = {_internal(x): _internal(u) for x, u in (previous or {}).items()}
+    before = {internal_symbol(x): internal_symbol(u) for x, u in (previous or {}).items()}
     if not before.keys() <= observed.keys():
         raise ModelError(f"`previous` names {_listed(before.keys() - observed.keys())}, which is not in `support`")
-    position = _internal(index) if index is not None else _free_letter("ijklr", table)
+    position = internal_symbol(index) if index is not None else _free_letter("ijklr", table)
     n = _size(size, table.keys() | {position.name})
-    density, observed = _trim_support(_without_steps(plain(density, table), observed), observed)
+    density, observed = on_true_support(plain(density, table), observed)
     model = Declaration(
         density, observed, domains("params"), domains("known"), domains("covariates"), before, position, n, originals
     )
@@ -61,10 +58,14 @@ def declare(
     return model
 
 
+def require_mapping(role: str, sets: Any) -> None:
+    if not isinstance(sets, Mapping):
+        raise ModelError(f"`{role}` must be a dict whose keys are symbols, not {type(sets).__name__}")
+
+
 def _check_roles(roles: dict[str, Sets], previous: Sets) -> None:
     for role, sets in {**roles, "previous": previous}.items():
-        if not isinstance(sets, Mapping):
-            raise ModelError(f"`{role}` must be a dict whose keys are symbols, not {type(sets).__name__}")
+        require_mapping(role, sets)
     for role in ("support", "params"):
         if not roles[role]:
             raise ModelError(f"`{role}` is empty: it needs at least one symbol, with its set")
@@ -76,21 +77,9 @@ def _check_roles(roles: dict[str, Sets], previous: Sets) -> None:
 def _check_density(density: Basic) -> None:
     if not isinstance(density, Expr):
         raise ModelError(f"the density must be a SymPy expression, not {type(density).__name__}")
-    pending, visited = [(density, 1)], 0
-    while pending:
-        node, depth = pending.pop()
-        visited += 1
-        if depth > MOST_DEPTH:
-            raise ModelError(f"the density is nested more than {MOST_DEPTH} deep, which is the limit")
-        if visited > MOST_NODES:
-            raise ModelError(f"the density has more than {MOST_NODES} parts, which is the limit")
-        if node.is_Pow and node.exp.is_Number and abs(node.exp) > LARGEST_EXPONENT:
-            raise ModelError(f"the density has an exponent beyond {LARGEST_EXPONENT}, which is the limit")
-        if node in (S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
-            raise ModelError(f"the density holds {node}, which is not a real number")
-        if isinstance(node, AppliedUndef):
-            raise ModelError(f"the density calls {node.func}, a function with no definition")
-        pending += [(part, depth + 1) for part in node.args]
+    screen(density, "the density", DENSITY)
+    if undefined := density.atoms(AppliedUndef):
+        raise ModelError(f"the density calls {_listed(call.func for call in undefined)}, a function with no definition")
 
 
 def _bare(symbol: Any) -> Symbol:
@@ -99,7 +88,7 @@ def _bare(symbol: Any) -> Symbol:
     return symbol
 
 
-def _internal(key: Any) -> Symbol:
+def internal_symbol(key: Any) -> Symbol:
     if isinstance(key, Symbol):
         return Symbol(key.name)
     if isinstance(key, Expr) and key.is_Pow and key.base.is_Symbol and key.exp == 2:
@@ -108,16 +97,18 @@ def _internal(key: Any) -> Symbol:
 
 
 def _originals(written: list[Any]) -> dict[Symbol, Expr]:
-    originals = {_internal(key): key for key in written}
+    originals = {internal_symbol(key): key for key in written}
     names = [key.as_base_exp()[0].name for key in written]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise ModelError(f"{_listed(repeated)} is declared more than once")
     return originals
 
 
-def _domain(key: Any, given: Any, table: dict[str, Expr]) -> Domain:
+def declared_domain(key: Any, given: Any, table: dict[str, Expr]) -> Domain:
+    if isinstance(given, Basic):
+        screen(given, f"the set of {key}")
     domain = domain_of(given, key, lambda end: plain(end, table))
-    if isinstance(_internal(key), Square) and domain.low.is_extended_negative:
+    if isinstance(internal_symbol(key), Square) and domain.low.is_extended_negative:
         raise ModelError(f"{key} is a square, but its set {given} holds negative numbers")
     return domain
 
@@ -135,59 +126,10 @@ def _size(size: Any, taken: set[str]) -> Expr:
     if isinstance(size, Symbol) and size.name not in taken:
         return Symbol(size.name)
     if isinstance(size, Integral) and not isinstance(size, bool) and int(size) >= 1:
+        if int(size) > LARGEST_SIZE:
+            raise ModelError(f"`size` is beyond {LARGEST_SIZE}, which is the limit: leave it out, and give n to .at()")
         return Integer(int(size))
     raise ModelError(f"`size` must be a positive whole number, or a symbol with no other role, not {size!r}")
-
-
-def _without_steps(density: Expr, support: dict[Symbol, Domain]) -> Expr:
-    """Write a factor Heaviside(theta - x) as the `Piecewise` that it means, with the edge included."""
-    steps = {}
-    for factor in Mul.make_args(density):
-        for x in support if isinstance(factor, Heaviside) else ():
-            rest, own = factor.args[0].as_independent(x, as_Add=True)
-            if own in (x, -x):
-                steps[factor] = Piecewise((1, x >= -rest if own == x else x <= rest), (0, True))
-    return density.xreplace(steps)
-
-
-def _trim_support(density: Expr, support: dict[Symbol, Domain]) -> tuple[Expr, dict[Symbol, Domain]]:
-    """Move "and 0 otherwise" from a `Piecewise` factor into the support, where the likelihood can see it."""
-    for factor in Mul.make_args(density):
-        if not isinstance(factor, Piecewise):
-            continue
-        live = [k for k, (value, _) in enumerate(factor.args) if value != 0]
-        if len(live) != 1:
-            continue
-        value, holds = factor.args[live[0]]
-        where = And(holds, *(~earlier for _, earlier in factor.args[: live[0]])).to_nnf()
-        trimmed = _narrowed(support, And.make_args(where))
-        if trimmed is not None:
-            return _trim_support(density.xreplace({factor: value}), trimmed)
-    return density, support
-
-
-def _narrowed(support: dict[Symbol, Domain], bounds: Iterable[Basic]) -> dict[Symbol, Domain] | None:
-    support = dict(support)
-    for bound in bounds:
-        if not isinstance(bound, Lt | Le | Gt | Ge):
-            return None
-        strict = isinstance(bound, Lt | Gt)
-        x, end, side = (bound.gts, bound.lts, "low") if bound.gts in support else (bound.lts, bound.gts, "high")
-        if x not in support or x in symbols_in(end) or support[x].values is not None:
-            return None
-        domain, inward = support[x], 1 if side == "low" else -1
-        if domain.integer:
-            end, strict = end + inward * strict, False
-        old = getattr(domain, side)
-        if old == end:
-            strict = strict or getattr(domain, f"{side}_open")
-        elif not old.is_infinite:
-            if not (end - old).is_number:
-                return None
-            if inward * (end - old) < 0:
-                continue
-        support[x] = replace(domain, **{side: end, f"{side}_open": strict})
-    return support
 
 
 def _check_symbols(model: Declaration) -> None:

@@ -67,6 +67,8 @@ COUNTING = Domain.whole(S.One, S.Infinity)
 
 def domain_of(given: Any, owner: object, clean: Callable[[Any], Expr]) -> Domain:
     """Read the SymPy set that `owner` was declared in. `clean` brings each end or member into symlik's symbols."""
+    if isinstance(given, range):
+        given = Range(given.start, given.stop, given.step)
     if given is S.Reals:
         return REALS
     if given is S.Integers:
@@ -81,14 +83,15 @@ def domain_of(given: Any, owner: object, clean: Callable[[Any], Expr]) -> Domain
         return Domain.whole(clean(given.start), clean(given.stop) - 1)
     if isinstance(given, Range) and given.is_finite_set and not given.free_symbols and len(given) <= MOST_LISTED:
         return Domain.listed(list(given))
-    if isinstance(given, FiniteSet | set | frozenset | range) and len(given):
+    if isinstance(given, FiniteSet | set | frozenset) and len(given):
         values = [clean(value) for value in given]
         if all(value.is_number and value.is_real for value in values):
             return Domain.listed(values)
     if isinstance(given, Intersection) and len(given.args) == 2 and S.Integers in given.args:
         span = next(part for part in given.args if part is not S.Integers)
         if isinstance(span, Interval):
-            return Domain.whole(clean(span.start) + bool(span.left_open), clean(span.end) - bool(span.right_open))
+            low, high = clean(span.start), clean(span.end)
+            return Domain.whole(low + 1 if span.left_open else low, high - 1 if span.right_open else high)
     raise ModelError(
         f"the set of {owner}, {given!r}, is not one that symlik takes: "
         "use an Interval, a Range, a FiniteSet of numbers, Reals, Integers, Naturals or Naturals0"

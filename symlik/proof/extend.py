@@ -10,10 +10,10 @@ from sympy import Expr, Symbol
 
 from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.declare import Sets
-from symlik.proof.domain import Domain, domain_of
-from symlik.proof.nodes import Square, mentions
-from symlik.proof.translate import name_table, parameter_named, plain, to_internal
+from symlik.proof.declare import Sets, declared_domain, internal_symbol, require_mapping
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import mentions
+from symlik.proof.translate import name_table, parameter_named, to_internal
 
 Constant = tuple[Symbol, Domain, Expr]
 """A symbol, its set, and the way that the user wrote it."""
@@ -42,27 +42,19 @@ def declared(model: Declaration) -> Declaration:
 
 def read_constants(model: Declaration, sets: Sets | None, role: str = "known") -> tuple[Constant, ...]:
     """Further symbols, declared as `Model` takes them."""
-    if not isinstance(sets or {}, Mapping):
-        raise ModelError(f"`{role}` must be a dict whose keys are symbols, not {type(sets).__name__}")
+    sets = sets or {}
+    require_mapping(role, sets)
     table, symbols = name_table(model.domains), {}
-    for written in sets or {}:
-        base, power = written.as_base_exp() if isinstance(written, Expr) else (written, 1)
-        if not isinstance(base, Symbol) or power not in (1, 2):
-            raise ModelError(f"{written!r} cannot be declared: a key must be a SymPy symbol or its square")
-        if base.name in table:
-            raise ModelError(f"{base} already has a role in the model, so `{role}` needs another letter for it")
-        symbol = Square.of(base.name) if power == 2 else Symbol(base.name)
+    for written in sets:
+        symbol, letter = internal_symbol(written), written.as_base_exp()[0].name
+        if letter in table:
+            raise ModelError(f"{letter} already has a role in the model, so `{role}` needs another letter for it")
         symbols[symbol] = written
         table |= name_table({symbol: None})
-    constants = tuple(
-        (symbol, domain_of((sets or {})[written], written, lambda end: plain(end, table)), written)
-        for symbol, written in symbols.items()
-    )
+    constants = tuple((s, declared_domain(written, sets[written], table), written) for s, written in symbols.items())
     for symbol, domain, written in constants:
         if stray := domain.symbols - {*model.known, *symbols} | domain.symbols & {symbol}:
             raise ModelError(f"the set of {written} cannot depend on {', '.join(sorted(map(str, stray)))}")
-        if isinstance(symbol, Square) and domain.low.is_extended_negative:
-            raise ModelError(f"{written} is a square, but its set holds negative numbers")
     return constants
 
 

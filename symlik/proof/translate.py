@@ -44,6 +44,7 @@ from symlik.proof.nodes import (
     rebuilt,
     unfold,
 )
+from symlik.proof.screening import screen
 
 
 def exact(number: Any) -> Expr:
@@ -93,6 +94,7 @@ def parameter_named(model: Declaration, given: Any) -> Symbol:
 
 def to_internal(model: Declaration, formula: Any) -> Any:
     """Read a user's formula about the model."""
+    screen(exact(formula))
     table = name_table(model.domains)
     before = {x.name: u for x, u in model.previous.items()}
 

@@ -1,20 +1,25 @@
 import pickle
 import threading
 from fractions import Fraction
+from functools import reduce
 
 import pytest
 from sympy import (
     FiniteSet,
     Function,
     Heaviside,
+    I,
     IndexedBase,
+    Intersection,
     Interval,
+    Matrix,
     Piecewise,
     Range,
     Rational,
     S,
     Sum,
     Symbol,
+    Tuple,
     Union,
     binomial,
     exp,
@@ -22,6 +27,7 @@ from sympy import (
     log,
     oo,
     pi,
+    sin,
     sqrt,
     symbols,
 )
@@ -143,11 +149,59 @@ def test_at_is_exact_and_takes_names_symbols_and_spare_keys():
         ({x: [1, float("nan")]}, "finite number"),
         ({x: [1, "2"]}, "finite number"),
         ({x: [1, 2], n: 3}, "disagree"),
+        ({x: {0: 5.0, 1: 7.0}}, "list or an array, not a dict"),
+        ({x: {5, 7}}, "list or an array, not a set"),
+        ({x: range(100_001)}, "the limit here"),
     ],
 )
 def test_at_refuses_with_the_cause(values, cause):
     with pytest.raises(DataError, match=cause):
         normal().mle(sigma**2).at(values)
+
+
+@pytest.mark.parametrize("column", [iter([1.0, 2.0]), (1.0, 2.0), Tuple(1.0, 2.0), Matrix([1.0, 2.0])])
+def test_at_takes_any_sequence_and_floats_give_a_float(column):
+    mean = normal().mle(mu).at({x: column})
+    assert mean.is_Float
+    assert float(mean) == 1.5
+
+
+def test_at_rounds_a_value_that_is_too_long_to_write_exactly():
+    power = Model(t * x ** (t - 1), support={x: Interval.open(0, 1)}, params={t: POSITIVE})
+    value = power.likelihood().at({x: [Rational(1, 10)], t: 10**9 + 1})
+    assert float(log(value) / log(10)) == pytest.approx(9 - 10**9, abs=1e-3)
+
+
+def nested(depth):
+    return reduce(lambda inner, _: sin(inner, evaluate=False), range(depth), x)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [(x ** (10**9), "exponent beyond"), (nested(3000), "nested more than"), (x * S.NaN, "not a real"), (I * x, "real")],
+    ids=["exponent", "nesting", "nan", "imaginary"],
+)
+@pytest.mark.parametrize("call", ["expectation", "mean", "mle", "posterior"])
+def test_every_formula_is_screened(call, formula, cause):
+    with pytest.raises(ModelError, match=cause):
+        getattr(coin(), call)(formula)
+
+
+def test_a_huge_fixed_size_is_refused():
+    with pytest.raises(ModelError, match="`size` is beyond"):
+        coin(size=10**9)
+
+
+@pytest.mark.parametrize("support", [Intersection(Interval(1, theta), S.Integers), Range(1, theta + 1)])
+def test_whole_numbers_up_to_a_parameter_can_be_written_either_way(support):
+    tanks = Model(1 / theta, support={x: support}, params={theta: S.Naturals})
+    assert tanks.mle(theta).at({x: [3, 9, 4]}) == 9
+
+
+def test_a_long_python_range_is_a_run_of_whole_numbers():
+    trials = 10**6
+    density = binomial(trials, x) * p**x * (1 - p) ** (trials - x)
+    assert coin(density=density, support={x: range(trials + 1)}).mle(p).at({x: [250_000]}) == Rational(1, 4)
 
 
 def test_at_names_a_value_outside_its_set():
