@@ -73,7 +73,7 @@ def side_by_side() -> None:
 
 
 def growth() -> None:
-    for family, sizes in ((regression, (2, 4, 8)), (multinomial, (3, 6, 12))):
+    for family, sizes in ((regression, (2, 4, 8, 16)), (multinomial, (3, 6, 12, 24))):
         for size in sizes:
             declared = family(size)
             times = afresh(timed, declared, True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, Symbol, exp
 
 from symlik.algebra.bounds import range_of
+from symlik.algebra.linear import deeply_nested, sign_of_line
 from symlik.algebra.positivity import Sign, SlackField
 from symlik.algebra.rational import as_line, length
 from symlik.algebra.tactics import TACTICS, as_one_sum, settled
@@ -207,6 +208,8 @@ class Facts:
             known += self.sign(term, depth)
         if known.strict:
             return known
+        if not symbols_in(expr).isdisjoint(deeply_nested(self.model)):
+            return known & sign_of_line(expr, self.ranges)
         try:
             if self._runs_both_ways(expr):
                 return known
