@@ -16,6 +16,8 @@ from symlik.proof.nodes import Lik, LogLik, Square, loose_symbols, mentions, sym
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_NEW: Any = object()
+
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
@@ -103,14 +105,25 @@ class Declaration:
         return Symbol(next(name for name in names if name.lower() not in taken and name not in besides))
 
 
+class DeadEnd(Exception):
+    """A failure that asking again would only repeat."""
+
+
 def once(derive: Callable[Concatenate[Declaration, P], T]) -> Callable[Concatenate[Declaration, P], T]:
-    """Compute a function of a model, and of hashable arguments, one time. The value lives as long as the model."""
+    """Compute a function of a model, and of hashable arguments, one time. The model keeps the value, or a `DeadEnd`."""
 
     @wraps(derive)
     def remembered(model: Declaration, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (derive, args, *kwargs.items())
-        if key not in model.memo:
-            model.memo.setdefault(key, derive(model, *args, **kwargs))
-        return model.memo[key]
+        found = model.memo.get(key, _NEW)
+        if found is _NEW:
+            try:
+                found = derive(model, *args, **kwargs)
+            except DeadEnd as failure:
+                found = failure
+            found = model.memo.setdefault(key, found)
+        if isinstance(found, DeadEnd):
+            raise found.with_traceback(None)
+        return found
 
     return remembered

@@ -10,7 +10,7 @@ from typing import Any, Self
 from sympy import Expr, S, Symbol
 
 from symlik.proof.claims import Claim, Operator, Relation
-from symlik.proof.declaration import Declaration
+from symlik.proof.declaration import DeadEnd, Declaration
 from symlik.proof.domain import Domain
 
 
@@ -123,7 +123,7 @@ def closed(model: Declaration, kind: str, quantity: Expr, value: Expr, statement
     return Proof(model, kind, quantity, Outcome.CLOSED, statement, Relation(quantity, "=", S(value)), S(value), **rest)
 
 
-class Undecided(Exception):
+class Undecided(DeadEnd):
     """No rule applies. The public call turns this into the outcome `undecided`.
 
     The reason is a clause that can follow "undecided, because".
