@@ -51,9 +51,7 @@ def derive(file: Path | None, output: Path | None, folder: Path | None, **option
         if folder:
             changed = notes.save_fragments(folder, format=options["format"] or "fragment", progress=progress, **writing)
         if not output and not folder:
-            from symlik.render.writers import terminal
-
-            text = terminal.write(notes.document(progress=progress))
+            text = notes.as_text(progress=progress)
     if output:
         click.echo(f"Wrote {output}.", err=True)
     if folder:
