@@ -10,11 +10,12 @@ from fractions import Fraction
 from functools import lru_cache
 from math import gcd, lcm, prod
 from operator import floordiv
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from sympy import ZZ, Add, Expr, Integer, Mul, Pow, Rational, S, exp, factorial, factorint, gamma, polygamma
+from sympy import ZZ, Add, Expr, Integer, Mul, Pow, Rational, S, exp, factorial, gamma, polygamma
 from sympy.polys.rings import PolyElement, PolyRing
 
+from symlik.algebra.factored import ZERO, Factored, prime_powers, product
 from symlik.algebra.polynomials import irreducible_factors, quotient, split_monomial
 from symlik.proof.steps import Undecided
 
@@ -23,27 +24,6 @@ T = TypeVar("T")
 MOST_TERMS = 20_000
 LARGEST_POWER = 200
 _LARGEST_SHIFT = 30
-
-
-class Factored(NamedTuple):
-    """A number times powers of polynomials, each primitive and with a positive leading coefficient."""
-
-    number: Fraction
-    factors: dict[PolyElement, int]
-
-    def times(self, other: Factored) -> Factored:
-        factors = dict(self.factors)
-        for factor, power in other.factors.items():
-            factors[factor] = factors.get(factor, 0) + power
-        number = self.number * other.number
-        return Factored(number, {f: k for f, k in factors.items() if k} if number else {})
-
-    def raised(self, power: int) -> Factored:
-        return Factored(self.number**power, {f: k * power for f, k in self.factors.items() if power})
-
-
-ONE = Factored(Fraction(1), {})
-ZERO = Factored(Fraction(0), {})
 
 
 class _StartAgain(Exception):
@@ -118,7 +98,7 @@ class Field:
         if expr.is_Pow and expr.exp.is_Rational:
             return self._rational_power(expr.base, Fraction(expr.exp.p, expr.exp.q))
         if expr.is_Pow or isinstance(expr, exp):
-            return self._symbolic_power(*expr.as_base_exp()) if not expr.is_Pow else self._symbolic_power(*expr.args)
+            return self._symbolic_power(*base_and_exponent(expr))
         if isinstance(expr, gamma | factorial | polygamma):
             return self._by_recurrence(expr)
         return self.atom(expr)
@@ -138,7 +118,7 @@ class Field:
         if base == 0:  # 0^(1 - x) is not 0 times 0^(-x)
             return self.atom(Pow(base, exponent, evaluate=False))
         if base.is_Rational and base != -1 and max(abs(base.p), base.q) < 10**6:
-            primes = factorint(base.p) | {prime: -k for prime, k in factorint(base.q).items()}
+            primes = prime_powers(base)
             if primes != {base: 1}:
                 return product(self._symbolic_power(Integer(prime), exponent).raised(k) for prime, k in primes.items())
         parts = []
@@ -278,15 +258,13 @@ class Field:
         return Mul(*factors)
 
 
+def base_and_exponent(expr: Expr) -> tuple[Expr, Expr]:
+    """As written: SymPy's `as_base_exp` turns (1/2)^t into 2^(-t)."""
+    return expr.args if expr.is_Pow else (S.Exp1, expr.args[0]) if isinstance(expr, exp) else (expr, S.One)
+
+
 def _power(base: Expr, exponent: Expr) -> Expr:
     return exp(exponent) if base is S.Exp1 else Pow(base, exponent)
-
-
-def product(parts: Iterable[Factored]) -> Factored:
-    whole = ONE
-    for part in parts:
-        whole = whole.times(part)
-    return whole
 
 
 def _is_monomial(expr: Expr) -> bool:

@@ -17,13 +17,13 @@ from sympy import (
     S,
     beta,
     exp,
-    factorint,
     gamma,
     log,
     loggamma,
     sign,
 )
 
+from symlik.algebra.factored import prime_powers
 from symlik.algebra.rational import split_factors, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.proof.nodes import Indicator, Prod, Total, rebuilt, symbols_in
@@ -34,8 +34,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
     if isinstance(expr, exp):
         return expr.args[0]
     if expr.is_Rational and expr > 0 and factor_sums and max(expr.p, expr.q) < 10**9:
-        primes = factorint(expr.p) | {prime: -k for prime, k in factorint(expr.q).items()}
-        return Add(*(k * log(prime) for prime, k in primes.items()))
+        return Add(*(k * log(prime) for prime, k in prime_powers(expr).items()))
     if expr.is_Rational:
         return S.Zero if expr == 1 else -log_of(1 / expr, facts) if expr.p == 1 else _plain_log(expr)
     if expr.is_Mul and (opposite := -expr).is_Pow and opposite.exp.is_Integer and opposite.exp % 2:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from sympy import Expr, Pow, Rational, S
 from sympy.polys.rings import PolyElement
 
-from symlik.algebra.field import Factored, Field
+from symlik.algebra.factored import Factored
+from symlik.algebra.field import Field
 from symlik.proof.domain import Domain
 
 _MOST_CORNERS = 6

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from math import comb
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
+from sympy import Add, Expr, Mul, Pow, S, Symbol
 
+from symlik.algebra.field import base_and_exponent
 from symlik.algebra.rational import Line, as_line, shortest, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.proof.nodes import symbols_in
@@ -17,9 +18,7 @@ def index_sum(term: Expr, index: Symbol, n: Expr, facts: Facts) -> Expr | None:
     """The sum of c t^k r^t over t = 1, ..., n. None for other terms, or if r may or may not be 1."""
     scale, power, ratio = S.One, 0, S.One
     for factor in Mul.make_args(term):
-        base, exponent = (
-            factor.args if factor.is_Pow else factor.as_base_exp() if isinstance(factor, exp) else (factor, S.One)
-        )
+        base, exponent = base_and_exponent(factor)
         line = as_line(exponent, index) if index in symbols_in(exponent) else Line(exponent, S.Zero)
         if base == index and exponent.is_Integer and 0 < exponent <= _HIGHEST_POWER:
             power += int(exponent)

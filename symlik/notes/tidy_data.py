@@ -16,8 +16,8 @@ from symlik.limits import bounded
 from symlik.model import Model
 from symlik.notes.worked import Example
 from symlik.numeric.given import by_name, exact_point
-from symlik.numeric.law import simulate
 from symlik.numeric.point import Point
+from symlik.numeric.sampling import simulate
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome
 

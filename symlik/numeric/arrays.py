@@ -69,9 +69,12 @@ def log_gamma(x: Any) -> Any:
     return np.where(regular, values.reshape(np.shape(x)), np.where(np.isnan(x), np.nan, np.inf))
 
 
+def _gamma_sign(x: Any) -> Any:
+    return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0) if np.less(x, 0).any() else _PLUS
+
+
 def _gamma(x: Any) -> Any:
-    sign = np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0)
-    return sign * np.exp(log_gamma(x)) if np.size(x) <= _FEW else _scipy_functions()["gamma"](x)
+    return _gamma_sign(x) * np.exp(log_gamma(x)) if np.size(x) <= _FEW else _scipy_functions()["gamma"](x)
 
 
 def _elementwise(name: str) -> Callable[[Any], Any]:
@@ -156,7 +159,8 @@ class Arrays(Evaluator):
         if isinstance(expr, exp):
             return self.value(expr.args[0], point), _PLUS
         if isinstance(expr, gamma | factorial):
-            return log_gamma(self.value(expr.args[0], point) + isinstance(expr, factorial)), _PLUS
+            argument = self.value(expr.args[0], point) + isinstance(expr, factorial)
+            return log_gamma(argument), _gamma_sign(argument)
         if isinstance(expr, beta):
             a, b = self.parts(expr, point)
             return log_gamma(a) + log_gamma(b) - log_gamma(a + b), _PLUS

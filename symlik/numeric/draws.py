@@ -1,7 +1,7 @@
 """Seeded random points at which a model's formulas make sense: every symbol in its set, the sample in the support.
 
-The points are spread over moderate values and follow no law. `symlik.numeric.law.simulate` draws from the model, and
-`symlik.numeric.steering.admissible` finds points that also meet conditions.
+The points are spread over moderate values and follow no law. `sampling.simulate` draws from the model, and
+`steering.admissible` finds points that also meet conditions.
 
 A *cloud* is one `Point` that holds many, for `Arrays`: each value has the shape `(count, 1)` and each column of the
 sample `(count, size)`. The typical observation is among the values.

@@ -1,4 +1,4 @@
-"""The law of an observation, and samples from it, computed from the density alone."""
+"""The law of an observation, computed from the density alone."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Law:
         self.model, self.arrays, self.most_nodes = model, Arrays(model), most_nodes
         self.variables = [symbol for symbol in model.domains if symbol in model.support]
         self.values = {s: value for s, value in values.items() if s in model.law_symbols and s not in model.support}
-        self.batch = _shape(self.values)
+        self.batch = batch_of(self.values)
         self._anchors: dict[Symbol, Any] = {}
         self.groups = self._independent_groups() if len(self.variables) > 1 else [self.variables]
 
@@ -69,7 +69,7 @@ class Law:
         if sum(not domain.discrete for domain in self.model.support.values()) > 2:
             step = max(step, 2 * STEP)
         for done, x in enumerate(self.variables):
-            grid = self._grid(x, nodes, step, kinks, ndim=len(self.batch) + done)
+            grid = self.grid(x, nodes, step, kinks, ndim=len(self.batch) + done)
             if np.size(rule.weights) * len(grid.nodes) > self.most_nodes:
                 raise TooLarge("a rule for all the observed variables")
             nodes[x], rule = grid.nodes, rule.nesting(grid.rule)
@@ -82,33 +82,7 @@ class Law:
 
         return Atoms({x: flat(values) for x, values in nodes.items()}, rule.mapped(flat))
 
-    def draw(self, uniforms: Sequence[Any], weighted: bool = False) -> tuple[dict[Symbol, Any], Any]:
-        """Observations from uniform numbers, an array for each of `variables`, by inverting tables of the law.
-
-        The second result is the logarithm of the density over that of the tables. It is close to 0, and as a weight
-        it removes the tables' error. A caller that says it is `weighted` gets fewer and rougher tables.
-        """
-        drawn: dict[Symbol, Any] = {}
-        log_table = 0.0
-        for x, u in zip(self.variables, uniforms, strict=True):
-            group = self._group(x)
-            given, members = {y: drawn[y] for y in group if y in drawn}, None
-            if (
-                weighted
-                and len(given) == math.prod(self.batch) == 1
-                and not given.keys() & self.model.support[x].symbols
-            ):
-                ((y, values),) = given.items()
-                shared, members = np.unique(_rounded(values), return_inverse=True)
-                given, members = {y: shared[:, None]}, members.reshape(values.shape)
-            tables = math.prod(_shape({**self.values, **given}))
-            step = STEP if x != group[-1] else STEP / 16 if tables <= 16 else STEP / 2 if tables <= 256 else STEP
-            grid = self._grid(x, given, step, ndim=u.ndim)
-            drawn[x], log_height = _inverted(grid, u, self.model.support[x].discrete, members)
-            log_table = log_table + log_height
-        return drawn, self.log_density(drawn) - log_table
-
-    def _group(self, x: Symbol) -> list[Symbol]:
+    def group_of(self, x: Symbol) -> list[Symbol]:
         return next(group for group in self.groups if x in group)
 
     def _independent_groups(self) -> list[list[Symbol]]:
@@ -129,13 +103,13 @@ class Law:
                 groups = [group for group in groups if group[0] not in joined] + [joined]
         return groups
 
-    def _grid(self, x: Symbol, earlier: Values, step: float, kinks: Sequence[Curve] = (), ndim: int = 0) -> Grid:
+    def grid(self, x: Symbol, earlier: Values, step: float, kinks: Sequence[Curve] = (), ndim: int = 0) -> Grid:
         """Nodes for one variable given those before it, with the later ones that depend on it integrated out."""
-        group, domain = self._group(x), self.model.support[x]
+        group, domain = self.group_of(x), self.model.support[x]
         later = group[group.index(x) + 1 :]
         held = {**self._anchors, **{y: values for y, values in earlier.items() if y in group}}
         around = {**held, **earlier} if kinks else held
-        batch = _shape({**self.values, **around})
+        batch = batch_of({**self.values, **around})
         batch = (1,) * (ndim - len(batch)) + batch
         length = len(domain.values) if domain.values else 16 if domain.integer else _NODES_PER_STEP / step
         if math.prod(batch) * length > self.most_nodes:
@@ -147,7 +121,7 @@ class Law:
         def log_size(values: Any) -> Any:
             if not later:
                 return self.log_density({**held, x: values})
-            inner = self._grid(later[0], {**held, x: values}, _MARGINAL_STEP, ndim=values.ndim)
+            inner = self.grid(later[0], {**held, x: values}, _MARGINAL_STEP, ndim=values.ndim)
             top = inner.log_sizes.max(axis=0)
             total = inner.rule.scaled(np.exp(inner.log_sizes - top)).weights.sum(axis=0)
             return np.where(top > -np.inf, top + np.log(total), -np.inf)
@@ -168,54 +142,7 @@ class Law:
         return lay_grid(log_size, stretch, domain.integer, kinks=cuts, bumps=bumps, step=step)
 
 
-def samples_from(model: Declaration, point: Point, uniforms: Any, weighted: bool = False) -> tuple[Point, Any]:
-    """Samples from uniform numbers of shape `(observed variables, count, size)`, and each one's log-weight.
-
-    See `simulate` for the point and `Law.draw` for the weights.
-    """
-    _, count, size = uniforms.shape
-    fixed = {s: np.asarray(point.sample[s], dtype=float) for s in model.covariates}
-    fixed[model.index] = np.arange(1.0, size + 1)
-    past = {u: np.asarray(point.sample[u], dtype=float)[..., :1] for u in model.previous.values()}
-    values = {**point.values, model.n: np.float64(size)}
-    linked = len(Law(model, {**values, **fixed, **past}).groups) < len(model.support)
-    # A table for each observation of each sample is large, so those are made a position at a time.
-    width = 1 if past or (linked and not (weighted and can_pool(model))) else size if model.identical else 256
-    blocks, log_weights = [], np.zeros((count, 1))
-    for start in range(0, size, width):
-        here = slice(start, start + width)
-        law = Law(model, {**values, **{s: column[..., here] for s, column in fixed.items()}, **past})
-        drawn, log_ratios = law.draw(uniforms[:, :, here], weighted)
-        blocks.append({**drawn, **{u: np.broadcast_to(before, (count, 1)) for u, before in past.items()}})
-        past = {u: drawn[x] for x, u in model.previous.items()}
-        log_weights += log_ratios.sum(axis=1, keepdims=True)
-    sample = {s: np.concatenate([block[s] for block in blocks], axis=1) for s in blocks[0]}
-    return Point({s: v for s, v in values.items() if s not in model.varying}, {**sample, **fixed}, size), log_weights
-
-
-def simulate(model: Declaration, point: Point, count: int, seed: int = 0) -> Point:
-    """`count` samples of `point.size` observations from the model, for `Arrays`: each column is `(count, size)`.
-
-    `point.values` gives parameters and knowns as floats. `point.sample` gives the covariates' columns and, for each
-    `previous` symbol, a column whose first entry starts the chain.
-    """
-    with np.errstate(all="ignore"):
-        return samples_from(model, point, Uniforms(seed)(len(model.support), count, point.size))[0]
-
-
-def can_pool(model: Declaration) -> bool:
-    """Whether weighted draws of the second of two observed variables can share their tables."""
-    apart = all(domain.symbols.isdisjoint(model.support) for domain in model.support.values())
-    return model.identical and apart and len(model.support) == 2
-
-
-def _rounded(values: Any) -> Any:
-    """To six binary digits, which leaves small counts as they are."""
-    mantissa, exponent = np.frexp(values)
-    return np.ldexp(np.trunc(64 * mantissa) / 64, exponent)
-
-
-def _shape(values: Values) -> tuple[int, ...]:
+def batch_of(values: Values) -> tuple[int, ...]:
     return np.broadcast_shapes(*map(np.shape, values.values()))
 
 
@@ -228,36 +155,3 @@ def _components(density: Expr) -> list[Expr]:
             if any(isinstance(f, Function) or (f.is_Pow and not f.base.is_Symbol) for f in Mul.make_args(term)):
                 found += [Mul(*(term if f is factor else f for f in Mul.make_args(density))), *_components(term)]
     return found
-
-
-def _inverted(grid: Grid, u: Any, discrete: bool, members: Any = None) -> tuple[Any, Any]:
-    """The quantiles of a table, which is flat between its nodes, and the logarithm of its height there.
-
-    `members` says which table of the batch each uniform number goes to, if not the one that it lines up with.
-    """
-    heights = np.exp(grid.log_sizes - grid.log_sizes.max(axis=0))
-    nodes, masses = grid.nodes, np.nan_to_num(grid.rule.scaled(heights).weights)
-    if not discrete:
-        widths = np.diff(nodes, axis=0)
-        masses = (masses[:-1] + masses[1:]) / 2 * (widths > 0)
-        heights = masses / widths
-    total = masses.sum(axis=0)
-    if not np.all(total > 0):
-        raise NotEvaluable("a law with no mass")
-    # Shifting each table by its number lets one search serve the whole batch.
-    length, numbers = len(masses), np.arange(total.size).reshape(total.shape)
-    levels = (masses.cumsum(axis=0) / total + numbers).reshape(length, -1)
-    members = numbers if members is None else members
-    total = total.ravel()[members]
-    cell = np.searchsorted(levels.T.ravel(), u + members) - members * length
-    where = np.clip(cell, 0, length - 1), np.broadcast_to(members, cell.shape)
-
-    def read(table: Any) -> Any:
-        return np.broadcast_to(table, masses.shape).reshape(length, -1)[where]
-
-    log_height = np.log(read(heights) / total)
-    if discrete:
-        chosen = read(nodes)
-        return np.where(read(grid.rule.weights) == 1, chosen, np.round(chosen)), log_height
-    unused = np.clip((levels[where] - members - u) * total / read(masses), 1e-9, 1 - 1e-9)
-    return read(nodes[1:]) - unused * read(widths), log_height

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sympy import Expr, Symbol
+from sympy import Symbol
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Point:
     sample: Mapping[Symbol, Any]
     """A column of length `size` for each varying symbol, the index and previous observations included."""
     size: int
-    aggregates: dict[Expr, Any] = field(default_factory=dict, compare=False, repr=False)
+    aggregates: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
     """Remembered, or a mean inside a sum would be computed anew for each term."""
 
     def moved(self, values: Mapping[Symbol, Any]) -> Point:
@@ -25,6 +25,10 @@ class Point:
     def observing(self, observation: Mapping[Symbol, Any]) -> Point:
         """Set the typical observation, on which no aggregate depends."""
         return Point({**self.values, **observation}, self.sample, self.size, self.aggregates)
+
+    def column_at(self, position: int) -> dict[Symbol, Any]:
+        """That observation of each of many samples, which `Arrays` holds along the last axis."""
+        return {symbol: column[..., position : position + 1] for symbol, column in self.sample.items()}
 
     def row(self, position: int) -> Point:
         """Make an observation, counted from 0, the typical one."""

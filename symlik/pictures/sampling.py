@@ -17,8 +17,8 @@ from symlik.fitting.sample import RowName, Sample, check_sets, floats, read_cons
 from symlik.fitting.verdict import number
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.given import by_name, look_up
-from symlik.numeric.law import simulate
 from symlik.numeric.point import Point
+from symlik.numeric.sampling import simulate
 from symlik.pictures.densities import Curve
 from symlik.pictures.picture import BLUE, ORANGE, Picture, axis_name, label, legend
 from symlik.proof.claims import HasDensity, Relation

@@ -15,9 +15,10 @@ from sympy import Expr, Symbol
 from symlik.numeric.arrays import Arrays, log_gamma
 from symlik.numeric.draws import Uniforms
 from symlik.numeric.landmarks import Function
-from symlik.numeric.law import Atoms, Law, TooLarge, can_pool, samples_from
+from symlik.numeric.law import Atoms, Law, TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import DEEP, STEP, Integrated, Rule
+from symlik.numeric.sampling import can_pool, samples_from
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Lik, LogLik, Maximiser, symbols_in
 from symlik.verify.polynomials import Span, compressed
@@ -65,8 +66,7 @@ class Experiment:
         return model.memo[key]
 
     def law(self, position: int, past: dict[Symbol, Any] | None = None) -> Law:
-        row = {s: column[position : position + 1] for s, column in self.point.sample.items()}
-        return Law(self.model, {**self.point.values, **row, **(past or {})})
+        return Law(self.model, {**self.point.values, **self.point.column_at(position), **(past or {})})
 
     def atoms(self, position: int, kinks: Sequence[Function] = ()) -> Atoms:
         if kinks:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Derivative, Expr, Integral, S, Subs, Sum, Symbol, factorial, gamma
+from sympy import Basic, Derivative, Expr, Integral, S, Subs, Sum, Symbol
 
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
@@ -110,11 +110,7 @@ class Floats(Arrays):
             return self._LogLik(expr, point), 1.0
         if isinstance(expr, Named):
             return self.log_and_sign(expr.body, point)
-        size, sign = super().log_and_sign(expr, point)
-        if type(expr) in (gamma, factorial):
-            argument = self.value(expr.args[0], point) + isinstance(expr, factorial)
-            sign = np.where((argument < 0) & (np.floor(argument) % 2 == 1), -1.0, 1.0)
-        return size, sign
+        return super().log_and_sign(expr, point)
 
     def function(self, node: Basic) -> Callable[..., Any]:
         try:

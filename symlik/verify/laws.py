@@ -1,10 +1,8 @@
-"""Tests of claims about a statistic's law, at a finite size and in the limit."""
+"""Tests of claims about a statistic's law at a finite size."""
 
 from __future__ import annotations
 
-import math
 from contextlib import suppress
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,24 +10,18 @@ from sympy import Expr
 
 from symlik.numeric.draws import single
 from symlik.numeric.landmarks import Stretch, switches
-from symlik.numeric.law import TooLarge, simulate
+from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, Integrated, lay_grid, listed_grid
 from symlik.proof.claims import (
-    AllOf,
-    Assignment,
     HasDensity,
     Independent,
-    TendsInProbability,
-    TendsToChiSquare,
-    TendsToNormal,
 )
-from symlik.proof.nodes import Maximiser, holds_node, symbols_in
+from symlik.proof.nodes import symbols_in
 from symlik.verify.experiment import Ensemble, Experiment
 from symlik.verify.floats import Floats
-from symlik.verify.trials import Inconclusive, Trial, Trials, conclude, test
-
-_SLOW = "a simulation of feasible length does not settle it"
+from symlik.verify.registry import conclude, test
+from symlik.verify.trials import Trial, Trials
 
 
 @test.register
@@ -63,8 +55,7 @@ def _sampled(trial: Trial, effort: int, *statistics: Expr) -> tuple[Ensemble, li
     experiment = Experiment.at(model, point, effort)
     ensemble = (model.discrete and experiment.enumerated) or experiment.lattice(*statistics)
     position = int(point.values[model.index]) - 1
-    typical = {s: column[..., position : position + 1] for s, column in ensemble.samples.sample.items()}
-    samples = ensemble.samples.moved({**point.values, **typical})
+    samples = ensemble.samples.moved({**point.values, **ensemble.samples.column_at(position)})
     return ensemble, [Floats(model).value(s, samples) + 0 * ensemble.weights for s in statistics], point
 
 
@@ -119,94 +110,3 @@ def _uncorrelated(claim: Independent, trial: Trial, effort: int) -> bool | str |
         if np.all(np.abs(found.value) > 3 * found.error + 1e-3 * found.size):
             return f"bounded functions of the two have the covariance {np.ravel(found.value)[0]:.3g}"
     return True
-
-
-def _simulated(
-    statistic: Expr, trials: Trials, size: int, count: int, null: Assignment = ()
-) -> tuple[Any, Point, Trial]:
-    """The statistic over many long samples, at the constants of one moderate point."""
-    model, floats = trials.model, Floats(trials.model)
-    if not model.n.is_Symbol:
-        raise Inconclusive("the sample has a fixed size")
-    trial = Trial(trials, trials.clouds()[-1], 0)
-    constants = {s: value for s, value in single(trial.found.cloud, 0).values.items() if s not in model.varying}
-    long = single(Trials(model).clouds([size])[0].cloud, 0)
-    point = Point({**constants, model.n: np.float64(size)}, long.sample, size)
-    point = point.moved({symbol: floats.value(value, point) for symbol, value in null})
-    if not Experiment.at(model, point, 1).within_reach():
-        raise Inconclusive("the law has mass where floats cannot go")
-    samples = simulate(model, point, count, seed=size)
-    return np.ravel(floats.value(statistic, samples) + np.zeros((count, 1))), point, trial
-
-
-def _length(trials: Trials, statistic: Expr) -> int:
-    """As long a sample as is quick to draw and to fit."""
-    costly = trials.model.previous or len(trials.model.support) > 1 or holds_node(statistic, (Maximiser,))
-    return 128 if costly else 512
-
-
-@test.register
-def _in_probability(claim: TendsInProbability, trials: Trials) -> None:
-    longest, misses = 512, []
-    for size in (longest // 32, longest):
-        values, point, trial = _simulated(claim.statistic, trials, size, 40)
-        limit = np.ravel(Floats(trials.model).value(claim.limit, point))[0]
-        misses.append(np.quantile(np.nan_to_num(np.abs(values - limit), nan=1e300, posinf=1e300), 0.7))
-    if misses[1] <= 0.6 * misses[0] < 1e299 or misses[1] < 1e-12 * abs(limit):
-        return
-    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
-    if misses[1] > 0.85 * misses[0] and abs(middle - limit) > 1.5 * (high - low):
-        raise trial.refutation(
-            f"in samples of {longest} it lies near {middle:.6g}, not {limit:.6g}", *trials.model.params
-        )
-    raise Inconclusive(_SLOW)
-
-
-@test.register
-def _to_normal(claim: TendsToNormal, trials: Trials) -> None:
-    statistic, variance = claim.statistic, claim.variance
-    if statistic.is_Matrix:
-        parts = [TendsToNormal(statistic[j], variance[j, j]) for j in range(len(statistic))]
-        for j, k in combinations(range(len(statistic)), 2):
-            parts.append(
-                TendsToNormal(statistic[j] + statistic[k], variance[j, j] + variance[k, k] + 2 * variance[j, k])
-            )
-        return test(AllOf(tuple(parts)), trials)
-
-    def distribution(values: Any, point: Point) -> Any:
-        spread = np.sqrt(2 * np.ravel(Floats(trials.model).value(variance, point))[0])
-        return np.array([1 + math.erf(value / spread) for value in values]) / 2
-
-    return _follows(statistic, distribution, trials)
-
-
-@test.register
-def _to_chi_square(claim: TendsToChiSquare, trials: Trials) -> None:
-    def distribution(values: Any, point: Point) -> Any:
-        from scipy.special import gammainc
-
-        return gammainc(float(claim.degrees) / 2, np.maximum(values, 0) / 2)
-
-    _follows(claim.statistic, distribution, trials, claim.null)
-
-
-def _follows(statistic: Expr, distribution: Any, trials: Trials, null: Assignment = ()) -> None:
-    """A wrong limit is as far off in long samples as in shorter ones, while a slow approach gains ground."""
-    longest, distances = _length(trials, statistic), []
-    count = 400 if longest < 512 else 1500
-    for size in (longest, longest // 8):
-        values, point, trial = _simulated(statistic, trials, size, count, null)
-        shares = np.sort(distribution(values[np.isfinite(values)], point))
-        if len(shares) < 0.9 * count or np.isnan(shares).any():
-            raise Inconclusive(_SLOW)
-        distances.append(np.abs(shares - (np.arange(len(shares)) + 0.5) / len(shares)).max())
-        # Kolmogorov's distance, with room for the steps of a discrete statistic.
-        steps = np.unique(np.round(shares, 9), return_counts=True)[1].max() / len(shares)
-        if size == longest and distances[0] < 2 / np.sqrt(count) + min(steps, 0.1) / 2:
-            return
-    if distances[0] > 0.85 * distances[1] and distances[0] > 2.7 / np.sqrt(count) and trials.model.identical:
-        raise trial.refutation(
-            f"in samples of {longest} its law is {distances[0]:.2f} from the limit", *trials.model.params
-        )
-    if distances[0] > 0.6 * distances[1]:
-        raise Inconclusive(_SLOW)

@@ -42,10 +42,10 @@ _INFINITE = Integrated(np.inf, np.inf, np.inf, True)
 def moment(floats: Floats, node: Expr, point: Point) -> Integrated:
     """A `Moment` or `Info` at one point, whose columns have the shape `(size,)`."""
     model = floats.model
-    trial = _Trial(floats, factors_of(model, node), point)
-    key = (moment, trial.experiment, trial.factors, trial.position, *trial.own.values())
+    measurement = _Measurement(floats, factors_of(model, node), point)
+    key = (moment, measurement.experiment, measurement.factors, measurement.position, *measurement.own.values())
     if key not in model.memo:
-        found = Integrated(*(np.ravel(part)[0] for part in trial.measure()))
+        found = Integrated(*(np.ravel(part)[0] for part in measurement.measure()))
         # A probability is wanted to within a share of 1, however small it is.
         size = max(found.size, 0.5) if isinstance(node, Prob) else found.size
         model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size, size=size)
@@ -54,17 +54,19 @@ def moment(floats: Floats, node: Expr, point: Point) -> Integrated:
 
 def shows_divergence(floats: Floats, node: Expr, point: Point) -> bool | None:
     """True if a moment is seen to diverge, False if it is seen to be finite, and None if neither."""
-    trial = _Trial(floats, factors_of(floats.model, node), point)
+    measurement = _Measurement(floats, factors_of(floats.model, node), point)
     found = moment(floats, node, point)
     if found.diverges or found.size > 1e40:
         return True
-    if trial.whole:
-        full = trial.experiment.enumerated
-        if trial.infinite_at_an_end() or any(trial.over(e).diverges for e in (trial.along_one(), full) if e):
+    if measurement.whole:
+        full = measurement.experiment.enumerated
+        if measurement.infinite_at_an_end() or any(
+            measurement.over(e).diverges for e in (measurement.along_one(), full) if e
+        ):
             return True
     # A pole may lie too far out in the tail for any node to come near it.
     bounded_below = all(domain.low.is_number and domain.low.is_finite for domain in floats.model.support.values())
-    poles = not bounded_below and any(_divides_by_data(floats.model, factor) for factor in trial.factors)
+    poles = not bounded_below and any(_divides_by_data(floats.model, factor) for factor in measurement.factors)
     return False if found.error < 0.1 * SHARP * found.size and not poles else None
 
 
@@ -79,7 +81,9 @@ def factors_of(model: Declaration, node: Expr) -> tuple[Expr, ...]:
     return node.args[:2] if isinstance(node, Cov) else (node.body,) * (2 if isinstance(node, Var) else 1)
 
 
-class _Trial:
+class _Measurement:
+    """Chooses the set of samples over which one moment is taken."""
+
     def __init__(self, floats: Floats, factors: tuple[Expr, ...], point: Point) -> None:
         model = self.model = floats.model
         self.floats, self.factors, self.point = floats, factors, point
@@ -187,7 +191,7 @@ class _Trial:
         return Point(point.values, {**self.point.sample, **columns}, point.size)
 
     def _typical(self, samples: Point, position: int) -> Point:
-        return samples.moved({**self.own, **{s: c[..., position : position + 1] for s, c in samples.sample.items()}})
+        return samples.moved({**self.own, **samples.column_at(position)})
 
     def _values(self, ensemble: Ensemble, samples: Point) -> Any:
         point = self._typical(samples, self.position)

@@ -14,9 +14,10 @@ from symlik.numeric.steering import Admissible
 from symlik.proof.claims import Assignment, ManyMaxima, Maximum, Minimum, NoMaximum, Relation, Stationary, Tends
 from symlik.proof.nodes import At, Lik, LogLik, Maximiser, Partial, holds_node
 from symlik.verify.floats import Floats
+from symlik.verify.registry import Inconclusive, conclude, test
 from symlik.verify.search import Place, Search, maximiser
 from symlik.verify.tending import approach
-from symlik.verify.trials import UNDEFINED, Inconclusive, Trial, Trials, conclude, test
+from symlik.verify.trials import UNDEFINED, Trial, Trials
 
 _SAMPLES = 10
 _GAIN = 1e-10

@@ -16,9 +16,22 @@ from symlik.numeric.steering import Admissible, meeting, mismatched
 from symlik.proof.claims import AllOf, FreeOf, Relation, SameSign
 from symlik.proof.nodes import Indicator, Lik, holds_node
 from symlik.verify.floats import Floats
-from symlik.verify.trials import UNDEFINED, Inconclusive, Refuted, Trial, Trials, conclude, is_measured, test
+from symlik.verify.registry import Inconclusive, Refuted, conclude, test
+from symlik.verify.trials import UNDEFINED, Trial, Trials, is_measured
 
 _SUSPECT = 1e-5
+
+
+@test.register
+def _all_of(claim: AllOf, trials: Trials) -> None:
+    doubts = []
+    for part in claim.claims:
+        try:
+            test(part, trials)
+        except Inconclusive as doubt:
+            doubts.append(doubt)
+    if doubts:
+        raise doubts[0]
 
 
 @test.register

@@ -16,13 +16,17 @@ from symlik.proof.claims import Equivalent, OneRoot, Relation
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import At
 from symlik.verify.floats import Floats
-from symlik.verify.trials import Inconclusive, Trial, Trials, conclude, is_measured, test
+from symlik.verify.registry import Inconclusive, conclude, test
+from symlik.verify.trials import Trial, Trials, is_measured
 
 _SAMPLES = 6
 
 
 class _Scan:
     """An unknown run across a set, at the first few points of a cloud."""
+
+    mentioned: frozenset[Symbol] = frozenset()
+    """The claim's other parameters, which must stay in their sets as the unknown moves."""
 
     def __init__(self, trials: Trials, found: Admissible, unknown: Symbol, domain: Domain, reach: float) -> None:
         self.trials, self.unknown, self.floats = trials, unknown, Floats(trials.model)
@@ -50,8 +54,6 @@ class _Scan:
             if self.unknown in domain.symbols and (symbol in model.support or symbol in self.mentioned):
                 met &= self.floats.contains(domain, whole.values[symbol], whole).all(axis=-1, keepdims=True)
         return met
-
-    mentioned: frozenset[Symbol] = frozenset()
 
     def holds(self, relation: Relation, op: Any, row: int, value: float) -> bool | None:
         """To many digits, since floats far out on the scan are mostly rounding."""

@@ -130,7 +130,7 @@ class Search:
 def maximiser(floats: Floats, point: Point, objective: Expr | None = None) -> Place:
     """The parameters that maximise the log-likelihood, or another objective; NaN with no smooth inner maximum."""
     objective = floats.model.log_lik if objective is None else objective
-    key = Symbol(f"maximiser {hash(objective)}")
+    key = maximiser, objective
     if key not in point.aggregates:
         symbols = [p for p in floats.model.params if p in symbols_in(objective)]
         search = Search(floats, objective, symbols, point)

@@ -10,11 +10,13 @@ import numpy as np
 from sympy import Expr, Integral, Sum, Symbol
 
 from symlik.numeric.draws import single
+from symlik.numeric.point import Point
 from symlik.proof.claims import Diverges, Tends
 from symlik.proof.nodes import Aggregate, Info, Lik, LogLik, Moment, holds_node, outermost
 from symlik.verify.floats import MEASURED, Floats, derivative_order
 from symlik.verify.moments import shows_divergence
-from symlik.verify.trials import UNDEFINED, Inconclusive, Trial, Trials, conclude, test
+from symlik.verify.registry import Inconclusive, conclude, test
+from symlik.verify.trials import UNDEFINED, Trial, Trials
 
 _DECADES = (5, 10, 20, 40)
 _MEASURED_DECADES = (0.5, 1, 2, 4)
@@ -88,7 +90,7 @@ def _with_the_sample(claim: Tends, trials: Trials) -> bool | None:
     whole, values = single(trial.found.cloud, 0), []
     for size in sizes:
         sample = {s: column[:size] for s, column in whole.sample.items()}
-        point = type(whole)({**whole.values, model.n: np.float64(size), model.index: 1.0}, sample, size)
+        point = Point({**whole.values, model.n: np.float64(size), model.index: 1.0}, sample, size)
         values.append(np.ravel(floats.value(claim.expr, point))[0])
     limit = np.ravel(floats.value(claim.limit, whole))[0]
     verdict = None if np.isnan(values).any() else _settles_on(values, limit, 1e-9)

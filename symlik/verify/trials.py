@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import random
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,13 @@ from symlik.numeric.draws import count_of, single
 from symlik.numeric.evaluator import COMPARISONS
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible, Over, admissible, settle
-from symlik.proof.claims import AllOf, Claim, Relation
+from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Lik, LogLik, holds_node, loose_symbols, symbols_in
 from symlik.verify.density import reaches_past_floats
 from symlik.verify.digits import Digits, Divergent, in_floats
 from symlik.verify.floats import MEASURED, Floats
+from symlik.verify.registry import Inconclusive, Refuted
 
 UNDEFINED = (ArithmeticError, ValueError, TypeError)
 """What mpmath raises off a formula's domain. A complex value in a comparison gives the last."""
@@ -29,21 +29,6 @@ UNDEFINED = (ArithmeticError, ValueError, TypeError)
 _DIGITS = (30, 70, 300)
 _MARGIN = 0.05
 _NO_VALUE = "no finite value"
-_PRECISE = Symbol("precise points")
-
-
-class Refuted(Exception):
-    """A claim is false. The message gives the point and the values."""
-
-
-class Inconclusive(Exception):
-    """A claim was neither confirmed nor refuted. The message says why."""
-
-
-@singledispatch
-def test(claim: Claim, trials: Trials) -> None:
-    """Return if the claim passes, else raise `Refuted` or `Inconclusive`. Each kind registers its own test."""
-    raise Inconclusive(f"there is no test for a claim of the kind {type(claim).__name__}")
 
 
 @dataclass(frozen=True)
@@ -98,26 +83,6 @@ def is_measured(relation: Relation) -> bool:
     return holds_node(relation.left, MEASURED) or holds_node(relation.right, MEASURED)
 
 
-def conclude(
-    outcomes: Iterable[bool | None], why: str = "it could not be evaluated closely enough at any point"
-) -> None:
-    """Run through all the outcomes, of which at least one must be a pass."""
-    if not any([*outcomes]):
-        raise Inconclusive(why)
-
-
-@test.register
-def _all_of(claim: AllOf, trials: Trials) -> None:
-    doubts = []
-    for part in claim.claims:
-        try:
-            test(part, trials)
-        except Inconclusive as doubt:
-            doubts.append(doubt)
-    if doubts:
-        raise doubts[0]
-
-
 @dataclass(frozen=True)
 class Trial:
     """One point of a cloud."""
@@ -129,7 +94,7 @@ class Trial:
     def precise(self, digits: int, effort: int = 1) -> tuple[Digits, Point]:
         """Kept with the cloud, since the rows of a chain share their sides and their moments."""
         cloud, key = self.found.cloud, (int(self.row), digits, effort, threading.get_ident())
-        kept = cloud.aggregates.setdefault(_PRECISE, {})
+        kept = cloud.aggregates.setdefault(Digits, {})
         if key not in kept:
             arithmetic = Digits(self.trials.model, digits, effort)
             kept[key] = arithmetic, settle(arithmetic, single(cloud, self.row, arithmetic.mp.mpf), self.found.solved)

@@ -26,8 +26,9 @@ from sympy import (
 )
 
 from symlik import Model, ModelError
-from symlik.numeric.law import Law, simulate
+from symlik.numeric.law import Law
 from symlik.numeric.point import Point
+from symlik.numeric.sampling import simulate
 
 x, y, u, a, b = symbols("x y u a b")
 R, P, UNIT = S.Reals, Interval.open(0, oo), Interval.open(0, 1)

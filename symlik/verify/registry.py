@@ -1,0 +1,34 @@
+"""One test for each kind of claim, and the ways in which a test can end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import singledispatch
+from typing import TYPE_CHECKING
+
+from symlik.proof.claims import Claim
+
+if TYPE_CHECKING:
+    from symlik.verify.trials import Trials
+
+
+class Refuted(Exception):
+    """A claim is false. The message gives the point and the values."""
+
+
+class Inconclusive(Exception):
+    """A claim was neither confirmed nor refuted. The message says why."""
+
+
+@singledispatch
+def test(claim: Claim, trials: Trials) -> None:
+    """Return if the claim passes, else raise `Refuted` or `Inconclusive`. Each kind registers its own test."""
+    raise Inconclusive(f"there is no test for a claim of the kind {type(claim).__name__}")
+
+
+def conclude(
+    outcomes: Iterable[bool | None], why: str = "it could not be evaluated closely enough at any point"
+) -> None:
+    """Run through all the outcomes, of which at least one must be a pass."""
+    if not any([*outcomes]):
+        raise Inconclusive(why)
