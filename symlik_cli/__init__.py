@@ -17,6 +17,6 @@ from symlik_cli.plumbing import Commands
 def main() -> None:
     """From a density to checked lecture notes."""
     # A short run that builds many small objects collects rarely and not at exit, and needs no BLAS threads.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

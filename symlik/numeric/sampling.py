@@ -107,14 +107,14 @@ def _inverted(grid: Grid, u: Any, discrete: bool, members: Any = None) -> tuple[
     members = numbers if members is None else members
     total = total.ravel()[members]
     cell = np.searchsorted(levels.T.ravel(), u + members) - members * length
-    where = np.clip(cell, 0, length - 1), np.broadcast_to(members, cell.shape)
+    where = np.clip(cell, 0, length - 1) * numbers.size + members
 
     def read(table: Any) -> Any:
-        return np.broadcast_to(table, masses.shape).reshape(length, -1)[where]
+        return np.broadcast_to(table, masses.shape).take(where)
 
     log_height = np.log(read(heights) / total)
     if discrete:
         chosen = read(nodes)
         return np.where(read(grid.rule.weights) == 1, chosen, np.round(chosen)), log_height
-    unused = np.clip((levels[where] - members - u) * total / read(masses), 1e-9, 1 - 1e-9)
+    unused = np.clip((levels.take(where) - members - u) * total / read(masses), 1e-9, 1 - 1e-9)
     return read(nodes[1:]) - unused * read(widths), log_height

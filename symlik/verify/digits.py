@@ -72,7 +72,7 @@ class Digits(Precise):
 
     def _exponential(self, power: Any) -> Any:
         """mpmath would spend for ever on a tower of exponentials."""
-        if abs(power) > 1e100:
+        if self.mp.mag(power) > 333:
             return self.mp.inf if power > 0 else self.mp.zero
         return self.mp.exp(power)
 
@@ -112,7 +112,7 @@ class Digits(Precise):
             return across(mp.ldexp(min(abs(at), 1) or 1, -half))
 
     def _Expect(self, node: Expr, point: Point) -> Any:
-        key = (node, *point.values.values())
+        key = (node, *(value.real._mpf_ for value in point.values.values()))
         if key not in self._measured:
             self._measured[key] = self._measure(node, in_floats(point))
         found = self._measured[key]

@@ -151,8 +151,8 @@ class Floats(Arrays):
 
     def _inner(self, found: Integrated) -> Any:
         shares = np.ravel(found.error / (found.size + 1e-300))
-        if not np.isnan(shares).all():
-            self.inner_error = max(self.inner_error, float(np.nan_to_num(np.nanmedian(shares))))
+        if measured := shares[~np.isnan(shares)].tolist():
+            self.inner_error = max(self.inner_error, min(sorted(measured)[len(measured) // 2], 1e300))
         return found.value
 
     def _Integral(self, node: Expr, point: Point) -> Any:

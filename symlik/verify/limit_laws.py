@@ -58,7 +58,8 @@ def _in_probability(claim: TendsInProbability, trials: Trials) -> None:
     for size in (longest // 32, longest):
         values, point, trial = _simulated(claim.statistic, trials, size, 40)
         limit = np.ravel(Floats(trials.model).value(claim.limit, point))[0]
-        misses.append(np.quantile(np.nan_to_num(np.abs(values - limit), nan=1e300, posinf=1e300), 0.7))
+        # Seven samples in ten miss by no more than this.
+        misses.append(np.sort(np.nan_to_num(np.abs(values - limit), nan=1e300, posinf=1e300))[27])
     if misses[1] <= 0.6 * misses[0] < 1e299 or misses[1] < 1e-12 * abs(limit):
         return
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])

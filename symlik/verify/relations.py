@@ -114,17 +114,16 @@ def _screened(claim: Relation, trials: Trials) -> None:
 def _suspicion(claim: Relation, floats: Floats, cloud: Point) -> Any:
     """For each point, how far floats make the relation from holding: -1 where neither side is defined."""
     try:
-        left, right = np.broadcast_arrays(
-            floats.value(claim.left, cloud), floats.value(claim.right, cloud), cloud.values[floats.model.index]
-        )[:2]
+        zeros = np.zeros((count_of(cloud), 1))
+        left, right = ((floats.value(side, cloud) + zeros)[:, 0] for side in (claim.left, claim.right))
     except NotEvaluable:
         return 1.0 * (np.arange(count_of(cloud)) < 2)
-    left, right = left[:, 0], right[:, 0]
     scale = 1.0 if S.Zero in (claim.left, claim.right) else np.abs(left) + np.abs(right)
     gaps = np.where(left == right, 0.0, np.fmin(np.abs(left - right) / scale, 1.0))
     if claim.op != "=":
         gaps = np.where(COMPARISONS[claim.op](left, right), 0.0, gaps + 2 * _SUSPECT * (claim.op not in ("<=", ">=")))
-    return np.select([np.isnan(left) & np.isnan(right), np.isnan(left) | np.isnan(right)], [-1, 1.5 * _SUSPECT], gaps)
+    undefined = np.isnan(left), np.isnan(right)
+    return np.where(undefined[0] & undefined[1], -1, np.where(undefined[0] | undefined[1], 1.5 * _SUSPECT, gaps))
 
 
 def _measured(claim: Relation, trials: Trials) -> None:

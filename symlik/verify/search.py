@@ -121,9 +121,9 @@ class Search:
                 (0.22, np.take_along_axis(data[None], (share * point.size).astype(int), axis=-1)),
                 (0.22 + 0.5 * (1 - 1 / len(self.symbols)), best[symbol]),
             ]
-            rivals[symbol] = np.select(
-                [kind < upto for upto, _ in options], [o for _, o in options], best[symbol] + jump
-            )
+            rivals[symbol] = best[symbol] + jump
+            for upto, option in reversed(options):
+                rivals[symbol] = np.where(kind < upto, option, rivals[symbol])
         return rivals
 
 
