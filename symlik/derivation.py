@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from sympy import Basic, Expr
 
 from symlik.errors import NoResultError
 from symlik.inference.spelling import as_shown
-from symlik.limits import bounded
+from symlik.limits import OutOfTimeError, bounded
 from symlik.numeric.result import value_at
 from symlik.proof.attempt import OUT_OF_TIME, attempt, why_undecided
 from symlik.proof.claims import Claim
@@ -101,8 +102,10 @@ class Derivation:
         return self._printed("text")
 
     def __repr__(self) -> str:
-        shown = self.result if self.outcome is Outcome.CLOSED else self.outcome
-        return f"<Derivation {self.proof.kind}: {shown}>"
+        if self.outcome is Outcome.CLOSED:
+            with suppress(ValueError, OutOfTimeError):  # Python refuses to print a very long integer
+                return f"<Derivation {self.proof.kind}: {self.result}>"
+        return f"<Derivation {self.proof.kind}: {self.outcome}>"
 
     def _printed(self, format: str) -> str:
         from symlik.render import alone

@@ -45,6 +45,8 @@ class Draft:
         self.exposition = Exposition(style)
         self.model: Declaration | None = None
         """The model last spoken of, in whose notation the author's formulas are printed."""
+        self.byline: list[tuple[Inline, ...]] = []
+        """Lines under the title, after the author and the date."""
         self.level = 0
         """That of the author's latest heading."""
         self.marks: list[Mark] = []
@@ -133,7 +135,7 @@ class Draft:
             model, formula = self.model, to_internal(self.model, part)
         phraser = self.exposition.narrator(model).phraser
         pieces = phraser.sentence(phrase("notes.formula", formula=formula))
-        phraser.printer.met.clear()
+        phraser.printer.take_signs()
         return pieces
 
     def _limit(self) -> AbstractContextManager[None]:

@@ -14,7 +14,7 @@ from symlik.notes import worked
 from symlik.notes.draft import Draft
 from symlik.notes.notes import Notes, Words, check_parts
 from symlik.proof.steps import Outcome, phrase
-from symlik.render.document import Paragraph, Passage
+from symlik.render.document import Paragraph
 from symlik.render.files import write_files
 
 MOST_VARIANTS = 200
@@ -72,14 +72,15 @@ class Exercises:
         if not isinstance(model, Model):
             raise OutputError(f"data are drawn from a Model, not from {type(model).__name__}")
         check_parts(parts)
-        position, examples = len(self._parts), dict[int, worked.Example]()
+        position, examples = len(self._parts), list[worked.Example]()
 
         def write(draft: Draft, edition: _Edition) -> None:
-            if edition.variant not in examples:
-                used = [example.given.sample for example in examples.values()]
-                data = tidy_sample(model, values, (self.seed, position, edition.variant), used)
-                examples[edition.variant] = worked.Example(model, data, show)
-            example = examples[edition.variant]
+            # A variant avoids the samples of those before it, which are therefore drawn first, asked for or not.
+            for variant in range(len(examples) + 1, edition.variant + 1):
+                used = [example.given.sample for example in examples]
+                data = tidy_sample(model, values, (self.seed, position, variant), used)
+                examples.append(worked.Example(model, data, show))
+            example = examples[edition.variant - 1]
             draft.turn_to(example.model)
             narrator = draft.exposition.narrator(example.model)
             asking = draft.words(parts) or [
@@ -88,7 +89,7 @@ class Exercises:
             first: Paragraph = narrator.joined([example.data(draft).pieces, asking[0].pieces])
             draft.exposition.passage("exercise", [first, *asking[1:]])
             if edition.solved:
-                draft.exposition.blocks.append(Passage("solution", (example.narrated(draft, with_data=False),)))
+                draft.exposition.passage("solution", [example.narrated(draft, with_data=False)])
 
         self._parts.append(lambda edition: edition.notes.then(lambda draft: write(draft, edition)))
         return self
@@ -127,12 +128,13 @@ class Exercises:
         return self
 
     def _edition(self, solved: bool, variant: int | None) -> Notes:
-        if variant is not None and (not isinstance(variant, int) or variant < 1):
-            raise OutputError(f"variants are numbered from 1, and {variant!r} is not one")
+        if variant is not None and not (isinstance(variant, int) and 1 <= variant <= MOST_VARIANTS):
+            raise OutputError(f"variants are numbered from 1 to {MOST_VARIANTS}, and {variant!r} is not one")
         notes = self._blank.restyled()
         words = notes.style.words
         labels = [words["exercise.solutions"]] * solved + [f"{words['exercise.variant']} {variant}"] * bool(variant)
-        notes.byline = (*notes.byline, *[(words["language.comma"].join(labels),)] * bool(labels))
+        if labels:
+            notes.then(lambda draft: draft.byline.append((words["language.comma"].join(labels),)))
         for part in self._parts:
             part(_Edition(notes, solved, variant or 1))
         return notes

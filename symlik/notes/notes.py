@@ -134,7 +134,7 @@ class Notes:
         def write(draft: Draft) -> None:
             draft.turn_to(example.model)
             words = draft.words(parts)
-            run_on = [*words[-1:], example.paragraph(draft)]
+            run_on = [*words[-1:], example.narrated(draft, with_data=True)]
             last = draft.exposition.narrator(example.model).joined(paragraph.pieces for paragraph in run_on)
             draft.exposition.passage("example", [*words[:-1], last])
             draft.mark("example")
@@ -215,7 +215,7 @@ class Notes:
 
     def _document(self, format: Format, width: float | None, progress: Progress | None) -> Document:
         draft = self._draft(format, width, progress)
-        return Document(draft.exposition.blocks, draft.style, self.title, self.byline)
+        return Document(draft.exposition.blocks, draft.style, self.title, (*self.byline, *draft.byline))
 
     def _draft(self, format: Format, width: float | None, progress: Progress | None) -> Draft:
         if width is not None and not (isinstance(width, int | float) and width >= NARROWEST):

@@ -14,7 +14,7 @@ from sympy import Expr, Symbol
 from symlik.errors import DataError
 from symlik.limits import bounded
 from symlik.model import Model
-from symlik.notes.worked import Example
+from symlik.notes.worked import Example, on_an_end
 from symlik.numeric.given import by_name, exact_point
 from symlik.numeric.point import Point
 from symlik.numeric.sampling import simulate
@@ -89,15 +89,14 @@ def _untidiness(model: Model, data: dict[str, Any], used: Sequence[Mapping[Symbo
     """Roughly the digits that the estimates take. Rounding can spoil a sample, which then counts as infinite."""
     try:
         example = Example(model, data, ())
-        mles = [model.mle(p.name) for p in example.model.params]
-        estimates = [mle.at(data) for mle in mles if mle.outcome is Outcome.CLOSED]
+        mles = {p: model.mle(p.name) for p in example.model.params}
+        estimates = {p: mle.at(data) for p, mle in mles.items() if mle.outcome is Outcome.CLOSED}
     except DataError:
         return math.inf
-    ends = [end for domain in example.model.params.values() for end in (domain.low, domain.high)]
     repeated = any(
         all(sorted(other[x]) == sorted(example.given.sample[x]) for x in example.model.support) for other in used
     )
-    return max(map(_digits, estimates), default=0) + 100 * any(e in ends for e in estimates) + 50 * repeated
+    return max(map(_digits, estimates.values()), default=0) + 100 * on_an_end(example.model, estimates) + 50 * repeated
 
 
 def _digits(number: Expr) -> float:

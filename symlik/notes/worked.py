@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -19,7 +18,9 @@ from symlik.notes.draft import Draft
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.exact import Exact
 from symlik.numeric.given import exact_point
+from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Estimate, Named, Partial, outermost, symbols_in
 from symlik.proof.steps import Outcome, Phrase, Proof, phrase
 from symlik.proof.translate import public_relation
@@ -48,9 +49,8 @@ class Example:
         self.given = exact_point(self.model, data)
         unset = {symbol: symbol for symbol in self.model.domains if symbol not in self.model.varying}
         self.point = self.given.moved(unset | dict(self.given.values))
-
-    def paragraph(self, draft: Draft) -> Paragraph:
-        return self.narrated(draft, with_data=True)
+        self.unsolved = self.point.moved({parameter: parameter for parameter in self.model.params})
+        """The data with the parameters as unknowns, even where they are given values."""
 
     def narrated(self, draft: Draft, with_data: bool) -> Paragraph:
         narrator = draft.exposition.narrator(self.model)
@@ -60,12 +60,12 @@ class Example:
     def data(self, draft: Draft) -> Paragraph:
         return draft.exposition.narrator(self.model).paragraph(*_Working(self, draft).data())
 
-    def value(self, formula: Any) -> Any:
+    def value(self, formula: Any, point: Point | None = None) -> Any:
         """The formula at the data. Symbols with no value stand for themselves."""
         if missing := [s for s in self.model.domains if s in symbols_in(formula) and not self._has_values(s)]:
             raise DataError(f"the example needs values of {', '.join(map(str, missing))}")
         try:
-            found = Exact(self.model).value(formula, self.point)
+            found = Exact(self.model).value(formula, point or self.point)
         except (NotEvaluable, TypeError):
             raise DataError("the example needs values for more of the model's symbols") from None
         if found.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
@@ -136,13 +136,12 @@ class _Working:
             rows = [step.claim for step in proof.steps if step.in_chain and isinstance(step.claim, Relation)]
             formula = rows[0].right if rows else proof.value
             yield from self._statistics(formula)
-            yield phrase(
-                "worked.score", parameter=parameter, display=Relation(self.example.value(formula), "=", S.Zero)
-            )
+            equation = Relation(self.example.value(formula, self.example.unsolved), "=", S.Zero)
+            yield phrase("worked.score", parameter=parameter, display=equation)
 
     def _stationary(self, model: Model) -> Iterator[Phrase]:
         formula = self.draft.trusted(model.likelihood()).value
-        height = self.example.value(formula)
+        height = self.example.value(formula, self.example.unsolved)
         parameter = next(iter(self.model.params))
         if len(self.model.params) > 1 or symbols_in(height) != {parameter} or not height.is_polynomial(parameter):
             raise OutputError("stationary points are shown only where the likelihood is a polynomial in one parameter")
@@ -167,27 +166,30 @@ class _Working:
         yield from self._statistics(*(proof.value for proof in proofs))
         estimates = tuple(self._number(proof.quantity, self.example.value(proof.value)) for proof in proofs)
         yield phrase("worked.estimate" if len(proofs) == 1 else "worked.estimates", values=estimates)
+        yield from self._provisos(*proofs)
 
     def _error(self, model: Model) -> Iterator[Phrase]:
-        """From the exact variance where there is one, and else from the Cramér-Rao bound."""
+        """From the exact variance where there is one, and else from the MLE's normal limit."""
         estimates = {p: self.example.value(self._checked(model.mle(p.name)).value) for p in self.model.params}
-        fitted = replace(self.example.point, values={**self.example.point.values, **estimates}, aggregates={})
+        fitted = self.example.point.moved(estimates)
         for parameter in self.model.params:
             estimator = model.estimator(parameter.name)
-            for key, derive in (
-                ("error", estimator.variance),
-                ("error_by_bound", lambda p=parameter: model.cramer_rao(p.name)),
-            ):
-                proof = derive().shown
-                if proof.outcome is Outcome.CLOSED and not self.draft.audit(proof).objection:
-                    variance = Exact(self.model).value(proof.value, fitted)
-                    if self._broken(proof, fitted) is None and not variance.has(S.NaN, S.ComplexInfinity):
-                        if variance != 0:
-                            error = Math(with_decimal(self.printer, _root(variance), Place(inline=True)))
-                            yield phrase(
-                                f"worked.{key}", variance=proof.value, estimator=estimator.statistic, error=error
-                            )
-                        break
+            key, found = "worked.error", self._variance(estimator.variance(), fitted)
+            if found is None and not on_an_end(self.model, estimates):
+                key, found = "worked.error_in_the_limit", self._variance(model.limit_law(parameter.name), fitted)
+            if found is None:
+                yield phrase("worked.no_error", estimator=estimator.statistic)
+            elif found[1] != 0:
+                error = Math(with_decimal(self.printer, _root(found[1]), Place(inline=True)))
+                yield phrase(key, variance=found[0], estimator=estimator.statistic, error=error)
+
+    def _variance(self, derivation: Derivation, fitted: Point) -> tuple[Expr, Expr] | None:
+        """The formula and its value, if it is verified and holds at the estimates."""
+        proof = derivation.shown
+        if proof.outcome is not Outcome.CLOSED or self.draft.audit(proof).objection or self._broken(proof, fitted):
+            return None
+        value = Exact(self.model).value(proof.value, fitted)
+        return None if value.has(S.NaN, S.ComplexInfinity) else (proof.value, value)
 
     def _formula(self, derivation: Derivation) -> Iterator[Phrase]:
         proof = self._checked(derivation)
@@ -205,9 +207,14 @@ class _Working:
             yield phrase(key, display=Relation(left, "=", self._with_binomials(value, proof.value)))
         else:
             yield phrase("worked.value", value=self._number(left, value))
-        if open_conditions := [c for c in proof.conditions if symbols_in(self.example.value(c.left - c.right))]:
-            at_data = (Relation(self.example.value(c.left), c.op, self.example.value(c.right)) for c in open_conditions)
-            yield phrase("worked.provided", conditions=tuple(at_data))
+        yield from self._provisos(proof)
+
+    def _provisos(self, *proofs: Proof) -> Iterator[Phrase]:
+        """The conditions that the data do not settle."""
+        value, conditions = self.example.value, dict.fromkeys(c for proof in proofs for c in proof.conditions)
+        at_data = (Relation(value(c.left), c.op, value(c.right)) for c in conditions)
+        if unsettled := tuple(condition for condition in at_data if condition.symbols):
+            yield phrase("worked.provided", conditions=unsettled)
 
     def _with_binomials(self, value: Expr, formula: Expr) -> Expr:
         """Give a long coefficient back the form that it has in the formula."""
@@ -225,7 +232,7 @@ class _Working:
             raise DataError(f"the {proof.kind} needs {public_relation(self.model, broken)}, which the example breaks")
         return proof
 
-    def _broken(self, proof: Proof, point: Any) -> Relation | None:
+    def _broken(self, proof: Proof, point: Point) -> Relation | None:
         for condition in proof.conditions:
             try:
                 sides = [Exact(self.model).value(side, point) for side in (condition.left, condition.right)]
@@ -255,6 +262,12 @@ class _Working:
         right = with_decimal(self.printer, value, at)
         sign, right = (r"\approx", right.removeprefix(r"\approx ")) if right.startswith(r"\approx") else ("=", right)
         return Sides(self.printer.formula(left, at), sign, right)
+
+
+def on_an_end(model: Declaration, estimates: Mapping[Symbol, Expr]) -> bool:
+    """Whether an estimate lies on an end of its parameter's set."""
+    ends = ((p, end) for p in estimates for end in (model.params[p].low, model.params[p].high))
+    return any(estimates[p] == end.xreplace(estimates) for p, end in ends)
 
 
 def _ingredients(formula: Any) -> Iterator[Any]:

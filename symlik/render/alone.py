@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from zlib import crc32
 
+from sympy import Tuple
+
 from symlik.proof.exhibits import Table
 from symlik.proof.steps import Proof
 from symlik.render.document import Document, Style
 from symlik.render.exposition import Audit, Exposition
 from symlik.render.formats import FORMATS
+from symlik.render.formula import latex
 
 
 def derivation(proof: Proof, format: str, audit: Audit) -> str:
     exposition = Exposition(FORMATS[format].fitted(Style()))
     # Several of these may end up in one document, where their labels must differ.
-    exposition.name = f"{crc32(str((proof.model.density, proof.kind, proof.quantity)).encode()):08x}"
+    subject = latex(proof.model, Tuple(proof.model.density, proof.quantity))
+    exposition.name = f"{crc32(f'{proof.kind} {subject}'.encode()):08x}"
     exposition.result(proof, lambda proof: audit)
     return FORMATS[format].text(Document(exposition.blocks, exposition.style))
 

@@ -49,7 +49,7 @@ class Exposition:
 
     def narrator(self, model: Declaration) -> Narrator:
         if model not in self._narrators:
-            self._narrators[model] = Narrator(model, self.style, self._cite, self._known)
+            self._narrators[model] = Narrator(model, self.style, self._cite_all, self._known)
         return self._narrators[model]
 
     def introduce(self, model: Declaration) -> None:
@@ -86,7 +86,7 @@ class Exposition:
         """With no names defined, since a definition would give the answer away."""
         narrator = self.narrator(model)
         question = narrator.joined([narrator.phraser.sentence(words)])
-        narrator.phraser.printer.met.clear()
+        narrator.phraser.printer.take_signs()
         return question
 
     def solution(self, proof: Proof, audit: Audit) -> None:
@@ -103,7 +103,7 @@ class Exposition:
                 steps = earlier.steps if new and self._proves else ()
                 running = bool(steps) and _ends_in_its_result(earlier)
                 paragraphs += [] if running else [narrator.statement(earlier)]
-                argument = narrator.argument(steps)
+                argument = narrator.argument(steps, earlier)
                 if argument and not running:
                     head = Emphasis(self.style.words["notes.proof"] + ".")
                     argument[0] = Paragraph((head, " ", *argument[0].pieces))
@@ -151,7 +151,7 @@ class Exposition:
     def _cite_all(self, proofs: Sequence[Proof]) -> tuple[Phrase, ...]:
         """In the document's order, and each once."""
         given = [proof for proof in self._citations if proof in proofs]
-        return tuple(dict.fromkeys(map(self._cite, given or proofs)))
+        return tuple(dict.fromkeys(map(self._cite, [*given, *proofs])))
 
     def _citation(self, kind: str, number: Reference | str) -> Phrase:
         return phrase("notes.cite", name=self.style.words[f"notes.{kind}"], number=number)
@@ -188,13 +188,14 @@ class Exposition:
 
     def _give_corollary(self, proof: Proof) -> Phrase:
         narrator = self.narrator(proof.model)
-        source = narrator.paragraph(phrase("notes.follows", results=self._cite_all(proof.uses)))
+        given = tuple(earlier for earlier in proof.uses if earlier in self._citations)
+        source = narrator.paragraph(phrase("notes.follows", results=given or proof.uses))
         self.blocks.append(narrator.joined([narrator.statement(proof).pieces, source.pieces * self._proves]))
         return self._cite(proof.uses[0])
 
     def _give_running(self, proof: Proof) -> Phrase:
         narrator = self.narrator(proof.model)
-        self.blocks += narrator.argument(proof.steps) if self._proves else []
+        self.blocks += narrator.argument(proof.steps, proof) if self._proves else []
         if not (self._proves and _ends_in_its_result(proof)):
             self.blocks.append(narrator.statement(proof))
         return phrase(f"notes.the_{proof.kind}")
@@ -206,7 +207,7 @@ class Exposition:
         self.blocks += [preface] * bool(preface.pieces)
         self.blocks.append(Passage(kind, (statement,), reference.number, reference.label))
         if self._proves:
-            self.passage("proof", narrator.argument(proof.steps))
+            self.passage("proof", narrator.argument(proof.steps, proof))
         return self._citation(kind, reference)
 
     def _label(self, proof: Proof) -> str:

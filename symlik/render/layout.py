@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from symlik.render.document import Display, Emphasis, Inline, Math, Reference
+from symlik.render.document import Display, Emphasis, Inline, Math, Reference, Row
 from symlik.render.formula.breaking import broken
-from symlik.render.formula.width import TEXT, formula_width, text_width
+from symlik.render.formula.width import TEXT, formula_width, is_wider, text_width
 
 _SMALL = 0.93
 _GAP = 1.6
@@ -39,50 +39,59 @@ def _piece_width(piece: Inline) -> float:
 
 
 def lines_of(display: Display, width: float) -> list[Line]:
-    rights = [f"{row.sign} {row.right}{row.punctuation}".strip() for row in display.rows]
-    left_width = max(formula_width(row.left) for row in display.rows)
-    fits = left_width + max(map(formula_width, rights)) <= width
-    widest_part = max(formula_width(line) for right in rights for line in broken(right, width - left_width - 1))
-    stacked = not fits and (left_width > 0.3 * width or left_width + widest_part + 1 > width)
-    left_width = 0 if stacked else left_width
-    formulas: list[list[Line]] = []
-    for row, right in zip(display.rows, rights, strict=True):
-        if stacked and row.left:
-            whole = broken(f"{row.left} {right}", width - 1)
-            alone = len(display.rows) == 1 or all(other.left for other in display.rows)
-            parts = whole if alone else [*broken(row.left, width - 1), *broken(right, width - 1)]
-            formulas.append([Line("", parts[0]), *(Line("", rf"\quad {part}") for part in parts[1:])])
-        else:
-            parts = [right] if fits else broken(right, width - left_width - 1)
-            first = Line(row.left, r"\quad " * stacked + parts[0])
-            formulas.append([first, *(Line("", rf"\quad {part}") for part in parts[1:])])
-    room = width - left_width - max(formula_width(line.right) for lines in formulas for line in lines) - _GAP
-    beside = [_SMALL * inline_width(row.reason) <= room for row in display.rows]
+    formulas = _formula_lines(display.rows, width)
+    every = [line for lines in formulas for line in lines]
+    if not any(row.reason for row in display.rows):
+        return every
+    width -= max(formula_width(line.left) for line in every)
+    under = [_wrapped(("(", *row.reason, ")"), width - _INDENT) if row.reason else [] for row in display.rows]
+    beside = _reasons_beside(display.rows, under, max(formula_width(line.right) for line in every), width)
     lines: list[Line] = []
-    for row, own, near in zip(display.rows, formulas, beside, strict=True):
-        if not row.reason or (near and 2 * sum(beside) >= len(beside)):
-            lines += [*own[:-1], Line(own[-1].left, own[-1].right, row.reason)]
-        else:
-            lines += own
-            lines += [Line(reason=part) for part in _wrapped(("(", *row.reason, ")"), width - left_width - _INDENT)]
-    return _without_collisions(lines, width, left_width)
+    for row, own, below, near in zip(display.rows, formulas, under, beside, strict=True):
+        lines += [*own[:-1], own[-1]._replace(reason=row.reason)] if near else [*own, *(Line(reason=r) for r in below)]
+    return lines
 
 
-def _without_collisions(lines: list[Line], width: float, left_width: float) -> list[Line]:
-    """A reason under its row widens the formula's column, so it may leave no room for those beside theirs."""
-    under = max((_INDENT + _SMALL * inline_width(line.reason) for line in lines if not line.right), default=0)
-    beside = max((_GAP + _SMALL * inline_width(line.reason) for line in lines if line.right and line.reason), default=0)
-    if not under or not beside or left_width + under + beside <= width:
-        return lines
-    moved: list[Line] = []
-    for line in lines:
-        both = line.right and line.reason
-        moved += [Line(line.left, line.right), Line(reason=("(", *line.reason, ")"))] if both else [line]
-    return moved
+def _formula_lines(rows: Sequence[Row], width: float) -> list[list[Line]]:
+    """The lines of each row. Where the left sides leave too little room, they stand above the right sides."""
+    rights = [f"{row.sign} {row.right}{row.punctuation}".strip() for row in rows]
+    left_width = max(formula_width(row.left) for row in rows)
+    if not any(is_wider(right, width - left_width) for right in rights):
+        return [[Line(row.left, right)] for row, right in zip(rows, rights, strict=True)]
+    room = width - left_width - 1
+    parts = [broken(right, room) for right in rights]
+    if left_width <= 0.3 * width and not any(is_wider(part, room) for own in parts for part in own):
+        return [_hanging(own, row.left) for row, own in zip(rows, parts, strict=True)]
+    if all(row.left for row in rows):
+        return [_hanging(broken(f"{row.left} {right}", width - 1)) for row, right in zip(rows, rights, strict=True)]
+    return [
+        [*_hanging(broken(row.left, width - 1) if row.left else []), *_hanging(broken(right, width - 2), "", r"\quad ")]
+        for row, right in zip(rows, rights, strict=True)
+    ]
+
+
+def _hanging(parts: Sequence[str], left: str = "", indent: str = "") -> list[Line]:
+    return [Line("", rf"{indent}\quad {part}") if k else Line(left, indent + part) for k, part in enumerate(parts)]
+
+
+def _reasons_beside(
+    rows: Sequence[Row], under: Sequence[Sequence[Sequence[Inline]]], column: float, width: float
+) -> list[bool]:
+    """Which reasons fit beside the formulas' column. One that goes under its row may widen that column."""
+    while True:
+        beside = [column + _GAP + _SMALL * inline_width(row.reason) <= width for row in rows]
+        moved = (line for lines, near in zip(under, beside, strict=True) if not near for line in lines)
+        widest = max((_INDENT + _SMALL * inline_width(line) for line in moved), default=0)
+        if widest <= column:
+            # A few reasons far to the right, among many under their rows, look lost.
+            return beside if 2 * sum(beside) >= len(beside) else [False] * len(rows)
+        column = widest
 
 
 def _wrapped(pieces: Sequence[Inline], width: float) -> list[tuple[Inline, ...]]:
     width /= _SMALL
+    if inline_width(pieces) <= width - 1:
+        return [tuple(pieces)]
     words: list[Inline] = []
     for piece in pieces:
         if isinstance(piece, str):
@@ -90,8 +99,11 @@ def _wrapped(pieces: Sequence[Inline], width: float) -> list[tuple[Inline, ...]]
         else:
             words += map(Math, broken(piece.latex, width - 1)) if isinstance(piece, Math) else [piece]
     lines: list[list[Inline]] = [[]]
+    used = 0.0
     for word in words:
-        if word != ")" and inline_width([*lines[-1], word]) > width - 0.5 and len(lines[-1]) > 1:
+        used += (own := _piece_width(word))
+        if word != ")" and used > width - 0.5 and len(lines[-1]) > 1:
             lines.append([])
+            used = own
         lines[-1].append(word)
     return [tuple(line) for line in lines]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -14,9 +14,9 @@ from symlik.proof.steps import Phrase, Proof, Step, phrase
 from symlik.render.document import Display, Math, Paragraph, Piece, Row, Style
 from symlik.render.formula.functions import Sign
 from symlik.render.formula.relations import Sides, is_about_random
-from symlik.render.phrases import Phraser, terms_in
+from symlik.render.phrases import Cite, Phraser, terms_in
 
-_MOST_DEFINED_INLINE = 4
+_MOST_DEFINED_INLINE = 7
 _SENTENCE_ENDS = (".", "。", "?", "!")
 
 
@@ -27,24 +27,29 @@ class Narrator:
         self,
         model: Declaration,
         style: Style,
-        cite: Callable[[Proof], Phrase] | None = None,
+        cite: Cite | None = None,
         known: dict[str, Any] | None = None,
     ) -> None:
         self.style, self.words = style, style.words
         self.phraser = Phraser(model, style, cite)
-        self.known = {} if known is None else known
-        self._told: set[Step] = set()
+        self._known = {} if known is None else known
+        self._model_key = ("mle", model.density)
+        self._told: dict[Step, Proof | None] = {}
+        """The steps so far, each with the proof that first had it."""
+        self._formulas: list[Sides] = []
+        self._glosses: list[list[Piece]] = []
+        """With `_formulas`, what is yet to be explained."""
 
     def paragraph(self, *sentences: Phrase) -> Paragraph:
         """Sentences, and then the meaning of what is new in them."""
-        return self.joined([*map(self.phraser.sentence, sentences), *self.explained()])
+        return self.joined([*map(self.phraser.sentence, sentences), *self._explained("notes.here")])
 
     def working(self, sentences: Iterable[Phrase]) -> Paragraph:
         """Sentences, each after the meaning of what is new in it. They are drawn one by one."""
         parts: list[list[Piece]] = []
         for words in sentences:
             sentence = self.phraser.sentence(words)
-            parts += [*self.explained("notes.write"), sentence]
+            parts += [*self._preface(), sentence]
         return self.joined(parts)
 
     def statement(self, proof: Proof) -> Paragraph:
@@ -57,15 +62,16 @@ class Narrator:
         parts = []
         if unsaid and "@conditions" not in self.words[proof.statement.key]:
             parts.append(self.phraser.sentence(phrase("notes.suppose", conditions=unsaid)))
-        preface = self.explained("notes.write")
+        self._collect_signs()
         parts.append(self.phraser.sentence(proof.statement, proof.conclusion, conditions=proof.conditions))
-        return self.joined([*preface, *self.explained("notes.write")]), self.joined(parts)
+        return self.joined(self._preface()), self.joined(parts)
 
-    def argument(self, steps: Sequence[Step]) -> list[Paragraph]:
+    def argument(self, steps: Sequence[Step], source: Proof | None = None) -> list[Paragraph]:
         paragraphs: list[list[list[Piece]]] = [[]]
         open_sentence: list[list[Piece]] = []
-        runs = [(chain, list(run)) for chain, run in groupby(self._fresh(self._shown(steps)), self._is_row)]
-        if len(steps) == 1 and runs and runs[0][0] and self.phraser.is_brief(steps[0].claim):
+        steps = self._fresh(self._shown(steps), source)
+        runs = [(chain, list(run)) for chain, run in groupby(steps, self._is_row)]
+        if len(steps) == 1 and runs[0][0] and self.phraser.is_brief(steps[0].claim):
             return [self.paragraph(phrase("notes.in_one_step", claim=steps[0].claim, reason=steps[0].reason))]
         for position, (chain, run) in enumerate(runs):
             for step in run[:1] if chain else run:
@@ -78,10 +84,10 @@ class Narrator:
                     following = self.words[runs[position + 1][1][0].reason.key] if position + 1 < len(runs) else ""
                     open_sentence.append([self._chain(run, "," if following[:1].islower() else ".")])
                 if self._is_complete(open_sentence[-1]):
-                    paragraphs[-1] += [*self.explained("notes.write"), *open_sentence]
+                    paragraphs[-1] += [*self._preface(), *open_sentence]
                     open_sentence = []
                     paragraphs += [[]] * self.words[step.reason.key].endswith("@par")
-        paragraphs[-1] = [*paragraphs[-1], *self.explained("notes.write"), *open_sentence]
+        paragraphs[-1] = [*paragraphs[-1], *self._preface(), *open_sentence]
         return [self.joined(parts) for parts in paragraphs if parts]
 
     def joined(self, sentences: Iterable[Sequence[Piece]]) -> Paragraph:
@@ -94,44 +100,44 @@ class Narrator:
             pieces += sentence
         return Paragraph(tuple(piece for piece in pieces if piece))
 
-    def explained(self, key: str = "notes.here") -> list[list[Piece]]:
+    def _preface(self) -> list[list[Piece]]:
+        return self._explained("notes.write")
+
+    def _explained(self, key: str) -> list[list[Piece]]:
         """Sentences that explain the signs which were printed since the last call and are new to the reader."""
-        met, formulas, sentences = self.phraser.printer.met, list[Any](), []
-
-        def explain(sign: Sign) -> None:
-            if not self._is_new(sign):
-                return
-            if sign.node is None:
-                sentences.append(self.phraser.sentence(phrase(f"glossary.{sign.key}", sign=Math(sign.latex))))
-                return
-            inline = self.phraser.printer.definition(sign)
-            formula = Sides(sign.latex, "=", inline)
-            if self.phraser.is_wide(str(formula)):
-                formula = formula._replace(right=self.phraser.printer.definition(sign, self.style.slashes))
-            explain_all()
-            formulas.append(formula)
-
-        def explain_all() -> None:
-            signs = list(met.values())
-            met.clear()
-            for sign in signs:
-                explain(sign)
-
-        explain_all()
+        self._collect_signs()
         self.phraser.stated.clear()
-        many = len(formulas) > _MOST_DEFINED_INLINE
-        words = phrase(f"{key}_many", display=tuple(formulas)) if many else phrase(key, names=tuple(formulas))
-        return [self.phraser.sentence(words)] * bool(formulas) + sentences
+        formulas, sentences, self._formulas, self._glosses = tuple(self._formulas), self._glosses, [], []
+        if formulas:
+            many = len(formulas) > _MOST_DEFINED_INLINE
+            words = phrase(f"{key}_many", display=formulas) if many else phrase(key, names=formulas)
+            sentences.append(self.phraser.sentence(words))
+        return sentences
+
+    def _collect_signs(self) -> None:
+        """Define each new sign, after those that its definition uses."""
+        printer = self.phraser.printer
+        for sign in printer.take_signs():
+            if not self._is_new(sign):
+                continue
+            if sign.node is None:
+                self._glosses.append(self.phraser.sentence(phrase(f"glossary.{sign.key}", sign=Math(sign.latex))))
+                continue
+            formula = Sides(sign.latex, "=", printer.definition(sign))
+            if self.phraser.is_wide(str(formula)):
+                formula = formula._replace(right=printer.definition(sign, self.style.slashes))
+            self._collect_signs()
+            self._formulas.append(formula)
 
     def _is_new(self, sign: Sign) -> bool:
         node = sign.node
         # The capital of a bar or an order statistic needs no second definition, but the Q of a q does.
         name = sign.latex if isinstance(node, Named) or node is None else sign.latex.lower()
-        meaning = sign.key or ("mle" if isinstance(node, Estimate) and node.mark == "hat" else node)
+        meaning = sign.key or (self._model_key if isinstance(node, Estimate) and node.mark == "hat" else node)
         if isinstance(node, Estimate) and (isinstance(node.body, Maximiser) or node.body.is_Symbol):
             return False
-        new = self.known.get(name) != meaning and node not in self.phraser.stated
-        self.known[name] = meaning
+        new = self._known.get(name) != meaning and node not in self.phraser.stated
+        self._known[name] = meaning
         return new
 
     def _shown(self, steps: Sequence[Step]) -> list[Step]:
@@ -140,24 +146,42 @@ class Narrator:
             return list(steps)
         shown: list[Step] = []
         for step in steps:
-            if shown and (merged := _merged(shown[-1], step)):
-                shown[-1] = merged
+            if shown and shown[-1].minor and _continues(shown[-1], step):
+                shown[-1] = _joined_rows(shown[-1], step)
             elif step.in_chain or not step.minor:
                 shown.append(step)
         return shown
 
-    def _fresh(self, steps: Sequence[Step]) -> list[Step]:
-        """Sentences that an earlier proof had word for word shrink to a reminder of what they showed."""
-        fresh: list[Step] = []
-        for told, run in groupby(steps, self._is_retold):
-            group = list(run)
-            fresh += [replace(group[-1], reason=phrase("notes.as_before"))] if told and len(group) > 1 else group
-        self._told.update(steps)
+    def _fresh(self, steps: Sequence[Step], source: Proof | None) -> list[Step]:
+        """Sentences or rows that an earlier proof had word for word shrink to a reminder of what they showed."""
+        runs: list[list[Step]] = []
+        for step in steps:
+            if runs and self._are_retold(runs[-1][-1], step):
+                runs[-1].append(step)
+            else:
+                runs.append([step])
+        fresh = [run[0] if len(run) == 1 else self._reminder(run) for run in runs]
+        self._told = dict.fromkeys(steps, source) | self._told
         return fresh
 
-    def _is_retold(self, step: Step) -> bool:
+    def _are_retold(self, first: Step, second: Step) -> bool:
+        """A reminder cannot say which case a step was about, so such a step is told again."""
+        if any(step not in self._told or step.given for step in (first, second)):
+            return False
+        if first.in_chain and second.in_chain:
+            same_source = self._told[first] is self._told[second] is not None
+            return same_source and self.style.detail != "full" and _continues(first, second, "=")
+        return self._is_whole_sentence(first) and self._is_whole_sentence(second)
+
+    def _is_whole_sentence(self, step: Step) -> bool:
         whole = not step.in_chain and self.words[step.reason.key].endswith(_SENTENCE_ENDS)
-        return whole and isinstance(step.claim, Relation | AllOf) and step in self._told
+        return whole and isinstance(step.claim, Relation | AllOf)
+
+    def _reminder(self, run: Sequence[Step]) -> Step:
+        first, last = run[0], run[-1]
+        if not last.in_chain:
+            return replace(last, reason=phrase("notes.as_before"))
+        return replace(_joined_rows(first, last), reason=phrase("notes.as_in", result=self._told[last]))
 
     def _is_row(self, step: Step) -> bool:
         return step.in_chain and not self.words.get(f"claim.{type(step.claim).__name__}")
@@ -195,13 +219,16 @@ class Narrator:
         return Display((*rows[:-1], rows[-1]._replace(punctuation=end)))
 
 
-def _merged(minor: Step, step: Step) -> Step | None:
-    first, second = minor.claim, step.claim
-    if not (minor.minor and minor.in_chain and step.in_chain):
-        return None
-    if isinstance(first, Relation) and isinstance(second, Relation) and first.op == "=" and first.right == second.left:
-        return replace(step, claim=replace(second, left=first.left))
-    return None
+def _continues(first: Step, second: Step, *signs: str) -> bool:
+    """Whether two rows are a = b and b ? c, with one of these signs if any are named."""
+    one, other = first.claim, second.claim
+    if not (first.in_chain and second.in_chain and isinstance(one, Relation) and isinstance(other, Relation)):
+        return False
+    return one.op == "=" and one.right == other.left and (not signs or other.op in signs)
+
+
+def _joined_rows(first: Any, last: Any) -> Step:
+    return replace(last, claim=replace(last.claim, left=first.claim.left))
 
 
 def _ends(step: Step) -> tuple[Any, Any]:

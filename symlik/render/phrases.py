@@ -32,15 +32,18 @@ _MOST_COLUMNS_SHOWN = 5
 # What a row needs beside its widest unbreakable part: an indent, a sign, brackets and a full stop.
 _ROW_MARGIN = 7.0
 
+Cite = Callable[[Sequence[Proof]], Sequence[Phrase]]
+
 
 class Phraser:
     """Words about one model."""
 
-    def __init__(self, model: Declaration, style: Style, cite: Callable[[Proof], Phrase] | None = None) -> None:
+    def __init__(self, model: Declaration, style: Style, cite: Cite | None = None) -> None:
         self.style, self.words = style, style.words
         self.printer = Printer(model, style.notation, style.width - _ROW_MARGIN)
         self.printer.otherwise = escaped(self.words["language.otherwise"])
-        self.cite = cite or (lambda proof: phrase("notes.result_above"))
+        self.printer.shows_limits = not style.slashes
+        self.cite = cite or (lambda proofs: [phrase("notes.result_above")] if proofs else [])
         self.stated: list[Named] = []
         """The names that the words so far have defined by an equation."""
         self.shown = Place(inline=style.slashes)
@@ -138,8 +141,8 @@ class Phraser:
     def _term(self, term: Any, at: Place, may_display: bool) -> list[Piece]:
         if isinstance(term, str | Math | Reference | Latex):
             return [term]
-        if isinstance(term, Proof | Phrase):
-            return self._filled(self.cite(term) if isinstance(term, Proof) else term, {"claim": None}, may_display)
+        if isinstance(term, Phrase):
+            return self._filled(term, {"claim": None}, may_display)
         if isinstance(term, Relation) and isinstance(term.left, Mod) and (term.left.args[1], term.op) == (2, "="):
             return self._filled(
                 phrase("notes.odd" if term.right else "notes.even", number=term.left.args[0]), {}, False
@@ -150,9 +153,12 @@ class Phraser:
             return self._displayed(term, self.shown._replace(random=at.random)) if wide else [Math(latex)]
         if isinstance(term, Claim) and not isinstance(term, AllOf):
             return self._filled(_in_words(term), {"claim": term}, may_display)
-        parts = [self._term(member, at, may_display) for member in _members(term)]
+        members = _members(term)
+        if all(isinstance(member, Proof) for member in members):
+            members = list(self.cite(members))
+        parts = [self._term(member, at, may_display) for member in members]
         some_wide = any(isinstance(piece, Display) for part in parts for piece in part)
-        if len(parts) > 1 and some_wide and all(self.sides(member, at) for member in _members(term)):
+        if len(parts) > 1 and some_wide and all(self.sides(member, at) for member in members):
             return self._displayed(term, self.shown._replace(random=at.random))
         return self.listed(parts)
 

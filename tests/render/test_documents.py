@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Rational, sin
-from typeset import chain, coin, count, flat, line, mu, normal, p, reading, shape, sigma, theta, uniform, x, z
+from sympy import Rational, exp, sin
+from typeset import POSITIVE, chain, coin, count, flat, line, mu, normal, p, reading, shape, sigma, theta, uniform, x, z
 
-from symlik import DataError, Derivation, OutputError
+from symlik import DataError, Derivation, Model, OutputError
 from symlik.notes import Exercises, Latex, Notes
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import Node
@@ -59,6 +59,17 @@ def test_a_lemma_is_given_once():
     estimator = coin.estimator(p)
     text = flat(Notes().add(estimator.variance(), estimator.consistency(), estimator.variance()))
     assert text.count("The variance of p̂") == 1
+
+
+def test_rows_that_a_lemma_had_are_not_repeated():
+    text = flat(count.notes(topics=["moments", "information"]))
+    assert "E[X] = mp, [as in Lemma" in text.partition("Fisher information")[2]
+
+
+def test_a_hat_is_defined_again_for_another_model():
+    waiting = Model(exp(-x / theta) / theta, support={x: POSITIVE}, params={theta: POSITIVE})
+    text = flat(Notes(detail="results").add(uniform.mle(), waiting.estimator(theta).variance()))
+    assert text.index("θ̂ = X₍ₙ₎") < text.index("θ̂ = X̄") < text.index("θ²/n")
 
 
 def test_levels_of_detail():
@@ -127,6 +138,11 @@ def test_own_words_take_formulas_and_results():
         (coin, {x: [1] * 49 + [0] * 31}, ["estimate"], "p̂ = 49/80 = 0.6125"),
         (coin, {x: [1] * 49 + [0] * 31}, ["error"], "≈ 0.0545"),
         (coin, {x: [1] * 18 + [0] * 12}, ["score"], "18/p − 12/(1 − p) = 0"),
+        (coin, {x: [0, 1, 1], p: 0.5}, ["score"], "2/p − 1/(1 − p) = 0"),
+        (normal, {x: [1000.1, 1000.25, 1000.6]}, ["estimate"], "μ̂ = 60019/60 ≈ 1000.3"),
+        (normal, {x: [-1, -2]}, ["estimate"], "x = (−1, −2)"),
+        # The estimate 7/6 makes the chain explode, and the MLE then has no normal limit.
+        (chain, {x: [1, 2, 1, 3], sigma: 1}, ["error"], "no standard error is given"),
         (count, {x: 18, "m": 30}, ["likelihood"], "L(p) = C(30, 18)p¹⁸(1 − p)¹²"),
         (count, {x: 2}, ["likelihood"], "C(m, 2)p²(1 − p)^(m−2)"),
         (normal, {x: [1, 2]}, ["likelihood"], "(1/(2πσ²)) exp(−((1 − μ)² + (2 − μ)²)/(2σ²))"),
@@ -175,6 +191,15 @@ def test_variants_differ_and_a_seed_repeats():
     assert len(set(map(tuple, variants))) == 3
     assert _observations(flat(_sheet().questions(3))) == variants[2]
     assert _observations(flat(_sheet(seed=1).questions(1))) != variants[0]
+
+
+def test_a_variant_does_not_depend_on_which_others_were_written():
+    def sheet():
+        return Exercises(seed=1).ask_numbers(coin, {p: 0.5, "n": 6})
+
+    whole = sheet()
+    assert [flat(whole.solutions(k)) for k in (1, 2, 3)] == [flat(sheet().solutions(k)) for k in (1, 2, 3)]
+    assert flat(whole.solutions(2).restyled(detail="full")).startswith("Solutions, Variant 2")
 
 
 @pytest.mark.parametrize(

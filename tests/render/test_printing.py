@@ -1,7 +1,25 @@
 """Each typesetting rule, by exact string."""
 
 import pytest
-from sympy import And, Eq, Integral, Interval, Mul, Rational, S, Symbol, besseli, exp, factor, log, pi, polygamma, sqrt
+from sympy import (
+    And,
+    Eq,
+    Integral,
+    Interval,
+    Mul,
+    Pow,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    besseli,
+    exp,
+    factor,
+    log,
+    pi,
+    polygamma,
+    sqrt,
+)
 from typeset import POSITIVE, chain, coin, count, line, mu, normal, p, theta, u, uniform, x, z
 
 from symlik import Model, OutputError
@@ -70,6 +88,14 @@ q = Named("q", Total((x - Mean(x)) ** 2))
         (uniform, Indicator(Largest(x) <= theta) / theta**n, r"\frac{1}{\theta^n} \, \mathbf{1}\{x_{(n)} \le \theta\}"),
         (coin, Mul(1, p, evaluate=False), "p"),
         (coin, p + Mul(-1, n + 1, evaluate=False), "p - (n + 1)"),
+        (coin, Total(Mul(-1, x - 1, evaluate=False)), r"\sum_{i=1}^{n} (1 - x_i)"),
+        (coin, Total(x) + n / p, r"\frac{n}{p} + \sum_{i=1}^{n} x_i"),
+        (count, (x - Symbol("m")) / (1 - p), r"-\frac{m - x}{1 - p}"),
+        (coin, log(p) / log(1 - p), r"\frac{\log p}{\log(1 - p)}"),
+        (coin, (1 + 1 / p) / n, r"\frac{1}{n} \biggl( 1 + \frac{1}{p} \biggr)"),
+        (coin, sqrt(2) * p ** Rational(3, 2), r"\sqrt{2} \, p^{3/2}"),
+        (coin, 3 * p / 2**50, r"\frac{3p}{2^{50}}"),
+        (coin, Pow(7 * 2**60, n), r"(7 \cdot 2^{60})^n"),
         (coin, Rational(-1, 6) ** n, r"\biggl( -\frac{1}{6} \biggr)^n"),
         (coin, Total(x * Total(x**3 + 1)), r"\sum_{i=1}^{n} x_i \sum_{j=1}^{n} (x_j^3 + 1)"),
         (coin, x - Total(x), r"x_i - \sum_{j=1}^{n} x_j"),
@@ -98,6 +124,13 @@ def test_running_text_takes_a_slash():
     assert latex(coin.declaration, log(p) / n, inline=True) == r"\frac{1}{n} \log p"
 
 
+def test_a_number_of_any_length_is_printed():
+    assert latex(coin.declaration, S(10**5000 + 1)) == "1" + "0" * 4999 + "1"
+    many = Model(p * exp(-p * x / 3) / 3, support={x: POSITIVE}, params={p: POSITIVE}, size=10**4)
+    assert "likelihood" in repr(many.likelihood())
+    assert "3^{10000}" in latex(many.declaration, many.likelihood().proof.value)
+
+
 def test_claims():
     assert latex(coin.declaration, Relation(mle_of(p, Mean(x)), "=", Mean(x))) == r"\hat{p} = \bar{X}"
     assert latex(coin.declaration, Tends(log(p), p, S.Zero, 1, -S.Infinity)) == r"\lim_{p \to 0^+} \log p = -\infty"
@@ -110,6 +143,7 @@ def test_claims():
         (Total((x - mu) ** 2) / n, "(1/n) ∑ᵢ (xᵢ − μ)²"),
         (1 / (2 * v**2), "1/(2σ⁴)"),
         (Var(Mean(x)), "Var(X̄)"),
+        (Sum(1 / Symbol("k"), (Symbol("k"), 1, Symbol("m"))), "∑ₖ₌₁^m 1/k"),
         (Partial(LogLik(mu, v), mu), "(∂/(∂μ))ℓ(μ, σ²)"),
     ],
 )

@@ -22,10 +22,15 @@ def latex(
     random: bool = False,
 ) -> str:
     """An expression or relation, in LaTeX that needs only amsmath and amssymb."""
-    printer, at = Printer(model, notation), Place(inline=inline, random=random)
-    return notation.expanded(str(sides_of(printer, expr, at)) if isinstance(expr, Claim) else printer.formula(expr, at))
+    return notation.expanded(_printed(Printer(model, notation), expr, Place(inline=inline, random=random)))
 
 
 def plain(model: Declaration, expr: Basic | Claim, notation: Notation = STANDARD, *, random: bool = False) -> str:
     """The same as one line of Unicode."""
-    return unicode_of(latex(model, expr, notation, inline=True, random=random))
+    printer = Printer(model, notation)
+    printer.shows_limits = False
+    return unicode_of(notation.expanded(_printed(printer, expr, Place(inline=True, random=random))))
+
+
+def _printed(printer: Printer, expr: Basic | Claim, at: Place) -> str:
+    return str(sides_of(printer, expr, at)) if isinstance(expr, Claim) else printer.formula(expr, at)

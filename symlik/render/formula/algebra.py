@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-from sympy import Add, Basic, Expr, Mul, S, Symbol, exp, log, loggamma
+from sympy import Abs, Add, Basic, Expr, Mul, S, Symbol, beta, binomial, exp, gamma, log, loggamma
 
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Indicator, Moment, Partial, Square
+from symlik.proof.nodes import Density, Det, Indicator, Lik, Moment, Partial, Square
 from symlik.render.formula.atoms import FRACTIONS, atoms_of
 from symlik.render.formula.letters import Letters, juxtaposed, script
 from symlik.render.formula.order import LARGE_OPERATORS, Order, flattened, is_negative, was_arranged
-from symlik.render.formula.product import Root, arranged
+from symlik.render.formula.product import Root, arranged, as_powers
 from symlik.render.formula.width import formula_width, is_wider
 from symlik.render.notation import Notation
 
@@ -22,6 +23,9 @@ _BRACKETS = {"()": ("(", ")"), "[]": ("[", "]"), "{}": (r"\{", r"\}"), "||": (r"
 _BRACKETS |= {"floor": (r"\lfloor", r"\rfloor"), "ceiling": (r"\lceil", r"\rceil")}
 _LARGE = (r"\sum", r"\prod", r"\int")
 _LONGEST_EXPONENT = 7.0
+# These end in a bracket of their own, so a power or a logarithm of one needs no other.
+_SELF_CONTAINED = (Abs, gamma, beta, Lik, Density)
+_SPACED = re.compile(r"\\(log|ln|exp|sum|prod|int|E\b|Var|Cov|Prob|operatorname|frac|binom|[bB]ig|max|min|sin|cos|tan)")
 
 
 class Place(NamedTuple):
@@ -86,32 +90,38 @@ class AlgebraPrinter:
 
     def is_letter(self, expr: Basic) -> bool:
         """Whether the node prints as one letter or number, with its accents and subscripts."""
-        return bool(
-            expr.is_Symbol
-            or expr.is_NumberSymbol
-            or (expr.is_Number and not is_negative(expr) and not (expr.is_Rational and expr.q > 1))
-        )
+        if expr.is_Rational:
+            return expr.q == 1 and expr.p >= 0 and not as_powers(expr.p)
+        return bool(expr.is_Symbol or expr.is_NumberSymbol or (expr.is_Number and not is_negative(expr)))
 
     def is_open_ended(self, expr: Basic) -> bool:
         """Whether the node would swallow a factor after it, as a sum or log x does."""
         return isinstance(expr, LARGE_OPERATORS) or (isinstance(expr, log) and self.is_letter(expr.args[0]))
 
+    def is_sum(self, expr: Basic) -> bool:
+        """Whether the node prints as a sum, as the product -(x - 1) does."""
+        if not (expr.is_Mul and any(factor.is_Add for factor in flattened(expr, Mul))):
+            return bool(expr.is_Add)
+        parts = arranged(expr, self.order)
+        return len(parts.above) == 1 and not parts.below and not parts.negative
+
     def factor(self, expr: Expr, at: Place) -> str:
         text = self.print(expr, at)
-        return self.bracketed(text, at) if expr.is_Add or text.startswith("-") else text
+        return self.bracketed(text, at) if self.is_sum(expr) or text.startswith("-") else text
 
     def base(self, expr: Expr, at: Place) -> str:
         """The node as something that a power or a factorial sign can follow."""
         text = self.print(expr, at)
         last = atoms_of(text)[-1]
-        closed = self.is_letter(expr) or type(expr).__name__ in ("Abs", "gamma", "beta", "Lik", "Density", "Det")
+        closed = self.is_letter(expr) or isinstance(expr, (*_SELF_CONTAINED, Det))
         return text if closed and not last.above and not text.startswith((r"\E", r"\Var")) else self.bracketed(text, at)
 
     def _Basic(self, node: Basic, at: Place) -> str:
         return self.call(f"\\operatorname{{{type(node).__name__.replace('_', '')}}}", node.args, at)
 
     def _Integer(self, node: Expr, at: Place) -> str:
-        return str(node.p)
+        # Python refuses str() of a very long integer.
+        return self._Mul(node, at) if as_powers(node.p) else f"{Decimal(node.p)}"
 
     def _Float(self, node: Expr, at: Place) -> str:
         digits, _, exponent = f"{float(node):.15g}".partition("e")
@@ -139,8 +149,10 @@ class AlgebraPrinter:
         if not below:
             return self._run(above, at)
         ratio_of_sums = any(self._holds_sum(factor) for factor in below)
-        after = [factor for factor in above if self._follows_fraction(factor, len(above))]
+        after = [factor for factor in above if self._follows_fraction(factor, len(above), at)]
         after = [factor for factor in after if isinstance(factor, exp) or not ratio_of_sums]
+        if any(isinstance(factor, log) for factor in below):
+            after = [factor for factor in after if not isinstance(factor, log)]
         if at.inline and any(factor.is_Add for factor in below):
             # (a + b)/(c + d) reads better than (1/(c + d))(a + b).
             after = [factor for factor in after if not factor.is_Add]
@@ -164,20 +176,16 @@ class AlgebraPrinter:
     def _holds_sum(self, expr: Basic) -> bool:
         return not self.is_letter(expr) and (isinstance(expr, LARGE_OPERATORS) or any(map(self._holds_sum, expr.args)))
 
-    def _follows_fraction(self, factor: Expr, factors: int) -> bool:
+    def _follows_fraction(self, factor: Expr, factors: int, at: Place) -> bool:
         if isinstance(factor, exp):
             return not self._is_short_exponent(factor.args[0])
         if isinstance(factor, Moment) and factors > 1:
             return True
         if isinstance(factor, Root):
-            return any(
-                part.is_Pow and is_negative(part.exp) for part in flattened(factor.body, Mul)
-            ) or self._holds_sum(factor)
-        return (
-            isinstance(factor, log | loggamma | Indicator | Partial)
-            or type(factor).__name__ == "binomial"
-            or self._holds_sum(factor)
-        )
+            return _has_divisor(factor.body) or self._holds_sum(factor)
+        if factor.is_Add and not at.inline and any(map(_has_divisor, factor.args)):
+            return True
+        return isinstance(factor, log | loggamma | binomial | Indicator | Partial) or self._holds_sum(factor)
 
     def _run(self, factors: list[Expr], at: Place, enclosed: bool = True) -> str:
         """Factors side by side. A lone one needs no brackets where a fraction's line encloses it."""
@@ -203,9 +211,10 @@ class AlgebraPrinter:
                 text.endswith("!")
                 or piece.startswith((r"\mathrm", r"\text", r"\mathbf"))
                 or last.name in (r"\mathrm", r"\text")
+                or (last.name == r"\sqrt" and not _SPACED.match(piece))
             ):
                 text += r" \, " + piece
-            elif last.above or last.below or last.size or last.name in FRACTIONS or re.match(_SPACED, piece):
+            elif last.above or last.below or last.size or last.name in FRACTIONS or _SPACED.match(piece):
                 text += " " + piece
             else:
                 text = juxtaposed(text, piece)
@@ -252,7 +261,7 @@ class AlgebraPrinter:
 
     def _log(self, node: Expr, at: Place) -> str:
         name, inner = f"\\{self.notation.log}", node.args[0]
-        if self.is_letter(inner) or type(inner).__name__ in ("gamma", "beta", "binomial", "Lik", "Density", "Abs"):
+        if self.is_letter(inner) or isinstance(inner, (*_SELF_CONTAINED, binomial)):
             text = self.print(inner, at)
             return juxtaposed(name, text) if text.startswith("\\") else f"{name} {text}"
         return self.call(name, node.args, at)
@@ -279,10 +288,11 @@ class AlgebraPrinter:
         return self.print(node, at) if node.is_Relational else self.bracketed(self.print(node, at), at)
 
 
+def _has_divisor(term: Expr) -> bool:
+    return any(factor.is_Pow and is_negative(factor.exp) for factor in flattened(term, Mul))
+
+
 def _is_halved(total: Expr) -> bool:
     """As n/2 - 1/2 is, which reads better as (n - 1)/2."""
     parts = [term.as_coeff_Mul() for term in total.args]
     return all(weight.is_Rational and weight.q == 2 and (rest.is_Symbol or rest is S.One) for weight, rest in parts)
-
-
-_SPACED = r"\\(log|ln|exp|sum|prod|int|E\b|Var|Cov|Prob|operatorname|frac|binom|[bB]ig|max|min|sin|cos|tan)"

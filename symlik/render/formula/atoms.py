@@ -69,9 +69,19 @@ def cells_of(array: Atom) -> list[list[list[Atom]]]:
 
 def is_binary(atoms: Atoms, position: int) -> bool:
     """Whether an operator stands between two operands, unlike the minus of (-x)."""
-    if atoms[position].name not in OPERATOR_NAMES or position == 0:
+    if atoms[position].name not in OPERATOR_NAMES:
         return False
-    return atoms[position - 1].name not in BEFORE_OPERAND
+    before = (atoms[k].name for k in reversed(range(position)))
+    return next((name for name in before if name not in SPACES), "(") not in BEFORE_OPERAND
+
+
+def outside_brackets(atoms: Atoms) -> Atoms:
+    """A bracket's opening stands for all that it encloses."""
+    depth, outside = 0, []
+    for atom in atoms:
+        outside += [atom] * (depth == 0)
+        depth += (atom.name in OPENING) - (atom.name in CLOSING)
+    return outside
 
 
 def _group(tokens: _Tokens, keep_spaces: bool) -> list[Atom]:

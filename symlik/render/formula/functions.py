@@ -32,8 +32,7 @@ class Sign(NamedTuple):
 class FunctionPrinter(AlgebraPrinter):
     def __init__(self, model: Declaration, notation: Notation, room: float) -> None:
         super().__init__(model, notation, room)
-        self.met: dict[str, Sign] = {}
-        """The signs printed since a caller last emptied this."""
+        self._met: dict[str, Sign] = {}
         self.otherwise = "otherwise"
         self._spare_letters: dict[str, str] = {}
         self._printed: dict[tuple[Basic, Place], tuple[str, dict[str, Sign]]] = {}
@@ -42,18 +41,23 @@ class FunctionPrinter(AlgebraPrinter):
         """Remembered with its signs, because the rows of a proof repeat most of their parts."""
         found = self._printed.get((expr, at))
         if found is None:
-            outer, self.met = self.met, {}
+            outer, self._met = self._met, {}
             try:
-                found = self._printed[expr, at] = super().print(expr, at), self.met
+                found = self._printed[expr, at] = super().print(expr, at), self._met
             finally:
-                self.met = outer
+                self._met = outer
         text, signs = found
         for latex, sign in signs.items():
-            self.met.setdefault(latex, sign)
+            self._met.setdefault(latex, sign)
         return text
 
+    def take_signs(self) -> list[Sign]:
+        """The signs printed since the last call."""
+        signs, self._met = list(self._met.values()), {}
+        return signs
+
     def sign(self, latex: str, key: str) -> str:
-        self.met.setdefault(latex, Sign(latex, key))
+        self._met.setdefault(latex, Sign(latex, key))
         return latex
 
     def _spare_letter(self, latex: str) -> str:

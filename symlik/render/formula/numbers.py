@@ -1,4 +1,7 @@
-"""Numbers in worked examples: the exact value first, and three significant digits where it is rounded."""
+"""Numbers in worked examples: the exact value first, and three significant digits where it is rounded.
+
+A mean such as 1000.3 keeps its first decimal place, without which it would say nothing.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,10 @@ def _terminating(value: Expr) -> str | None:
 
 
 def _rounded(value: Expr) -> str:
-    rounded = Decimal(f"{Decimal(str(value.evalf(15))):.2e}")
+    decimal = Decimal(str(value.evalf(15)))
+    if 2 <= decimal.adjusted() <= 8:
+        return f"{decimal:.1f}"
+    rounded = Decimal(f"{decimal:.2e}")
     if -4 <= rounded.adjusted() <= 2:
         return f"{rounded:f}"
     return f"{rounded.scaleb(-rounded.adjusted()):f} \\times 10^{{{rounded.adjusted()}}}"

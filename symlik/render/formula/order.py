@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, cmp_to_key, lru_cache
+from functools import cache, cached_property, cmp_to_key, lru_cache
 from typing import Any
 
 from mpmath import iv
@@ -81,6 +81,16 @@ def _degree(term: Expr) -> int | None:
     return degree
 
 
+def _before_sums(terms: list[Expr]) -> list[Expr]:
+    """What is added after a sum over the sample could be read as part of it, so it goes in front, with any number."""
+    is_sum = [any(isinstance(factor, Total) for factor in flattened(term, Mul)) for term in terms]
+    if not any(is_sum) or all(is_sum[k] or is_negative(term) for k, term in enumerate(terms)):
+        return terms
+    first = is_sum.index(True)
+    stays = [k >= first and (is_sum[k] or (is_negative(t) and not t.is_Number)) for k, t in enumerate(terms)]
+    return [terms[k] for k in sorted(range(len(terms)), key=stays.__getitem__)]
+
+
 class Order:
     def __init__(self, model: Declaration) -> None:
         self.model = model
@@ -90,6 +100,9 @@ class Order:
         self._bounds = cache(self._bounds_anew)
 
     def terms(self, total: Expr) -> list[Expr]:
+        return _before_sums(self._by_role(total))
+
+    def _by_role(self, total: Expr) -> list[Expr]:
         """Data before parameters, high powers first, and a number last unless something intricate follows."""
         terms = flattened(total, Add)
         numbers = [term for term in terms if term.is_Number]
@@ -103,15 +116,30 @@ class Order:
 
     def is_backwards(self, total: Expr, free_to_turn: bool) -> bool:
         """Whether a bracket reads better negated: it is never positive, or it puts a parameter before the data."""
-        terms = self.terms(total)
+        terms = self._by_role(total)
         if not any(map(is_negative, terms)) or all(map(is_negative, terms)):
             return is_negative(terms[0])
         if not symbols_in(total):
             return False
-        bounds = self._bounds(self._per_observation(total))
+        single = self._per_observation(total)
+        if (backwards := self._gaps_to_ends.get(frozenset(flattened(single, Add)))) is not None:
+            return backwards
+        bounds = self._bounds(single)
         if bounds.b <= 0 or bounds.a >= 0:
             return bool(bounds.b <= 0)
         return free_to_turn and is_negative(terms[0]) and not symbols_in(terms[0]).isdisjoint(self.model.random)
+
+    @cached_property
+    def _gaps_to_ends(self) -> dict[frozenset[Expr], bool]:
+        """The terms of m - x and of x - m, where x runs up to m, and whether they are the wrong way round."""
+        gaps = [
+            inward * (value - end)
+            for symbol, domain in self.model.support.items()
+            for end, inward in ((domain.low, 1), (domain.high, -1))
+            if symbols_in(end)
+            for value in (symbol, Mean(symbol))
+        ]
+        return {frozenset(Add.make_args(sign * gap)): sign < 0 for gap in gaps for sign in (1, -1)}
 
     def _per_observation(self, total: Expr) -> Expr:
         """n - sum(x) has the sign of 1 - mean(x), whose bounds are known."""
@@ -132,7 +160,6 @@ class Order:
             (0, not loose_symbols(term) & self.model.random, not observed, -degree) if degree else (1, _size(term))
         )
         if last_parameter < 0:
-            # After a sum over the sample, a constant could be read as part of it.
             shape = (isinstance(term, Total), not observed, *shape)
         return last_parameter, shape, self._ranks(term)
 

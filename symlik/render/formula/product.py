@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sympy import Expr, Integer, Mul, Pow, S, sign, sin
+from sympy import Expr, Integer, Mul, Pow, S, multiplicity, primerange, sign, sin
 
 from symlik.proof.nodes import Node, Square, Total
 from symlik.render.formula.order import Order, flattened, is_negative, negated
+
+_LONG = 10**15
+_LONGEST_POWER_MULTIPLIED_OUT = 10**4
+_LARGEST_PRIME_TRIED = 100
 
 
 class Root(Node):
@@ -28,6 +32,19 @@ def product(factors: list[Expr]) -> Expr:
     return Mul(*factors, evaluate=False)
 
 
+def as_powers(number: int) -> list[Expr]:
+    """The size of a long number as a product of powers, where that is much shorter: 2^50, not its 16 digits."""
+    rest, powers = abs(number), list[Expr]()
+    if rest < _LONG:
+        return []
+    for prime in primerange(_LARGEST_PRIME_TRIED):
+        times = multiplicity(prime, rest)
+        if prime**times > _LONGEST_POWER_MULTIPLIED_OUT:
+            powers.append(power(Integer(prime), Integer(times)))
+            rest //= prime**times
+    return [Integer(rest), *powers] if powers and rest**2 < abs(number) else []
+
+
 def arranged(expr: Expr, order: Order) -> Quotient:
     factors = flattened(expr, Mul)
     negative = is_negative(expr)
@@ -35,8 +52,8 @@ def arranged(expr: Expr, order: Order) -> Quotient:
     below: list[Expr] = []
     for factor in factors:
         if factor.is_Rational:
-            above.append(Integer(abs(factor.p)))
-            below.append(Integer(factor.q))
+            above += as_powers(factor.p) or [Integer(abs(factor.p))]
+            below += as_powers(factor.q) or [Integer(factor.q)]
         elif factor.is_Number:
             above.append(abs(factor))
         elif factor.is_Pow and _is_divisor(factor.exp):

@@ -59,7 +59,7 @@ def sides_of(printer: Printer, claim: Claim, at: Place) -> Sides | None:
         case Tends(expr, variable, to, side, limit):
             mark = "" if S(to).is_infinite or not side else "^+" if side > 0 else "^-"
             end = printer.base(S(to), at.small) if mark else show(to, at.small)
-            body = printer.bracketed(show(expr, at), at) if expr.is_Add else show(expr, at)
+            body = printer.bracketed(show(expr, at), at) if printer.is_sum(expr) else show(expr, at)
             return Sides(f"\\lim_{{{show(variable, at)} \\to {end}{mark}}} {body}", "=", show(limit, at))
         case TendsInProbability(statistic, limit):
             arrow = printer.sign(r"\xrightarrow{p}", "in_probability")

@@ -37,6 +37,8 @@ class SamplePrinter(FunctionPrinter):
     def __init__(self, model: Declaration, notation: Notation = STANDARD, room: float = inf) -> None:
         super().__init__(model, notation, room)
         self._after = {before: x for x, before in model.previous.items()}
+        self.shows_limits = True
+        """Whether a sum over the sample runs from i = 1 to n, or shows only its index."""
         self._first = next(iter(model.support))
 
     def formula(self, expr: Basic, at: Place = Place()) -> str:  # noqa: B008
@@ -49,6 +51,8 @@ class SamplePrinter(FunctionPrinter):
     def definition(self, sign: Sign, inline: bool = True) -> str:
         """The formula that a name, a bar or the like stands for."""
         node, at = sign.node, Place(inline=inline, random=sign.random)
+        if isinstance(node, Named) and not isinstance(node, Estimate) and isinstance(node.body, Mean):
+            node = node.body
         if isinstance(node, Mean):
             return f"\\frac{{1}}{{{self.size}}} {self._over_sample(Total(node.body), at)}"
         if isinstance(node, Total | Largest | Smallest):
@@ -122,7 +126,7 @@ class SamplePrinter(FunctionPrinter):
         return str(self._letter(square, at))
 
     def _defined(self, text: str, node: Expr, at: Place) -> str:
-        self.met.setdefault(text, Sign(text, node=node, random=at.random))
+        self._met.setdefault(text, Sign(text, node=node, random=at.random))
         return text
 
     def _Named(self, node: Named, at: Place) -> str:
@@ -165,7 +169,8 @@ class SamplePrinter(FunctionPrinter):
             if len(factors) > 1:
                 body = self.bracketed(body, at)
             return f"\\{'max' if isinstance(node, Largest) else 'min'}{script('_', index)} {body}"
-        return f"\\{'prod' if isinstance(node, Prod) else 'sum'}_{{{index}=1}}^{{{self.size}}} {body}"
+        limits = f"_{{{index}=1}}^{{{self.size}}}" if self.shows_limits else script("_", index)
+        return f"\\{'prod' if isinstance(node, Prod) else 'sum'}{limits} {body}"
 
     def _Total(self, node: Total, at: Place) -> str:
         if not self._is_named_total(node):

@@ -20,6 +20,7 @@ from symlik.render.formula.atoms import (
     atoms_of,
     cells_of,
     is_binary,
+    outside_brackets,
 )
 
 _SIGNS = (
@@ -94,9 +95,6 @@ def _nucleus(atom: Atom) -> str:
 def _scripts(atom: Atom) -> str:
     if not atom.above and not atom.below:
         return ""
-    to_a_letter = len(atom.above) == 1 and atom.above[0].name.isalpha()
-    if atom.name in (r"\sum", r"\prod") and to_a_letter and re.fullmatch("[i-l]=1|t=1", _line(atom.below, tight=True)):
-        return _script(atom.below[:1], "_", SUBSCRIPTS)
     return _script(atom.below, "_", SUBSCRIPTS) + _script(atom.above, "^", SUPERSCRIPTS)
 
 
@@ -113,17 +111,9 @@ def _grouped(atoms: Atoms, bare: bool) -> str:
     return _line(atoms) if bare else f"({_line(atoms)})"
 
 
-def _outside_brackets(atoms: Atoms) -> Atoms:
-    depth, outside = 0, []
-    for atom in atoms:
-        outside += [atom] * (depth == 0)
-        depth += (atom.name in OPENING) - (atom.name in CLOSING)
-    return outside
-
-
 def _is_term(atoms: Atoms) -> bool:
-    return not any(a.name in ("+", "-") or _FUNCTIONS.fullmatch(a.name) for a in _outside_brackets(atoms))
+    return not any(a.name in ("+", "-") or _FUNCTIONS.fullmatch(a.name) for a in outside_brackets(atoms))
 
 
 def _is_unit(atoms: Atoms) -> bool:
-    return len(_outside_brackets(atoms)) == 1 or (bool(atoms) and all(atom.name.isdigit() for atom in atoms))
+    return len(outside_brackets(atoms)) == 1 or (bool(atoms) and all(atom.name.isdigit() for atom in atoms))

@@ -11,7 +11,7 @@ from symlik.render.characters import escaped
 from symlik.render.document import Block, Display, Document, Grid, Heading, Inline, Math, Paragraph, Passage
 from symlik.render.formats import Files, Target
 from symlik.render.layout import Line, inline_width, lines_of
-from symlik.render.writers.tex import FragmentWriter
+from symlik.render.writers.tex import LINE_BREAKS, FragmentWriter
 
 # In ems of \small type, on a 4:3 slide with a title and some room for a theme's header and footer.
 _FRAME = 23.5
@@ -103,8 +103,9 @@ class SlideWriter(FragmentWriter):
                 frames[-1] += group
             else:
                 frames.append(list(group))
-        heading = f"{{{title or escaped(self.style.words['notes.title'])}}}"
-        return [f"\\begin{{frame}}[t]{heading}\\small\\sloppy\n{self._contents(f)}\n\\end{{frame}}" for f in frames]
+        title = title or escaped(self.style.words["notes.title"])
+        opening = f"\\begin{{frame}}[t]{{{title}}}\\small{LINE_BREAKS}"
+        return [f"{opening}\n{self._contents(frame)}\n\\end{{frame}}" for frame in frames]
 
     def _contents(self, units: Sequence[_Unit]) -> str:
         parts, lines = [], list[Line]()

@@ -36,6 +36,8 @@ _THEOREMS = {
 # What pdfLaTeX can set with no further package: most of Latin-1 and Latin Extended-A, and common punctuation.
 _IN_PDFLATEX = {*map(chr, range(0x17F)), *"‘’“”„…€•†‡"} - {*"ĦħĸĿŀŉŦŧ"}
 _QED_WIDTH = 1.5
+# Loose lines are better than overfull ones, and better than a formula that is split between two.
+LINE_BREAKS = r"\sloppy\binoppenalty=9000\relpenalty=4000\relax"
 
 
 class TexWriter:
@@ -126,6 +128,9 @@ class TexWriter:
         rows = [self._line(line) for line in lines]
         # A page may not break between a row and the reason under it.
         joints = [" \\\\\n" if line.right else " \\\\*\n" for line in lines[1:]]
+        # The mark that ends a proof goes to the margin only from the last column.
+        full = [bool(line.right and line.reason) for line in lines]
+        end = " &&" * bool(end and any(full) and not full[-1]) + end
         text = "".join(row + joint for row, joint in zip(rows, [*joints, end], strict=True))
         return f"\\begin{{align*}}\n{text}\n\\end{{align*}}"
 
@@ -174,7 +179,7 @@ class TexWriter:
         setup += [f"\\renewcommand{{\\proofname}}{{{escaped(words['notes.proof'])}}}", ""]
         setup += [f"\\newcommand{{{macro}}}{{{meaning}}}" for macro, meaning in self.style.notation.macros.items()]
         setup += [r"\newcommand{\why}[1]{\mbox{\small #1}}", r"\setlength{\jot}{4pt}", r"\allowdisplaybreaks[1]"]
-        setup += [r"\setlength{\parindent}{0pt}", r"\setlength{\parskip}{5pt plus 1pt}", r"\sloppy"]
+        setup += [r"\setlength{\parindent}{0pt}", r"\setlength{\parskip}{5pt plus 1pt}", LINE_BREAKS]
         heads = [f"{{\\LARGE {self.inline(self.document.title)}\\par}}"] * bool(self.document.title)
         heads += [f"\\smallskip {{{self.inline(line)}\\par}}" for line in self.document.byline]
         title = "\n".join([r"\begin{center}", *heads, r"\end{center}", "", ""]) if heads else ""
@@ -208,7 +213,7 @@ class FragmentWriter(TexWriter):
         return f"{counter}%\n\\label{{{passage.label}}}\\textbf{{{name}~\\thesymlikresult.}}"
 
     def fragment(self) -> str:
-        return f"\\begingroup\\sloppy\\allowdisplaybreaks[1]\n{self.body()}\\par\\endgroup\n"
+        return f"\\begingroup{LINE_BREAKS}\\allowdisplaybreaks[1]\n{self.body()}\\par\\endgroup\n"
 
 
 def article(document: Document, target: Target) -> Files:
