@@ -193,9 +193,6 @@ class Notes:
         chosen = FORMATS[choice("format", format, FORMATS)]
         return chosen.text(self._document(chosen, None, progress))
 
-    def document(self, progress: Progress | None = None) -> Document:
-        return self._document(FORMATS["text"], None, progress)
-
     def __str__(self) -> str:
         return self.as_text()
 
