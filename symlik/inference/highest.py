@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
 from typing import Any, NamedTuple
 
 from sympy import Basic, Expr, Symbol, exp
 
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum import joint_mle
+from symlik.inference.records import everywhere
 from symlik.proof.claims import Maximum, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Estimate, Lik, LogLik, Moment, Named, rebuilt
@@ -45,19 +45,8 @@ def highest(stand_in: Declaration, head: Callable[..., Expr], label: Callable[[N
 
     joint = joint_mle(stand_in)
     proofs = (proof for proof in joint.with_lemmas() if proof is not log_likelihood(stand_in))
-    steps = tuple(_everywhere(step, renamed) for proof in proofs for step in proof.steps)
-    claim = _everywhere(joint.conclusion, renamed)
+    steps = tuple(everywhere(step, renamed) for proof in proofs for step in proof.steps)
+    claim = everywhere(joint.conclusion, renamed)
     point = claim.point if joint.outcome is Outcome.CLOSED and isinstance(claim, Maximum) else ()
     estimates = {p: Estimate(p.name, value, "tilde") for p, value in point}
-    return Highest(joint.outcome, estimates, _everywhere(joint.conditions, renamed), steps, claim)
-
-
-def _everywhere(record: Any, change: Callable[[Basic], Any]) -> Any:
-    """Change each formula in a step, a claim or a phrase."""
-    if isinstance(record, Basic):
-        return change(record)
-    if isinstance(record, tuple):
-        return tuple(_everywhere(part, change) for part in record)
-    if is_dataclass(record) and not isinstance(record, type | Proof):
-        return replace(record, **{f.name: _everywhere(getattr(record, f.name), change) for f in fields(record)})
-    return record
+    return Highest(joint.outcome, estimates, everywhere(joint.conditions, renamed), steps, claim)

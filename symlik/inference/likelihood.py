@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from itertools import product as combinations
+from itertools import product as tuples_of
 from math import prod
 
 from sympy import Add, Eq, Expr, Function, Mul, Piecewise, Pow, S, Symbol, exp, log
 
-from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import gather_logs, log_of, split_powers
 from symlik.algebra.rational import length, shortest, split_factors, split_terms, tidy
 from symlik.algebra.shorthand import shortened, shorthand_of
 from symlik.algebra.signs import as_one_sum, facts_of, settled
 from symlik.algebra.sums import over_sample, product, total, with_means
 from symlik.inference.edges import edge_conditions
+from symlik.inference.slopes import minus_outside, slope
 from symlik.proof.claims import FreeOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
@@ -25,9 +25,9 @@ from symlik.proof.nodes import (
     Prod,
     Total,
     at_observation,
+    holds_node,
     loose_symbols,
     outermost,
-    rebuilt,
 )
 from symlik.proof.steps import Chain, Outcome, Proof, closed, phrase, say
 
@@ -55,7 +55,7 @@ def _cell_by_cell(model: Declaration, term: Expr) -> Expr:
     if prod(map(len, listed.values())) > _MOST_CELLS or model.index in listed:
         return term
     facts, terms = facts_of(model), []
-    for cell in combinations(*listed.values()):
+    for cell in tuples_of(*listed.values()):
         height = settled(at_observation(logarithm.args[0], dict(zip(listed, cell, strict=True))))
         if height == 0 or height.has(S.NaN, S.ComplexInfinity):
             return term
@@ -79,7 +79,7 @@ def likelihood(model: Declaration) -> Proof:
     else:
         chain.then("likelihood.chain_rule" if model.previous else "likelihood.independence", Prod(density))
         factored = _as_product(model)
-        if any(outermost(factored, Indicator)) or density.is_Add:
+        if holds_node(factored, Indicator) or density.is_Add:
             chain.then("likelihood.as_powers", Prod(factored))
         whole = product(model, factored)
         chain.then("likelihood.collect", Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(whole))))
@@ -139,7 +139,7 @@ def _counts_named(model: Declaration, whole: Expr) -> Expr:
     """Write n_k for the number of observations equal to k, and n_jk for a two-state chain's steps from j to k."""
     letter, names = model.n if model.n.is_Symbol else "n", {}
     for x, before in model.previous.items() if len(model.support) == 1 else ():
-        for j, k in combinations((0, 1), repeat=2) if model.support[x].values == (0, 1) else ():
+        for j, k in tuples_of((0, 1), repeat=2) if model.support[x].values == (0, 1) else ():
             steps = Total(_mark(before, j, (0, 1)) * _mark(x, k, (0, 1)))
             names[steps] = Named(model.unused(f"{letter}_{j}{k}").name, steps)
     for node in outermost(whole, Total) if len(model.support) == 1 else ():
@@ -165,17 +165,9 @@ def _grouped(model: Declaration, whole: Expr) -> Expr:
     for shared, weights in groups.items():
         weight = shortest(Add(*weights), tidy(Add(*weights))) if len(weights) > 1 else weights[0]
         joined.append(_by_mean(model, weight) * shared)
-    if any(any(outermost(term, Mean)) for term in joined):
+    if any(holds_node(term, Mean) for term in joined):
         joined = [term.xreplace({Total(x): model.n * Mean(x) for x in model.support}) for term in joined]
-    return Add(*map(_minus_outside, joined))
-
-
-def _minus_outside(term: Expr) -> Expr:
-    factors = list(Mul.make_args(term))
-    for k, factor in enumerate(factors):
-        if len(factors) > 1 and factor.is_Add and all(part.as_coeff_Mul()[0] < 0 for part in factor.args):
-            return Mul(-1, -factor, *factors[:k], *factors[k + 1 :])
-    return term
+    return Add(*map(minus_outside, joined))
 
 
 @once
@@ -205,48 +197,6 @@ def _opened(model: Declaration, whole: Expr) -> Expr:
         terms += [weight * part for part in (*Add.make_args(constant), rest)]
     dropped, kept = split_terms(Add(*terms), model.has_params)
     return gather_logs(dropped) + kept
-
-
-def slope(model: Declaration, objective: Expr, parameter: Symbol) -> Expr:
-    """The derivative, with constants outside each sum and each bracket led by its observation."""
-    found = _sums_tidied(model, derivative(objective, parameter))
-    turned = ((term, _minus_outside(term)) for term in Add.make_args(found))
-    return Add(*(term if new is term else facts_of(model).oriented(new) for term, new in turned))
-
-
-def _sums_tidied(model: Declaration, expr: Expr) -> Expr:
-    if not isinstance(expr, Total | Mean):
-        return expr if isinstance(expr, Aggregate | Named) else rebuilt(expr, lambda part: _sums_tidied(model, part))
-    if not model.has_params(expr.body) and expr.body.is_Symbol:
-        return expr
-    if expr.body.is_Add and model.has_params(expr.body) and all(len(Mul.make_args(t)) <= 3 for t in expr.body.args):
-        scale, body = facing(model, expr.body)
-        whole = scale * Total(body) if _is_residual(model, body) else total(model, expr.body)
-    else:
-        whole = Add(*(total(model, Mul(*facing(model, term))) for term in Add.make_args(expr.body)))
-    return whole / model.n if isinstance(expr, Mean) else whole
-
-
-def _is_residual(model: Declaration, body: Expr) -> bool:
-    return sum(not loose_symbols(term).isdisjoint(model.support) for term in Add.make_args(body)) == 1
-
-
-def facing(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
-    """A number, and the term with each bracket scaled to begin with an observation: -2 and x - mu for 2 mu - 2x."""
-    scale, factors = S.One, []
-    for factor in Mul.make_args(term):
-        base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, S.One)
-        if base.is_Add and power > 0 and model.varies(base):
-            leads = [t for t in base.args if not loose_symbols(t).isdisjoint(model.support)]
-            lead = (leads or [t for t in base.args if model.varies(t)])[0].as_coeff_Mul()[0]
-            known = facts_of(model).quick_sign(base)
-            if known.one_sided:
-                lead = abs(lead) if facts_of(model).nonnegative(base) else -abs(lead)
-            turned = Add(*(part / lead for part in base.args))
-            if length(turned) <= length(base):
-                scale, factor = scale * lead**power, turned**power
-        factors.append(factor)
-    return scale, Mul(*factors)
 
 
 @once

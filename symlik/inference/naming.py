@@ -1,13 +1,14 @@
-"""A result that gets a letter of its own."""
+"""Letters for results, and for particular values of a parameter."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from symlik.proof.claims import Relation
-from symlik.proof.nodes import Named
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Named, Square
 from symlik.proof.steps import Chain, Step, row
 
 
@@ -27,3 +28,9 @@ def lettered(label: str, definition: Expr, chain: Chain) -> Lettered:
     name = Named(label, chain.last)
     opening = row("large_samples.definition", Relation(name, "=", definition))
     return Lettered(name, (opening, *chain.steps), Relation(definition, "=", chain.last))
+
+
+def trial_letter(model: Declaration, parameter: Symbol, besides: frozenset[str] = frozenset()) -> Symbol:
+    """A letter for a particular value of the parameter, or of its root if it is a square."""
+    stem = parameter.root_name if isinstance(parameter, Square) else parameter.name
+    return model.unused(*([f"{stem}_0"] if stem.isalpha() else []), "b", "t", "u", "w", besides=besides)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
-from typing import Any
-
-from sympy import Basic
+from dataclasses import replace
+from functools import partial
 
 from symlik.algebra.shorthand import shortened, shorthand_of
-from symlik.proof.claims import Claim, Relation
+from symlik.inference.records import in_proof
+from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.steps import Phrase, Proof, Step
+from symlik.proof.steps import Proof, Step
 
 
 def as_shown(proof: Proof) -> Proof:
@@ -19,16 +18,7 @@ def as_shown(proof: Proof) -> Proof:
 
 @once
 def _shortened(model: Declaration, proof: Proof) -> Proof:
-    def walk(part: Any) -> Any:
-        if isinstance(part, Basic):
-            return shortened(model, part)
-        if isinstance(part, Proof):
-            return as_shown(part)
-        if isinstance(part, Claim | Phrase | Step):
-            return replace(part, **{field.name: walk(getattr(part, field.name)) for field in fields(part)})  # type: ignore[arg-type, type-var]
-        return tuple(map(walk, part)) if isinstance(part, tuple) else part
-
-    shown = replace(proof, **{field.name: walk(getattr(proof, field.name)) for field in fields(proof)})
+    shown = in_proof(in_proof(proof, partial(shortened, model)), as_shown, Proof)
     return replace(shown, steps=tuple(step for step in shown.steps if not _says_nothing(step)))
 
 

@@ -11,12 +11,13 @@ from symlik.algebra.rational import length, shortest, split_factors, split_terms
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample, product, separated, total
 from symlik.inference.edges import edge_conditions
-from symlik.inference.likelihood import facing, log_density
-from symlik.inference.regularity import regularity
+from symlik.inference.information.regularity import regularity
+from symlik.inference.likelihood import log_density
+from symlik.inference.slopes import facing
 from symlik.moments.observation.randomness import log_density_node
 from symlik.proof.claims import AllOf, FreeOf, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Density, Indicator, Named, Total, loose_symbols, mentions, outermost
+from symlik.proof.nodes import Density, Indicator, Named, Total, holds_node, loose_symbols, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, closed, phrase, say
 
 
@@ -89,7 +90,7 @@ def _pairs(model: Declaration, term: Expr) -> list[tuple[Expr, Expr]]:
     weight, statistic = split_factors(term, model.varies)
     if loose_symbols(statistic).isdisjoint(model.random):
         return [(S.One, term)]
-    if not model.has_params(statistic) and not statistic.is_Add and not any(outermost(statistic, Indicator)):
+    if not model.has_params(statistic) and not statistic.is_Add and not holds_node(statistic, Indicator):
         scale, body = facing(model, statistic)
         if not any(factor.is_Add for factor in Mul.make_args(body)):
             return [(weight * scale, body)]
@@ -144,12 +145,9 @@ def _exponential(model: Declaration, logarithm: Expr) -> Expr:
 def exponential_family(model: Declaration) -> Proof:
     quantity = Density(*model.support, *model.params)
     for parameter in model.params:
-        if parameter in model.edge_params:
-            verdict, statement = regularity(model, parameter), phrase("sufficiency.moving", parameter=parameter)
-            return Proof(
-                model, "exponential_family", quantity, Outcome.NONEXISTENT, statement, verdict.evidence,
-                steps=verdict.steps,
-            )  # fmt: skip
+        if parameter in model.edge_params and (obstacle := regularity(model, parameter).obstacle):
+            statement, kind = phrase("sufficiency.moving", parameter=parameter), "exponential_family"
+            return Proof(model, kind, quantity, Outcome.NONEXISTENT, statement, obstacle.evidence, steps=obstacle.steps)
     parts = separation(model)
     if not parts.weights:
         raise Undecided("sufficiency.no_statistic")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import product as combinations
+from itertools import product as tuples_of
 
 from sympy import Add, Expr, Heaviside, KroneckerDelta, Mul, Piecewise, Pow, S, Symbol, exp, log
 
@@ -109,7 +109,7 @@ def _terms(model: Declaration, expr: Expr) -> list[tuple[Expr, Expr]]:
         constant, rest = split_terms(expr, model.has_params)
         return [(constant, S.One), *(pair for term in Add.make_args(rest) for pair in _terms(model, term))]
     if expr.is_Mul or (expr.is_Pow and expr.base.is_Add and expr.exp == 2):
-        choices = combinations(*(_terms(model, part) for part in (expr.args if expr.is_Mul else [expr.base] * 2)))
+        choices = tuples_of(*(_terms(model, part) for part in (expr.args if expr.is_Mul else [expr.base] * 2)))
         return [(Mul(*(w for w, _ in choice)), Mul(*(f for _, f in choice))) for choice in choices]
     return [(S.One, expr)]
 

@@ -14,14 +14,12 @@ from symlik.inference.bayes import posterior
 from symlik.inference.bayes.kernel import one_exponential
 from symlik.inference.bayes.prior import Prior, Source
 from symlik.inference.bayes.update import update
-from symlik.inference.hypotheses.statistics import put, simplest
-from symlik.inference.large_samples.estimator import estimates
-from symlik.inference.maximum import joint_mle
+from symlik.inference.plug_in import best_fit, estimates, put, simplest, taken_at
 from symlik.proof.applied import Role, applied
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.extend import Constant, changed, with_known
-from symlik.proof.nodes import At, Estimate, Nth, Square, at_observation, mentions, unfold
+from symlik.proof.nodes import Estimate, Nth, Square, at_observation, mentions, unfold
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
 
 
@@ -98,11 +96,8 @@ def empirical_bayes(unit: Declaration, levels: Levels, parameter: Symbol) -> Pro
     """The posterior mean of one unit's parameter, at the hyperparameters that maximise the marginal likelihood."""
     inner, marginal = posterior.mean(unit, levels.prior, parameter), marginal_model(unit, levels)
     model, j, own = _one_unit(levels, parameter)
-    joint, general = joint_mle(marginal), _of_unit(model, _plain(inner), j)
-    if joint.outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
-        raise Undecided("large_samples.no_unique_maximum")
-    best = estimates(marginal)
-    quantity = Estimate(own.name, At(general, *(part for pair in best.items() for part in pair)), "tilde")
+    general, joint, best = _of_unit(model, _plain(inner), j), best_fit(marginal), estimates(marginal)
+    quantity = Estimate(own.name, taken_at(general, best), "tilde")
     chain = Chain(quantity).then("hypotheses.insert_estimates", general.xreplace(best))
     chain.then("bayes.write_out", simplest(model, put(general, best), facts_of(model)))
     steps = (say("bayes.plug_in", hyper=tuple(best), position=j, general=general), *chain.steps)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Abs, Expr, Max, Min, Mul, S, Symbol, log, sqrt
+from sympy import Expr, Mul, S, Symbol, log, sqrt
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import condition
@@ -15,12 +15,12 @@ from symlik.algebra.signs import Facts, Sign, interior
 from symlik.inference.bayes.posterior import density, facts_given, in_the_data
 from symlik.inference.bayes.prior import Source
 from symlik.inference.bayes.update import update
-from symlik.inference.maximum.problem import jumps_in
+from symlik.inference.smoothness import is_smooth_in
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Maximum, Relation, SameSign
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Estimate, Partial, mentions, symbols_in
+from symlik.proof.nodes import Estimate, Partial, symbols_in
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 
 
@@ -35,7 +35,7 @@ def mode(model: Declaration, source: Source, parameter: Symbol) -> Proof:
     span = state.region.spans[parameter]
     facts = facts_given(model, source).within(parameter, replace(interior(span), integer=False, values=None))
     _, shape = split_factors(lemma.value, lambda factor: parameter in symbols_in(factor))
-    if jumps_in(shape, parameter) or any(mentions(k, [parameter]) for k in shape.atoms(Abs, Max, Min)):
+    if not is_smooth_in(shape, parameter):
         raise Undecided("bayes.no_mode", parameter=parameter)
     curve = applied(Role.POSTERIOR, lemma.value, parameter)
     rate = Partial(log(curve, evaluate=False), parameter)

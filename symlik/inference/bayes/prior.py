@@ -13,13 +13,14 @@ from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
 from symlik.errors import ModelError
-from symlik.inference.large_samples.estimator import entries, irregularity
-from symlik.inference.matrices import determinant
+from symlik.inference.information.matrix import entries, irregularity
+from symlik.inference.matrices import determinant, unexpanded
+from symlik.inference.obstacle import Obstacle
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.extend import declared
-from symlik.proof.nodes import Det, Indicator, mentions
+from symlik.proof.nodes import Indicator, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 from symlik.proof.translate import to_internal
 
@@ -83,26 +84,24 @@ def resolved(model: Declaration, source: Source) -> Prior:
         return source
     proof = jeffreys(declared(model))
     if proof.value is None:
-        raise Undecided("bayes.no_jeffreys_because", reason=dict(proof.statement.terms)["reason"])
+        raise Undecided("bayes.no_jeffreys_because", reason=Obstacle.behind(proof).reason)
     return Prior(proof.value, (), (proof,))
 
 
 @once
 def jeffreys(model: Declaration) -> Proof:
     """The value leaves out the factors that hold no parameter."""
-    if found := irregularity(model):
-        statement = phrase("bayes.no_jeffreys", reason=found.obstacle)
-        return Proof(model, "jeffreys", model.lik, Outcome.IRREGULAR, statement, found.evidence, steps=found.steps)
+    if obstacle := irregularity(model):
+        return obstacle.refusal(model, "jeffreys", model.lik, "bayes.no_jeffreys")
     lemmas, facts = entries(model), facts_of(model)
-    names = [entry.quantity for row in lemmas for entry in row]
     size = finished(determinant([[entry.value for entry in row] for row in lemmas]), facts)
     if size == 0:
         raise Undecided("information.singular")
     root = split_powers(sqrt(size, evaluate=False), facts)
     constant, value = split_factors(root, model.has_params)
-    definition = sqrt(names[0] if len(names) == 1 else Det(*names), evaluate=False)
+    definition = sqrt(unexpanded([[entry.quantity for entry in row] for row in lemmas]), evaluate=False)
     quantity = applied(Role.PRIOR, definition / constant, *model.params)
-    key = "bayes.jeffreys_rule" + "_matrix" * (len(names) > 1)
+    key = "bayes.jeffreys_rule" + "_matrix" * (len(lemmas) > 1)
     steps = (say(key, Relation(definition, "=", root)), *([say("bayes.drop", constant=constant)] * (constant != 1)))
     uses = tuple(dict.fromkeys(entry for row in lemmas for entry in row))
     conditions = tuple(dict.fromkeys(c for entry in uses for c in entry.conditions))

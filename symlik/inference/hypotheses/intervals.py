@@ -7,15 +7,18 @@ from dataclasses import replace
 from sympy import Expr, ImmutableMatrix, Symbol, sqrt
 
 from symlik.algebra.signs import facts_of
-from symlik.inference.hypotheses.null import own_set, trial_letter
-from symlik.inference.hypotheses.statistics import likelihood_ratio_test, needed, put, simplest, usable_at
-from symlik.inference.large_samples.estimator import estimates, limit_law, setting
+from symlik.inference.hypotheses.null import own_set
+from symlik.inference.hypotheses.statistics import likelihood_ratio_test, needed, usable_at
+from symlik.inference.large_samples.estimator import limit_law, setting
+from symlik.inference.large_samples.normality import NOT_CLAIMED
 from symlik.inference.maximum import joint_mle
+from symlik.inference.naming import trial_letter
+from symlik.inference.plug_in import estimates, put, simplest, taken_at
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE
 from symlik.proof.extend import with_known
-from symlik.proof.nodes import At, Maximiser, Named, Square
+from symlik.proof.nodes import Maximiser, Named, Square
 from symlik.proof.steps import Outcome, Proof, closed, phrase, say
 
 
@@ -37,10 +40,9 @@ def wald_interval(model: Declaration, target: Expr) -> Proof:
     best, joint, (wider, z) = estimates(model), joint_mle(model), _with_quantile(model)
     facts = facts_of(model).assuming(*joint.conditions)
     centre, variance = (simplest(model, put(part, best), facts) for part in (target, law.value))
-    point = [part for pair in best.items() for part in pair]
     root = sqrt(variance, evaluate=False)
     error = Named(model.unused("s", "e", "d").name, root)
-    defined = At(sqrt(law.quantity, evaluate=False), *point)
+    defined = taken_at(sqrt(law.quantity, evaluate=False), best)
     quantity = ImmutableMatrix([target.xreplace(best) + side * z * defined for side in (-1, 1)])
     value = ImmutableMatrix([centre + side * z * root for side in (-1, 1)])
     steps = (
@@ -58,8 +60,8 @@ def wald_interval(model: Declaration, target: Expr) -> Proof:
 @once
 def profile_interval(model: Declaration, parameter: Symbol) -> Proof:
     """The value is the likelihood-ratio statistic at a trial value, which the interval keeps below a bound."""
-    if (found := setting(model)).obstacle:
-        return found.refusal(model, "profile_interval", model.log_lik)
+    if obstacle := setting(model).obstacle:
+        return obstacle.refusal(model, "profile_interval", model.log_lik, NOT_CLAIMED)
     square = isinstance(parameter, Square)
     letter = trial_letter(model, parameter)
     trial = Square.of(letter.name) if square else letter

@@ -16,7 +16,7 @@ from symlik.errors import ModelError
 from symlik.inference.highest import highest
 from symlik.inference.likelihood import log_likelihood
 from symlik.numeric.given import describe
-from symlik.proof.claims import Assignment, Operator, Relation
+from symlik.proof.claims import Assignment, Relation, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.declare import Sets
 from symlik.proof.domain import Domain
@@ -56,30 +56,13 @@ def read_null(model: Declaration, null: Any, known: Sets | None) -> tuple[Declar
 
 def own_set(model: Declaration, parameter: Symbol) -> Domain:
     """The set for a constant that stands for a value of the parameter."""
-    domain = interior(model.params[parameter])
-    low, high = (
-        side * S.Infinity if model.has_params(end) else end for side, end in ((-1, domain.low), (1, domain.high))
-    )
-    return replace(domain, low=low, high=high)
-
-
-def trial_letter(model: Declaration, parameter: Symbol, besides: frozenset[str] = frozenset()) -> Symbol:
-    """A letter for a particular value of the parameter, or of its root if it is a square."""
-    stem = parameter.root_name if isinstance(parameter, Square) else parameter.name
-    return model.unused(*([f"{stem}_0"] if stem.isalpha() else []), "b", "t", "u", "w", besides=besides)
-
-
-def within(value: Expr, domain: Domain) -> list[Relation]:
-    above: Operator = ">" if domain.low_open else ">="
-    below: Operator = "<" if domain.high_open else "<="
-    bounds = Relation(value, above, domain.low), Relation(value, below, domain.high)
-    return [bound for bound in bounds if not bound.right.is_infinite]
+    return interior(model.params[parameter]).without(model.params)
 
 
 def _outside(value: Expr, domain: Domain, facts: Facts) -> bool:
     if value.is_number and domain.discrete and not (value in domain.values if domain.values else value.is_Integer):
         return True
-    return any(map(facts.refutes, within(value, domain)))
+    return any(map(facts.refutes, between_ends(value, domain)))
 
 
 def _untangled(model: Declaration) -> Declaration:
@@ -110,11 +93,11 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
     fixed, facts = dict(null), facts_of(model)
     nuisance = [p for p in model.params if p not in fixed]
     bounds = [
-        bound for p, value in null for bound in within(value, model.params[p].mapped(lambda e: e.xreplace(fixed)))
+        bound for p, value in null for bound in between_ends(value, model.params[p].mapped(lambda e: e.xreplace(fixed)))
     ]
     if not nuisance:
         point = ImmutableMatrix([fixed[p] for p in model.params])
-        conditions = tuple(bound for bound in bounds if not facts.proves(bound))
+        conditions = facts.unproved(bounds)
         statement = phrase("hypotheses.simple", null=null)
         claim = Relation(point, "=", point)
         return Proof(model, "restricted_mle", point, Outcome.CLOSED, statement, claim, point, conditions)

@@ -2,66 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from sympy import Add, Basic, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
+from sympy import Add, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import condition
 from symlik.algebra.finishing import is_undefined
-from symlik.algebra.rational import expanded, is_zero, shortest, split_factors, tidy
+from symlik.algebra.rational import expanded, is_zero, shortest, split_factors
 from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.algebra.sums import normal, same
-from symlik.inference.hypotheses.null import restricted_mle, within
-from symlik.inference.large_samples.estimator import covariance, estimates, irregularity, lowest, setting, supposing
+from symlik.inference.formulas import lowest, nonzero
+from symlik.inference.hypotheses.null import restricted_mle
+from symlik.inference.information.matrix import covariance, irregularity
+from symlik.inference.large_samples.estimator import setting, supposing
 from symlik.inference.likelihood import log_likelihood, score
 from symlik.inference.matrices import bilinear, inverse, rows_of
-from symlik.inference.maximum import joint_mle
-from symlik.inference.maximum.forms import presented
 from symlik.inference.naming import Lettered, lettered
-from symlik.proof.claims import Assignment, Relation, TendsToChiSquare
+from symlik.inference.plug_in import Values, best_fit, estimates, put, simplest, taken_at, written_out
+from symlik.proof.claims import Assignment, Relation, TendsToChiSquare, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.extend import declared
-from symlik.proof.nodes import Aggregate, At, Estimate, LogLik, Maximiser, Named, Partial, outermost, rebuilt
+from symlik.proof.nodes import LogLik, Maximiser, Partial, outermost
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
-
-Values = Mapping[Symbol, Expr]
-
-
-def put(expr: Basic, values: Values) -> Expr:
-    """Substitute estimates: by name inside a sum, and written out elsewhere if they are short."""
-    if isinstance(expr, Aggregate | Named):
-        return expr.xreplace({p: written_out(value) for p, value in values.items()})
-    return values.get(expr, expr) if expr.is_Symbol else rebuilt(expr, lambda part: put(part, values))
-
-
-def written_out(expr: Basic) -> Expr:
-    if isinstance(expr, Estimate):
-        return expr if expr.has(Maximiser) else written_out(expr.body)
-    return expr if isinstance(expr, Named) else rebuilt(expr, written_out)
-
-
-def simplest(model: Declaration, expr: Expr, facts: Facts) -> Expr:
-    """Of a formula in estimates. It keeps their names if writing them out gains nothing."""
-    if is_undefined(expr):
-        raise Undecided("hypotheses.undefined")
-    if expr.has(Maximiser):
-        return shortest(facts.oriented(tidy(expr)), expr)
-    spelled = written_out(expr)
-    forms = [presented(model, spelled, facts), presented(model, tidy(normal(model, spelled)), facts)]
-    return shortest(facts.oriented(tidy(expr)), *forms, expr)
-
-
-def _at(expr: Expr, values: Values) -> Expr:
-    return At(expr, *(part for pair in values.items() for part in pair))
 
 
 def _defined(model: Declaration, value: Expr) -> list[Relation]:
     """A statistic needs its denominators not to vanish."""
-    facts = facts_of(model)
     below = (f.base for term in Add.make_args(value) for f in Mul.make_args(term) if f.is_Pow and f.exp.is_negative)
-    return [condition(base, "!=", facts) for base in below if not facts.proves(Relation(base, "!=", S.Zero))]
+    return [needed for base in below for needed in nonzero(base, facts_of(model))]
 
 
 def _conditions_at(conditions: tuple[Relation, ...], values: Values) -> list[Relation]:
@@ -70,14 +39,14 @@ def _conditions_at(conditions: tuple[Relation, ...], values: Values) -> list[Rel
 
 def _limit(model: Declaration, null: Assignment, statistic: Expr) -> tuple[Step, ...]:
     try:
-        obstacle = setting(declared(model)).obstacle
+        obstacle = found.reason if (found := setting(declared(model)).obstacle) else None
         if not obstacle:
             covariance(declared(model))
     except Undecided as stuck:
         obstacle = stuck.reason
     facts, fixed = facts_of(model), dict(null)
     sets = {p: interior(model.params[p]).mapped(lambda end: end.xreplace(fixed)) for p in fixed}
-    if any(facts.refutes(bound) for p, value in null for bound in within(value, sets[p])):
+    if any(facts.refutes(bound) for p, value in null for bound in between_ends(value, sets[p])):
         obstacle = phrase("hypotheses.on_the_edge")
     if obstacle:
         return (say("hypotheses.no_limit", reason=obstacle),)
@@ -98,29 +67,14 @@ def _concluded(
     )  # fmt: skip
 
 
-def _without_information(model: Declaration, kind: str) -> Proof | None:
-    found = irregularity(declared(model))
-    if found is None:
-        return None
-    statement = phrase("hypotheses.no_information", reason=found.obstacle)
-    return replace(found.refusal(model, kind, model.log_lik), statement=statement)
-
-
-def best_fit(model: Declaration) -> Proof:
-    joint = joint_mle(declared(model))
-    if joint.outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
-        raise Undecided("large_samples.no_unique_maximum")
-    return joint
-
-
 def _lemmas(restricted: Proof) -> tuple[Proof, ...]:
     return (restricted,) if restricted.steps else ()
 
 
 @once
 def wald_test(model: Declaration, null: Assignment) -> Proof:
-    if refusal := _without_information(model, "wald_test"):
-        return refusal
+    if obstacle := irregularity(declared(model)):
+        return obstacle.refusal(model, "wald_test", model.log_lik, "hypotheses.no_information")
     joint, matrix, best = best_fit(model), covariance(declared(model)), estimates(declared(model))
     gaps = [p - value for p, value in null]
     slopes = [[derivative(gap, p) for p in model.params] for gap in gaps]
@@ -128,7 +82,7 @@ def wald_test(model: Declaration, null: Assignment) -> Proof:
     def form(rows: list[list[Expr]]) -> Expr:
         return bilinear(gaps, inverse([[bilinear(a, rows, b) for b in slopes] for a in slopes]), gaps)
 
-    definition = _at(form(matrix.quantity.tolist()), best)
+    definition = taken_at(form(matrix.quantity.tolist()), best)
     chain = Chain(definition)
     general = form(rows_of(matrix))
     chain.then("hypotheses.insert_estimates", put(shortest(general, lowest(model, general)), best))
@@ -140,7 +94,7 @@ def wald_test(model: Declaration, null: Assignment) -> Proof:
 
 def usable_at(model: Declaration, conditions: tuple[Relation, ...], point: Values, *fixed: Symbol) -> list[Relation]:
     """What it takes to use the information at a point: its own conditions, and that no estimate is on an edge."""
-    bounds = (bound for p, domain in model.params.items() if p not in fixed for bound in within(p, domain))
+    bounds = (bound for p, domain in model.params.items() if p not in fixed for bound in between_ends(p, domain))
     inside = (Relation(b.left, ">" if b.op == ">=" else "<", b.right) for b in bounds if b.op in (">=", "<="))
     return _conditions_at((*conditions, *inside), point)
 
@@ -158,8 +112,8 @@ def needed(model: Declaration, conditions: list[Relation]) -> tuple[Relation, ..
 
 @once
 def score_test(model: Declaration, null: Assignment) -> Proof:
-    if refusal := _without_information(model, "score_test"):
-        return refusal
+    if obstacle := irregularity(declared(model)):
+        return obstacle.refusal(model, "score_test", model.log_lik, "hypotheses.no_information")
     restricted, matrix = restricted_mle(model, null), covariance(declared(model))
     point = dict(zip(model.params, ImmutableMatrix(restricted.value), strict=True))
     scores = {p: score(declared(model), p) for p in model.params}
@@ -168,7 +122,7 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
         raise Undecided("hypotheses.undefined")
     rates = {p: S.Zero if is_zero(normal(model, rate)) else rate for p, rate in rates.items()}
     named = [Partial(model.log_lik, p) if rate != 0 else S.Zero for p, rate in rates.items()]
-    definition = _at(bilinear(named, matrix.quantity.tolist(), named), point)
+    definition = taken_at(bilinear(named, matrix.quantity.tolist(), named), point)
     chain = Chain(definition)
     # A chain that the null makes independent forgets its start at once.
     forgotten = {S.Zero**model.n: S.Zero}

@@ -1,10 +1,9 @@
 """What the score and the MLE do as the sample grows."""
 
-from symlik.inference.large_samples.estimator import covariance, joint_limit_law, limit_law
+from symlik.inference.large_samples.estimator import joint_limit_law, limit_law
 from symlik.inference.large_samples.score import observed_information, score_law, score_mean, score_variance
 
 __all__ = [
-    "covariance",
     "joint_limit_law",
     "limit_law",
     "observed_information",

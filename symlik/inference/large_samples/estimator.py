@@ -3,83 +3,41 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 from sympy import Expr, ImmutableMatrix, S, Symbol, sqrt
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import condition, merged
-from symlik.algebra.finishing import finished
-from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import normal, readable
-from symlik.inference.information import information
-from symlik.inference.large_samples.growth import Growth, growth, irregular
-from symlik.inference.matrices import bilinear, determinant, inverse, rows_of
-from symlik.inference.maximum import joint_mle, mle
+from symlik.inference.formulas import lowest
+from symlik.inference.information.matrix import covariance, irregularity
+from symlik.inference.information.regularity import regularity
+from symlik.inference.large_samples.normality import NOT_CLAIMED, Normality, normality
+from symlik.inference.matrices import bilinear, rows_of
+from symlik.inference.maximum import joint_mle
 from symlik.inference.naming import lettered
-from symlik.inference.regularity import regularity
-from symlik.inference.targets import smooth_where
-from symlik.proof.claims import AllOf, Claim, Relation, TendsToNormal
+from symlik.inference.plug_in import best_fit, estimates
+from symlik.inference.smoothness import smooth_where
+from symlik.proof.claims import AllOf, Claim, TendsToNormal
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, mle_of, symbols_in
-from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, closed, phrase, say
-
-
-def entries(model: Declaration) -> list[list[Proof]]:
-    order = list(model.params)
-    return [[information(model, *sorted((p, q), key=order.index)) for q in order] for p in order]
-
-
-def lowest(model: Declaration, expr: Expr) -> Expr:
-    return readable(model, finished(expr, facts_of(model)))
-
-
-def irregularity(model: Declaration) -> Growth | None:
-    """Why there is no information matrix, if there is none."""
-    for parameter in model.params:
-        if not regularity(model, parameter).regular:
-            return irregular(information(model, parameter, parameter))
-    return next((irregular(entry) for row in entries(model) for entry in row if entry.value is None), None)
+from symlik.proof.steps import Chain, Outcome, Phrase, Proof, Step, Undecided, phrase, say
 
 
 @once
-def covariance(model: Declaration) -> Proof:
-    """The inverse of the information matrix, for a model in which `irregularity` finds nothing."""
-    lemmas, facts = entries(model), facts_of(model)
-    values = [[entry.value for entry in row] for row in lemmas]
-    size = tidy(normal(model, determinant(values)))
-    if size == 0:
-        raise Undecided("information.singular")
-    names = [[entry.quantity if entry.value != 0 else S.Zero for entry in row] for row in lemmas]
-    quantity, value = (ImmutableMatrix(rows) for rows in (inverse(names), inverse(values, partial(lowest, model))))
-    conditions = [c for row in lemmas for entry in row for c in entry.conditions]
-    conditions += [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
-    uses = tuple(dict.fromkeys(entry for row in lemmas for entry in row))
-    statement = phrase("large_samples.inverse")
-    return closed(model, "lemma", quantity, value, statement, conditions=merged(conditions, facts), uses=uses)
-
-
-@once
-def setting(model: Declaration) -> Growth:
+def setting(model: Declaration) -> Normality:
     """What the theorems on the MLE and on tests need of the model as a whole."""
-    if refused := irregularity(model):
-        return refused
-    found = [growth(model, p) for p in model.params]
+    if obstacle := irregularity(model):
+        return Normality(obstacle=obstacle)
+    found = [normality(model, p) for p in model.params]
     if refused := next((one for one in found if one.obstacle), None):
         return refused
-    outcome = joint_mle(model).outcome
-    if outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
-        raise Undecided("large_samples.no_unique_maximum")
+    best_fit(model)
     # Lyapunov's condition for each score does not give it for every combination of them.
     assumed = any(one.assumed for one in found) or not (model.identical or model.previous or len(found) == 1)
     if assumed:
-        return Growth((say("large_samples.lindeberg"),), assumed=True)
-    return Growth(tuple(dict.fromkeys(step for one in found for step in one.steps)))
-
-
-def estimates(model: Declaration) -> dict[Symbol, Expr]:
-    return {p: mle_of(p, mle(model, p).value) for p in model.params}
+        return Normality((say("large_samples.lindeberg"),), assumed=True)
+    return Normality(tuple(dict.fromkeys(step for one in found for step in one.steps)))
 
 
 def supposing(model: Declaration) -> Phrase:
@@ -90,7 +48,7 @@ def supposing(model: Declaration) -> Phrase:
 
 
 def _theorem(model: Declaration) -> tuple[Step, ...]:
-    smooth = not any(regularity(model, p).kinked for p in model.params)
+    smooth = not any(regularity(model, p).cornered for p in model.params)
     key = "large_samples.taylor" if smooth else "large_samples.quadratic_mean"
     return (say("large_samples.score_first"), *setting(model).steps, say(key))
 
@@ -103,8 +61,8 @@ def _uses(model: Declaration) -> tuple[Proof, ...]:
 def limit_law(model: Declaration, target: Expr) -> Proof:
     """The value is the variance of the normal law that approximates the estimator's, at the sample's size."""
     name = model.unused("V", "W", "U").name
-    if (found := setting(model)).obstacle:
-        return found.refusal(model, "limit_law", Symbol(name))
+    if obstacle := setting(model).obstacle:
+        return obstacle.refusal(model, "limit_law", Symbol(name), NOT_CLAIMED)
     matrix, facts = covariance(model), facts_of(model)
     smooth, slopes = smooth_where(model, target), [derivative(target, p) for p in model.params]
     named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
@@ -139,8 +97,8 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
 @once
 def joint_limit_law(model: Declaration) -> Proof:
     """The value is the covariance matrix of the normal law that approximates the estimators'."""
-    if (found := setting(model)).obstacle:
-        return found.refusal(model, "limit_law", ImmutableMatrix([mle_of(p) for p in model.params]))
+    if obstacle := setting(model).obstacle:
+        return obstacle.refusal(model, "limit_law", ImmutableMatrix([mle_of(p) for p in model.params]), NOT_CLAIMED)
     matrix = covariance(model)
     claim: Claim
     errors = [estimate - p for p, estimate in estimates(model).items()]

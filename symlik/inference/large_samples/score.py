@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from sympy import Expr, S, Symbol, sqrt
+from sympy import S, Symbol, sqrt
 
 from symlik.algebra.conditions import condition
 from symlik.algebra.rational import shortest, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample
 from symlik.inference.information import information
-from symlik.inference.large_samples.growth import growth
-from symlik.inference.likelihood import log_likelihood, score, slope
-from symlik.inference.regularity import one_score, regularity
+from symlik.inference.information.regularity import one_score, regularity
+from symlik.inference.large_samples.normality import NOT_CLAIMED, normality
+from symlik.inference.likelihood import log_likelihood, score
+from symlik.inference.obstacle import Obstacle
+from symlik.inference.slopes import slope
 from symlik.moments.observation import expect
 from symlik.moments.observation.randomness import log_density_node, mean_node
 from symlik.proof.claims import Relation, TendsToNormal
@@ -21,29 +21,23 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Expect, Info, Partial, Total, Var, outermost
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
 
-
-def _not_regular(model: Declaration, kind: str, quantity: Expr, parameter: Symbol) -> Proof | None:
-    verdict = regularity(model, parameter)
-    if verdict.regular:
-        return None
-    statement = phrase("large_samples.no_identity", reason=verdict.obstacle)
-    return Proof(model, kind, quantity, Outcome.IRREGULAR, statement, verdict.evidence, steps=verdict.steps)
+_NO_IDENTITY = "large_samples.no_identity"
 
 
 @once
 def score_mean(model: Declaration, parameter: Symbol) -> Proof:
     quantity = Expect(Partial(model.log_lik, parameter))
-    if refusal := _not_regular(model, "score_mean", quantity, parameter):
-        return refusal
+    if obstacle := regularity(model, parameter).obstacle:
+        return obstacle.refusal(model, "score_mean", quantity, _NO_IDENTITY)
     own, term = Partial(log_density_node(model), parameter), one_score(model, parameter)
     steps = [say("information.one_score", Relation(own, "=", term), parameter=parameter)]
     try:
         found = expect(model, term)
     except Undecided:
         found = None
+    if found is not None and found.value is None:
+        raise Undecided("large_samples.score_without_mean")
     if found is None or found.conditions or found.value != 0:
-        if found is not None and found.value is None:
-            raise Undecided("large_samples.score_without_mean")
         steps.append(say("large_samples.under_the_integral", Relation(mean_node(model)(term), "=", S.Zero)))
     else:
         steps += [say("large_samples.its_mean"), *found.steps]
@@ -59,8 +53,7 @@ def score_mean(model: Declaration, parameter: Symbol) -> Proof:
 def score_variance(model: Declaration, parameter: Symbol) -> Proof:
     quantity, entry = Var(Partial(model.log_lik, parameter)), information(model, parameter, parameter)
     if entry.value is None:
-        statement = phrase("large_samples.no_identity", reason=dict(entry.statement.terms)["reason"])
-        return replace(entry, kind="score_variance", quantity=quantity, statement=statement)
+        return Obstacle.behind(entry).refusal(model, "score_variance", quantity, _NO_IDENTITY)
     squares = one_score(model, parameter) ** 2
     chain = Chain(quantity)
     if model.previous:
@@ -82,9 +75,9 @@ def score_variance(model: Declaration, parameter: Symbol) -> Proof:
 def score_law(model: Declaration, parameter: Symbol) -> Proof:
     """The value is the variance of the normal law that approximates the score's."""
     rate, quantity = Partial(model.log_lik, parameter), Info(parameter, parameter)
-    found = growth(model, parameter)
+    found = normality(model, parameter)
     if found.obstacle:
-        return found.refusal(model, "score_law", quantity)
+        return found.obstacle.refusal(model, "score_law", quantity, NOT_CLAIMED)
     variance = score_variance(model, parameter)
     if variance.value == 0:
         raise Undecided("large_samples.no_variance")
@@ -107,10 +100,10 @@ def score_law(model: Declaration, parameter: Symbol) -> Proof:
 def observed_information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
     quantity = -Partial(model.log_lik, first, second)
     for parameter in (first, second):
-        if refusal := _not_regular(model, "observed_information", quantity, parameter):
-            return refusal
-        if regularity(model, parameter).kinked:
-            raise Undecided("large_samples.kinked", parameter=parameter)
+        if obstacle := regularity(model, parameter).obstacle:
+            return obstacle.refusal(model, "observed_information", quantity, _NO_IDENTITY)
+        if regularity(model, parameter).cornered:
+            raise Undecided("large_samples.cornered", parameter=parameter)
     rate, facts = score(model, first), facts_of(model)
     by_terms = slope(model, -slope(model, log_likelihood(model).value, first), second)
     chain = Chain(quantity).then("large_samples.differentiate_score", by_terms, parameter=second)

@@ -12,7 +12,7 @@ from symlik.inference.maximum.problem import Flat, Peak
 from symlik.inference.maximum.profile import Route, best_route
 from symlik.proof.claims import Assignment, Claim
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Estimate, Named, mentions, mle_of, outermost
+from symlik.proof.nodes import Estimate, Named, holds_node, mentions, mle_of
 from symlik.proof.steps import Outcome, Phrase, Proof, Step
 
 _LONGEST_WRITTEN_OUT = 8
@@ -67,7 +67,7 @@ def solved_point(route: Route, chosen: dict[Symbol, Expr] | None = None) -> Assi
                 values[found.parameter] = short[found.parameter] = low
         for parameter, value in found.point if isinstance(found, Peak) else ():
             values[parameter] = value = _put(value, values, short, model, facts)
-            named = length(value) > _LONGEST_WRITTEN_OUT or any(outermost(value, Named))
+            named = length(value) > _LONGEST_WRITTEN_OUT or holds_node(value, Named)
             short[parameter] = mle_of(parameter, value) if named and not model.has_params(value) else value
     return tuple((p, values[p]) for p in model.params if p in values)
 
@@ -79,7 +79,7 @@ def _put(value: Expr, values: dict[Symbol, Expr], short: dict[Symbol, Expr], mod
     by_name = value.xreplace(short)
     if not written_out.has(Piecewise, Max, Min) and length(written_out) < 200:
         written_out = presented(model, written_out, facts)
-    if any(outermost(written_out, Named)) and not any(outermost(by_name, Estimate)):
+    if holds_node(written_out, Named) and not holds_node(by_name, Estimate):
         return written_out
     return written_out if length(written_out) <= length(by_name) else by_name
 

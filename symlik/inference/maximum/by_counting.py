@@ -12,8 +12,8 @@ from symlik.algebra.rational import split_factors, split_terms, tidy
 from symlik.algebra.signs import Sign
 from symlik.inference.likelihood import likelihood
 from symlik.inference.maximum.by_score import by_score
-from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Finding, Flat, Peak
+from symlik.inference.maximum.section import Section, Stuck
 from symlik.proof.claims import Relation, SameSign
 from symlik.proof.nodes import Lik
 from symlik.proof.steps import say
@@ -21,26 +21,26 @@ from symlik.proof.steps import say
 _MOST_COMPARED = 4
 
 
-def by_comparison(line: Line) -> Finding:
+def by_comparison(section: Section) -> Finding:
     """Among a few listed values, compare them all."""
-    values = line.span.values
+    values = section.span.values
     if values is None or not 1 < len(values) <= _MOST_COMPARED:
         raise Stuck
-    _, moving = split_terms(line.problem.objective, line.moves)
-    heights = {value: moving.xreplace({line.parameter: value}) for value in values}
+    _, moving = split_terms(section.problem.objective, section.moves)
+    heights = {value: moving.xreplace({section.parameter: value}) for value in values}
     if any(height.has(S.NaN, S.ComplexInfinity) for height in heights.values()):
         raise Stuck
-    line.conditions += [Relation(heights[v], "!=", heights[w]) for v in values for w in values if v < w]
+    section.conditions += [Relation(heights[v], "!=", heights[w]) for v in values for w in values if v < w]
     wins = [(v, And(*(heights[v] > heights[w] for w in values if w > v))) for v in values]
-    return line.peak("maximum.compared", Piecewise(*wins))
+    return section.peak("maximum.compared", Piecewise(*wins))
 
 
-def by_rounding(line: Line) -> Finding:
+def by_rounding(section: Section) -> Finding:
     """Let the parameter vary continuously: the best allowed value is next to the peak."""
-    span = line.span
+    span = section.span
     between = replace(span, integer=False, values=None)
-    smooth = Line(line.problem, line.parameter, between, line.facts.within(line.parameter, between))
-    smooth.steps.append(say("maximum.extend", parameter=line.parameter))
+    smooth = Section(section.problem, section.parameter, between, section.facts.within(section.parameter, between))
+    smooth.steps.append(say("maximum.extend", parameter=section.parameter))
     found = by_score(smooth)
     if not isinstance(found, Peak):
         return replace(found, span=span) if isinstance(found, Flat) else found
@@ -49,21 +49,21 @@ def by_rounding(line: Line) -> Finding:
         return found
     if not span.integer:
         raise Stuck
-    line.steps, line.conditions = smooth.steps, smooth.conditions
-    value = line.better_of(floor(root), floor(root) + 1)
-    return line.peak(
+    section.steps, section.conditions = smooth.steps, smooth.conditions
+    value = section.better_of(floor(root), floor(root) + 1)
+    return section.peak(
         "maximum.at_neighbour", value if span.high is S.Infinity else Min(value, span.high, evaluate=False)
     )
 
 
-def by_ratio(line: Line) -> Finding:
+def by_ratio(section: Section) -> Finding:
     """For a whole number k, the likelihood rises as long as L(k)/L(k - 1) exceeds 1."""
-    problem, parameter, span = line.problem, line.parameter, line.span
+    problem, parameter, span = section.problem, section.parameter, section.span
     if not span.integer or problem.solved or span.high is not S.Infinity:
         raise Stuck
     whole, back = in_gammas(likelihood(problem.model).value), {parameter: parameter - 1}
     # The number below must be allowed too.
-    facts = line.facts.within(parameter, replace(span, low=span.low + 1))
+    facts = section.facts.within(parameter, replace(span, low=span.low + 1))
     ratio = facts.oriented(tidy(whole / whole.xreplace(back)))
     _, core = split_factors(facts.oriented(tidy(ratio - 1)), lambda factor: not facts.positive(factor))
     polynomial = as_polynomial(core, parameter, facts)
@@ -71,18 +71,18 @@ def by_ratio(line: Line) -> Finding:
         raise Stuck
     if facts.sign(polynomial.terms[1]) not in Sign.NONPOSITIVE:
         raise Stuck
-    line.require(-polynomial.terms[1])
+    section.require(-polynomial.terms[1])
     root = facts.oriented(tidy(-polynomial.terms[0] / polynomial.terms[1]))
     step = problem.model.lik / Lik(*(p.xreplace(back) for p in problem.model.params))
     allowed = Relation(parameter, ">", span.low)
-    line.steps += [
+    section.steps += [
         say("maximum.ratio", Relation(step, "=", ratio), parameter=parameter).assuming(allowed),
         say("maximum.ratio_sign", SameSign(step - 1, root - parameter), parameter=parameter, root=root).assuming(
             allowed
         ),
     ]
-    line.remarks.append(say("maximum.floor_tie", root=root))
-    floors = [end for end in Max.make_args(span.low) if not line.facts.nonnegative(root - end)]
+    section.remarks.append(say("maximum.floor_tie", root=root))
+    floors = [end for end in Max.make_args(span.low) if not section.facts.nonnegative(root - end)]
     value = Max(floor(root), *floors, evaluate=False)
-    line.conditions.append(Relation(value, "!=", root))
-    return line.peak("maximum.at_floor", value)
+    section.conditions.append(Relation(value, "!=", root))
+    return section.peak("maximum.at_floor", value)

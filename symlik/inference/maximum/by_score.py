@@ -8,18 +8,20 @@ from symlik.algebra.logs import expand_logs
 from symlik.algebra.monotone import as_polynomial
 from symlik.algebra.rational import length, tidy
 from symlik.algebra.signs import Sign
-from symlik.inference.likelihood import score, slope
+from symlik.inference.likelihood import score
 from symlik.inference.maximum.forms import as_sums, compact, freed
-from symlik.inference.maximum.line import Line, Stuck
-from symlik.inference.maximum.problem import Finding, Flat, jumps_in
+from symlik.inference.maximum.problem import Finding, Flat
 from symlik.inference.maximum.roots import by_roots
+from symlik.inference.maximum.section import Section, Stuck
+from symlik.inference.slopes import slope
+from symlik.inference.smoothness import jumps_in
 from symlik.proof.claims import FreeOf, Relation, SameSign
 from symlik.proof.nodes import is_buried
 from symlik.proof.steps import Chain, say
 
 
-def by_score(line: Line) -> Finding:
-    problem, parameter, facts = line.problem, line.parameter, line.facts
+def by_score(section: Section) -> Finding:
+    problem, parameter, facts = section.problem, section.parameter, section.facts
     if jumps_in(problem.objective, parameter):
         raise Stuck
     by_terms = slope(problem.model, problem.objective, parameter)
@@ -27,83 +29,90 @@ def by_score(line: Line) -> Finding:
     if is_buried(parameter, apart):
         known = facts.sign(by_terms)
         if known.strict:
-            _show_score(line, by_terms, by_terms, by_terms)
-        return line.monotone(known)
+            _show_score(section, by_terms, by_terms, by_terms)
+        return section.monotone(known)
     factored = tidy(as_sums(problem.model, apart))
     if factored == 0:
         return Flat(
-            parameter, line.span, (say("maximum.flat", FreeOf(problem.head, (parameter,)), parameter=parameter),)
+            parameter, section.span, (say("maximum.flat", FreeOf(problem.head, (parameter,)), parameter=parameter),)
         )
     factored = facts.oriented(compact(problem.model, factored, parameter))
-    core = _core(line, factored)
-    _show_score(line, by_terms, apart, factored)
-    if not line.moves(core):
-        return _one_way(line, core)
+    core = _core(section, factored)
+    _show_score(section, by_terms, apart, factored)
+    if not section.moves(core):
+        return _one_way(section, core)
     polynomial = as_polynomial(core, parameter, facts)
     if polynomial is None or polynomial.degree > 2:
-        return line.monotone(facts.sign(expand_logs(core, facts)))
+        return section.monotone(facts.sign(expand_logs(core, facts)))
     if length(core) < length(factored):
-        line.steps.append(
-            say("maximum.same_sign", SameSign(line.rate, core), core=core, weight=facts.oriented(tidy(factored / core)))
+        section.steps.append(
+            say(
+                "maximum.same_sign",
+                SameSign(section.rate, core),
+                core=core,
+                weight=facts.oriented(tidy(factored / core)),
+            )
         )
-    return by_roots(line, core, polynomial)
+    return by_roots(section, core, polynomial)
 
 
-def _show_score(line: Line, by_terms: Expr, apart: Expr, factored: Expr) -> None:
-    problem, chain = line.problem, Chain(line.rate)
-    if not problem.solved and not problem.model.params[line.parameter].discrete:
-        known = score(problem.model, line.parameter)
-        line.uses = (known,)
+def _show_score(section: Section, by_terms: Expr, apart: Expr, factored: Expr) -> None:
+    problem, chain = section.problem, Chain(section.rate)
+    if not problem.solved and not problem.model.params[section.parameter].discrete:
+        known = score(problem.model, section.parameter)
+        section.uses = (known,)
         if known.value == factored:
-            line.steps.append(say("maximum.recall_score", Relation(line.rate, "=", factored)))
+            section.steps.append(say("maximum.recall_score", Relation(section.rate, "=", factored)))
             return
         chain.then("maximum.the_score", known.value)
     else:
         chain.then("likelihood.differentiate", by_terms)
     if apart != by_terms:
-        chain.then("maximum.expand_sums", apart, parameter=line.parameter)
+        chain.then("maximum.expand_sums", apart, parameter=section.parameter)
     chain.then(
         "likelihood.common_denominator"
         if chain.last.is_Add and factored.as_numer_denom()[1] != 1
         else "maximum.factorise",
         factored,
     )
-    line.steps += [say("maximum.derivative", parameter=line.parameter), *chain.steps]
+    section.steps += [say("maximum.derivative", parameter=section.parameter), *chain.steps]
 
 
-def _core(line: Line, factored: Expr) -> Expr:
+def _core(section: Section, factored: Expr) -> Expr:
     """The factors that decide the sign."""
     factors = Mul.make_args(factored)
-    signs = {factor: line.facts.quick_sign(factor) for factor in factors}
+    signs = {factor: section.facts.quick_sign(factor) for factor in factors}
     unclear = [factor for factor in factors if not signs[factor].strict]
     for factor in unclear if len(unclear) > 1 else ():
-        signs[factor] = line.facts.sign(factor)
+        signs[factor] = section.facts.sign(factor)
     core = []
     for factor, known in signs.items():
         base, power = factor.args if factor.is_Pow else (factor, S.One)
         turn = S.One if known in Sign.NONNEGATIVE else S.NegativeOne
-        if power.is_negative and not known.one_sided and line.moves(factor):
+        if power.is_negative and not known.one_sided and section.moves(factor):
             raise Stuck
         # An even power of the parameter vanishes at one point only, and does not change sign there.
-        if known.strict or (base == line.parameter and known.one_sided and power.is_positive):
+        if known.strict or (base == section.parameter and known.one_sided and power.is_positive):
             core.append(turn)
-        elif known.one_sided and len(unclear) > 1 and not line.moves(factor):
-            line.require(turn * (base if power.is_Integer and power % 2 else factor))
+        elif known.one_sided and len(unclear) > 1 and not section.moves(factor):
+            section.require(turn * (base if power.is_Integer and power % 2 else factor))
             core.append(turn)
         else:
             core.append(factor)
     return Mul(*core)
 
 
-def _one_way(line: Line, core: Expr) -> Finding:
+def _one_way(section: Section, core: Expr) -> Finding:
     """The score keeps one sign, which may be for the data to choose."""
-    known = line.facts.sign(core)
+    known = section.facts.sign(core)
     if known.one_sided:
         side = 1 if known in Sign.NONNEGATIVE else -1
-        line.require(side * core)
-        return line.monotone(Sign.of(side))
-    if line.span.low_open or line.span.high_open:
+        section.require(side * core)
+        return section.monotone(Sign.of(side))
+    if section.span.low_open or section.span.high_open:
         raise Stuck
-    line.conditions.append(Relation(core, "!=", S.Zero))
-    line.steps.append(say("maximum.sign_from_data", SameSign(line.rate, core), core=core, parameter=line.parameter))
-    return line.peak("maximum.at_root", Piecewise((line.reached(True), core > 0), (line.reached(False), True)))
+    section.conditions.append(Relation(core, "!=", S.Zero))
+    section.steps.append(
+        say("maximum.sign_from_data", SameSign(section.rate, core), core=core, parameter=section.parameter)
+    )
+    return section.peak("maximum.at_root", Piecewise((section.reached(True), core > 0), (section.reached(False), True)))

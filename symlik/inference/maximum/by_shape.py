@@ -7,23 +7,23 @@ from sympy import Abs, Basic, Expr, Max, Min, Mod, S, atan2, cos, pi, sin
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import coefficients, expanded, split_factors, split_terms, tidy
 from symlik.algebra.sums import over_sample, total
-from symlik.inference.likelihood import facing
-from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Finding, Flat
+from symlik.inference.maximum.section import Section, Stuck
+from symlik.inference.slopes import facing
 from symlik.proof.claims import Relation
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Median, Ranked, Total, rebuilt
 from symlik.proof.steps import say
 
 
-def by_median(line: Line) -> Finding:
+def by_median(section: Section) -> Finding:
     """Minus a sum of distances |g(x) - h(parameter)| is largest where h is the median of g."""
-    problem, model, facts = line.problem, line.problem.model, line.facts
-    weight, whole = split_factors(split_terms(problem.objective, line.moves)[1], line.moves)
+    problem, model, facts = section.problem, section.problem.model, section.facts
+    weight, whole = split_factors(split_terms(problem.objective, section.moves)[1], section.moves)
     distance = whole.body if isinstance(whole, Total) else whole
     if not isinstance(distance, Abs) or not facts.positive(-weight):
         raise Stuck
-    observed, centre = split_terms(expanded(distance.args[0]), line.moves)
+    observed, centre = split_terms(expanded(distance.args[0]), section.moves)
     observed, centre = (
         (-observed, centre)
         if facing(model, observed)[0] < 0 or (not observed.is_Add and observed.could_extract_minus_sign())
@@ -33,61 +33,61 @@ def by_median(line: Line) -> Finding:
         raise Stuck
 
     def meeting(statistic: Expr) -> tuple[Expr, int]:
-        if (found := solve_monotone(centre - statistic, line.parameter, facts, line.conditions)) is None:
+        if (found := solve_monotone(centre - statistic, section.parameter, facts, section.conditions)) is None:
             raise Stuck
         return found
 
     shown = Relation(problem.head, "=", problem.objective)
-    line.steps.append(say("maximum.distances", shown, whole=whole, parameter=line.parameter))
+    section.steps.append(say("maximum.distances", shown, whole=whole, parameter=section.parameter))
     if model.n != 1:
-        line.steps.append(say("maximum.count_sides", centre=centre, observed=observed))
+        section.steps.append(say("maximum.count_sides", centre=centre, observed=observed))
     if model.n.is_Integer and model.n % 2 == 0:
-        if not (line.span.low.is_infinite and line.span.high.is_infinite):
+        if not (section.span.low.is_infinite and section.span.high.is_infinite):
             raise Stuck
         (low, direction), (high, _) = (meeting(Ranked(observed, model.n / 2 + k)) for k in (0, 1))
-        if line.conditions:
+        if section.conditions:
             raise Stuck
         stretch = Domain(low, high, False, False) if direction > 0 else Domain(high, low, False, False)
-        return Flat(line.parameter, stretch, (*line.steps, say("maximum.even_middle")))
+        return Flat(section.parameter, stretch, (*section.steps, say("maximum.even_middle")))
     if not model.n.is_Integer:
-        line.conditions.append(Relation(Mod(model.n, 2), "=", S.One))
-        line.remarks.append(say("maximum.even_remark"))
+        section.conditions.append(Relation(Mod(model.n, 2), "=", S.One))
+        section.remarks.append(say("maximum.even_remark"))
     value = middle = meeting(over_sample(model, Median, observed))[0]
     for upper, inward in ((False, 1), (True, -1)):
-        if line.end(upper).is_infinite or facts.positive(inward * (middle - line.end(upper))):
+        if section.end(upper).is_infinite or facts.positive(inward * (middle - section.end(upper))):
             continue
-        if line.is_open(upper):
-            line.conditions.append(Relation(middle, "<" if upper else ">", line.end(upper)))
+        if section.is_open(upper):
+            section.conditions.append(Relation(middle, "<" if upper else ">", section.end(upper)))
         else:
-            value = (Min if upper else Max)(value, line.reached(upper), evaluate=False)
-    return line.peak("maximum.at_median", value)
+            value = (Min if upper else Max)(value, section.reached(upper), evaluate=False)
+    return section.peak("maximum.at_median", value)
 
 
-def by_sinusoid(line: Line) -> Finding:
+def by_sinusoid(section: Section) -> Finding:
     """a cos t + b sin t is largest where t is the angle of the point (a, b)."""
-    problem, parameter, span = line.problem, line.parameter, line.span
+    problem, parameter, span = section.problem, section.parameter, section.span
     if span.high - span.low != 2 * pi:
         raise Stuck
 
     def split_angles(expr: Basic) -> Expr:
         expr = rebuilt(expr, split_angles)
-        if isinstance(expr, cos | sin) and line.moves(expr):
-            shift, turn = split_terms(expr.args[0], line.moves)
+        if isinstance(expr, cos | sin) and section.moves(expr):
+            shift, turn = split_terms(expr.args[0], section.moves)
             if isinstance(expr, cos):
                 return cos(turn) * cos(shift) - sin(turn) * sin(shift)
             return sin(turn) * cos(shift) + cos(turn) * sin(shift)
-        return total(problem.model, expanded(expr.body)) if isinstance(expr, Total) and line.moves(expr) else expr
+        return total(problem.model, expanded(expr.body)) if isinstance(expr, Total) and section.moves(expr) else expr
 
     split = split_angles(problem.objective)
-    waves = coefficients(split, [cos(parameter), sin(parameter)], line.moves)
+    waves = coefficients(split, [cos(parameter), sin(parameter)], section.moves)
     if waves is None or waves.keys() - {(0, 0)} != {(1, 0), (0, 1)}:
         raise Stuck
-    scale, a = split_factors(tidy(waves[1, 0]), lambda factor: not line.facts.positive(factor))
+    scale, a = split_factors(tidy(waves[1, 0]), lambda factor: not section.facts.positive(factor))
     b = tidy(waves[0, 1] / scale)
     angle = atan2(b, a, evaluate=False)
     value = angle if span.low == -pi else span.low + Mod(angle - span.low, 2 * pi, evaluate=False)
-    line.conditions.append(Relation(a**2 + b**2, ">", S.Zero))
+    section.conditions.append(Relation(a**2 + b**2, ">", S.Zero))
     if span.low_open and span.high_open:
-        line.conditions.append(Relation(value, "!=", span.high if span.low == -pi else span.low))
-    line.steps.append(say("maximum.sinusoid", Relation(problem.head, "=", split), parameter=parameter, a=a, b=b))
-    return line.peak("maximum.at_angle", value)
+        section.conditions.append(Relation(value, "!=", span.high if span.low == -pi else span.low))
+    section.steps.append(say("maximum.sinusoid", Relation(problem.head, "=", split), parameter=parameter, a=a, b=b))
+    return section.peak("maximum.at_angle", value)

@@ -11,7 +11,7 @@ from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import coefficients, length, shortest, split_factors, tidy
 from symlik.algebra.signs import Facts, as_one_sum
 from symlik.algebra.sums import normal, separated, total, with_means
-from symlik.inference.likelihood import facing
+from symlik.inference.slopes import facing
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
     Aggregate,
@@ -19,6 +19,7 @@ from symlik.proof.nodes import (
     Mean,
     Named,
     Total,
+    holds_node,
     loose_symbols,
     mentions,
     outermost,
@@ -53,15 +54,15 @@ def summed(model: Declaration, term: Expr) -> Expr:
     """The sum over the sample, in closed form if it runs over the index alone, and named if it is centred."""
     scale, body = facing(model, term)
     whole = scale * total(model, body)
-    if loose_symbols(term) & model.varying == {model.index} and any(outermost(whole, Total)):
+    if loose_symbols(term) & model.varying == {model.index} and holds_node(whole, Total):
         closed = tidy(normal(model, whole))
-        return whole if any(outermost(closed, Total)) else closed
+        return whole if holds_node(closed, Total) else closed
     return named(model, whole)
 
 
 def named(model: Declaration, expr: Basic) -> Expr:
     """Give a letter to each sum that holds other statistics and no parameter."""
-    if isinstance(expr, Total) and not model.has_params(expr) and any(outermost(expr.body, (Aggregate, Named))):
+    if isinstance(expr, Total) and not model.has_params(expr) and holds_node(expr.body, (Aggregate, Named)):
         return Named(_label(model, expr), expr)
     return expr if isinstance(expr, Aggregate | Named) else rebuilt(expr, lambda part: named(model, part))
 
@@ -104,7 +105,7 @@ def compact(model: Declaration, expr: Expr, parameter: Symbol) -> Expr:
 
 def regrouped(model: Declaration, expr: Basic, free: Sequence[Symbol]) -> Expr:
     """Collect each bracket inside a sum by parameter: x - xbar - b(z - zbar)."""
-    if isinstance(expr, Named) or not any(outermost(expr, Aggregate)):
+    if isinstance(expr, Named) or not holds_node(expr, Aggregate):
         return expr
     if expr.is_Add and model.varies(expr) and mentions(expr, free):
         line = coefficients(expr, free, lambda part: mentions(part, free))
@@ -147,7 +148,7 @@ def _by_means(model: Declaration, expr: Expr) -> Expr:
     if model.n.is_Symbol and model.n not in symbols_in(expr):
         return expr
     means = tidy(with_means(model, expr))
-    if not model.n.is_Symbol or any(outermost(means, Named)):
+    if not model.n.is_Symbol or holds_node(means, Named):
         return shortest(expr, means)
     over_n = any(f.is_Pow and f.base == model.n and f.exp < 0 for t in Add.make_args(expr) for f in Mul.make_args(t))
     long_terms = any(not node.body.is_Symbol for node in outermost(means, Mean))
@@ -169,7 +170,7 @@ def _merged(model: Declaration, factor: Expr) -> Expr:
     return (
         shortest(scale * turn * (Total(body) if body.is_Add else summed(model, body)), base, tidy(normal(model, base)))
         ** power
-        if any(outermost(base, Total))
+        if holds_node(base, Total)
         else factor
     )
 

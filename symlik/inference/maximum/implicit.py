@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from sympy import Abs, Expr, Max, Min, S, Symbol
+from sympy import Expr, S, Symbol
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Sign, as_one_sum, facts_of, settled
-from symlik.inference.likelihood import log_density, score, slope
+from symlik.inference.likelihood import log_density, score
 from symlik.inference.maximum.assembly import proof_of, solved_point
 from symlik.inference.maximum.forms import as_sums
-from symlik.inference.maximum.problem import Problem, jumps_in
+from symlik.inference.maximum.problem import Problem
 from symlik.inference.maximum.profile import Route
+from symlik.inference.slopes import slope
+from symlik.inference.smoothness import is_smooth_in, jumps_in
 from symlik.proof.claims import Claim, OneRoot, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols, mle_of, symbols_in
+from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols, mle_of
 from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
 
 
@@ -25,9 +27,8 @@ def by_equations(route: Route) -> Proof:
     for parameter in problem.free:
         if model.params[parameter].discrete or (parameter in model.edge_params and not _fades_at_edges(model)):
             raise Undecided("maximum.no_rule", parameter=parameter)
-        kinks = problem.objective.atoms(Abs, Max, Min)
-        if jumps_in(problem.objective, parameter) or any(parameter in symbols_in(kink) for kink in kinks):
-            raise Undecided("maximum.kinked", parameter=parameter)
+        if not is_smooth_in(problem.objective, parameter):
+            raise Undecided("maximum.cornered", parameter=parameter)
     rates = equations(problem)
     claim = Stationary(problem.head, rates)
     solved = tuple(

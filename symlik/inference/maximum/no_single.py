@@ -7,10 +7,11 @@ from itertools import takewhile
 
 from sympy import Expr, Piecewise, S, Symbol
 
-from symlik.inference.likelihood import log_likelihood, slope
+from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.assembly import proof_of, settled_values, solved_point
 from symlik.inference.maximum.problem import Escape, Flat, inside
 from symlik.inference.maximum.profile import Route
+from symlik.inference.slopes import slope
 from symlik.proof.claims import ManyMaxima, NoMaximum, Relation
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say

@@ -9,18 +9,13 @@ from sympy import (
     Abs,
     Expr,
     Function,
-    Heaviside,
-    KroneckerDelta,
     Max,
     Min,
-    Mod,
-    Piecewise,
     Pow,
     S,
     Symbol,
     ceiling,
     floor,
-    sign,
 )
 
 from symlik.algebra.analysis.growth import Unclear, limit
@@ -32,13 +27,11 @@ from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
-    Indicator,
     Largest,
     LogLik,
     Smallest,
     is_buried,
     mentions,
-    outermost,
     symbols_in,
 )
 from symlik.proof.steps import Proof, Step
@@ -109,7 +102,7 @@ class Problem:
         """With each free parameter inside what its set and the data allow."""
         facts, placed = self._declared_facts, set[Symbol]()
         for parameter in self.free:
-            if any(parameter in _symbols(edge) for edge in self.edges):
+            if any(parameter in edge.symbols for edge in self.edges):
                 span = self._span(
                     parameter, [e for e in self.edges if not mentions(_gap(e), {*self.free} - placed - {parameter})]
                 )
@@ -118,7 +111,7 @@ class Problem:
         return facts
 
     def facts_along(self, parameter: Symbol, span: Domain) -> Facts:
-        if not any(parameter in _symbols(edge) for edge in self.edges) or not span.symbols.isdisjoint(self.free):
+        if not any(parameter in edge.symbols for edge in self.edges) or not span.symbols.isdisjoint(self.free):
             return self.facts
         return self.facts.within(parameter, interior(span))
 
@@ -131,7 +124,7 @@ class Problem:
     def _span(self, parameter: Symbol, edges: list[Relation], facts: Facts | None = None) -> Domain | None:
         span, facts = _usable(self.model, parameter), facts or self._declared_facts
         for edge in edges:
-            if parameter not in _symbols(edge):
+            if parameter not in edge.symbols:
                 continue
             # Where an end cannot reach every observation, solving for the parameter gives a false bound.
             doubts: list[Relation] = []
@@ -162,16 +155,9 @@ class Problem:
         except Unclear:
             return None
 
-    def others(self, parameter: Symbol) -> tuple[Symbol, ...]:
-        return tuple(other for other in self.free if other != parameter)
-
 
 def _gap(edge: Relation) -> Expr:
     return edge.right - edge.left
-
-
-def _symbols(edge: Relation) -> frozenset[Symbol]:
-    return symbols_in(edge.left) | symbols_in(edge.right)
 
 
 def _narrowed(span: Domain, bound: Expr, strict: bool, inward: int, facts: Facts) -> Domain:
@@ -243,10 +229,3 @@ def inside(span: Domain) -> Expr:
     if span.low is S.NegativeInfinity:
         return S.Zero if span.high is S.Infinity else span.high - 1
     return span.low + 1 if span.high is S.Infinity else (span.low + span.high) / 2
-
-
-def jumps_in(objective: Expr, parameter: Symbol) -> bool:
-    """Whether the objective may jump as the parameter moves, so that no derivative tells where it is largest."""
-    steps = outermost(objective, (Indicator, Heaviside, KroneckerDelta, Mod, ceiling, floor, sign))
-    cuts = [where for part in outermost(objective, Piecewise) for _, where in part.args]
-    return any(parameter in symbols_in(part) for part in (*steps, *cuts))

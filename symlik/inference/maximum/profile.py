@@ -19,13 +19,13 @@ from symlik.inference.maximum.by_moments import by_moments
 from symlik.inference.maximum.by_score import by_score
 from symlik.inference.maximum.by_shape import by_median, by_sinusoid
 from symlik.inference.maximum.forms import as_sums, named, regrouped
-from symlik.inference.maximum.line import Line, Stuck
 from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem, inside
+from symlik.inference.maximum.section import Section, Stuck
 from symlik.numeric.exact import Exact
 from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Named, mentions, mle_of, outermost, rebuilt, symbols_in
+from symlik.proof.nodes import Aggregate, Named, holds_node, mentions, mle_of, outermost, rebuilt, symbols_in
 from symlik.proof.steps import Step, say
 
 # A new way to find a maximum goes into one of these. A rule for a block returns None where it does not
@@ -75,7 +75,7 @@ def best_route(model: Declaration) -> Route:
     for route in islice(_routes_from(best, set()), _MOST_TRIES):
         if route.finished:
             return route
-        if not any(mentions(kink, route.problem.free) for kink in route.problem.objective.atoms(Max, Min)):
+        if not any(mentions(corner, route.problem.free) for corner in route.problem.objective.atoms(Max, Min)):
             best = max(best, route, key=lambda r: (len(r.problem.solved), -length(r.problem.objective)))
     peak = by_moments(start) if len(model.params) > 1 and not _stands_alone(best) else None
     return _extended(Route(start), peak) if peak else best
@@ -101,7 +101,7 @@ def _routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Rou
 
 
 def _tangled(problem: Problem, peak: Peak) -> bool:
-    """Whether a value holds other parameters in a kink, or several under the root of a sum: no later step undoes it."""
+    """Whether a value holds other parameters in a corner, or several under the root of a sum. Nothing undoes that."""
     knots = [part for _, value in peak.point for part in value.atoms(Max, Min) if not problem.edges]
     if len(problem.free) > 2:
         knots += [p for _, value in peak.point for p in value.atoms(Pow) if p.base.is_Add and not p.exp.is_Integer]
@@ -117,7 +117,7 @@ def _findings(problem: Problem) -> Iterator[Finding]:
             continue
         for rule in DISCRETE_RULES if span.discrete else CONTINUOUS_RULES:
             try:
-                found = rule(Line.along(problem, parameter, span))
+                found = rule(Section.along(problem, parameter, span))
             except Stuck:
                 continue
             yield found
@@ -186,7 +186,7 @@ def _profiled(problem: Problem, peak: Peak, rest: Problem) -> Expr:
 
 
 def _deserves_name(model: Declaration, value: Expr) -> bool:
-    return not model.has_params(value) and (length(value) > _LONGEST_UNNAMED or any(outermost(value, Named)))
+    return not model.has_params(value) and (length(value) > _LONGEST_UNNAMED or holds_node(value, Named))
 
 
 def _without_vanishing_sums(model: Declaration, objective: Expr) -> Expr:

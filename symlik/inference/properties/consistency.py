@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from sympy import Abs, Basic, Expr, Ge, Max, Min, S, exp, log
 
-from symlik.algebra.analysis.growth import Unclear, limit
-from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.finishing import finished, tidied_inside
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import Facts, Sign, facts_of
 from symlik.algebra.sums import normal, with_means
+from symlik.inference.formulas import at_infinity
 from symlik.inference.properties.error import bias, mse, mse_of
 from symlik.inference.properties.subject import Subject, estimator_moment, require_formula
 from symlik.moments.found import Work
@@ -18,8 +17,8 @@ from symlik.moments.statistic.forms import has_design, opened, random_parts
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import Relation, Tends, TendsInProbability
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.domain import POSITIVE, Domain
-from symlik.proof.nodes import Aggregate, Mean, Prob, Total, Var, mentions, outermost
+from symlik.proof.domain import POSITIVE
+from symlik.proof.nodes import Aggregate, Mean, Prob, Total, Var, holds_node, mentions
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, phrase, say
 
 
@@ -49,15 +48,12 @@ def _holds_eventually(model: Declaration, condition: Relation) -> bool:
 
 def _in_the_limit(model: Declaration, expr: Expr) -> Expr | None:
     """As the sample grows. A sum of covariates has no known limit."""
-    if any(outermost(expr := normal(model, expr), Aggregate)):
+    if holds_node(expr := normal(model, expr), Aggregate):
         return None
     # The even sizes and the odd ones must agree.
     swings = S.NegativeOne**model.n
     forms = [tidy(expr).xreplace({swings: side}) for side in (1, -1)] if _swings(expr) else [expr]
-    try:
-        limits = {limit(form, Scope(model.n, Domain(S.One), facts_of(model)), upper=True) for form in forms}
-    except Unclear:
-        return None
+    limits = {at_infinity(model, form, model.n) for form in forms}
     return limits.pop() if len(limits) == 1 else None
 
 
@@ -71,7 +67,7 @@ def _by_chebyshev(model: Declaration, subject: Subject) -> Work:
         raise Undecided("estimator.no_error", estimator=subject.statistic)
     final = _in_the_limit(model, error.value)
     if final is None:
-        key = "limit_of_design" if any(outermost(normal(model, error.value), Aggregate)) else "no_limit"
+        key = "limit_of_design" if holds_node(normal(model, error.value), Aggregate) else "no_limit"
         raise Undecided(f"estimator.{key}", error=error.value)
     if not is_zero(final):
         raise Undecided("estimator.error_stays", limit=finished(final, facts_of(model)))
@@ -123,7 +119,7 @@ def _without_size(model: Declaration, function: Expr) -> Expr | None:
 
 
 def _is_continuous(expr: Basic, point: dict[Expr, Expr], facts: Facts) -> bool:
-    if expr in point or not any(outermost(expr, Mean)):
+    if expr in point or not holds_node(expr, Mean):
         return True
     if not all(_is_continuous(part, point, facts) for part in expr.args):
         return False

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sympy import Expr
 
@@ -13,6 +12,7 @@ from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
 from symlik.inference.maximum.problem import data_facts
+from symlik.inference.records import in_proof
 from symlik.moments.found import Work, as_proof
 from symlik.moments.statistic import moment_proof
 from symlik.moments.statistic.forms import is_random
@@ -105,15 +105,7 @@ def _citing_the_mean(proof: Proof, mean: Callable[[], Proof]) -> Proof:
     lemma = next((used for used in proof.uses if used.quantity == head and used.model is proof.model), None)
     if lemma is None or proof.kind != "variance":
         return proof
-
-    def own(term: Any) -> Any:
-        return mean() if term is lemma else term
-
-    steps = tuple(
-        replace(step, reason=replace(step.reason, terms=tuple((name, own(term)) for name, term in step.reason.terms)))
-        for step in proof.steps
-    )
-    return replace(proof, steps=steps, uses=tuple(map(own, proof.uses)))
+    return in_proof(proof, lambda cited: mean() if cited is lemma else cited, Proof)
 
 
 def _almost_sure(model: Declaration, condition: Relation) -> bool:

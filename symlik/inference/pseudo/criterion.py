@@ -22,7 +22,7 @@ from symlik.proof.claims import FreeOf, Maximum, Minimum, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.extend import changed, declared, with_known
-from symlik.proof.nodes import Aggregate, Estimate, Total, mentions, outermost
+from symlik.proof.nodes import Aggregate, Estimate, Total, holds_node, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 from symlik.proof.translate import name_table, to_internal
 
@@ -94,25 +94,16 @@ def read_objective(model: Declaration, objective: Any) -> Criterion:
     formula = to_internal(model, objective)
     if not isinstance(formula, Expr) or formula.is_Matrix or is_undefined(formula) or formula.has(S.ImaginaryUnit):
         raise ModelError("a pseudo-likelihood is a working Model, or a real formula to be maximised")
-    term = as_one_sum(model, formula) if any(outermost(formula, Aggregate)) else formula
-    if term is None or any(outermost(term, Aggregate)) or not mentions(term, model.random):
+    term = as_one_sum(model, formula) if holds_node(formula, Aggregate) else formula
+    if term is None or holds_node(term, Aggregate) or not mentions(term, model.random):
         raise ModelError("the objective must be a term in one observation, or a sum of such terms over the sample")
     params = {p: domain for p, domain in model.params.items() if mentions(term, [p])}
     if not params:
         raise ModelError("the objective holds no parameter")
     # The objective is defined at every observation, wherever the true support's ends may lie.
-    support = {x: _wide(model, domain) for x, domain in model.support.items()}
-    params = {p: domain if domain.symbols.isdisjoint(model.params.keys() - params) else _wide(model, domain)
-              for p, domain in params.items()}  # fmt: skip
+    support = {x: domain.without(model.params) for x, domain in model.support.items()}
+    params = {p: domain.without(model.params.keys() - params) for p, domain in params.items()}
     return Criterion(model, changed(model, density=exp(term, evaluate=False), params=params, support=support), False)
-
-
-def _wide(model: Declaration, domain: Domain) -> Domain:
-    low, high = (model.has_params(end) for end in (domain.low, domain.high))
-    if not (low or high):
-        return domain
-    ends = S.NegativeInfinity if low else domain.low, S.Infinity if high else domain.high
-    return Domain(*ends, low or domain.low_open, high or domain.high_open, domain.integer)
 
 
 def objective_at(criterion: Criterion, *values: Expr) -> Expr:

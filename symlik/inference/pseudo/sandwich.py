@@ -6,22 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement
 
-from sympy import Abs, Basic, Expr, Max, Min, Mul, S, Symbol, sqrt
+from sympy import Basic, Expr, Mul, S, Symbol, sqrt
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.conditions import condition, merged
+from symlik.algebra.conditions import merged
 from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.rational import is_zero, length, shortest, split_factors, tidy
 from symlik.algebra.signs import facts_of, interior, settled
 from symlik.algebra.sums import normal, over_sample, total
-from symlik.inference.hypotheses.null import trial_letter, within
-from symlik.inference.large_samples.estimator import lowest
+from symlik.inference.formulas import lowest, nonzero
 from symlik.inference.matrices import Rows, bilinear, determinant, inverse
-from symlik.inference.maximum.problem import jumps_in
-from symlik.inference.naming import lettered
+from symlik.inference.naming import lettered, trial_letter
 from symlik.inference.pseudo.criterion import Criterion, maximised, pseudo_estimate
+from symlik.inference.smoothness import is_smooth_in, jumps_in
 from symlik.moments.observation import expect
-from symlik.proof.claims import AllOf, Relation, TendsToNormal
+from symlik.proof.claims import AllOf, Relation, TendsToNormal, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
     Aggregate,
@@ -34,7 +33,6 @@ from symlik.proof.nodes import (
     mentions,
     outermost,
     rebuilt,
-    symbols_in,
     unfold,
 )
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
@@ -67,8 +65,7 @@ def _scores(model: Declaration, criterion: Criterion) -> dict[Symbol, Expr]:
     if model.previous:
         raise Undecided("pseudo.dependent")
     term, params = criterion.term, criterion.stand_in.params
-    kinks = term.atoms(Abs, Max, Min)
-    if any(params[p].discrete or jumps_in(term, p) or any(p in symbols_in(kink) for kink in kinks) for p in params):
+    if any(params[p].discrete or not is_smooth_in(term, p) for p in params):
         raise Undecided("pseudo.not_smooth")
     slopes = {p: derivative(term, p) for p in params}
     return {p: shortest(slope, facts_of(model).oriented(tidy(slope))) for p, slope in slopes.items()}
@@ -136,12 +133,14 @@ def _aim(model: Declaration, criterion: Criterion) -> tuple[dict[Symbol, Expr], 
     raise Undecided("pseudo.no_target")
 
 
-def _inside(model: Declaration, criterion: Criterion, values: dict[Symbol, Expr]) -> list[Relation]:
+def _inside(model: Declaration, criterion: Criterion, values: dict[Symbol, Expr]) -> tuple[Relation, ...]:
     facts, sets = facts_of(model), criterion.stand_in.params
-    bounds = [b for p, v in values.items() for b in within(v, interior(sets[p]).mapped(lambda e: e.xreplace(values)))]
+    bounds = [
+        b for p, v in values.items() for b in between_ends(v, interior(sets[p]).mapped(lambda e: e.xreplace(values)))
+    ]
     if any(map(facts.refutes, bounds)):
         raise Undecided("pseudo.no_target")
-    return [bound for bound in bounds if not facts.proves(bound)]
+    return facts.unproved(bounds)
 
 
 @once
@@ -196,14 +195,13 @@ def sandwich(model: Declaration, criterion: Criterion, parameter: Symbol) -> Pro
     size = lowest(model, unfold(determinant(bread)))
     if size == 0:
         raise Undecided("pseudo.no_target")
-    regular = [] if facts.proves(Relation(size, "!=", S.Zero)) else [condition(size, "!=", facts)]
     result = lettered(model.unused("V", "W", "U").name, definition, chain)
     fresh = (step for step in means.steps if step not in aim.steps)
     steps = (say("pseudo.linearise", bread=h, meat=j), *fresh, say("bayes.so"), *result.steps)
     return Proof(
         model, "sandwich", result.name, Outcome.CLOSED,
         phrase("pseudo.sandwich", parameter=parameter, display=result.display), result.conclusion, chain.last,
-        merged((*aim.conditions, *means.conditions, *regular), facts), steps, (aim,),
+        merged((*aim.conditions, *means.conditions, *nonzero(size, facts)), facts), steps, (aim,),
         _limit(model, criterion, parameter, chain.last),
     )  # fmt: skip
 

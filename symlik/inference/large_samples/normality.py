@@ -6,62 +6,50 @@ from dataclasses import dataclass
 
 from sympy import Expr, Pow, S, Symbol
 
-from symlik.algebra.analysis.growth import Unclear, limit
-from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.finishing import finished, is_undefined
-from symlik.algebra.rational import coefficients, tidy
+from symlik.algebra.rational import as_line, tidy
 from symlik.algebra.signs import as_one_sum, facts_of
 from symlik.algebra.sums import normal
+from symlik.inference.formulas import at_infinity
 from symlik.inference.information import information
-from symlik.inference.regularity import one_score
+from symlik.inference.information.regularity import one_score
+from symlik.inference.obstacle import Obstacle
 from symlik.moments.observation import expect
 from symlik.moments.observation.randomness import mean_node
-from symlik.proof.claims import Claim, Relation, Tends
+from symlik.proof.claims import Relation, Tends
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.domain import Domain
-from symlik.proof.nodes import Aggregate, Info, Total, loose_symbols, mentions, outermost
-from symlik.proof.steps import Outcome, Phrase, Proof, Step, Undecided, phrase, say
+from symlik.proof.nodes import Aggregate, Info, Total, holds_node, loose_symbols, mentions
+from symlik.proof.steps import Step, Undecided, phrase, say
+
+NOT_CLAIMED = "large_samples.not_claimed"
 
 
 @dataclass(frozen=True)
-class Growth:
+class Normality:
     steps: tuple[Step, ...] = ()
-    """Why the score is asymptotically normal, or why it is not claimed to be."""
-    obstacle: Phrase | None = None
-    evidence: Claim | None = None
+    """Why the score is asymptotically normal."""
+    obstacle: Obstacle | None = None
+    """Why it is not claimed to be."""
     assumed: bool = False
     """Whether Lindeberg's condition is left to the design, so that a statement must suppose it."""
-    conditions: tuple[Relation, ...] = ()
-
-    def refusal(self, model: Declaration, kind: str, quantity: Expr, *uses: Proof) -> Proof:
-        statement = phrase("large_samples.not_claimed", reason=self.obstacle)
-        rest = {"conditions": self.conditions, "steps": self.steps, "uses": uses}
-        return Proof(model, kind, quantity, Outcome.IRREGULAR, statement, self.evidence, **rest)  # type: ignore[arg-type]
-
-
-def irregular(entry: Proof) -> Growth:
-    """From an entry of the information that has no value."""
-    return Growth(entry.steps, dict(entry.statement.terms)["reason"], entry.conclusion)
 
 
 @once
-def growth(model: Declaration, parameter: Symbol) -> Growth:
+def normality(model: Declaration, parameter: Symbol) -> Normality:
     entry = information(model, parameter, parameter)
     if entry.value is None:
-        return irregular(entry)
+        return Normality(obstacle=Obstacle.behind(entry))
     if not model.n.is_Symbol:
         raise Undecided("large_samples.fixed_size")
     if model.identical:
-        return Growth((say("large_samples.central_limit"),))
+        return Normality((say("large_samples.central_limit"),))
     if model.previous:
         return _of_a_chain(model, parameter)
     share = as_one_sum(model, entry.value) or _moment(model, parameter, 2)
-    if mentions(model.density, model.covariates):
-        if share is not None and not mentions(share, model.covariates) and (bounded := _bounded(model, share)):
-            return bounded
-        return Growth((say("large_samples.lindeberg"),), assumed=True)
-    if share is not None and (bounded := _bounded(model, share)):
+    if share is not None and not mentions(share, model.covariates) and (bounded := _bounded(model, share)):
         return bounded
+    if mentions(model.density, model.covariates):
+        return Normality((say("large_samples.lindeberg"),), assumed=True)
     return _by_lyapunov(model, parameter, entry.value)
 
 
@@ -71,35 +59,33 @@ def _moment(model: Declaration, parameter: Symbol, power: int) -> Expr | None:
     return None if found.conditions else found.value
 
 
-def _of_a_chain(model: Declaration, parameter: Symbol) -> Growth:
+def _of_a_chain(model: Declaration, parameter: Symbol) -> Normality:
     moments = {power: _moment(model, parameter, power) for power in (2, 4)}
     if any(value is None or model.varies(value) for value in moments.values()):
         raise Undecided("large_samples.dependent")
     score = one_score(model, parameter)
     second, fourth = (Relation(mean_node(model)(score**power), "=", value) for power, value in moments.items())
-    return Growth((say("large_samples.steady_variance", second), say("large_samples.martingale", fourth)))
+    return Normality((say("large_samples.steady_variance", second), say("large_samples.martingale", fourth)))
 
 
-def _bounded(model: Declaration, share: Expr) -> Growth | None:
+def _bounded(model: Declaration, share: Expr) -> Normality | None:
     """The shares have a finite sum if they fall faster than 1/k^2."""
     k = model.unused("k", "j", "s")
     weighted = k**2 * share.xreplace({model.index: k})
-    end = S.Zero if _falls_geometrically(model, share) else _limit(model, weighted, k)
+    end = S.Zero if _falls_geometrically(model, share) else at_infinity(model, weighted, k)
     if end is None or is_undefined(end):
         return None
     claim = Tends(weighted, k, S.Infinity, -1, end)
     step = say("large_samples.shares_vanish", claim, position=k, share=share.xreplace({model.index: k}))
-    return Growth((step,), phrase("large_samples.bounded"), claim)
+    return Normality(obstacle=Obstacle(phrase("large_samples.bounded"), (step,)))
 
 
 def _falls_geometrically(model: Declaration, share: Expr) -> bool:
     """Whether it is a rational function of the position and of vanishing powers, which vanishes with the powers."""
     facts, t = facts_of(model), model.index
     powers = [power for power in share.atoms(Pow) if t in loose_symbols(power.exp)]
-    for power in powers:
-        line = coefficients(power.exp, [t])
-        if not line or not line.keys() <= {(0,), (1,)} or t in loose_symbols(power.base):
-            return False
+    if any(as_line(power.exp, t) is None or t in loose_symbols(power.base) for power in powers):
+        return False
     ratios = {power: power.base ** (2 * power.exp.coeff(t)) for power in powers}
     if not ratios or not all(facts.positive(1 - ratio) for ratio in ratios.values()):
         return False
@@ -111,17 +97,10 @@ def _falls_geometrically(model: Declaration, share: Expr) -> bool:
     return tidy(above) == 0 and tidy(below) != 0
 
 
-def _limit(model: Declaration, expr: Expr, variable: Symbol) -> Expr | None:
-    try:
-        return limit(expr, Scope(variable, Domain(S.One), facts_of(model)), True)
-    except Unclear:
-        return None
-
-
-def _by_lyapunov(model: Declaration, parameter: Symbol, whole: Expr) -> Growth:
+def _by_lyapunov(model: Declaration, parameter: Symbol, whole: Expr) -> Normality:
     fourth, score = _moment(model, parameter, 4), one_score(model, parameter)
     ratio = None if fourth is None else tidy(normal(model, Total(fourth) / whole**2))
-    if ratio is None or any(outermost(ratio, Aggregate)) or _limit(model, ratio, model.n) != 0:
+    if ratio is None or holds_node(ratio, Aggregate) or at_infinity(model, ratio, model.n) != 0:
         raise Undecided("large_samples.no_lyapunov")
     ratio = facts_of(model).oriented(ratio)
     quantity = Total(mean_node(model)(score**4)) / Info(parameter, parameter) ** 2
@@ -130,4 +109,4 @@ def _by_lyapunov(model: Declaration, parameter: Symbol, whole: Expr) -> Growth:
         say("large_samples.lyapunov_ratio", Relation(quantity, "=", ratio)),
         say("large_samples.lyapunov", Tends(ratio, model.n, S.Infinity, -1, S.Zero)),
     )
-    return Growth(steps)
+    return Normality(steps)

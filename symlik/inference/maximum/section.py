@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sympy import Add, Expr, Max, Min, Mul, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import condition
-from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
+from symlik.algebra.rational import as_line, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.problem import Escape, Finding, Peak, Problem, inside
@@ -22,7 +22,7 @@ class Stuck(Exception):
 
 
 @dataclass
-class Line:
+class Section:
     problem: Problem
     parameter: Symbol
     span: Domain
@@ -33,8 +33,8 @@ class Line:
     uses: tuple[Proof, ...] = ()
 
     @staticmethod
-    def along(problem: Problem, parameter: Symbol, span: Domain) -> Line:
-        return Line(problem, parameter, span, problem.facts_along(parameter, span))
+    def along(problem: Problem, parameter: Symbol, span: Domain) -> Section:
+        return Section(problem, parameter, span, problem.facts_along(parameter, span))
 
     @property
     def rate(self) -> Expr:
@@ -68,10 +68,9 @@ class Line:
         """What is linear and never negative inside a parameter's range vanishes at all of it or at none."""
         _, positive = split_factors(tidy(positive), lambda factor: not self.facts.positive(factor))
         for other in self.problem.free:
-            if other in symbols_in(positive) and known in Sign.NONNEGATIVE:
-                line, ends = coefficients(positive, [other]), self.facts.range_of(other)
-                if line and line.keys() <= {(0,), (1,)} and not ends.discrete:
-                    positive = positive.xreplace({other: inside(ends)})
+            ends = self.facts.range_of(other)
+            if known in Sign.NONNEGATIVE and not ends.discrete and as_line(positive, other):
+                positive = positive.xreplace({other: inside(ends)})
         return positive
 
     def reached(self, upper: bool) -> Expr:

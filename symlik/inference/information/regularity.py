@@ -44,11 +44,12 @@ from symlik.algebra.logs import log_of, split_powers
 from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
+from symlik.inference.obstacle import Obstacle
 from symlik.moments.observation.randomness import holds_observation, log_density_node
-from symlik.proof.claims import Claim, Relation
+from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, symbols_in
-from symlik.proof.steps import Phrase, Step, Undecided, phrase, say
+from symlik.proof.steps import Step, Undecided, phrase, say
 
 # Smooth wherever they are defined. A `Piecewise` is judged by its switches.
 _ELEMENTARY = (exp, log, sin, cos, atan, sinh, cosh, tanh, sech)
@@ -57,22 +58,13 @@ _ANALYTIC = (*_ELEMENTARY, erf, erfc, gamma, factorial, binomial, beta, besseli,
 
 @dataclass(frozen=True)
 class Regularity:
-    obstacle: Phrase | None = None
-    """Why the model is not regular in the parameter, as a clause; None if it is."""
-    steps: tuple[Step, ...] = ()
-    kinked: bool = False
+    obstacle: Obstacle | None = None
+    """Why the model is not regular in the parameter; None if it is."""
+    cornered: bool = False
     """Whether the first derivative jumps, so that the second says nothing about the information."""
     smooth: bool = False
     """Whether the second derivative is seen to exist throughout the support."""
     conditions: tuple[Relation, ...] = ()
-
-    @property
-    def regular(self) -> bool:
-        return self.obstacle is None
-
-    @property
-    def evidence(self) -> Claim | None:
-        return next((step.claim for step in reversed(self.steps) if step.claim), None)
 
 
 @once
@@ -115,25 +107,24 @@ def _without_common_numbers(term: Expr) -> Expr:
 @once
 def regularity(model: Declaration, parameter: Symbol) -> Regularity:
     if model.params[parameter].discrete:
-        obstacle = phrase("information.discrete", parameter=parameter)
         values = model.params[parameter].values
         off_the_set = Mul(*(parameter - value for value in values)) if values else parameter - floor(parameter)
-        return Regularity(
-            obstacle, (say("information.no_limit", Relation(off_the_set, "=", S.Zero), parameter=parameter),)
-        )
+        step = say("information.no_limit", Relation(off_the_set, "=", S.Zero), parameter=parameter)
+        return Regularity(Obstacle(phrase("information.discrete", parameter=parameter), (step,)))
     if parameter in model.edge_params:
-        return Regularity(phrase("information.moving_support", parameter=parameter), _moving_end(model, parameter))
+        reason = phrase("information.moving_support", parameter=parameter)
+        return Regularity(Obstacle(reason, _moving_end(model, parameter)))
     facts = facts_of(model)
     moving = [s for s in switches(_density(model)) if parameter in symbols_in(s) and not facts.sign(s).strict]
     for switch in moving:
         if jump := _jump(model, _density(model), switch, parameter):
             key = "information.moving_jump" if jump.reason.key == "information.jump" else "information.moving_support"
-            return Regularity(phrase(key, parameter=parameter), (jump,))
+            return Regularity(Obstacle(phrase(key, parameter=parameter), (jump,)))
     corners = tuple(condition(switch, "!=", facts) for switch in moving if not holds_observation(model, switch))
     if any(model.varies(corner.left - corner.right) for corner in corners):
         raise Undecided("information.no_derivative", parameter=parameter)
     return Regularity(
-        kinked=len(corners) < len(moving), smooth=_smooth(model, model.density, parameter), conditions=corners
+        cornered=len(corners) < len(moving), smooth=_smooth(model, model.density, parameter), conditions=corners
     )
 
 

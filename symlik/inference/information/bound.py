@@ -1,0 +1,77 @@
+"""The Cramér–Rao bound."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr, S, Symbol
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import merged
+from symlik.algebra.signs import facts_of
+from symlik.inference.formulas import lowest
+from symlik.inference.information.entry import information
+from symlik.inference.information.matrix import entries, entry, invertible_where
+from symlik.inference.information.regularity import regularity
+from symlik.inference.matrices import inverse_form, refuse_if_large, unexpanded
+from symlik.inference.obstacle import Obstacle
+from symlik.inference.smoothness import smooth_where
+from symlik.proof.claims import AllOf, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Partial, symbols_in
+from symlik.proof.steps import Chain, Proof, Step, closed, phrase, say
+
+
+@once
+def cramer_rao(model: Declaration, target: Expr) -> Proof:
+    """The least variance that an unbiased estimator of a function of the parameters can have."""
+    for parameter in model.params:
+        if regularity(model, parameter).obstacle:
+            lemma = information(model, parameter, parameter)
+            return _no_bound(model, 1 / lemma.quantity, lemma)
+    block, lemmas = _coupled(model, [p for p in model.params if p in symbols_in(target)])
+    slopes = [Partial(target, p) if block == [p] != [target] else derivative(target, p) for p in block]
+    names = [[one.quantity for one in row] for row in entries(model, block)]
+    quantity = inverse_form(slopes, names, unexpanded)
+    if broken := next((lemma for lemma in lemmas if lemma.value is None), None):
+        return _no_bound(model, quantity, broken)
+    if (invertible := invertible_where(model, entries(model, block))) is None:
+        step = say("information.determinant", Relation(unexpanded(names), "=", S.Zero))
+        singular = Obstacle(phrase("information.singular"), (step,))
+        return replace(singular.refusal(model, "cramer_rao", quantity, "information.no_cramer_rao"), uses=lemmas)
+    conditions = [*(c for lemma in lemmas for c in lemma.conditions), *smooth_where(model, target), *invertible]
+    value, steps = _worked_out(model, target, block, quantity)
+    statement, needs = phrase("information.bound", target=target, bound=value), merged(conditions, facts_of(model))
+    return closed(model, "cramer_rao", quantity, value, statement, conditions=needs, steps=steps, uses=lemmas)
+
+
+def _no_bound(model: Declaration, quantity: Expr, lemma: Proof) -> Proof:
+    refusal = Obstacle.behind(lemma).refusal(model, "cramer_rao", quantity, "information.no_cramer_rao")
+    return replace(refusal, steps=(), uses=(lemma,))
+
+
+def _coupled(model: Declaration, moving: list[Symbol]) -> tuple[list[Symbol], tuple[Proof, ...]]:
+    """The parameters that nonzero entries link to these, and the entries that were read. The rest do not matter."""
+    block, lemmas = list(moving), dict[Proof, None]()
+    for p in block:
+        for q in model.params:
+            lemmas[one := entry(model, p, q)] = None
+            block += [q] if one.value != 0 and q not in block else []
+        refuse_if_large(block)
+    return [p for p in model.params if p in block], tuple(lemmas)
+
+
+def _worked_out(model: Declaration, target: Expr, block: list[Symbol], quantity: Expr) -> tuple[Expr, tuple[Step, ...]]:
+    slopes = [derivative(target, p) for p in block]
+    inserted = inverse_form(slopes, [[one.value for one in row] for row in entries(model, block)])
+    value = lowest(model, inserted)
+    if block == [target]:
+        steps = [say("information.uncoupled", target=target)] if len(model.params) > 1 else []
+        return value, (*steps, say("information.bound_reciprocal", Relation(quantity, "=", value)))
+    key = "information.bound_theorem" if len(model.params) == 1 else "information.bound_theorem_matrix"
+    steps = [say(key, target=target, g=model.unused("g", "d", "w"))]
+    gradient = tuple(Relation(Partial(target, p), "=", slope) for p, slope in zip(block, slopes, strict=True))
+    steps += [say("information.gradient", AllOf(gradient))] if len(block) > 1 and target not in block else []
+    steps += [say("information.block", parameters=tuple(block))] if 0 < len(block) < len(model.params) else []
+    chain = Chain(quantity).then("information.bound_insert", inserted).then("integral.simplify", value)
+    return value, (*steps, *chain.steps)

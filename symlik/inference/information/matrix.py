@@ -1,0 +1,60 @@
+"""The information matrix, and its inverse."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+
+from sympy import ImmutableMatrix, S, Symbol
+
+from symlik.algebra.conditions import merged
+from symlik.algebra.rational import tidy
+from symlik.algebra.signs import facts_of
+from symlik.algebra.sums import normal
+from symlik.inference.formulas import lowest, nonzero
+from symlik.inference.information.entry import information
+from symlik.inference.information.regularity import regularity
+from symlik.inference.matrices import determinant, inverse
+from symlik.inference.obstacle import Obstacle
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.steps import Proof, Undecided, closed, phrase
+
+
+def entry(model: Declaration, p: Symbol, q: Symbol) -> Proof:
+    """The same proof for either order."""
+    return information(model, *sorted((p, q), key=list(model.params).index))
+
+
+def entries(model: Declaration, block: Collection[Symbol] | None = None) -> list[list[Proof]]:
+    """For these parameters, or for all."""
+    chosen = model.params if block is None else block
+    return [[entry(model, p, q) for q in chosen] for p in chosen]
+
+
+def irregularity(model: Declaration) -> Obstacle | None:
+    """Why there is no information matrix, if there is none."""
+    for parameter in model.params:
+        if obstacle := regularity(model, parameter).obstacle:
+            return obstacle
+    return next((Obstacle.behind(one) for row in entries(model) for one in row if one.value is None), None)
+
+
+def invertible_where(model: Declaration, lemmas: list[list[Proof]]) -> list[Relation] | None:
+    """What keeps the determinant of these entries from 0; None if it is always 0."""
+    size = tidy(normal(model, determinant([[one.value for one in row] for row in lemmas])))
+    return None if size == 0 else nonzero(size, facts_of(model))
+
+
+@once
+def covariance(model: Declaration) -> Proof:
+    """The inverse of the information matrix, for a model in which `irregularity` finds nothing."""
+    lemmas = entries(model)
+    names = inverse([[one.quantity if one.value != 0 else S.Zero for one in row] for row in lemmas])
+    if (invertible := invertible_where(model, lemmas)) is None:
+        raise Undecided("information.singular")
+    values = inverse([[one.value for one in row] for row in lemmas], partial(lowest, model))
+    uses = tuple(dict.fromkeys(one for row in lemmas for one in row))
+    conditions = merged([*(c for one in uses for c in one.conditions), *invertible], facts_of(model))
+    quantity, statement = ImmutableMatrix(names), phrase("large_samples.inverse")
+    return closed(model, "lemma", quantity, ImmutableMatrix(values), statement, conditions=conditions, uses=uses)

@@ -1,0 +1,32 @@
+"""Why a result that needs a regular model does not hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sympy import Expr
+
+from symlik.proof.claims import Claim
+from symlik.proof.declaration import Declaration
+from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    reason: Phrase
+    """A clause that can follow "because"."""
+    steps: tuple[Step, ...]
+    """The last claim in them shows it."""
+
+    @staticmethod
+    def behind(refusal: Proof) -> Obstacle:
+        return Obstacle(dict(refusal.statement.terms)["reason"], refusal.steps)
+
+    @property
+    def evidence(self) -> Claim | None:
+        return next((step.claim for step in reversed(self.steps) if step.claim), None)
+
+    def refusal(self, model: Declaration, kind: str, quantity: Expr, key: str) -> Proof:
+        """`key` names the statement, which gets the reason."""
+        statement = phrase(key, reason=self.reason)
+        return Proof(model, kind, quantity, Outcome.IRREGULAR, statement, self.evidence, steps=self.steps)

@@ -1,0 +1,28 @@
+"""Changing what stands inside the immutable records of a proof."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from sympy import Basic
+
+from symlik.proof.claims import Claim
+from symlik.proof.domain import Domain
+from symlik.proof.steps import Phrase, Proof, Step
+
+
+def everywhere(record: Any, change: Callable[[Any], Any], kind: type = Basic) -> Any:
+    """Change each part of this kind in a step, a claim or a phrase. Other proofs that it cites are not entered."""
+    if isinstance(record, kind):
+        return change(record)
+    if isinstance(record, tuple):
+        return tuple(everywhere(part, change, kind) for part in record)
+    if isinstance(record, Step | Claim | Phrase | Domain):
+        return replace(record, **{name: everywhere(part, change, kind) for name, part in vars(record).items()})  # type: ignore[type-var]
+    return record
+
+
+def in_proof(proof: Proof, change: Callable[[Any], Any], kind: type = Basic) -> Proof:
+    return replace(proof, **{name: everywhere(part, change, kind) for name, part in vars(proof).items()})
