@@ -9,7 +9,7 @@ from typing import Any
 
 import mpmath
 import numpy as np
-from sympy import Basic, Expr, S, beta, binomial, exp, factorial, gamma, log
+from sympy import Abs, Basic, Expr, S, beta, binomial, exp, factorial, gamma, log
 
 from symlik.numeric.evaluator import Evaluator, NotEvaluable
 from symlik.numeric.point import Point
@@ -153,9 +153,11 @@ class Arrays(Evaluator):
         if expr.is_Pow:
             base, exponent = expr.args
             power = self.value(exponent, point)
-            size, sign = self._direct(base, point) if base.is_Add else self.log_and_sign(base, point)
+            size, sign = self._of_part(base, point)
             size = power * size if exponent.is_Number and power else np.where(power == 0, 0.0, power * size)
             return size, sign if sign is _PLUS else np.power(sign, power)
+        if isinstance(expr, Abs):
+            return self._of_part(expr.args[0], point)[0], _PLUS
         if isinstance(expr, exp):
             return self.value(expr.args[0], point), _PLUS
         if isinstance(expr, gamma | factorial):
@@ -169,6 +171,10 @@ class Arrays(Evaluator):
             if np.all(whole > -1):
                 return log_gamma(whole + 1) - log_gamma(part + 1) - log_gamma(whole - part + 1), _PLUS
         return self._direct(expr, point)
+
+    def _of_part(self, expr: Expr, point: Point) -> tuple[Any, Any]:
+        """A bracket inside a formula seldom overflows, and keeps more digits when it is added up as it stands."""
+        return self._direct(expr, point) if expr.is_Add else self.log_and_sign(expr, point)
 
     def _direct(self, expr: Expr, point: Point) -> tuple[Any, Any]:
         value = self.value(expr, point)
@@ -192,7 +198,7 @@ class Arrays(Evaluator):
         inside = node.args[0]
         if inside.is_Symbol:
             return np.log(self.value(inside, point))
-        size, sign = self._direct(inside, point) if inside.is_Add else self.log_and_sign(inside, point)
+        size, sign = self._of_part(inside, point)
         return _unless_negative(size, sign)
 
     def _loggamma(self, node: Expr, point: Point) -> Any:

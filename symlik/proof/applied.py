@@ -26,8 +26,9 @@ def applied(role: Role, definition: Expr, *arguments: Expr) -> Named:
     return Named(role.value, definition, Tuple(*arguments))
 
 
-def is_applied(node: Basic) -> bool:
-    return isinstance(node, Named) and len(node.args) == 3 and isinstance(node.args[2], Tuple)
+def is_applied(node: Basic, role: Role | None = None) -> bool:
+    has_arguments = isinstance(node, Named) and len(node.args) == 3 and isinstance(node.args[2], Tuple)
+    return has_arguments and role in (None, node.label)
 
 
 def unknown_estimate(parameter: Symbol) -> Estimate:

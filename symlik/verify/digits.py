@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Expr, Symbol, factorial, gamma
+from sympy import Abs, Basic, Expr, Integral, Sum, Symbol, factorial, gamma
 
 from symlik.numeric.evaluator import COMPARISONS, MissingValue
 from symlik.numeric.law import TooLarge
@@ -124,6 +125,8 @@ class Digits(Precise):
 
     def _measure(self, node: Expr, point: Point) -> Integrated:
         found = self._in_floats(node, point, self.effort)
+        if self.effort > 1 and isinstance(node, Integral | Sum):
+            found = self._unless_cancelled(node, point, found)
         if firmly_diverges(found):
             raise Divergent(node)
         # Beside a singularity like 1/sqrt(x), rounding alone costs half of a float's digits.
@@ -137,6 +140,14 @@ class Digits(Precise):
             raise Imprecise(node)
         return found._replace(error=error)
 
+    def _unless_cancelled(self, node: Expr, point: Point, found: Integrated) -> Integrated:
+        """An integrand whose terms cancel leaves only rounding, which has no size or trend worth measuring."""
+        with suppress(Imprecise):
+            whole = self._in_floats(_without_signs(node), point, 1)
+            if whole.error < SHARP * whole.size and found.size < 1e-11 * whole.size < np.inf:
+                return Integrated(0.0, 1e-11 * whole.size, whole.size, False)
+        return found
+
     def _in_floats(self, node: Expr, point: Point, effort: int) -> Integrated:
         floats = Floats(self.model, effort)
         try:
@@ -144,6 +155,14 @@ class Digits(Precise):
         except TooLarge:
             raise Imprecise(node) from None
         return found._replace(error=found.error + floats.inner_error * found.size)
+
+
+def _without_signs(expr: Expr) -> Expr:
+    if isinstance(expr, Integral | Sum):
+        return expr.func(_without_signs(expr.function), *expr.limits)
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*map(_without_signs, expr.args), evaluate=False)
+    return Abs(expr, evaluate=False)
 
 
 @lru_cache(maxsize=256)

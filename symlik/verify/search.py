@@ -12,6 +12,7 @@ from sympy import Expr, Symbol
 from symlik.numeric.draws import Uniforms, place_in
 from symlik.numeric.landmarks import picked
 from symlik.numeric.point import Point
+from symlik.proof.applied import Role, is_applied
 from symlik.proof.claims import Relation
 from symlik.proof.domain import REALS
 from symlik.proof.nodes import Lik, LogLik, symbols_in
@@ -44,10 +45,9 @@ class Search:
         # A parameter that was profiled out no longer has a value, so it bounds nothing.
         absent = frozenset(model.params) - symbols_in(objective) - set(symbols)
         self.sets = {s: d.without(absent) for s, d in model.params.items() if s not in absent and bound}
-        likelihood = objective if isinstance(objective, Lik | LogLik) else None
-        self.support = {
-            x: d.without(absent) for x, d in model.support.items() if bound and d.symbols and not likelihood
-        }
+        # The likelihood itself is 0 outside the support, and a working objective takes no notice of it.
+        in_support = bound and not isinstance(objective, Lik | LogLik) and not is_applied(objective, Role.OBJECTIVE)
+        self.support = {x: d.without(absent) for x, d in model.support.items() if in_support and d.symbols}
         self.conditions = [c for c in conditions if not c.symbols.isdisjoint(symbols)]
 
     def permits(self, place: Place) -> Any:

@@ -268,3 +268,11 @@ def test_mass_beyond_the_range_of_floats_does_not_refute_a_true_moment():
 def test_a_law_with_two_peaks_is_measured():
     cubed = declared(3 * x**2 * gauss(m, 1).subs(x, x**3), R, {m: R})
     assert examine(cubed, eq(Info(m, m), n)).status is Status.PASSED
+
+
+def test_an_integrand_that_cancels_is_zero_and_nothing_else():
+    nothing = Integral(exp(-y) * (exp(log(a) / 3) / a ** Rational(1, 3) - 1) * (y - 5), (y, 0, oo))
+    inner = Integral(Integral((y - 1) * exp(-y), (y, 0, oo)) * a * t + Integral(y, (y, -1, 1)), (t, 0, 1))
+    for integral in (nothing, inner):
+        assert examine(waiting, eq(integral, 0)).status is Status.PASSED
+        assert examine(waiting, eq(integral, Rational(1, 10**4))).status is Status.FAILED

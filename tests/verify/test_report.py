@@ -80,3 +80,10 @@ def test_running_out_of_time_leaves_steps_unchecked_and_is_not_remembered():
     assert hurried.unchecked
     assert not hurried.failed
     assert not derivation.verify().unchecked
+
+
+def test_a_working_objective_is_not_bound_by_a_moving_support():
+    shifted = Model(exp(mu - x), support={x: Interval(mu, oo)}, params={mu: S.Reals})
+    estimate = shifted.pseudo(-((x - mu - 1) ** 2)).estimate()
+    assert estimate.at({x: [0, 8]}) == 3
+    assert estimate.verify()
