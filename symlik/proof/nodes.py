@@ -46,6 +46,11 @@ class Node(Expr):
 class Aggregate(Node):
     """A function of the whole sample, made from its body's value at each observation."""
 
+    def _latex(self, printer: Any) -> str:
+        """For `sympy.latex`, and so for Jupyter: the extremes and the median stay as nodes in a public result."""
+        name = {"Largest": "max", "Smallest": "min"}.get(type(self).__name__, type(self).__name__.lower())
+        return rf"\operatorname{{{name}}}\left({', '.join(map(printer._print, self.args))}\right)"
+
 
 class Total(Aggregate):
     """The sum over the sample."""

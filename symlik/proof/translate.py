@@ -9,20 +9,28 @@ from typing import Any
 
 from sympy import (
     Add,
+    And,
     Basic,
     Determinant,
+    Eq,
     Expr,
     Float,
+    Heaviside,
     ImmutableMatrix,
     Indexed,
     IndexedBase,
     Integer,
+    KroneckerDelta,
     Mul,
+    Ne,
+    Not,
+    Or,
     Piecewise,
     Pow,
     Product,
     Rational,
     Rel,
+    S,
     Sum,
     Symbol,
     sqrt,
@@ -180,6 +188,8 @@ def to_public(model: Declaration, formula: Any) -> Any:
         written = rebuilt(expr, lambda part: write(part, position, depth))
         if expr.is_Mul and model.n in expr.args and model.n.is_Symbol and written.is_Mul:
             return _without_means(written, model.n)
+        if expr.is_Relational:
+            return rebuilt(written, _without_cases)
         if isinstance(expr, Indicator):
             return Piecewise((1, written.body), (0, True))
         if isinstance(expr, Det):
@@ -190,6 +200,29 @@ def to_public(model: Declaration, formula: Any) -> Any:
     formula = unfold(formula)
     typical = model.n != 1 and not loose_symbols(formula).isdisjoint(model.varying)
     return write(formula, letters[0] if typical else None, int(typical))
+
+
+def _without_cases(expr: Basic) -> Any:
+    """SymPy lifts a `Piecewise` out of a condition, and so out of the sum that binds its index."""
+    expr = rebuilt(expr, _without_cases)
+    if not isinstance(expr, Piecewise):
+        return expr
+    value = S.Zero
+    for branch, where in reversed(expr.args):
+        value = _one_where(where) * branch + (1 - _one_where(where)) * value
+    return value
+
+
+def _one_where(test: Basic) -> Expr:
+    if isinstance(test, Eq):
+        return KroneckerDelta(test.lhs, test.rhs)
+    if isinstance(test, Ne | Not):
+        return 1 - _one_where(~test)
+    if isinstance(test, And):
+        return Mul(*map(_one_where, test.args))
+    if isinstance(test, Or):
+        return 1 - Mul(*(1 - _one_where(part) for part in test.args))
+    return Heaviside(test.gts - test.lts, int("=" in test.rel_op)) if test.is_Relational else Integer(int(bool(test)))
 
 
 def _without_means(product: Expr, n: Symbol) -> Expr:

@@ -5,6 +5,7 @@ from functools import reduce
 
 import pytest
 from sympy import (
+    Eq,
     FiniteSet,
     Function,
     Heaviside,
@@ -24,6 +25,7 @@ from sympy import (
     binomial,
     exp,
     factorial,
+    latex,
     log,
     oo,
     pi,
@@ -261,3 +263,15 @@ def test_running_out_of_time_is_undecided_and_spoils_nothing(in_a_thread):
 def test_a_time_limit_must_be_positive():
     with pytest.raises(SymlikError, match="positive number"), symlik.time_limit(0):
         pass
+
+
+@pytest.mark.parametrize("sample", [(0, 0, 2), (2, 2, 0), (1, 2, 2), (0, 1, 0)])
+def test_counts_inside_a_results_cases_stay_inside_their_sums(sample):
+    masses = Piecewise((t / 4, Eq(x, 0)), (Rational(1, 4), Eq(x, 1)), ((3 - t) / 4, Eq(x, 2)))
+    result = Model(masses, support={x: Range(3)}, params={t: FiniteSet(1, 2)}).mle().result
+    data = {IndexedBase(x)[k + 1]: value for k, value in enumerate(sample)}
+    assert result.subs(n, 3).doit().subs(data) == (2 if sample.count(0) > sample.count(2) else 1)
+
+
+def test_sympy_typesets_an_extreme():
+    assert latex(coin().max(x)) == r"\operatorname{max}\left(x\right)"
