@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from sympy import Abs, Expr, S
+from sympy import Abs, Expr, Mul, S, Symbol
 
-from symlik.algebra.rational import expanded, split_factors, split_terms
+from symlik.algebra.logs import split_powers
+from symlik.algebra.rational import expanded, is_zero, split_factors, split_terms
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample
 from symlik.proof.claims import Operator, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Largest, Smallest
+from symlik.proof.nodes import Largest, Smallest, mentions
 
 
 @once
@@ -42,3 +43,17 @@ def _apart(model: Declaration, x: Expr, end: Expr) -> tuple[Expr, Expr]:
         if not model.varies(core) and facts_of(model).positive(scale):
             return (x - shift) / scale, core
     return x - end, S.Zero
+
+
+def soars_at_an_edge(model: Declaration, parameter: Symbol) -> bool:
+    """Whether the density may be infinite at an end of the support that the parameter moves."""
+    facts = facts_of(model)
+    powers = [factor for factor in Mul.make_args(split_powers(model.density, facts)) if factor.is_Pow]
+    vanishing = (
+        (power.base, x, end)
+        for power in powers
+        for x, domain in model.support.items()
+        for end in (domain.low, domain.high)
+        if mentions(end, [parameter]) and not facts.nonnegative(power.exp)
+    )
+    return any(is_zero(base.xreplace({x: end})) for base, x, end in vanishing)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from sympy import Add, Expr, S, Symbol
 
-from symlik.algebra.calculus import derivative
 from symlik.algebra.monotone import solve_monotone
-from symlik.algebra.rational import coefficients, is_zero, length, shortest, split_factors, split_terms, tidy
+from symlik.algebra.rational import as_line, is_zero, length, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample, total
 from symlik.inference.maximum.blocks import linear_fit
 from symlik.inference.maximum.forms import presented
+from symlik.inference.smoothness import jumps_in
 from symlik.moments.observation import expect
 from symlik.moments.statistic.single import mean_lemma
-from symlik.proof.claims import AllOf, Assignment, Minimum, Relation
+from symlik.proof.claims import Assignment, Minimum, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Estimate, ExpectGivenPast, Mean, Named, Partial, Total, symbols_in
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, closed, phrase, say
@@ -78,9 +78,7 @@ def _joint(model: Declaration) -> Proof:
     residual = x - _as_declared(model, mean.value)
     squares = over_sample(model, Total, residual**2)
     opening = say("least_squares.objective", squares=squares, unknowns=tuple(unknowns))
-    solve = (
-        _on_a_line if len(unknowns) == 1 and not model.has_params(derivative(residual, unknowns[0])) else _in_general
-    )
+    solve = _on_a_line if len(unknowns) == 1 and as_line(residual, unknowns[0]) else _in_general
     point, steps, conditions = solve(model, residual, unknowns)
     estimates = tuple(Relation(_estimate(p, value), "=", value) for p, value in point)
     one = len(point) == 1
@@ -101,10 +99,10 @@ def _on_a_line(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> So
     (parameter,), facts = unknowns, facts_of(model)
     shifts = (part for part in residual.atoms(Add) if parameter in part.args and not model.varies(part))
     shifted = min(shifts, key=str, default=parameter)
-    line = coefficients(residual, [shifted], lambda part: parameter in symbols_in(part))
-    if line is None:
-        shifted, line = parameter, coefficients(residual, [parameter]) or {}
-    weight, response = -line[1,], line.get((0,), S.Zero)
+    line = as_line(residual, shifted)
+    if line is None or any(map(model.has_params, line)):
+        shifted, line = parameter, as_line(residual, parameter)
+    weight, response = -line.slope, line.intercept  # type: ignore[union-attr]
     scale, direction = split_factors(weight, model.varies)
     size = total(model, direction**2)
     if model.varies(direction) and model.n != 1:
@@ -115,7 +113,7 @@ def _on_a_line(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> So
     rate.then("least_squares.collect", 2 * scale**2 * size * shifted - 2 * scale * cross, parameter=parameter)
     root = parameter - shifted + cross / (scale * size)
     root = root if isinstance(size, Named) else presented(model, root, facts)
-    conditions = () if facts.positive(scale**2 * size) else (Relation(scale**2 * size, ">", S.Zero),)
+    conditions = facts.unproved([Relation(scale**2 * size, ">", S.Zero)])
     steps = (
         say("least_squares.derivative"),
         *rate.steps,
@@ -127,22 +125,15 @@ def _on_a_line(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> So
 def _in_general(model: Declaration, residual: Expr, unknowns: list[Symbol]) -> Solution:
     facts = facts_of(model)
     if fit := linear_fit(model, residual, S.One, unknowns):
-        if is_zero(fit.determinant):
+        if not fit.point:
             raise Undecided("least_squares.confounded", unknowns=tuple(unknowns))
-        estimates = {p: _estimate(p, value) for p, value in fit.point}
-        equations = AllOf(tuple(Relation(e.left.xreplace(estimates), "=", e.right) for e in fit.equations))
-        solutions = AllOf(tuple(Relation(estimate, "=", estimate.body) for estimate in estimates.values()))
-        steps: tuple[Step, ...] = (
-            say("maximum.normal_equations", equations),
-            say("maximum.cramer", solutions, determinant=fit.determinant),
-            say("maximum.convex"),
-        )
-        return fit.point, steps, () if facts.positive(fit.determinant) else (Relation(fit.determinant, ">", S.Zero),)
+        solving = fit.steps({p: _estimate(p, value) for p, value in fit.point})
+        return fit.point, (*solving, say("maximum.convex")), fit.conditions(facts)
     minus_mean, x = split_terms(residual, model.varies)
     average = over_sample(model, Mean, x)
     needs: list[Relation] = []
     found = solve_monotone(average + minus_mean, unknowns[0], facts, needs) if len(unknowns) == 1 else None
-    if found is None or model.has_params(x):
+    if found is None or model.has_params(x) or jumps_in(minus_mean, unknowns[0]):
         raise Undecided("least_squares.not_linear", unknowns=tuple(unknowns))
     root = facts.oriented(shortest(found[0], tidy(found[0])))
     split = over_sample(model, Total, (x - average) ** 2) + model.n * (average + minus_mean) ** 2

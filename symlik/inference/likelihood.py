@@ -35,6 +35,20 @@ _MOST_CELLS = 16
 
 
 @once
+def hides_zeros(model: Declaration) -> bool:
+    """Whether the parameters decide where, inside the declared support, the density is 0. Its logarithm omits that."""
+
+    def vanishes(part: Expr, by_parameter: bool) -> bool:
+        if isinstance(part, Piecewise):
+            moving = by_parameter or any(model.has_params(where) for _, where in part.args)
+            return any(vanishes(value, moving) for value, _ in part.args)
+        inner = part.args if part.is_Mul else part.args[:1] if part.is_Pow else ()
+        return (by_parameter and part == 0) or any(vanishes(factor, by_parameter) for factor in inner)
+
+    return vanishes(model.density, False)
+
+
+@once
 def log_density(model: Declaration) -> Expr:
     """log f for the typical observation, split into as many terms as the signs allow."""
     facts = facts_of(model)
@@ -107,7 +121,7 @@ def _as_product(model: Declaration) -> Expr:
     """The density as a product of powers, so that exponents can be added."""
     facts = facts_of(model)
     whole = model.density if not model.varies(model.density) else split_powers(model.density, facts)
-    if not any(
+    if hides_zeros(model) or not any(
         model.varies(f) and model.has_params(f) and isinstance(f, Add | Piecewise) for f in Mul.make_args(whole)
     ):
         return whole
@@ -117,6 +131,8 @@ def _as_product(model: Declaration) -> Expr:
 @once
 def log_likelihood(model: Declaration) -> Proof:
     edges, term = edge_conditions(model), log_density(model)
+    if hides_zeros(model):
+        edges += (Relation(over_sample(model, Prod, model.density), ">", S.Zero),)
     chain = Chain(model.log_lik)
     chain.then(
         "likelihood.log_single" if model.n == 1 else "likelihood.log_of_product",

@@ -11,6 +11,7 @@ from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.sums import normal, over_sample, readable, total
+from symlik.inference.records import substituted
 from symlik.moments.found import Work, as_proof
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import AllOf, Relation
@@ -97,7 +98,7 @@ def _solved(model: Declaration) -> tuple[dict[Symbol, Expr], Work]:
     if len(solution) < len(model.params):
         raise Undecided("estimator.moments_too_few")
     solution = {p: readable(model, shortest(finished(value, facts), value)) for p, value in solution.items()}
-    work.conditions += [Relation(c.left.xreplace(solution), c.op, c.right) for c in needs]
+    work.conditions += [substituted(c, solution) for c in needs]
     work.add(say("estimator.equate_moments", equations=tuple(equations), lemmas=tuple(work.uses)))
     named = {p: Estimate(p.name, value, "tilde") for p, value in solution.items()}
     matched = tuple(Relation(equation.right.xreplace(named), "=", equation.left) for equation in equations)

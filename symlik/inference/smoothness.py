@@ -2,12 +2,32 @@
 
 from __future__ import annotations
 
-from sympy import Abs, Expr, Heaviside, KroneckerDelta, Max, Min, Mod, Piecewise, Symbol, ceiling, floor, sign
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import (
+    Abs,
+    Basic,
+    Expr,
+    Heaviside,
+    KroneckerDelta,
+    Max,
+    Min,
+    Mod,
+    Piecewise,
+    Pow,
+    S,
+    Symbol,
+    ceiling,
+    floor,
+    log,
+    sign,
+)
 
 from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import tidy
-from symlik.algebra.signs import facts_of
+from symlik.algebra.signs import Facts, facts_of
 from symlik.inference.formulas import nonzero
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
@@ -28,12 +48,33 @@ def is_smooth_in(expr: Expr, parameter: Symbol) -> bool:
     return not jumps_in(expr, parameter) and not any(parameter in symbols_in(corner) for corner in corners)
 
 
+def may_cross_a_pole(expr: Expr, parameter: Symbol, facts: Facts) -> bool:
+    """Across a pole, as with 1/t on the whole line, a slope of one sign does not make a function monotone."""
+    below = (power.base for power in expr.atoms(Pow) if power.exp.is_Number and power.exp < 0)
+    return any(parameter in symbols_in(base) and not facts.sign(base).one_sided for base in below)
+
+
+def defined_where(expr: Basic) -> Iterator[Relation]:
+    """What its logarithms, roots and denominators ask, innermost first. Nothing is asked on behalf of one case."""
+    for part in () if isinstance(expr, Piecewise) else expr.args:
+        yield from defined_where(part)
+    if isinstance(expr, log):
+        yield Relation(expr.args[0], ">", S.Zero)
+    elif expr.is_Pow and expr.exp.is_Rational and not expr.exp.is_Integer:
+        yield Relation(expr.base, ">=" if expr.exp > 0 else ">", S.Zero)
+    elif expr.is_Pow and expr.exp.is_Integer and expr.exp < 0:
+        yield Relation(expr.base, "!=", S.Zero)
+
+
 def smooth_where(model: Declaration, target: Expr) -> list[Relation]:
-    """The conditions that keep the true value off the target's corners and poles."""
+    """The conditions that keep the true value where the target is defined, and off its corners and poles."""
     if target in model.params:
         return []
     if any(jumps_in(target, p) for p in model.params):
         raise Undecided("large_samples.target_jumps", target=target)
     facts = facts_of(model)
+    sided = facts.unproved(
+        replace(c, op=">") for c in defined_where(target) if c.op != "!=" and model.has_params(c.left)
+    )
     corners = [*switches(target), *(tidy(derivative(target, p)).as_numer_denom()[1] for p in model.params)]
-    return [needed for corner in corners for needed in nonzero(corner, facts)]
+    return [*sided, *(needed for corner in corners for needed in nonzero(corner, facts.assuming(*sided)))]

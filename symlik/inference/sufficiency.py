@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sympy import Add, Expr, Heaviside, ImmutableMatrix, Mul, Piecewise, Rel, S, exp
+from sympy import Add, Expr, ImmutableMatrix, Mul, Rel, S, exp
 
 from symlik.algebra.logs import expand_logs, gather_logs, split_powers
 from symlik.algebra.rational import length, shortest, split_factors, split_terms, tidy
@@ -12,7 +12,7 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample, product, separated, total
 from symlik.inference.edges import edge_conditions
 from symlik.inference.information.regularity import regularity
-from symlik.inference.likelihood import log_density
+from symlik.inference.likelihood import hides_zeros, log_density
 from symlik.inference.slopes import facing
 from symlik.moments.observation.randomness import log_density_node
 from symlik.proof.claims import AllOf, FreeOf, Relation
@@ -36,16 +36,9 @@ class Separation(NamedTuple):
         return Add(*(weight * statistic for statistic, weight in self.weights.items()), self.level)
 
 
-def may_vanish(model: Declaration) -> bool:
-    """Whether the parameters decide where, inside the declared support, the density is 0: its logarithm hides that."""
-    cases = (part for part in model.density.atoms(Piecewise) if any(value == 0 for value, _ in part.args))
-    cuts = [where for part in cases for _, where in part.args]
-    return any(map(model.has_params, (*cuts, *model.density.atoms(Heaviside))))
-
-
 @once
 def separation(model: Declaration) -> Separation:
-    if may_vanish(model):
+    if hides_zeros(model):
         raise Undecided("sufficiency.entangled")
     term = log_density(model)
     found = _separated(model, term) or _separated(model, expand_logs(term, facts_of(model), factor_sums=True))

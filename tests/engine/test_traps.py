@@ -13,6 +13,7 @@ from sympy import (
     Rational,
     Reals,
     S,
+    binomial,
     cos,
     exp,
     factorial,
@@ -214,3 +215,133 @@ def test_a_moment_verifies_just_inside_its_convergence_condition():
     positive = Interval.open(0, oo)
     model = Model(density, support={wait: Interval.open(1, oo)}, params={rate: positive}, known={shape: positive})
     assert model.estimator(rate).variance().verify()
+
+
+def two(density, support, params, **options):
+    return Model(density, support=support, params=params, **options)
+
+
+def test_an_open_end_of_the_support_does_not_hide_a_closed_end_of_the_set():
+    model = one(1 / theta, Interval.open(0, theta), Interval(1, oo))
+    assert model.mle().outcome == "nonexistent"
+    assert model.mle().conditions == (model.max(x) >= 1,)  # below that, 1 is the MLE
+    assert declined(one(1 / (3 * theta), Interval.Lopen(-theta, 2 * theta), POSITIVE).mle())
+
+
+def test_a_bound_from_the_data_is_not_one_of_a_list_of_values():
+    model = one(1 / theta, Interval(0, theta), FiniteSet(1, 5, 10))
+    assert declined(model.mle())
+    assert declined(model.posterior("flat").mean())
+
+
+def test_shares_are_not_the_maximum_over_separate_values():
+    density, sets = a**x * b**y * (1 - a - b) ** (1 - x - y), {a: FiniteSet(0, S.Half, 1), b: Interval(0, 1 - a)}
+    assert declined(two(density, {x: TWO, y: Range(0, 2 - x)}, sets).mle())
+
+
+def test_normal_equations_ignore_no_bound_on_a_coefficient():
+    sets = {a: Reals, b: Reals, theta: Interval.Lopen(0, exp(a))}
+    model = two(bell(a * z + b * u) / theta, {x: Reals, y: Interval(0, theta)}, sets, covariates={z: Reals, u: Reals})
+    assert model.mle(a).outcome != "closed"
+
+
+@pytest.mark.parametrize("method", ["mle", "least_squares"])
+def test_a_design_that_is_always_singular_has_no_formula(method):
+    sets = {a: Reals, b: Reals, theta: Reals}
+    model = two(bell(theta + a * z + b * (1 - z)), {x: Reals}, sets, covariates={z: TWO})
+    assert declined(getattr(model, method)(a))
+
+
+def test_a_set_that_may_be_empty_bounds_the_parameter_that_it_rests_on():
+    density = bell(a) * b * exp(-b * y)
+    model = two(density, {x: Reals, y: POSITIVE}, {a: POSITIVE, b: Interval(a, 1)})
+    assert declined(model.posterior("flat").mean(a))
+    rising = two(bell(a) * b * y ** (b - 1), {x: Reals, y: UNIT}, {a: POSITIVE, b: Interval(a, 1)})
+    assert rising.mle(a).outcome != "closed"
+
+
+def test_means_are_not_matched_by_squaring_a_negative_one():
+    spread = a * b
+    density = exp(-((x - sqrt(a)) ** 2) / (2 * spread)) / sqrt(2 * pi * spread)
+    estimate = two(density, {x: Reals}, {a: POSITIVE, b: POSITIVE}).mle(a)
+    assert estimate.at({x: [1, 3]}) == 4
+    with pytest.raises(DataError):
+        estimate.at({x: [-1, -3]})
+
+
+@pytest.mark.parametrize(("values", "unbounded"), [(POSITIVE, True), (Interval(-1, 0), False)])
+def test_a_threshold_piles_up_on_an_observation_only_if_it_can_reach_it(values, unbounded):
+    density = b * (x - a) ** (b - 1) * exp(-((x - a) ** b))
+    found = two(density, {x: Interval.open(a, oo)}, {a: values, b: POSITIVE}).mle()
+    assert found.outcome == "nonexistent" if unbounded else declined(found)
+
+
+def test_a_density_that_is_infinite_at_its_threshold_has_no_best_rate():
+    density = sqrt(b) * exp(-b * (x - a)) / sqrt(pi * (x - a))
+    assert two(density, {x: Interval(a, oo)}, {a: Reals, b: POSITIVE}).mle(b).outcome == "nonexistent"
+
+
+def test_no_maximum_is_read_off_across_a_pole():
+    rate = exp(1 / theta)
+    assert one(rate * x ** (rate - 1), UNIT, Interval(-1, 1)).mle().outcome == "implicit"
+
+
+def test_zeros_inside_the_declared_support_are_not_lost():
+    density = Piecewise((1 / (2 * theta), x**2 <= theta**2), (0, True))
+    model, beyond = one(density, values=POSITIVE), {x: [1, 3], theta: 2}
+    assert model.likelihood().at(beyond) == 0
+    with pytest.raises(DataError):
+        model.log_likelihood().at(beyond)
+    assert declined(one(density, values=FiniteSet(1, 2)).mle())
+
+
+def test_the_number_of_tosses_of_a_fair_coin_always_ties():
+    found = one(binomial(theta, x) / 2**theta, Range(0, theta + 1), Naturals0, size=1).mle()
+    assert found.outcome == "not_unique"
+    assert found.verify()
+
+
+def test_neighbours_are_not_compared_by_the_logarithm_of_zero():
+    estimate = one(theta**x * exp(-theta) / factorial(x), Naturals0, Naturals0).mle()
+    assert estimate.at({x: [1, 2]}) == 2  # 3 log 2 - 4 > -2
+    with pytest.raises(DataError):
+        estimate.at({x: [0, 1]})
+
+
+def test_a_function_of_the_estimate_must_be_defined_there(normal):
+    assert normal.mle(log(theta)).conditions == (normal.mean(x) > 0,)
+    assert normal.cramer_rao(sqrt(theta)).conditions == (theta > 0,)
+    odds = one(theta**x * (1 - theta) ** (1 - x), TWO, Interval(0, 1)).mle(theta / (1 - theta))
+    assert odds.at({x: [1, 1, 0]}) == 2
+    assert len(odds.conditions) == 1
+
+
+def test_no_chi_square_limit_where_the_null_is_singular_or_on_an_edge():
+    def limit(statistic):
+        return statistic.steps[-1].rule.removeprefix("hypotheses.")
+
+    cubic = one(bell(theta**3))  # at 0, Wald's statistic is 9 times a chi-square variable
+    assert [limit(cubic.test({theta: value}).wald()) for value in (0, 1, t)] == [
+        "no_limit",
+        "chi_square",
+        "chi_square_if",
+    ]
+    ordered = two(bell(a) * bell(b).subs(x, y), {x: Reals, y: Reals}, {a: Reals, b: Interval(a, oo)})
+    assert limit(ordered.test({a: b}).likelihood_ratio()) == "no_limit"
+
+
+def test_a_null_does_not_make_a_whole_number_real():
+    model = two(bell(a) * bell(b).subs(x, y), {x: Reals, y: Reals}, {a: Integers, b: Reals})
+    assert declined(model.test({a: b}).mle())
+
+
+def test_no_estimator_aims_at_a_saddle():
+    model = two(bell(a) * bell(b).subs(x, y), {x: Reals, y: Reals}, {a: Reals, b: Reals})
+    assert declined(model.pseudo(3 * (x - a) * (y - b) - (x - a) ** 2 - (y - b) ** 2).sandwich(a))
+
+
+def test_least_squares_of_a_mean_that_jumps_or_is_spelt_oddly():
+    assert declined(one(bell(theta + sign(theta))).least_squares())
+    stays = theta * u + (1 - theta) * (1 - u)
+    chain = one(stays**x * (1 - stays) ** (1 - x), TWO, UNIT, previous={x: u})
+    assert chain.least_squares().at({x: [1, 1, 1, 0]}) == Rational(2, 3)  # two of the three steps stay

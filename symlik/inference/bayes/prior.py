@@ -85,6 +85,8 @@ def resolved(model: Declaration, source: Source) -> Prior:
     proof = jeffreys(declared(model))
     if proof.value is None:
         raise Undecided("bayes.no_jeffreys_because", reason=Obstacle.behind(proof).reason)
+    if partly := tuple(c for c in proof.conditions if c.op != "!=" and not c.symbols.isdisjoint(model.params)):
+        raise Undecided("bayes.jeffreys_in_part", conditions=partly)
     return Prior(proof.value, (), (proof,))
 
 

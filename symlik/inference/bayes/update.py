@@ -9,6 +9,7 @@ from sympy import Expr, S, Symbol
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import merged
+from symlik.algebra.finishing import is_undefined
 from symlik.algebra.signs import Facts, Sign
 from symlik.inference.bayes.kernel import Kernel, kernel_of
 from symlik.inference.bayes.prior import Prior, Source, resolved
@@ -38,9 +39,12 @@ class Region:
         problem = Problem(model, S.Zero, tuple(model.params), edges)
         spans: dict[Symbol, Domain] = {}
         for parameter in reversed([symbol for symbol in model.domains if symbol in model.params]):
-            bounded = any(mentions(edge.left - edge.right, [parameter]) for edge in edges)
+            bounded = any(parameter in edge.symbols for edge in edges)
             span = problem.span(parameter) if bounded else model.params[parameter]
             if span is None or not span.symbols.isdisjoint(spans):
+                raise Undecided("bayes.no_region")
+            width = span.high - span.low
+            if not is_undefined(width) and model.has_params(width) and not problem.facts.nonnegative(width):
                 raise Undecided("bayes.no_region")
             spans[parameter] = span
         return Region(spans, problem.facts)
@@ -101,7 +105,7 @@ def update(model: Declaration, source: Source) -> Update:
     definitions = tuple(Relation(name, "=", name.body) for name in kernel.names)
     steps = (
         say("bayes.opening_on" if edges else "bayes.opening", prior=Relation(belief, "=", prior.formula), edges=edges),
-        *([say("bayes.names", definitions=definitions)] if definitions else []),
+        *([say("bayes.names")] if definitions else []),
         *chain.steps,
         say("bayes.kernel_is_rest", parameters=tuple(model.params)),
     )

@@ -15,6 +15,7 @@ from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.errors import ModelError
 from symlik.inference.highest import highest
 from symlik.inference.likelihood import log_likelihood
+from symlik.inference.records import substituted
 from symlik.numeric.given import describe
 from symlik.proof.claims import Assignment, Relation, between_ends
 from symlik.proof.declaration import Declaration, once
@@ -110,6 +111,10 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
         shared = name in outermost(log_likelihood(declared(model)).value, Named) or not mentions(name, model.random)
         return name.label if shared else name.label + ("0" if "_" in name.label else "_0")
 
+    for p, value in null:
+        # A parameter with separate values would restrict those that it is set equal to.
+        if model.params[p].discrete and model.has_params(value) and model.params[p] != model.params.get(value):
+            raise Undecided("hypotheses.no_restricted", nuisance=tuple(nuisance))
     stand_in = _untangled(with_fixed(model, fixed))
     if not all(mentions(stand_in.density, [p]) or p in stand_in.edge_params for p in nuisance):
         raise Undecided("hypotheses.nuisance_lost")
@@ -120,9 +125,7 @@ def restricted_mle(model: Declaration, null: Assignment) -> Proof:
     if found.outcome is not Outcome.CLOSED:
         raise Undecided("hypotheses.no_restricted", nuisance=tuple(nuisance))
     estimates, whole = found.estimates, log_likelihood(stand_in)
-    bounds = [
-        Relation(b.left.xreplace(estimates), b.op, b.right.xreplace(estimates)) for b in bounds if not facts.proves(b)
-    ]
+    bounds = [substituted(bound, estimates) for bound in facts.unproved(bounds)]
     point = ImmutableMatrix([fixed.get(p, p).xreplace(estimates) for p in model.params])
     opening = say("hypotheses.restrict", Relation(at(*nuisance), "=", whole.value), null=null)
     shown = tuple(Relation(estimate, "=", estimate.body) for estimate in estimates.values())

@@ -20,6 +20,8 @@ from symlik.inference.likelihood import log_likelihood, score
 from symlik.inference.matrices import bilinear, inverse, rows_of
 from symlik.inference.naming import Lettered, lettered
 from symlik.inference.plug_in import Values, best_fit, estimates, put, simplest, taken_at, written_out
+from symlik.inference.records import substituted
+from symlik.inference.smoothness import jumps_in, smooth_where
 from symlik.proof.claims import Assignment, Relation, TendsToChiSquare, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.extend import declared
@@ -39,19 +41,28 @@ def _conditions_at(conditions: tuple[Relation, ...], values: Values) -> list[Rel
 
 def _limit(model: Declaration, null: Assignment, statistic: Expr) -> tuple[Step, ...]:
     try:
-        obstacle = found.reason if (found := setting(declared(model)).obstacle) else None
-        if not obstacle:
-            covariance(declared(model))
+        provided = _regular_where(model, null)
     except Undecided as stuck:
-        obstacle = stuck.reason
+        return (say("hypotheses.no_limit", reason=stuck.reason),)
+    claim, key = TendsToChiSquare(statistic, len(null), null), "hypotheses.chi_square" + "_if" * bool(provided)
+    step = say(key, claim, supposing=supposing(declared(model)), statistic=statistic, provided=provided)
+    return (step.assuming(*provided),)
+
+
+def _regular_where(model: Declaration, null: Assignment) -> tuple[Relation, ...]:
+    """What the chi-square limit needs of the true values under the null. Raises `Undecided` if it does not apply."""
     facts, fixed = facts_of(model), dict(null)
-    sets = {p: interior(model.params[p]).mapped(lambda end: end.xreplace(fixed)) for p in fixed}
-    if any(facts.refutes(bound) for p, value in null for bound in between_ends(value, sets[p])):
-        obstacle = phrase("hypotheses.on_the_edge")
-    if obstacle:
-        return (say("hypotheses.no_limit", reason=obstacle),)
-    claim = TendsToChiSquare(statistic, len(null), null)
-    return (say("hypotheses.chi_square", claim, supposing=supposing(declared(model)), statistic=statistic),)
+    sets = ((p, interior(domain)) for p, domain in model.params.items())
+    if any(facts.refutes(substituted(bound, fixed)) for p, domain in sets for bound in between_ends(p, domain)):
+        raise Undecided("hypotheses.on_the_edge")
+    if obstacle := setting(declared(model)).obstacle:
+        raise Undecided(obstacle.reason.key, **dict(obstacle.reason.terms))
+    asked = [c for c in covariance(declared(model)).conditions if not c.symbols.isdisjoint(model.params)]
+    asked += [c for _, value in null if model.has_params(value) for c in smooth_where(model, value)]
+    there = [substituted(c, fixed) for c in asked]
+    if any(facts.refutes(c) or is_zero(normal(model, c.left - c.right)) for c in there):
+        raise Undecided("hypotheses.singular_at_null")
+    return () if setting(declared(model)).assumed else facts.unproved(there)  # the design is supposed to be regular
 
 
 def _concluded(
@@ -77,6 +88,8 @@ def wald_test(model: Declaration, null: Assignment) -> Proof:
         return obstacle.refusal(model, "wald_test", model.log_lik, "hypotheses.no_information")
     joint, matrix, best = best_fit(model), covariance(declared(model)), estimates(declared(model))
     gaps = [p - value for p, value in null]
+    if jumpy := next((value for _, value in null if any(jumps_in(value, p) for p in model.params)), None):
+        raise Undecided("large_samples.target_jumps", target=jumpy)
     slopes = [[derivative(gap, p) for p in model.params] for gap in gaps]
 
     def form(rows: list[list[Expr]]) -> Expr:
@@ -131,7 +144,7 @@ def score_test(model: Declaration, null: Assignment) -> Proof:
     chain.then("integral.simplify", simplest(model, chain.last, facts_of(model).assuming(*restricted.conditions)))
     usable = usable_at(model, matrix.conditions, point, *dict(null))
     conditions = [*restricted.conditions]
-    conditions += [Relation(c.left.xreplace(forgotten), c.op, c.right.xreplace(forgotten)) for c in usable]
+    conditions += [substituted(c, forgotten) for c in usable]
     conditions += _defined(model, chain.last)
     uses = (*_lemmas(restricted), *(scores[p] for p, rate in rates.items() if rate != 0), *matrix.uses)
     result = lettered(model.unused("R", "S", "U").name, definition, chain)

@@ -12,7 +12,7 @@ from symlik.algebra.finishing import finished
 from symlik.algebra.rational import length, shortest, tidy
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import normal, over_sample, total
-from symlik.inference.information.regularity import Regularity, one_score, regularity
+from symlik.inference.information.regularity import Regularity, one_score, regularity, smooth_params
 from symlik.inference.obstacle import Obstacle
 from symlik.moments.found import Found
 from symlik.moments.observation import expect, expected_total
@@ -55,9 +55,9 @@ def _of_one_observation(model: Declaration, p: Symbol, q: Symbol, verdicts: list
     sizes = [len(domain.values or ()) for domain in model.support.values()]
     if sizes == [2] and not model.identical and not model.previous:
         return _of_two_values(model, p, q, say("information.two_values", parameters=named))
-    if all(verdict.smooth for verdict in verdicts):
+    if {p, q} <= set(smooth_params(model)):
         with suppress(Undecided):
-            mean, found = _by_curvature(model, p, q, say("information.smooth", parameters=named))
+            mean, found = _by_curvature(model, p, q, say("information.smooth", parameters=smooth_params(model)))
             if found.value is not None:
                 return mean, found
     return _by_the_scores(model, p, q, say("information.by_scores", parameters=named))

@@ -62,8 +62,6 @@ class Regularity:
     """Why the model is not regular in the parameter; None if it is."""
     cornered: bool = False
     """Whether the first derivative jumps, so that the second says nothing about the information."""
-    smooth: bool = False
-    """Whether the second derivative is seen to exist throughout the support."""
     conditions: tuple[Relation, ...] = ()
 
 
@@ -123,9 +121,14 @@ def regularity(model: Declaration, parameter: Symbol) -> Regularity:
     corners = tuple(condition(switch, "!=", facts) for switch in moving if not holds_observation(model, switch))
     if any(model.varies(corner.left - corner.right) for corner in corners):
         raise Undecided("information.no_derivative", parameter=parameter)
-    return Regularity(
-        cornered=len(corners) < len(moving), smooth=_smooth(model, model.density, parameter), conditions=corners
-    )
+    return Regularity(cornered=len(corners) < len(moving), conditions=corners)
+
+
+@once
+def smooth_params(model: Declaration) -> tuple[Symbol, ...]:
+    """Those that leave the support alone, and in which the second derivative is seen to exist throughout it."""
+    fixed = (p for p, domain in model.params.items() if not domain.discrete and p not in model.edge_params)
+    return tuple(p for p in fixed if _smooth(model, model.density, p))
 
 
 def _smooth(model: Declaration, expr: Basic, parameter: Symbol) -> bool:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sympy import Add, Expr, Matrix, Mul, S, Symbol, log
 
 from symlik.algebra.rational import coefficients, is_zero, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts
-from symlik.algebra.sums import normal
+from symlik.algebra.sums import normal, separated
+from symlik.inference.matrices import determinant, unexpanded
 from symlik.inference.maximum.forms import presented, summed
 from symlik.inference.maximum.problem import Peak, Problem
-from symlik.proof.claims import AllOf, Assignment, Maximum, Relation
+from symlik.inference.records import substituted
+from symlik.proof.claims import AllOf, Assignment, Maximum, Relation, between_ends
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS
-from symlik.proof.nodes import Det, Named, Total, mentions, mle_of
-from symlik.proof.steps import Step, say
+from symlik.proof.nodes import Estimate, Named, Total, mentions, mle_of
+from symlik.proof.steps import Step, Undecided, say
 
 
 class LinearFit(NamedTuple):
@@ -24,9 +26,21 @@ class LinearFit(NamedTuple):
     equations: tuple[Relation, ...]
     determinant: Expr
 
+    def steps(self, estimates: Mapping[Symbol, Estimate]) -> tuple[Step, ...]:
+        """As far as the solution of the normal equations, which goes by these names."""
+        equations = AllOf(tuple(Relation(e.left.xreplace(estimates), "=", e.right) for e in self.equations))
+        solution = AllOf(tuple(Relation(estimate, "=", estimate.body) for estimate in estimates.values()))
+        return say("maximum.normal_equations", equations), say("maximum.cramer", solution, determinant=self.determinant)
+
+    def conditions(self, facts: Facts) -> tuple[Relation, ...]:
+        return facts.unproved([Relation(self.determinant, ">", S.Zero)])
+
 
 def linear_fit(model: Declaration, residual: Expr, weight: Expr, unknowns: Sequence[Symbol]) -> LinearFit | None:
-    """Minimise the sum of weight * residual^2, for a residual that is linear in the unknowns, by Cramer's rule."""
+    """Minimise the sum of weight * residual^2, for a residual that is linear in the unknowns, by Cramer's rule.
+
+    The point is empty if the normal equations never have one solution.
+    """
     line = coefficients(residual, unknowns, lambda part: mentions(part, unknowns))
     if line is None or any(min(powers) < 0 or sum(powers) > 1 for powers in line):
         return None
@@ -40,25 +54,37 @@ def linear_fit(model: Declaration, residual: Expr, weight: Expr, unknowns: Seque
         for row, side in zip(gram, sides, strict=True)
     )
 
-    def determinant(replaced: int | None = None) -> Expr:
+    def cramer(replaced: int | None = None) -> Expr:
         rows = [
             [side if k == replaced else e for k, e in enumerate(row)] for row, side in zip(gram, sides, strict=True)
         ]
-        if size > 2:
-            return Det(*(entry for row in rows for entry in row))
-        return rows[0][0] if size == 1 else rows[0][0] * rows[1][1] - rows[0][1] * rows[1][0]
+        return unexpanded(rows) if size > 2 else determinant(rows)
 
-    below = determinant()
+    below = cramer()
+    if is_zero(below) or _are_dependent(model, columns):
+        return LinearFit((), equations, S.Zero)
     if size > 2:
         below = Named(model.unused("D", "G", "Delta").name, below)
-    return LinearFit(tuple((unknown, determinant(k) / below) for k, unknown in enumerate(unknowns)), equations, below)
+    return LinearFit(tuple((unknown, cramer(k) / below) for k, unknown in enumerate(unknowns)), equations, below)
+
+
+def _are_dependent(model: Declaration, columns: list[Expr]) -> bool:
+    """Whether in every design some combination of the columns is 0, as with 1, z and 1 - z."""
+    if model.n.is_Integer and model.n < len(columns):
+        return True
+    parts = [separated(model, column) for column in columns]
+    monomials = list(dict.fromkeys(monomial for pairs in parts for _, monomial in pairs))
+    if len(monomials) == sum(map(len, parts)):
+        return False
+    rows = [[Add(*(weight for weight, own in pairs if own == monomial)) for monomial in monomials] for pairs in parts]
+    return Matrix(rows).rank(iszerofunc=is_zero) < len(columns)
 
 
 def by_least_squares(problem: Problem) -> Peak | None:
     """The coefficients of a residual that is squared and summed, when two or more of them have covariates."""
     model, facts = problem.model, problem.facts
     unknowns = [p for p in problem.free if model.params[p] == REALS and p not in model.edge_params]
-    if len(unknowns) < 2:
+    if len(unknowns) < 2 or any(problem.span(p) != REALS for p in unknowns):
         return None
     _, moving = split_terms(problem.objective, lambda term: mentions(term, unknowns))
     scale, whole = split_factors(moving, lambda factor: mentions(factor, unknowns))
@@ -71,25 +97,21 @@ def by_least_squares(problem: Problem) -> Peak | None:
     if len(unknowns) == 2 and has_intercept and weight == 1:
         return None  # centring at the means reads better
     fit = linear_fit(model, square.base, weight, unknowns)
-    if fit is None or is_zero(fit.determinant) or model.has_params(fit.determinant):
+    if fit is not None and not fit.point and len(unknowns) > 2:
+        # One by one, the last of them would come out as 0/0.
+        raise Undecided("least_squares.confounded", unknowns=tuple(unknowns))
+    if fit is None or not fit.point or model.has_params(fit.determinant):
         return None
     point = tuple(
         (p, tidy(value) if not mentions(value, model.covariates) and len(unknowns) == 2 else value)
         for p, value in fit.point
     )
-    nonsingular = () if facts.positive(fit.determinant) else (Relation(fit.determinant, ">", S.Zero),)
-    at_fit = AllOf(tuple(Relation(e.left.xreplace(dict(_estimates(point))), "=", e.right) for e in fit.equations))
     steps = (
         say("maximum.sum_of_squares", whole=whole, unknowns=tuple(unknowns)),
-        say("maximum.normal_equations", at_fit),
-        say(
-            "maximum.cramer",
-            AllOf(tuple(Relation(e, "=", e.body) for _, e in _estimates(point))),
-            determinant=fit.determinant,
-        ),
+        *fit.steps(dict(_estimates(point))),
         say("maximum.convex", Maximum(problem.head, _estimates(point))),
     )
-    return Peak(point, steps, nonsingular, shown=_estimates(point))
+    return Peak(point, steps, fit.conditions(facts), shown=_estimates(point))
 
 
 def _estimates(point: Assignment) -> Assignment:
@@ -99,7 +121,7 @@ def _estimates(point: Assignment) -> Assignment:
 def by_cell_counts(problem: Problem) -> Peak | None:
     """Counts times logarithms of probabilities that can be set freely: each probability is best at its share."""
     model, free = problem.model, problem.free
-    if len(free) < 2 or problem.edges or problem.solved:
+    if len(free) < 2 or problem.edges or problem.solved or any(model.params[p].discrete for p in free):
         return None
     counts: dict[Expr, Expr] = {}
     for term in Add.make_args(split_terms(problem.objective, model.has_params)[1]):
@@ -142,14 +164,8 @@ def by_cell_counts(problem: Problem) -> Peak | None:
 
 def _inside_sets(model: Declaration, point: Assignment, spelt_out: Assignment, facts: Facts) -> list[Relation] | None:
     """What keeps the point off the open ends of the sets; None if it may lie beyond one."""
-    conditions = []
-    for parameter, value in point:
-        domain = model.params[parameter]
-        for end, is_open, inward in ((domain.low, domain.low_open, 1), (domain.high, domain.high_open, -1)):
-            if end.is_infinite:
-                continue
-            if not facts.nonnegative(tidy(inward * (parameter - end).xreplace(dict(spelt_out)))):
-                return None
-            if is_open:
-                conditions.append(Relation(value, ">" if inward > 0 else "<", end.xreplace(dict(point))))
-    return conditions
+    bounds = [bound for p, _ in point for bound in between_ends(p, model.params[p])]
+    gaps = ((b.left - b.right) * (1 if b.op in (">", ">=") else -1) for b in bounds)
+    if not all(facts.nonnegative(tidy(gap.xreplace(dict(spelt_out)))) for gap in gaps):
+        return None
+    return [substituted(bound, dict(point)) for bound in bounds if bound.op in (">", "<")]

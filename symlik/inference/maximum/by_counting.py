@@ -12,7 +12,7 @@ from symlik.algebra.rational import split_factors, split_terms, tidy
 from symlik.algebra.signs import Sign
 from symlik.inference.likelihood import likelihood
 from symlik.inference.maximum.by_score import by_score
-from symlik.inference.maximum.problem import Finding, Flat, Peak
+from symlik.inference.maximum.problem import Finding, Flat, Peak, is_whole
 from symlik.inference.maximum.section import Section, Stuck
 from symlik.proof.claims import Relation, SameSign
 from symlik.proof.nodes import Lik
@@ -50,6 +50,10 @@ def by_rounding(section: Section) -> Finding:
     if not span.integer:
         raise Stuck
     section.steps, section.conditions = smooth.steps, smooth.conditions
+    for end, inward in ((span.low, 1), (span.high, -1)):
+        # The neighbours are compared by their logarithms, and at this end there is none.
+        if not end.is_infinite and section.is_singular_at(end):
+            section.conditions.append(Relation(root, ">=", end + 1) if inward > 0 else Relation(root, "<", end - 1))
     value = section.better_of(floor(root), floor(root) + 1)
     return section.peak(
         "maximum.at_neighbour", value if span.high is S.Infinity else Min(value, span.high, evaluate=False)
@@ -81,6 +85,10 @@ def by_ratio(section: Section) -> Finding:
             allowed
         ),
     ]
+    if is_whole(problem.model, root) and not section.conditions:
+        below = [end for end in Max.make_args(span.low) if not section.facts.nonnegative(root - 1 - end)]
+        tied = replace(span, low=Max(root - 1, *below, evaluate=False), high=root, high_open=False)
+        return Flat(parameter, tied, (*section.steps, say("maximum.floor_tie", root=root)))
     section.remarks.append(say("maximum.floor_tie", root=root))
     floors = [end for end in Max.make_args(span.low) if not section.facts.nonnegative(root - end)]
     value = Max(floor(root), *floors, evaluate=False)

@@ -38,13 +38,13 @@ def by_moments(problem: Problem) -> Peak | None:
         return None
     means: dict[Expr, Expr] = {statistic: moment.value for statistic, moment in found.items()}
     gaps, signs = [mean - Mean(t) for t, mean in means.items()], list[Relation]()
-    solution = _one_by_one(model, gaps, problem.facts)
+    solution = _one_by_one(model, gaps, problem.facts, needs := list[Relation]())
     if solution is None and len(means) == 2 and all(problem.facts.sign(mean).strict for mean in means.values()):
         # A factor that the two means share drops out of their ratio.
         (s, first), (t, second) = means.items()
         signs = [Relation(Mean(u), ">" if problem.facts.positive(m) else "<", S.Zero) for u, m in means.items()]
         ratio = first * Mean(t) - second * Mean(s)
-        solution = _one_by_one(model, [ratio, gaps[0]], problem.facts.assuming(*signs))
+        solution = _one_by_one(model, [ratio, gaps[0]], problem.facts.assuming(*signs), needs := [])
     if solution is None or _may_pass_a_closed_end(model, solution, problem.facts):
         return None
     point = tuple((p, solution[p]) for p in model.params)
@@ -66,7 +66,10 @@ def by_moments(problem: Problem) -> Peak | None:
         ),
         say("maximum.divergence", Maximum(problem.head, point)),
     )
-    return Peak(point, steps, (*signs, *_inside(model, solution, problem.facts.assuming(*signs))))
+    conditions = (*signs, *_inside(model, solution, problem.facts.assuming(*signs)))
+    facts = problem.facts.assuming(*conditions)
+    reached = (condition(_centred(model, (c.left - c.right).xreplace(solution), facts), c.op, facts) for c in needs)
+    return Peak(point, steps, tuple(dict.fromkeys((*conditions, *facts.unproved(reached)))))
 
 
 def _statistics(model: Declaration) -> list[Expr] | None:
@@ -92,21 +95,26 @@ def _merged(model: Declaration, weighted: list[tuple[Expr, Expr]]) -> list[Expr]
     return [statistic for statistic in groups.values() if statistic != 0]
 
 
-def _one_by_one(model: Declaration, gaps: list[Expr], facts: Facts) -> dict[Symbol, Expr] | None:
-    """Solve an equation that is linear in some monotone function of one parameter, put that in the rest, and repeat."""
+def _one_by_one(model: Declaration, gaps: list[Expr], facts: Facts, needs: list[Relation]) -> dict[Symbol, Expr] | None:
+    """Solve an equation that is linear in some monotone function of one parameter, put that in the rest, and repeat.
+
+    `needs` gets what it takes for those functions to have the values that are asked of them.
+    """
     solved: dict[Symbol, Expr] = {}
     while gaps:
         gaps.sort(key=lambda gap: sum(p in symbols_in(gap) for p in model.params))
         choices = ((gap, p, _root(gap, p, facts)) for gap in gaps for p in model.params if p in symbols_in(gap))
-        if (chosen := next((choice for choice in choices if choice[2] is not None), None)) is None:
+        gap, parameter, found = next((choice for choice in choices if choice[2]), (None, None, None))
+        if found is None:
             return None
-        gap, parameter, root = chosen
+        root = found[0]
+        needs += found[1]
         gaps = [tidy(other.xreplace({parameter: root})) for other in gaps if other != gap]
         solved = {p: value.xreplace({parameter: root}) for p, value in solved.items()} | {parameter: root}
     return {p: _centred(model, value, facts) for p, value in solved.items()}
 
 
-def _root(gap: Expr, parameter: Symbol, facts: Facts) -> Expr | None:
+def _root(gap: Expr, parameter: Symbol, facts: Facts) -> tuple[Expr, list[Relation]] | None:
     _, core = split_factors(
         tidy(gap),
         lambda f: parameter in symbols_in(f) and f.as_base_exp()[1].is_positive is True and not facts.sign(f).strict,
@@ -114,8 +122,9 @@ def _root(gap: Expr, parameter: Symbol, facts: Facts) -> Expr | None:
     line = as_polynomial(core, parameter, facts) if core != 1 else None
     if line is None or line.degree != 1:
         return None
-    root = inverse(line.variable, facts.oriented(tidy(-line.terms[0] / line.terms[1])), parameter, facts)
-    return None if root is None else split_powers(root, facts)
+    needs: list[Relation] = []
+    root = inverse(line.variable, facts.oriented(tidy(-line.terms[0] / line.terms[1])), parameter, facts, needs)
+    return None if root is None else (split_powers(root, facts), needs)
 
 
 def _centred(model: Declaration, value: Expr, facts: Facts) -> Expr:

@@ -87,7 +87,8 @@ def by_sinusoid(section: Section) -> Finding:
     angle = atan2(b, a, evaluate=False)
     value = angle if span.low == -pi else span.low + Mod(angle - span.low, 2 * pi, evaluate=False)
     section.conditions.append(Relation(a**2 + b**2, ">", S.Zero))
-    if span.low_open and span.high_open:
-        section.conditions.append(Relation(value, "!=", span.high if span.low == -pi else span.low))
+    seam = span.low == -pi  # the end at which the formula can lie
+    if section.is_open(upper=seam):
+        section.conditions.append(Relation(value, "!=", section.end(upper=seam)))
     section.steps.append(say("maximum.sinusoid", Relation(problem.head, "=", split), parameter=parameter, a=a, b=b))
     return section.peak("maximum.at_angle", value)

@@ -150,7 +150,9 @@ def _by_means(model: Declaration, expr: Expr) -> Expr:
     means = tidy(with_means(model, expr))
     if not model.n.is_Symbol or holds_node(means, Named):
         return shortest(expr, means)
-    over_n = any(f.is_Pow and f.base == model.n and f.exp < 0 for t in Add.make_args(expr) for f in Mul.make_args(t))
+    over_n = any(
+        f.is_Pow and f.base == model.n and f.exp.is_negative for t in Add.make_args(expr) for f in Mul.make_args(t)
+    )
     long_terms = any(not node.body.is_Symbol for node in outermost(means, Mean))
     return expr if model.n in symbols_in(means) or (long_terms and not over_n) else means
 

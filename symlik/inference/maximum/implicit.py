@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from sympy import Expr, S, Symbol
+from sympy import Expr, S, Symbol, polygamma
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, shortest, tidy
@@ -15,7 +15,7 @@ from symlik.inference.maximum.forms import as_sums
 from symlik.inference.maximum.problem import Problem
 from symlik.inference.maximum.profile import Route
 from symlik.inference.slopes import slope
-from symlik.inference.smoothness import is_smooth_in, jumps_in
+from symlik.inference.smoothness import is_smooth_in, jumps_in, may_cross_a_pole
 from symlik.proof.claims import Claim, OneRoot, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols, mle_of
@@ -29,7 +29,7 @@ def by_equations(route: Route) -> Proof:
             raise Undecided("maximum.no_rule", parameter=parameter)
         if not is_smooth_in(problem.objective, parameter):
             raise Undecided("maximum.cornered", parameter=parameter)
-    rates = equations(problem)
+    rates = _equations(problem)
     claim = Stationary(problem.head, rates)
     solved = tuple(
         Relation(mle_of(p), "=", v.xreplace({q: mle_of(q) for q in problem.free})) for p, v in solved_point(route)
@@ -40,14 +40,14 @@ def by_equations(route: Route) -> Proof:
     steps = (
         say("maximum.set_to_zero", unknowns=problem.free),
         *_as_far_as_known(problem, rates),
-        *closed_ends(problem),
+        *_closed_ends(problem),
     )
     return proof_of(route, Outcome.IMPLICIT, statement, claim, steps)
 
 
 def _as_far_as_known(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
     try:
-        return uniqueness(problem, rates)
+        return _uniqueness(problem, rates)
     except Undecided:
         return [say("maximum.compare_solutions")]
 
@@ -60,7 +60,7 @@ def _fades_at_edges(model: Declaration) -> bool:
     return all(tidy(model.density.xreplace({x: end})) == 0 for x, end in ends)
 
 
-def equations(problem: Problem) -> tuple[Relation, ...]:
+def _equations(problem: Problem) -> tuple[Relation, ...]:
     model, found = problem.model, []
     for parameter in problem.free:
         if not problem.solved and isinstance(whole := score(model, parameter).value, Total):
@@ -72,25 +72,21 @@ def equations(problem: Problem) -> tuple[Relation, ...]:
     return tuple(found)
 
 
-def uniqueness(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
+def _uniqueness(problem: Problem, rates: tuple[Relation, ...]) -> list[Step]:
     """Why a solution of the equations is the global maximum, and why there is one, where a rule shows it."""
-    if len(problem.free) == 1 and (
-        steps := _falling(
-            problem,
-            problem.free[0],
-            rates[0].left if problem.solved else slope(problem.model, problem.objective, problem.free[0]),
-        )
-    ):
-        return steps
-    model = problem.model
+    model, (first, *others) = problem.model, problem.free
+    if not others:
+        rate = rates[0].left if problem.solved else slope(model, problem.objective, first)
+        if steps := _falling(problem, first, rate):
+            return steps
     curvature = [derivative(derivative(log_density(model), p), q) for p in model.params for q in model.params]
-    boxed = not any(domain.symbols & model.params.keys() for domain in model.params.values())
+    boxed = not any(domain.discrete or domain.symbols & model.params.keys() for domain in model.params.values())
     if boxed and all(loose_symbols(entry).isdisjoint(model.support) for entry in curvature):
         return [say("maximum.concave_by_information")]
     return [say("maximum.compare_solutions")]
 
 
-def closed_ends(problem: Problem) -> list[Step]:
+def _closed_ends(problem: Problem) -> list[Step]:
     """A reminder that the maximum need not be a root, where the set has ends."""
     domains = {p: problem.model.params[p] for p in problem.free}
     ended = tuple((p, d) for p, d in domains.items() if not (d.low_open and d.high_open))
@@ -99,6 +95,8 @@ def closed_ends(problem: Problem) -> list[Step]:
 
 def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
     model, facts, span = problem.model, problem.facts, problem.model.params[parameter]
+    if may_cross_a_pole(rate, parameter, facts):
+        return []
     scaled = [S.One, parameter, parameter**2] if facts.positive(parameter) else [S.One]
     for weight in scaled:
         weighted = sum((weight * term for term in rate.as_ordered_terms()), S.Zero)
@@ -107,12 +105,23 @@ def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
             continue
         shown = Partial(problem.head, parameter, parameter) if weight == 1 else Partial(weighted, parameter)
         key = "maximum.concave" if weight == 1 else "maximum.scaled_falls"
-        steps = [say(key, Relation(shown, "<", S.Zero), bend=Relation(shown, "=", bend), weight=weight)]
+        steps = [
+            *_trigamma_bounds(bend),
+            say(key, Relation(shown, "<", S.Zero), bend=Relation(shown, "=", bend), weight=weight),
+        ]
         ends = [problem.limit(weighted, parameter, span, upper) for upper in (False, True)]
         if ends[0] is not None and ends[1] is not None and facts.positive(ends[0]) and facts.positive(-ends[1]):
             steps.append(say("maximum.crosses", OneRoot(rate, parameter), first=ends[0], last=ends[1]))
         return steps
     return []
+
+
+def _trigamma_bounds(bend: Expr) -> list[Step]:
+    """A reader cannot be expected to know the one inequality on which the sign of n/a - n psi'(a) rests."""
+    nodes = [node for node in bend.atoms(polygamma) if node.args[0] == 1 and not node.args[1].is_Add]
+    if len(nodes) != 1 or not bend.is_Add:
+        return []
+    return [say("maximum.trigamma", Relation(nodes[0], ">", 1 / nodes[0].args[1]))]
 
 
 def _negative(problem: Problem, bend: Expr) -> bool:

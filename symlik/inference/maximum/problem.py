@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sympy import (
     Abs,
+    Add,
     Expr,
     Function,
     Max,
@@ -29,6 +30,8 @@ from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
     Largest,
     LogLik,
+    Mean,
+    Median,
     Smallest,
     is_buried,
     mentions,
@@ -133,14 +136,14 @@ class Problem:
                 return None
             bound, strict = expanded(found[0]), edge.op == "<"
             if span.integer:
-                bound, strict = self._whole(bound, found[1], strict), False
-            span = _narrowed(span, bound, strict, found[1], facts)
+                bound, strict = self._rounded(bound, found[1], strict), False
+            if (narrower := _narrowed(span, self.model.params[parameter], bound, strict, found[1], facts)) is None:
+                return None
+            span = narrower
         return span
 
-    def _whole(self, bound: Expr, inward: int, strict: bool) -> Expr:
-        whole_terms = all(term.as_coeff_Mul()[0].is_Integer for term in bound.as_ordered_terms())
-        whole_parts = all(self.model.domains[symbol].integer for symbol in symbols_in(bound))
-        if whole_terms and whole_parts and all(isinstance(part, Abs) for part in bound.atoms(Pow, Function)):
+    def _rounded(self, bound: Expr, inward: int, strict: bool) -> Expr:
+        if is_whole(self.model, bound):
             return bound + inward * strict
         if strict:
             return (floor if inward > 0 else ceiling)(bound) + inward
@@ -160,13 +163,18 @@ def _gap(edge: Relation) -> Expr:
     return edge.right - edge.left
 
 
-def _narrowed(span: Domain, bound: Expr, strict: bool, inward: int, facts: Facts) -> Domain:
+def _narrowed(span: Domain, declared: Domain, bound: Expr, strict: bool, inward: int, facts: Facts) -> Domain | None:
+    """Where the data decide which of two ends is the tighter, the end is open if the data's own bound is strict."""
     side = "low" if inward > 0 else "high"
-    old = getattr(span, side)
+    old, was_open = getattr(span, side), getattr(span, f"{side}_open")
     gain = Sign.POSITIVE if old.is_infinite else facts.sign(inward * (bound - old))
     if gain in Sign.NONPOSITIVE and not (strict and gain is not Sign.NEGATIVE):
         return span
-    if gain not in Sign.NONNEGATIVE or (Sign.ZERO in gain and getattr(span, f"{side}_open") and not strict):
+    if span.discrete and not span.integer:
+        return None  # a bound from the data is not one of the listed values
+    if gain not in Sign.NONNEGATIVE or (Sign.ZERO in gain and was_open and not strict):
+        if was_open != strict and old != getattr(declared, side):
+            return None
         tighter = Max if inward > 0 else Min
         bound = tighter(*(old.args if isinstance(old, tighter) else [old]), bound, evaluate=False)
     return replace(span, values=None, **{side: bound, f"{side}_open": strict})
@@ -229,3 +237,12 @@ def inside(span: Domain) -> Expr:
     if span.low is S.NegativeInfinity:
         return S.Zero if span.high is S.Infinity else span.high - 1
     return span.low + 1 if span.high is S.Infinity else (span.low + span.high) / 2
+
+
+def is_whole(model: Declaration, expr: Expr) -> bool:
+    """Whether it is seen to be a whole number for every sample."""
+    whole_terms = all(term.as_coeff_Mul()[0].is_Integer for term in Add.make_args(expr))
+    whole_parts = all(model.domains[symbol].integer for symbol in symbols_in(expr))
+    return (
+        whole_terms and whole_parts and all(isinstance(part, Abs) for part in expr.atoms(Pow, Function, Mean, Median))
+    )

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, permutations, product
+from itertools import islice
 
-from sympy import Add, Dummy, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
+from sympy import Add, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
 
 from symlik.algebra.logs import split_powers
-from symlik.algebra.rational import is_zero, length, shortest, split_terms, tidy
-from symlik.algebra.signs import facts_of
+from symlik.algebra.rational import length, shortest, tidy
 from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.blocks import by_cell_counts, by_least_squares
@@ -21,8 +20,7 @@ from symlik.inference.maximum.by_shape import by_median, by_sinusoid
 from symlik.inference.maximum.forms import as_sums, named, regrouped
 from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem, inside
 from symlik.inference.maximum.section import Section, Stuck
-from symlik.numeric.exact import Exact
-from symlik.numeric.point import Point
+from symlik.inference.maximum.small_samples import without_vanishing_sums
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Named, holds_node, mentions, mle_of, outermost, rebuilt, symbols_in
@@ -36,7 +34,6 @@ DISCRETE_RULES = (by_comparison, by_ratio, by_rounding)
 
 _MOST_TRIES = 60
 _LONGEST_UNNAMED = 6
-_LARGEST_WRITTEN_OUT = 4
 
 
 @dataclass(frozen=True)
@@ -139,14 +136,10 @@ def _extended(route: Route, found: Finding) -> Route:
     steps = [*route.steps, *([say("maximum.hold", held=free, varied=settled)] if free else []), *found.steps]
     if isinstance(found, Escape):
         return Route(problem, (*route.findings, found), tuple(steps))
-    edges = tuple(edge for edge in problem.edges if not mentions(edge.left - edge.right, settled))
-    if len(edges) < len(problem.edges):
-        span = problem.span(settled[0])
-        if span and not span.low.is_infinite and not span.high.is_infinite and mentions(span.high - span.low, free):
-            room = Relation(span.low, "<" if span.low_open or span.high_open else "<=", span.high)
-            if not Problem(model, S.Zero, free, edges).facts.proves(room):
-                edges += (room,)
-                steps.append(say("maximum.room", room=room, parameter=settled[0]))
+    edges = tuple(edge for edge in problem.edges if not edge.symbols.intersection(settled))
+    if free and (room := _room(problem, settled[0])) and not Problem(model, S.Zero, free, edges).facts.proves(room):
+        edges += (room,)
+        steps.append(say("maximum.room", room=room, parameter=settled[0]))
     if isinstance(found, Flat):
         # Any allowed value will do, and with a moving support not every value is allowed.
         any_value = {found.parameter: inside(found.span)}
@@ -161,6 +154,14 @@ def _extended(route: Route, found: Finding) -> Route:
         rest = replace(rest, objective=_profiled(problem, found, rest))
         steps.append(say("maximum.profile", Relation(rest.head, "=", rest.objective), remaining=free))
     return Route(rest, (*route.findings, found), tuple(steps))
+
+
+def _room(problem: Problem, parameter: Symbol) -> Relation | None:
+    """What the other parameters must satisfy for this one to have any value at all."""
+    span = problem.span(parameter)
+    if not span or span.low.is_infinite or span.high.is_infinite or not mentions(span.high - span.low, problem.free):
+        return None
+    return Relation(span.low, "<" if span.low_open or span.high_open else "<=", span.high)
 
 
 def _profiled(problem: Problem, peak: Peak, rest: Problem) -> Expr:
@@ -181,46 +182,8 @@ def _profiled(problem: Problem, peak: Peak, rest: Problem) -> Expr:
             term = put(term)
             term = shortest(term, rest.facts.oriented(tidy(as_sums(model, split_powers(term, rest.facts)))))
         terms.append(term)
-    constant, moving = split_terms(Add(*terms), lambda part: mentions(part, rest.free))
-    return _without_vanishing_sums(model, constant + moving)
+    return without_vanishing_sums(model, Add(*terms))
 
 
 def _deserves_name(model: Declaration, value: Expr) -> bool:
     return not model.has_params(value) and (length(value) > _LONGEST_UNNAMED or holds_node(value, Named))
-
-
-def _without_vanishing_sums(model: Declaration, objective: Expr) -> Expr:
-    """In a small fixed sample a residual sum can be 0 whatever the data are."""
-    if not model.n.is_Integer or not 1 < model.n <= _LARGEST_WRITTEN_OUT:
-        return objective
-    sample = {s: [Dummy() for _ in range(model.n)] for s in model.varying} | {
-        model.index: list(map(S, range(1, model.n + 1)))
-    }
-    point = Point({s: s for s in model.domains if s not in model.varying}, sample, int(model.n))
-    sums = [
-        node
-        for node in outermost(objective, Named)
-        if not any(type(a).__name__ in ("Median", "Smallest", "Largest") for a in node.atoms(Aggregate))
-    ]
-    return objective.xreplace({node: S.Zero for node in sums if is_zero(Exact(model).value(node, point))})
-
-
-def never_met(model: Declaration, conditions: tuple[Relation, ...]) -> bool:
-    """Whether no sample meets all the conditions, for a small fixed sample on a few values."""
-    if any(
-        facts_of(model).assuming(first).refutes(second)
-        for first, second in permutations(conditions[:4], 2)
-        if model.n == 1
-    ):
-        return True
-    listed = [domain.values for domain in model.support.values()]
-    if not conditions or not model.n.is_Integer or None in listed or model.known or not model.identical:
-        return False
-    rows = list(product(*(values or () for values in listed)))
-    if len(rows) ** model.n > 512:
-        return False
-    for sample in product(rows, repeat=int(model.n)):
-        point = Point({}, dict(zip(model.support, zip(*sample, strict=True), strict=True)), int(model.n)).row(0)
-        if all(Exact(model).holds(needed, point) for needed in conditions):
-            return False
-    return True

@@ -120,6 +120,8 @@ def _solve(section: Section, core: Expr, value: Expr) -> None:
 def _remark_on_escape(section: Section, needed: Relation | None, upper: bool) -> None:
     if needed is None or mentions(needed.left - needed.right, section.problem.free) or not section.is_open(upper):
         return
+    if isinstance(section.end(upper), Min | Max):  # the tighter of the two may be a closed end
+        return
     never_worse = section.facts.nonnegative((needed.left - needed.right) * (1 if needed.op == ">" else -1))
     broken = replace(needed, op="=" if never_worse else "<=" if needed.op == ">" else ">=")
     key = "maximum.escapes_when" if section.end(upper).is_infinite else "maximum.excluded_end_when"

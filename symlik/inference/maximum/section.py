@@ -9,11 +9,12 @@ from sympy import Add, Expr, Max, Min, Mul, Piecewise, S, Symbol
 from symlik.algebra.conditions import condition
 from symlik.algebra.rational import as_line, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
+from symlik.inference.edges import soars_at_an_edge
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.problem import Escape, Finding, Peak, Problem, inside
 from symlik.proof.claims import Maximum, Relation
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Partial, symbols_in
+from symlik.proof.nodes import Partial, is_buried, symbols_in
 from symlik.proof.steps import Proof, Step, say
 
 
@@ -51,6 +52,9 @@ class Section:
     def is_open(self, upper: bool) -> bool:
         return self.span.high_open if upper else self.span.low_open
 
+    def is_singular_at(self, value: Expr) -> bool:
+        return self.problem.objective.xreplace({self.parameter: value}).has(S.NaN, S.ComplexInfinity)
+
     def require(self, positive: Expr) -> Relation | None:
         """Make it a condition of the result that something is positive, unless it always is."""
         known = self.facts.sign(positive)
@@ -74,13 +78,16 @@ class Section:
         return positive
 
     def reached(self, upper: bool) -> Expr:
-        """A closed end. Where it is the tighter of a bound from the data and an open end, the bound must be so."""
+        """The end, to be taken as open or closed as the span has it.
+
+        Where it is the tighter of a bound from the data and a declared end of the other kind, the bound must be so.
+        """
         end, declared = self.end(upper), self.problem.model.params[self.parameter]
         own, own_open = (declared.high, declared.high_open) if upper else (declared.low, declared.low_open)
-        if not (own_open and isinstance(end, Min | Max) and own in end.args):
+        if own_open == self.is_open(upper) or not (isinstance(end, Min | Max) and own in end.args):
             return end
         bound = end.func(*(part for part in end.args if part != own), evaluate=False)
-        self.conditions.append(condition(own - bound if upper else bound - own, ">", self.facts))
+        self.conditions.append(condition(own - bound if upper else bound - own, ">" if own_open else ">=", self.facts))
         return bound
 
     def peak(self, key: str, value: Expr, **terms: object) -> Peak:
@@ -90,8 +97,8 @@ class Section:
 
     def escape(self, upper: bool) -> Escape:
         unbounded = self.problem.limit(self.problem.objective, self.parameter, self.span, upper) is S.Infinity
-        side = -1 if upper else 1
-        return Escape(self.parameter, self.end(upper), side, unbounded, tuple(self.steps), tuple(self.conditions))
+        end, side = self.reached(upper), -1 if upper else 1
+        return Escape(self.parameter, end, side, unbounded, tuple(self.steps), tuple(self.conditions))
 
     def monotone(self, known: Sign) -> Finding:
         """The finding, for a derivative of this sign throughout."""
@@ -102,25 +109,20 @@ class Section:
         self.steps.append(say("maximum.rises" if upper else "maximum.falls", claim, parameter=self.parameter))
         if self.is_open(upper):
             return self.escape(upper)
-        singular = self.problem.objective.xreplace({self.parameter: self.end(upper)}).has(S.ComplexInfinity)
-        if singular and (escape := self.escape(upper)).unbounded:
+        if is_buried(self.parameter, self.problem.objective) and soars_at_an_edge(self.problem.model, self.parameter):
+            raise Stuck
+        if self.is_singular_at(self.end(upper)) and (escape := self.escape(upper)).unbounded:
             return escape
         return self.peak("maximum.at_largest" if upper else "maximum.at_smallest", self.reached(upper))
 
     def better_of(self, first: Expr, second: Expr) -> Expr:
         """Whichever value gives the larger objective, on the condition that they don't tie."""
-        _, moving = split_terms(self.problem.objective, self.moves)
-        moving = (
-            Add(*(term / common for term in Add.make_args(moving)))
-            if (common := self._common_factor(moving)) != 1
-            else moving
-        )
+        terms = Add.make_args(split_terms(self.problem.objective, self.moves)[1])
+        shared = set.intersection(*(set(Mul.make_args(term)) for term in terms))
+        common = Mul(*(factor for factor in shared if not self.moves(factor) and self.facts.positive(factor)))
+        moving = Add(*(term / common for term in terms))
         at_first, at_second = (moving.xreplace({self.parameter: value}) for value in (first, second))
         if at_first.has(S.NaN, S.ComplexInfinity) or at_second.has(S.NaN, S.ComplexInfinity):
             raise Stuck
         self.conditions.append(Relation(at_first, "!=", at_second))
         return Piecewise((first, at_first > at_second), (second, True))
-
-    def _common_factor(self, whole: Expr) -> Expr:
-        factors = [set(Mul.make_args(term)) for term in Add.make_args(whole)]
-        return Mul(*(f for f in set.intersection(*factors) if not self.moves(f) and self.facts.positive(f)))

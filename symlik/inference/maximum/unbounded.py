@@ -17,7 +17,7 @@ from symlik.algebra.sums import over_sample
 from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_density
 from symlik.inference.maximum.problem import inside
-from symlik.proof.claims import NoMaximum, Tends
+from symlik.proof.claims import NoMaximum, Relation, Tends
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import POSITIVE, REALS, Domain
 from symlik.proof.nodes import Density, Largest, Nth, Smallest, symbols_in
@@ -32,7 +32,8 @@ def spike(model: Declaration) -> tuple[NoMaximum, tuple[Step, ...]] | None:
     if (
         len(model.support) != 1
         or not model.identical
-        or any(d.discrete for d in (*model.support.values(), *model.params.values()))
+        or model.discrete
+        or any(d.discrete for d in model.params.values())
     ):
         return None
     (x,) = model.support
@@ -110,13 +111,11 @@ def _paths(
         (moving,) = model.edge_params
         lower = model.has_params(model.support[x].low)
         inward, end = (1, model.support[x].low) if lower else (-1, model.support[x].high)
-        place = solve_monotone(
-            end - special + inward * epsilon, moving, Facts(model, {moving: interior(model.params[moving])}, {})
-        )
-        if place and not (model.has_params(model.support[x].high) and lower):
+        place = _closing_in(model, moving, end - special + inward * epsilon, inward, epsilon, special)
+        if place is not None and not (model.has_params(model.support[x].high) and lower):
             rest = [p for p in model.params if p != moving]
             for values in product(*(_trials(model.params[p], epsilon) for p in rest)):
-                path = {moving: place[0], **dict(zip(rest, values, strict=True))}
+                path = {moving: place, **dict(zip(rest, values, strict=True))}
                 yield over_sample(model, Smallest if lower else Largest, x), [special + inward * (gap - epsilon)], path
     elif not edges and model.density.has(Add):
         located = [p for p, domain in model.params.items() if interior(domain) in (REALS, interior(model.support[x]))]
@@ -125,6 +124,20 @@ def _paths(
             if location != scale:
                 path = {p: inside(domain) for p, domain in model.params.items()} | {location: special, scale: epsilon}
                 yield x if model.n == 1 else Nth(x, 1), [special + gap, special - gap], path
+
+
+def _closing_in(
+    model: Declaration, parameter: Symbol, gap: Expr, inward: int, epsilon: Symbol, special: Symbol
+) -> Expr | None:
+    """The value that brings the support's end up to an observation, if the parameter's set always reaches so far."""
+    (x,), domain, doubts = model.support, interior(model.params[parameter]), list[Relation]()
+    facts = Facts(model, {parameter: domain, special: _loosened(model, x)}, {})
+    if (found := solve_monotone(gap, parameter, facts)) is None:
+        return None
+    touching, ahead = solve_monotone(gap.xreplace({epsilon: 0}), parameter, facts, doubts), found[1] * inward
+    end = domain.high if ahead > 0 else domain.low
+    reaches = touching and not doubts and (end.is_infinite or facts.nonnegative(ahead * (end - touching[0])))
+    return found[0] if reaches else None
 
 
 def _trials(domain: Domain, epsilon: Symbol) -> list[Expr]:

@@ -9,13 +9,16 @@ from sympy import Expr, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import condition
 from symlik.algebra.rational import tidy
-from symlik.inference.likelihood import log_likelihood
+from symlik.algebra.signs import Facts
+from symlik.inference.likelihood import hides_zeros, log_likelihood
 from symlik.inference.maximum.assembly import proof_of, settled_values, solved_point
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.implicit import by_equations, confounded
 from symlik.inference.maximum.no_single import escaping, flat_stretch, never_attained
-from symlik.inference.maximum.profile import Route, best_route, never_met
+from symlik.inference.maximum.profile import Route, best_route
+from symlik.inference.maximum.small_samples import never_met
 from symlik.inference.maximum.unbounded import spike
+from symlik.inference.smoothness import defined_where
 from symlik.proof.claims import AllOf, Maximum, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import mentions, mle_of, symbols_in
@@ -25,6 +28,8 @@ from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 @once
 def joint_mle(model: Declaration) -> Proof:
     """All the parameters together. The proofs for single parameters cite this one."""
+    if hides_zeros(model):
+        raise Undecided("maximum.hidden_zeros")
     route = best_route(model)
     if route.escape:
         return escaping(route, route.escape)
@@ -72,10 +77,14 @@ def mle_of_function(model: Declaration, target: Expr) -> Proof:
         if proof.outcome is not Outcome.CLOSED:
             raise Undecided("maximum.no_invariance", estimator=proof.quantity)
     plugged = target.xreplace({p: proof.quantity for p, proof in parts.items()})
-    value = presented(
-        model, target.xreplace({p: proof.value for p, proof in parts.items()}), best_route(model).problem.facts
+    values, facts = {p: proof.value for p, proof in parts.items()}, best_route(model).problem.facts
+    value = presented(model, target.xreplace(values), facts)
+    # An estimate may lie on a closed end of its set, where the target need not be defined.
+    asked = Facts(model, model.domains, {}).unproved(defined_where(target))
+    defined = (condition(c.left.xreplace(values), c.op, facts) for c in asked if model.has_params(c.left))
+    conditions = tuple(
+        dict.fromkeys((*(c for proof in parts.values() for c in proof.conditions), *facts.unproved(defined)))
     )
-    conditions = tuple(dict.fromkeys(c for proof in parts.values() for c in proof.conditions))
     claim = Relation(plugged, "=", value)
     steps = (say("maximum.invariance", target=target),)
     statement = phrase("maximum.of_function", target=target, estimator=claim)

@@ -78,11 +78,9 @@ def estimator_moment(model: Declaration, kind: str, subject: Subject) -> Proof:
 
 
 def _already_unbiased(model: Declaration, subject: Subject, correction: Proof) -> Proof:
-    work, quantity = Work(model), Expect(subject.statistic)
+    work, statement = Work(model), phrase("statistic.expectation", statistic=subject.statistic)
     work.cite(correction)
-    work.add(*Chain(quantity).then("statistic.by_lemma", subject.target, lemma=correction).steps)
-    statement = phrase("statistic.expectation", statistic=subject.statistic)
-    return as_proof(model, "expectation", quantity, work.result(subject.target), statement)
+    return as_proof(model, "expectation", Expect(subject.statistic), work.result(subject.target), statement)
 
 
 def _by_scaling(model: Declaration, subject: Subject, base: Subject) -> Proof | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 from sympy import Basic, Expr, Mul, S, Symbol, sqrt
 
@@ -98,10 +98,17 @@ def _at_the_means(model: Declaration, formula: Expr) -> Expr:
     return lowest(model, normal(model, walk(normal(model, formula))))
 
 
-def _bends_upward(model: Declaration, bend: Expr) -> bool:
-    """The estimating equations hold at a trough of the expected objective too, and no maximiser aims there."""
+def _is_no_peak(model: Declaration, scores: dict[Symbol, Expr], values: dict[Symbol, Expr]) -> bool:
+    """The estimating equations hold at a trough or a saddle of the expected objective too. No maximiser aims there."""
+
+    def bend(p: Symbol, q: Symbol) -> Expr:
+        return total(model, _Means(model).of(derivative(scores[p], q).xreplace(values)))
+
+    facts = facts_of(model)
     try:
-        return facts_of(model).positive(_Means(model).of(bend))
+        if any(facts.positive(bend(p, p)) for p in scores):
+            return True
+        return any(facts.positive(bend(p, q) ** 2 - bend(p, p) * bend(q, q)) for p, q in combinations(scores, 2))
     except Undecided:
         return False
 
@@ -121,7 +128,7 @@ def _aim(model: Declaration, criterion: Criterion) -> tuple[dict[Symbol, Expr], 
         names = _named(model, values)
         means, terms = _Means(model), [score.xreplace(names) for score in scores.values()]
         if all(is_zero(normal(model, total(model, means.of(term)))) for term in terms):
-            if any(_bends_upward(model, derivative(score, p).xreplace(values)) for p, score in scores.items()):
+            if not found.estimates and _is_no_peak(model, scores, values):
                 raise Undecided("pseudo.no_peak")
             claims = tuple(Relation(Expect(over_sample(model, Total, term)), "=", S.Zero) for term in terms)
             shown = tuple(Relation(p if v == values[p] else v, "=", values[p]) for p, v in names.items() if v != p)
