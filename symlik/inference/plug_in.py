@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from sympy import Basic, Expr, Symbol
 
 from symlik.algebra.finishing import is_undefined
-from symlik.algebra.rational import shortest, tidy
+from symlik.algebra.rational import length, shortest, tidy
 from symlik.algebra.signs import Facts
 from symlik.algebra.sums import normal
 from symlik.inference.maximum import joint_mle, mle
@@ -16,6 +16,8 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.extend import declared
 from symlik.proof.nodes import Aggregate, At, Estimate, Maximiser, Named, mle_of, rebuilt
 from symlik.proof.steps import Outcome, Proof, Undecided
+
+_LONGEST_WRITTEN_OUT = 400
 
 Values = Mapping[Symbol, Expr]
 
@@ -53,8 +55,8 @@ def simplest(model: Declaration, expr: Expr, facts: Facts) -> Expr:
     """Of a formula in estimates. It keeps their names if writing them out gains nothing."""
     if is_undefined(expr):
         raise Undecided("hypotheses.undefined")
-    if expr.has(Maximiser):
-        return shortest(facts.oriented(tidy(expr)), expr)
     spelled = written_out(expr)
+    if expr.has(Maximiser) or length(spelled) > _LONGEST_WRITTEN_OUT:
+        return shortest(facts.oriented(tidy(expr)), expr)
     forms = [presented(model, spelled, facts), presented(model, tidy(normal(model, spelled)), facts)]
     return shortest(facts.oriented(tidy(expr)), *forms, expr)

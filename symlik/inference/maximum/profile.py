@@ -34,6 +34,7 @@ DISCRETE_RULES = (by_comparison, by_ratio, by_rounding)
 
 _MOST_TRIES = 60
 _LONGEST_UNNAMED = 6
+_LONGEST_STUDIED = 200
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,13 @@ def _routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Rou
         if further.sound and (further.finished or further.problem.free not in visited):
             visited.add(further.problem.free)
             yield further
-            if not further.finished:
+            if not further.finished and not _has_swollen(route.problem.objective, further.problem.objective):
                 yield from _routes_from(further, visited)
+
+
+def _has_swollen(objective: Expr, profile: Expr) -> bool:
+    """Then a clumsy root went into it. Studying it would take long, and another order is the better hope."""
+    return length(profile) > max(_LONGEST_STUDIED, 4 * length(objective))
 
 
 def _tangled(problem: Problem, peak: Peak) -> bool:
