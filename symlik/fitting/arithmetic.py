@@ -7,11 +7,11 @@ from typing import Any
 
 import mpmath
 import numpy as np
-from scipy import special
+import scipy  # It loads a submodule at first use, and many fits need none.
 from sympy import Basic, Expr, Symbol, besseli, besselk, erfc, log
 
-from symlik.fitting.sample import Sample
 from symlik.numeric.arrays import Arrays
+from symlik.numeric.data import Sample
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration
@@ -24,21 +24,27 @@ _STEP = 2e-4
 _MOST_TERMS = 10**6
 
 
+def expit(t: Any) -> Any:
+    return 1 / (1 + np.exp(-t))
+
+
 def _polygamma(order: Any, argument: Any) -> Any:
     if order == 0:
-        return special.digamma(argument)
-    return (-1) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, argument)
+        return scipy.special.digamma(argument)
+    return (-1) ** (order + 1) * scipy.special.gamma(order + 1) * scipy.special.zeta(order + 1, argument)
 
 
 def _harmonic(count: float, power: float = 1) -> float:
     if power == 1:
-        return special.digamma(count + 1) + np.euler_gamma
+        return scipy.special.digamma(count + 1) + np.euler_gamma
     return float(np.sum(np.arange(1, count + 1) ** -power)) if count <= _MOST_TERMS and count % 1 == 0 else np.nan
 
 
 _FASTER: dict[str, Callable[..., Any]] = {
     "log": np.log,
-    "loggamma": special.gammaln,
+    "Softplus": lambda t: np.maximum(t, 0) + np.log1p(np.exp(-np.abs(t))),
+    "Expit": expit,
+    "loggamma": lambda argument: scipy.special.gammaln(argument),
     "polygamma": _polygamma,
     "harmonic": np.vectorize(_harmonic, otypes=[float]),
 }
@@ -91,7 +97,7 @@ class Quick(Arrays):
         return self.multiply(self.parts(node, point))
 
     def _loggamma(self, node: Expr, point: Point) -> Any:
-        return special.gammaln(self.value(node.args[0], point))
+        return scipy.special.gammaln(self.value(node.args[0], point))
 
     def _Differenced(self, node: Expr, point: Point) -> Any:
         plain = node.plain
@@ -104,10 +110,12 @@ class Careful(Quick):
     def log_and_sign(self, expr: Expr, point: Point) -> tuple[Any, Any]:
         if isinstance(expr, besseli | besselk):
             order, argument = self.parts(expr, point)
-            scaled, growth = (special.ive, argument) if isinstance(expr, besseli) else (special.kve, -argument)
+            scaled, growth = (
+                (scipy.special.ive, argument) if isinstance(expr, besseli) else (scipy.special.kve, -argument)
+            )
             return np.log(scaled(order, argument)) + growth, 1.0
         if isinstance(expr, erfc):
-            return np.log(2) + special.log_ndtr(-np.sqrt(2) * self.value(expr.args[0], point)), 1.0
+            return np.log(2) + scipy.special.log_ndtr(-np.sqrt(2) * self.value(expr.args[0], point)), 1.0
         return super().log_and_sign(expr, point)
 
     def _direct(self, expr: Expr, point: Point) -> tuple[Any, Any]:

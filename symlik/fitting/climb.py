@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from symlik.fitting.landscape import Landscape
-from symlik.fitting.sample import Vector
 from symlik.fitting.slopes import Slopes, whitening
+from symlik.numeric.data import Vector
 
 # Distances are in standard errors: Newton's decrement is the distance to the top of the local parabola.
 _NEAR = 1e-2
@@ -130,7 +130,7 @@ def _trust_region(land: Landscape, start: Vector, slopes: Slopes, moving: Any) -
     radius = float(np.clip(np.linalg.norm(slopes.gradient @ axes), 1e-6, 1e100))
     options = {"initial_trust_radius": radius, "max_trust_radius": 1e3 * radius, "maxiter": _STEPS_IN_A_ROUND}
     try:
-        shift = minimize(
+        shift = scipy.optimize.minimize(
             loss, origin, jac=True, hess=curvature, method="dogleg", callback=stop_when_near, options=options
         ).x
     except ValueError:  # SciPy's own arithmetic overflowed
@@ -212,7 +212,7 @@ def _simplex_climb(land: Landscape, peak: Peak, moving: Any) -> Peak:
         start, frame = peak.u, np.zeros((len(axes), land.size))
         frame[:, axes] = np.linalg.qr(turns.normal(size=(len(axes),) * 2))[0] * [land.width(start, k) for k in axes]
         corners = np.vstack([np.zeros(len(axes)), np.eye(len(axes))])
-        found = minimize(
+        found = scipy.optimize.minimize(
             lambda shift, start=start, frame=frame: -land.rough_heights((start + shift @ frame)[None])[0],
             corners[0],
             method="Nelder-Mead",

@@ -12,11 +12,11 @@ from symlik.fitting.arithmetic import Quick
 from symlik.fitting.climb import smooth_climb
 from symlik.fitting.discrete import described_with_discrete
 from symlik.fitting.finding import Finding, Status
-from symlik.fitting.formulas import is_mixture, kinked, reduced, termwise
+from symlik.fitting.formulas import has_lone_gamma, is_mixture, kinked, reduced, termwise
+from symlik.fitting.judgement import judged
 from symlik.fitting.landscape import Landscape
 from symlik.fitting.space import Space
 from symlik.fitting.surface import Surface
-from symlik.fitting.verdict import judged
 from symlik.inference.maximum import mle
 from symlik.limits import OutOfTimeError, bounded
 from symlik.numeric.arrays import Arrays
@@ -45,9 +45,13 @@ def _proofs(model: Declaration) -> tuple[Proof, ...]:
 
 
 def _may_be_settled(model: Declaration) -> bool:
-    """A smooth likelihood with no sufficient statistics has no closed form, and it takes the engine long to say so."""
-    irregular = bool(model.edge_params or kinked(model)) or is_mixture(model)
-    return irregular or not model.n.is_Symbol or termwise(model).sufficient or reduced(model) is not None
+    """A smooth likelihood has no closed form without sufficient statistics, nor with a digamma in its score.
+
+    It takes the engine long to say so.
+    """
+    if model.edge_params or kinked(model) or is_mixture(model) or not model.n.is_Symbol:
+        return True
+    return not has_lone_gamma(model) and (termwise(model).sufficient or reduced(model) is not None)
 
 
 def by_formula(surface: Surface, data: Quick) -> Finding | None:

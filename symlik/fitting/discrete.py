@@ -16,7 +16,7 @@ from symlik.fitting.landscape import Landscape
 from symlik.fitting.search import search
 from symlik.fitting.space import Space, own_span
 from symlik.fitting.surface import Surface
-from symlik.fitting.verdict import number
+from symlik.numeric.floating import shown
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import phrase
@@ -120,13 +120,13 @@ def _judged(
     if data.model.params[parameter].values is None:
         for end, limit in ((min(profile), span.low), (max(profile), span.high)):
             if np.isinf(limit) and (end in ties or end == best):
-                why = phrase("fit.supremum", path=(phrase("fit.tends", parameter=parameter, limit=number(limit)),))
+                why = phrase("fit.supremum", path=(phrase("fit.tends", parameter=parameter, limit=shown(limit)),))
                 return Finding(Status.NOT_ATTAINED, found.theta, found.value, found.error, (why,))
     found = described_with_discrete(found, data.model, parameter)
     rival = next((value for value in ties if value != best), None)
     if rival is None:
         return found
-    why = phrase("fit.not_unique", other=(Relation(parameter, "=", number(rival)),))
+    why = phrase("fit.not_unique", other=(Relation(parameter, "=", shown(rival)),))
     return replace(found, status=Status.NOT_UNIQUE, remarks=(why, *found.remarks))
 
 

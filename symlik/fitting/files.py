@@ -3,163 +3,163 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
 
-import pandas as pd
+import numpy as np
 
 from symlik.errors import DataError
-from symlik.fitting.sample import matched, spellings
+from symlik.numeric.data import Vector, matched, spellings
 from symlik.proof.declaration import Declaration
 
 # With one column and no separator in the header, the first is taken, so that a decimal comma stays in its cell.
-_SEPARATORS = (";", "\t", ",", "|", " ")
+_SEPARATORS = ";\t,|"
 _MOST_TITLE_ROWS = 100
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?")
-_TRUTH = {"true": "1", "false": "0"}
+_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0} | dict.fromkeys(
+    ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?"], np.nan
+)
 _OTHER_MARK = {".": ",", ",": "."}
-_SUMMARY = r"(?i)(grand |sub-?)?(totals?|sum|mean|average):?"
+_SUMMARY = re.compile(r"(?i)\s*(grand |sub-?)?(totals?|sum|mean|average):?\s*")
+# By the decimal mark: a number whose thousands are set off, and one that can only have this mark.
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} '’])\d{{3}}(\1\d{{3}})*([{mark}]\d*)?")
+    for mark, other in _OTHER_MARK.items()
+}
+_DOUBTFUL = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_FRACTION = re.compile(r"[-+−]?[\d.,'’ ]*([.,])\d+([eE][-+]?\d+)?")
 
 
-def read_table(
-    model: Declaration, path: str | PathLike[str], decimal: str | None, encoding: str | None
-) -> tuple[pd.DataFrame, list[int]]:
-    """The model's columns, labelled by their rows' numbers in the file, and the empty rows that were passed over."""
+class Table(NamedTuple):
+    columns: dict[str, Vector]
+    """Those that the model names, with NaN for a missing value."""
+    rows: list[int]
+    """Their numbers in the file."""
+    empty_rows: list[int]
+
+
+def read_table(model: Declaration, path: str | PathLike[str], decimal: str | None, encoding: str | None) -> Table:
     if decimal not in (None, *_OTHER_MARK):
         raise DataError(f"the decimal mark must be '.' or ',', not {decimal!r}")
-    text = _text(Path(path), encoding)
     try:
-        above, separator, headings = _header(model, text)
-        cells = _cells(text, above, separator, len(headings))
-        cells, empty_rows = _without_empty_rows(cells, single=sum(map(bool, headings)) == 1)
-        used = [k for k, heading in enumerate(headings) if matched(model, heading)]
-        _refuse_summary_row(cells)
-        columns = cells[used].set_axis([headings[k] for k in used], axis=1)
-        mark = decimal or _decimal_mark([column for _, column in columns.items()], separator)
-        return pd.concat([_numbers(column, mark) for _, column in columns.items()], axis=1), empty_rows
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from None
-
-
-def _text(path: Path, encoding: str | None) -> str:
-    try:
-        return path.read_text(encoding or "utf-8").removeprefix("\ufeff")
+        text = Path(path).read_text(encoding or "utf-8-sig")
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}") from None
     except LookupError:
         raise DataError(f"there is no encoding called {encoding!r}") from None
     except UnicodeError:
-        raise DataError(
-            f"{path} is not {encoding or 'UTF-8'} text: save it as CSV in UTF-8, "
-            "or name its encoding (--encoding cp1252, --encoding utf-16)"
-        ) from None
+        advice = "save it as CSV in UTF-8, or name its encoding (--encoding cp1252, --encoding utf-16)"
+        raise DataError(f"{path} is not {encoding or 'UTF-8'} text: {advice}") from None
+    try:
+        return _table(model, text.split("\n"), decimal)
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
 
 
-def _header(model: Declaration, text: str) -> tuple[int, str, list[str]]:
-    """The first row that names every column of the model: the rows above it, its separator and its headings."""
+def _table(model: Declaration, lines: list[str], decimal: str | None) -> Table:
+    header, separator, headings = _header(model, lines)
+    rows = dict(_rows(lines[header:], header + 1, separator, len(headings)))
+    empty_rows = [number for number in range(header + 1, max(rows, default=0)) if number not in rows]
+    single = sum(map(bool, headings)) == 1
+    if single and empty_rows:
+        raise DataError(f"row {empty_rows[0]} is empty, which in one column is a missing value: fill or remove it")
+    _refuse_summary_row(rows)
+    used = {k: [row[k] for row in rows.values()] for k, heading in enumerate(headings) if matched(model, heading)}
+    for heading in (headings[k] for k in used if headings.count(headings[k]) > 1):
+        raise DataError(f"the data hold {headings.count(heading)} columns named {heading}")
+    mark = decimal or _decimal_mark(rows, list(used), "" if single else separator)
+    return Table({headings[k]: _numbers(headings[k], used[k], rows, mark) for k in used}, list(rows), empty_rows)
+
+
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader((line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _header(model: Declaration, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The first row that names every column of the model: its number, its separator and its headings."""
     wanted = (*model.support, *model.covariates)
-    lines = [line[:100_000].rstrip("\n") for line in islice(io.StringIO(text), _MOST_TITLE_ROWS)]
-    fewest, nearest = list(wanted), next((line for line in lines if line.strip()), "")
+    top = list(enumerate((line[:100_000] for line in lines[:_MOST_TITLE_ROWS]), 1))
     # A title may well hold the names as words, so spaces are tried last.
-    for separators in (_SEPARATORS[:-1], _SEPARATORS[-1:]):
-        for above, line in enumerate(lines):
-            for separator in separators:
-                row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
-                names = {matched(model, heading) for heading in row}
-                absent = [symbol for symbol in wanted if names.isdisjoint(spellings(symbol))]
-                if separator == " " and any(mark in line for mark in _SEPARATORS[:-1]):
-                    continue
-                if not absent:
-                    return above, separator, [heading.strip() for heading in row]
-                if len(absent) < len(fewest):
-                    fewest, nearest = absent, line
+    tries = [(number, line, separator) for number, line in top for separator in _SEPARATORS]
+    tries += [(number, line, " ") for number, line in top if set(line).isdisjoint(_SEPARATORS)]
+    fewest, nearest = list(wanted), next((line for _, line in top if line.strip()), "")
+    for number, line, separator in tries:
+        headings = [heading.strip() for heading in next(_split([line], separator))]
+        names = {matched(model, heading) for heading in headings}
+        absent = [symbol for symbol in wanted if names.isdisjoint(spellings(symbol))]
+        if not absent:
+            return number, separator, headings
+        if len(absent) < len(fewest):
+            fewest, nearest = absent, line
     seen = f"the header seems to be {nearest[:200]!r}" if nearest else "the file is empty"
     raise DataError(f"no column is headed {', '.join(map(str, fewest))}: {seen}")
 
 
-def _cells(text: str, above: int, separator: str, width: int) -> pd.DataFrame:
-    """Every cell below the header as text, with one spare column for rows that end in a separator."""
-    body = "\n" * above + text.split("\n", above)[-1]
+def _rows(lines: list[str], first: int, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    """Those that are not empty, each with its number and with a cell for every heading."""
+    number = first - 1
     try:
-        cells = pd.read_csv(
-            io.StringIO(body),
-            sep=r"\s+" if separator == " " else separator,
-            names=range(width + 1),
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        longer = re.search(r"in line (\d+), saw", str(error))
-        raise DataError(_too_long(longer[1]) if longer else "a quotation mark is never closed") from None
-    cells = cells.set_axis(cells.index + 1).iloc[above + 1 :].apply(lambda column: column.str.strip())
-    spare = cells.pop(width) != ""
-    if spare.any():
-        raise DataError(_too_long(spare.idxmax()))
-    return cells
+        for number, row in enumerate(_split(lines, separator, strict=True), first):
+            if not "".join(row).strip():
+                continue
+            if len(row) > width and "".join(row[width:]).strip():
+                advice = "if commas mark decimals, separate the columns by semicolons"
+                raise DataError(f"row {number} has more cells than the header: {advice}")
+            if len(row) < width and separator == " ":
+                raise DataError(f"row {number} has fewer cells than the header, and spaces do not show which is empty")
+            yield number, row if len(row) >= width else row + [""] * (width - len(row))
+    except csv.Error:
+        raise DataError(f"a quotation mark in row {number + 1} is not closed at the end of its cell") from None
 
 
-def _too_long(row: object) -> str:
-    return f"row {row} has more cells than the header: if commas mark decimals, separate the columns by semicolons"
+def _refuse_summary_row(rows: dict[int, list[str]]) -> None:
+    for number in list(rows)[-3:]:
+        for cell in filter(_SUMMARY.fullmatch, rows[number]):
+            if sum(cell in row for row in rows.values()) == 1:
+                raise DataError(f"row {number} is marked {cell.strip()!r}, so it seems to be no observation: remove it")
 
 
-def _without_empty_rows(cells: pd.DataFrame, single: bool) -> tuple[pd.DataFrame, list[int]]:
-    filled = (cells != "").any(axis=1)
-    among_data = ~filled & filled[::-1].cummax()[::-1]
-    if single and among_data.any():
-        raise DataError(
-            f"row {among_data.idxmax()} is empty, which in one column is a missing value: fill or remove it"
-        )
-    return cells[filled], cells.index[among_data].tolist()
+def _decimal_mark(rows: dict[int, list[str]], used: Sequence[int], separator: str) -> str:
+    """The first cell of the model's columns that can be read only one way decides. 1,234 can be read in two."""
+    doubtful: dict[str, tuple[int, str]] = {}
+    for number, cell in ((n, row[k].strip()) for n, row in rows.items() for k in used if not row[k].isdigit()):
+        if _DOUBTFUL.fullmatch(cell):
+            doubtful.setdefault(cell[-4], (number, cell))
+        elif found := _FRACTION.fullmatch(cell):
+            return found[1] if cell.count(found[1]) == 1 else _OTHER_MARK[found[1]]
+    # A point is the decimal mark unless the file has other signs of a decimal comma.
+    elsewhere = (re.fullmatch(r"\s*-?\d+,\d+\s*", cell) for row in rows.values() for cell in row)
+    if "," in doubtful or (doubtful and (separator == ";" or (separator != "," and any(elsewhere)))):
+        number, cell = min(doubtful.values())
+        raise DataError(f"{cell} in row {number} may hold decimals or thousands: give the mark (--decimal . or ,)")
+    return "."
 
 
-def _refuse_summary_row(cells: pd.DataFrame) -> None:
-    for row, entries in cells.tail(3).iterrows():
-        for column, entry in entries.items():
-            if re.fullmatch(_SUMMARY, entry) and (cells[column] == entry).sum() == 1:
-                raise DataError(f"row {row} is marked {entry!r}, so it seems to be no observation: remove it")
+def _numbers(heading: str, cells: list[str], rows: Iterable[int], mark: str) -> Vector:
+    numbers = np.empty(len(cells))
+    for place, (row, cell) in enumerate(zip(rows, cells, strict=True)):
+        try:
+            numbers[place] = _number(cell, mark)
+        except ValueError:
+            fault = f"is not a number with the decimal mark '{mark}'"
+            raise DataError(f"{heading} = {cell.strip()!r:.60} in row {row} {fault}") from None
+    return numbers
 
 
-def _grouped(mark: str) -> str:
-    """A number whose thousands are set off by this mark."""
-    return rf"[-+−]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{_OTHER_MARK[mark]}]\d*)?"
-
-
-def _decimal_mark(columns: list[pd.Series], separator: str) -> str:
-    """Any cell that can be read only one way decides for the file. 1,234 can be read in two."""
-    cells = pd.concat(columns)
-    commas = cells[cells.str.contains(",", regex=False)]
-    if commas.empty and (separator != ";" or len(columns) == 1):
-        return "."
-    doubtful = []
-    for mark, marked in ((".", cells[cells.str.contains(".", regex=False)]), (",", commas)):
-        numbers = marked[marked.str.fullmatch(rf"[-+−]?(?:\d[\d.,]*)?[{mark}]\d+(?:[eE][-+]?\d+)?")]
-        if not numbers.str.fullmatch(_grouped(mark)).all():
-            return mark
-        doubtful += list(numbers.head(1).items())
-    if not doubtful:
-        return "."
-    row, cell = doubtful[0]
-    raise DataError(f"{cell} in row {row} may hold decimals or thousands: give the decimal mark (--decimal . or ,)")
-
-
-def _numbers(cells: pd.Series, mark: str) -> pd.Series:
-    """NaN for a missing value, which the fit names with its row."""
-    numbers = pd.to_numeric(cells, errors="coerce") if mark == "." else pd.Series(float("nan"), cells.index)
-    unread = cells[numbers.isna()]
-    other = _OTHER_MARK[mark]
-    plain = unread.where(~unread.str.fullmatch(_grouped(other)), unread.str.replace(other, "", regex=False))
-    stray = plain.str.contains(other, regex=False)
-    plain = plain.str.replace(mark, ".", regex=False).str.replace("−", "-", regex=False).str.lower().replace(_TRUTH)
-    missing = unread.str.lower().isin(_MISSING)
-    faulty = (stray | pd.to_numeric(plain, errors="coerce").isna()) & ~missing
-    if faulty.any():
-        row, cell = next(iter(unread[faulty].items()))
-        raise DataError(f"{cells.name} = {cell!r:.60} in row {row} is not a number with the decimal mark '{mark}'")
-    # Python's own conversion is correctly rounded, and that of pandas is not.
-    texts = cells.astype(object).where(numbers.notna(), plain.astype(object).where(~missing, "nan"))
-    return texts.astype(float)
+def _number(cell: str, mark: str) -> float:
+    if _OTHER_MARK[mark] not in cell:
+        try:
+            return float(cell.replace(mark, "."))
+        except ValueError:
+            pass
+    text = normalize("NFKC", cell).strip().replace("−", "-").lower()
+    if text in _WORDS:
+        return _WORDS[text]
+    if grouped := _GROUPED[mark].fullmatch(text):
+        text = text.replace(grouped[1], "")
+    if _OTHER_MARK[mark] in text:
+        raise ValueError(cell)
+    return float(text.replace(mark, "."))

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from sympy import Symbol
 
-from symlik.fitting.sample import Vector
+from symlik.numeric.data import Vector
 from symlik.proof.steps import Phrase
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,8 +26,10 @@ from sympy import (
     besselk,
     binomial,
     ceiling,
+    cos,
     erf,
     erfc,
+    exp,
     expint,
     factorial,
     floor,
@@ -37,6 +40,7 @@ from sympy import (
     lowergamma,
     polylog,
     sign,
+    sin,
     uppergamma,
     zeta,
 )
@@ -44,10 +48,10 @@ from sympy import (
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import log_of
 from symlik.algebra.rational import split_factors
-from symlik.algebra.signs import Facts, facts_of
+from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Total, outermost, rebuilt, symbols_in
+from symlik.proof.nodes import Aggregate, Total, mentions, outermost, rebuilt, symbols_in
 
 _KINKED = (Abs, Max, Min, sign, floor, ceiling, Heaviside)
 # SymPy has no derivative of these by their order that floating-point libraries can evaluate.
@@ -68,6 +72,20 @@ class Differenced(Function):
     def fdiff(self, argindex: int = 1) -> Expr:
         raised = argindex - 1 - len(self.orders)
         return Differenced(*(part + 1 if k == raised else part for k, part in enumerate(self.args)))
+
+
+class Softplus(Function):
+    """log(1 + exp(t)) as one function, so that neither it nor its derivatives overflow."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return Expit(*self.args)
+
+
+class Expit(Function):
+    """1/(1 + exp(-t))."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self * Expit(-self.args[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,18 +114,17 @@ class Formulas:
 
 
 @once
-def log_density(model: Declaration) -> Expr:
-    facts = facts_of(model)
-    cases, rest = split_factors(model.density, lambda factor: factor.has(Piecewise))[::-1]
-    terms = [_log_by_cases(factor, facts) for factor in Mul.make_args(cases) if factor != 1]
-    return _computable(model, Add(log_of(rest, facts), *terms))
+def _log_density(model: Declaration) -> Expr:
+    rest, cases = split_factors(model.density, lambda factor: factor.has(Piecewise))
+    terms = [_log_by_cases(factor) for factor in Mul.make_args(cases) if factor != 1]
+    return _computable(model, Add(log_of(rest, facts_of(model)), *terms))
 
 
 @once
 def termwise(model: Declaration) -> Formulas:
     """Constants stand outside the sums, but nothing is multiplied out, so that x - mu loses no digits."""
     weights: dict[Expr, list[Expr]] = {}
-    for term in Add.make_args(log_density(model)):
+    for term in Add.make_args(_log_density(model)):
         constant, varying = split_factors(term, model.varies)
         weights.setdefault(varying, []).append(constant)
     return Formulas(model, Add(*(Add(*parts) * Total(varying) for varying, parts in weights.items())))
@@ -116,7 +133,7 @@ def termwise(model: Declaration) -> Formulas:
 @once
 def reduced(model: Declaration) -> Formulas | None:
     """Multiplied out into sufficient statistics, if that frees every sum of the parameters."""
-    formulas = Formulas(model, _computable(model, normal(model, Total(log_density(model)))))
+    formulas = Formulas(model, _computable(model, normal(model, Total(_log_density(model)))))
     return formulas if formulas.sufficient else None
 
 
@@ -129,17 +146,33 @@ def kinked(model: Declaration) -> frozenset[Symbol]:
             return symbols_in(node)
         return frozenset().union(*map(within, node.args))
 
-    return within(log_density(model)).intersection(model.params)
+    return within(_log_density(model)).intersection(model.params)
 
 
 @once
 def is_mixture(model: Declaration) -> bool:
     """Whether the density adds up several parts that move with the data, which makes for many local maxima."""
-    sums = (node.args[0] for node in outermost(log_density(model), log) if node.args[0].is_Add)
+    sums = (node.args[0] for node in outermost(_log_density(model), log) if node.args[0].is_Add)
     return any(model.has_params(inside) and sum(map(model.varies, inside.args)) > 1 for inside in sums)
 
 
-def _log_by_cases(factor: Expr, facts: Facts) -> Expr:
+@once
+def frequencies(model: Declaration) -> frozenset[Symbol]:
+    """The parameters that multiply a covariate or the index inside a wave, and so have a peak for every beat."""
+    design = model.varying - model.random
+    terms = (term for wave in _log_density(model).atoms(sin, cos) for term in Add.make_args(wave.args[0]))
+    return frozenset(p for term in terms if mentions(term, design) for p in symbols_in(term) if p in model.params)
+
+
+@once
+def has_lone_gamma(model: Declaration) -> bool:
+    """Whether a gamma function of a continuous parameter stands with none that could cancel it."""
+    moving = termwise(model).continuous
+    stems = Counter(part.args[0].as_coeff_Add()[1] for part in _log_density(model).atoms(loggamma))
+    return any(count == 1 and mentions(stem, moving) for stem, count in stems.items())
+
+
+def _log_by_cases(factor: Expr) -> Expr:
     if not isinstance(factor, Piecewise):
         return log(factor, evaluate=False)
     cases = [(S.NegativeInfinity if value == 0 else log(value, evaluate=False), where) for value, where in factor.args]
@@ -150,7 +183,20 @@ def _computable(model: Declaration, expr: Basic) -> Any:
     expr = rebuilt(expr, lambda part: _computable(model, part))
     if isinstance(expr, NO_SLOPE) and model.has_params(expr if isinstance(expr, harmonic) else expr.args[0]):
         return Differenced(NO_SLOPE.index(type(expr)), *[0] * len(expr.args), *expr.args)
-    return _in_log_gammas(model, expr) if isinstance(expr, log) else _as_one_tail(expr) if expr.is_Add else expr
+    if not isinstance(expr, log):
+        return _as_one_tail(expr) if expr.is_Add else expr
+    return (model.varies(expr) and _as_softplus(expr.args[0])) or _in_log_gammas(model, expr)
+
+
+def _as_softplus(inside: Expr) -> Expr | None:
+    """The logarithm of 1 + exp(t), or of 1 less a logistic function in either of its spellings."""
+    for growth in inside.atoms(exp) if inside.is_Add else ():
+        (t,) = growth.args
+        if inside == 1 + growth:
+            return Softplus(t)
+        if inside in (1 - growth / (1 + growth), 1 - 1 / (1 + growth)):
+            return -Softplus(t if inside == 1 - growth / (1 + growth) else -t)
+    return None
 
 
 def _as_one_tail(total: Expr) -> Expr:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from symlik.fitting.formulas import kinked
-from symlik.fitting.sample import Vector
 from symlik.fitting.slopes import Slopes
 from symlik.fitting.space import Space
 from symlik.fitting.surface import Surface
+from symlik.numeric.data import Vector
 
 _LADDER = 4.0 ** np.arange(-22, 14)
 

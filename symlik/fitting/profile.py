@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import reduce
+from statistics import NormalDist
 
+import mpmath
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import chdtri
 from sympy import Symbol
 
 from symlik.fitting.arithmetic import Quick
 from symlik.fitting.constraints import constraints
 from symlik.fitting.discrete import maximise
 from symlik.fitting.finding import Finding, Status
-from symlik.fitting.sample import Vector
 from symlik.fitting.space import meets, own_span
 from symlik.fitting.surface import Surface
+from symlik.numeric.data import Vector
 
 _STRIDES, _FAR = 60, 1e4
 # Beyond this rounding error, or where the profile changes by less over a stride, it is taken to fall no further.
@@ -71,13 +71,13 @@ class Profile:
 
 
 def cutoff(level: float, parameters: int = 1) -> float:
-    """How far the log-likelihood falls at the rim of a confidence region."""
-    return float(chdtri(parameters, 1 - level)) / 2
+    """How far the log-likelihood falls at the rim of a confidence region, for one parameter or two."""
+    return NormalDist().inv_cdf((1 - level) / 2) ** 2 / 2 if parameters == 1 else -float(np.log1p(-level))
 
 
 def profile_interval(profile: Profile, drop: float) -> tuple[float, float]:
     """From the estimate out to where the profile has fallen by `drop`, or else to the end of the parameter's set."""
-    return _end(profile, drop, -1), _end(profile, drop, 1)
+    return float(_end(profile, drop, -1)), float(_end(profile, drop, 1))
 
 
 def _end(profile: Profile, drop: float, side: int) -> float:
@@ -108,17 +108,29 @@ def _end(profile: Profile, drop: float, side: int) -> float:
         if profile(outside).error > _RESOLUTION + 10 * top.error:
             break
         if excess(outside) < 0:
-            if domain.integer:
-                while abs(outside - inside) > 1:
-                    middle = (inside + outside) // 2
-                    inside, outside = (middle, outside) if excess(middle) >= 0 else (inside, middle)
-                return inside
-            return float(brentq(excess, inside, outside, xtol=1e-9 * abs(outside - inside) + 1e-300))
+            return (_last_whole if domain.integer else _root)(excess, inside, outside)
         fallen = top.value - profile(outside).value
         if (fallen > _RESOLUTION or stride > far) and abs(profile(outside).value - profile(inside).value) < _LEVEL:
             break
         inside, stride = outside, 2 * stride if fallen > _RESOLUTION else 8 * stride
     return limit
+
+
+def _last_whole(excess: Callable[[float], float], inside: float, outside: float) -> float:
+    while abs(outside - inside) > 1:
+        middle = (inside + outside) // 2
+        inside, outside = (middle, outside) if excess(middle) >= 0 else (inside, middle)
+    return inside
+
+
+def _root(excess: Callable[[float], float], inside: float, outside: float) -> float:
+    """By Ridders' method. SciPy's optimisers take longer to import than a fit takes."""
+
+    def place(share: float) -> float:
+        return (1 - share) * inside + share * outside
+
+    options = {"solver": "ridder", "tol": 1e-9, "maxsteps": 40, "verify": False}
+    return place(mpmath.fp.findroot(lambda share: excess(place(share)), (0.0, 1.0), **options))
 
 
 def _spread(top: Finding, position: int, width: float) -> float:

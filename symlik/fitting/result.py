@@ -3,43 +3,29 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sympy import Expr, Symbol
 
-from symlik.errors import ModelError, NoResultError, SymlikError
+from symlik.errors import NoResultError, SymlikError
 from symlik.fitting.arithmetic import Quick
 from symlik.fitting.finding import Finding, Status
 from symlik.fitting.profile import Profile, cutoff, profile_interval
-from symlik.fitting.sample import Sample, Vector
 from symlik.fitting.surface import Surface
-from symlik.limits import bounded
-from symlik.numeric.evaluator import NotEvaluable
+from symlik.numeric.data import Sample, Vector
+from symlik.numeric.floating import computed
 from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Table
-from symlik.proof.steps import Undecided
+from symlik.proof.translate import parameter_named
 
 if TYPE_CHECKING:
     from symlik.pictures import Picture
 
-T = TypeVar("T")
 Interval = tuple[float, float]
-
-
-def computed(work: Callable[[], T]) -> T:
-    """Under the time limit, and with no warnings: a search tries many points at which a formula overflows."""
-    with np.errstate(all="ignore"):
-        try:
-            return bounded(work)
-        except NotEvaluable as unknown:
-            raise ModelError(f"the density holds {unknown}, which symlik cannot compute in floating point") from None
-        except Undecided:
-            raise ModelError("the density holds a function that symlik cannot differentiate") from None
 
 
 def checked_level(level: Any) -> float:
@@ -105,7 +91,7 @@ class Fit:
 
     def wald_interval(self, parameter: Any, level: float | None = None) -> Interval | None:
         """The estimate, give or take so many standard errors. It may reach outside the parameter's set."""
-        symbol = self.parameter(parameter)
+        symbol = parameter_named(self.model, parameter)
         error = self.standard_errors[self.model.originals[symbol]]
         if error is None:
             return None
@@ -117,7 +103,7 @@ class Fit:
 
         None where the estimate rests against an observation, or the profile cannot be followed.
         """
-        symbol, drop = self.parameter(parameter), cutoff(self.level_or_own(level))
+        symbol, drop = parameter_named(self.model, parameter), cutoff(self.level_or_own(level))
         if symbol in self.top.at_data or self.top.blurred:
             return None
         profile = computed(lambda: self.profile(symbol))
@@ -126,9 +112,9 @@ class Fit:
 
     def plot(self, *parameters: Any, level: float | None = None) -> Picture:
         """The likelihood of one parameter, or its contours for two. Any others are profiled out."""
-        from symlik.pictures.likelihood import likelihood_picture
+        from symlik.fitting.plot import likelihood_picture
 
-        chosen = tuple(map(self.parameter, parameters)) or tuple(self.model.params)
+        chosen = tuple(parameter_named(self.model, p) for p in parameters) or tuple(self.model.params)
         return computed(lambda: likelihood_picture(self, chosen, self.level_or_own(level)))
 
     @cached_property
@@ -139,14 +125,14 @@ class Fit:
         return table_of(self)
 
     def __str__(self) -> str:
-        from symlik.render.table import plain
+        from symlik.render import alone
 
-        return plain(self.exhibit)
+        return alone.table(self.exhibit, "text")
 
     def _repr_markdown_(self) -> str:
-        from symlik.render.table import markdown
+        from symlik.render import alone
 
-        return markdown(self.exhibit)
+        return alone.table(self.exhibit, "markdown")
 
     def __repr__(self) -> str:
         pairs = zip(self.model.params, self.finding.theta, strict=True) if self.status.has_estimates else ()
@@ -157,13 +143,6 @@ class Fit:
         if not self.status.has_estimates:
             raise NoResultError(f"there are no estimates. {self.reason}")
         return self.finding
-
-    def parameter(self, given: Any) -> Symbol:
-        for symbol in self.model.params:
-            if symbol.name == str(given).replace("**", "^"):
-                return symbol
-        names = ", ".join(str(self.model.originals[p]) for p in self.model.params)
-        raise ModelError(f"{given} is not a parameter of the model, which has {names}")
 
     def value_of(self, parameter: Symbol) -> float:
         return float(self.top.theta[list(self.model.params).index(parameter)])

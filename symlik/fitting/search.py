@@ -8,11 +8,11 @@ import numpy as np
 
 from symlik.fitting.climb import TIE, Peak, climb
 from symlik.fitting.finding import Finding, Status
-from symlik.fitting.formulas import is_mixture
+from symlik.fitting.formulas import frequencies, is_mixture
+from symlik.fitting.judgement import judged
 from symlik.fitting.landscape import Landscape
 from symlik.fitting.starts import Starts
 from symlik.fitting.unbounded import unbounded
-from symlik.fitting.verdict import judged
 from symlik.proof.steps import phrase
 
 # Starts are chosen on the first many rows, hills are climbed on the second, and the best are finished on all.
@@ -29,7 +29,11 @@ def search(land: Landscape, *, local: bool = False) -> Finding:
         peak = climb(land, np.empty(0))
         return judged(land, peak) if peak.reached else nowhere(land)
     model = land.space.model
-    hard = land.space.data.sample.rows <= SMALL_SAMPLE or is_mixture(model) or bool(model.edge_params)
+    hard = (
+        land.space.data.sample.rows <= SMALL_SAMPLE
+        or is_mixture(model)
+        or bool(model.edge_params or frequencies(model))
+    )
     starts = Starts(land.on(land.surface.thinned(SMALL_SAMPLE if hard else _SCREENING_ROWS)))
     pilot = land.on(land.surface.thinned(_CLIMBING_ROWS))
     peaks = _explore(pilot, starts, hard)
@@ -88,7 +92,7 @@ def _explore(land: Landscape, starts: Starts, hard: bool) -> list[Peak]:
     for _ in range(most - least):
         if peaks and (looked_around is None or peaks[0].sure_value > looked_around.sure_value + 1e-3):
             looked_around = peaks[0]
-            waiting = np.vstack([starts.best(starts.around(peaks[0].u, count), 32 if hard else 8, sure=hard), waiting])
+            waiting = np.vstack([starts.around(peaks[0].u, count, 32 if hard else 8, sure=hard), waiting])
         waiting = waiting[[u.tobytes() not in tried for u in waiting]]
         rivals = waiting if hard else waiting[:16]
         for peak in _distinct(peaks):

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from symlik.fitting.sample import Vector
+from symlik.numeric.data import Vector
 
 # An eigenvalue of the curvature, scaled to a unit diagonal, that rounding cannot tell from 0.
 _SINGULAR = 1e-14

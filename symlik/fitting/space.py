@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 from sympy import Symbol
 
-from symlik.fitting.arithmetic import EPSILON, Quick
+from symlik.fitting.arithmetic import EPSILON, Quick, expit
 from symlik.fitting.constraints import Bound, Constraint, constraints, ordered_bounds, solved
-from symlik.fitting.sample import Vector
+from symlik.numeric.data import Vector
 
 _DIFFERENCE = 1e-5
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from symlik.fitting.formulas import frequencies
 from symlik.fitting.landscape import Landscape
-from symlik.fitting.sample import Sample, Vector
+from symlik.numeric.data import Sample, Vector
 from symlik.proof.declaration import Declaration
 
 _DECADES = 10.0 ** np.array([-3, -2, -1, -0.5, -0.2, 0, 0.2, 0.5, 1, 1.5, 2, 3])
 _LOGITS = np.array([-7, -4, -2.5, -1.5, -0.7, 0, 0.7, 1.5, 2.5, 4, 7])
-_MOST_PLACES = 33
+_MOST_PLACES, _MOST_BEATS, _MOST_HILLS = 33, 10_000, 3
 _ON_THE_WAY = np.array([0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1])[:, None]
 
 
@@ -24,9 +27,11 @@ class Starts:
         places = np.concatenate([self.observations, places])
         self.axes: list[Vector] = []
         """The values to try for each coordinate."""
-        for span, (low, high) in zip(space.spans(np.zeros(land.size)), space.ends, strict=True):
+        for parameter, span, (low, high) in zip(space.free, space.spans(np.zeros(land.size)), space.ends, strict=True):
             own = _LOGITS if low and high else np.log(sizes) * (low - high) if low or high else np.r_[0, sizes, -sizes]
             values = np.concatenate([own, span.coordinate(np.r_[places, sizes] if low and high else places)])
+            if parameter in frequencies(space.model):
+                values = np.r_[values, span.coordinate(_beats(space.model, space.data.sample))]
             self.axes.append(np.unique(values[np.isfinite(values)]))
 
     def scattered(self, count: int) -> Vector:
@@ -44,18 +49,26 @@ class Starts:
         ]
         return np.stack([self._random.choice(values, count) for values in choices], axis=1)
 
-    def around(self, u: Vector, count: int) -> Vector:
-        """The point with one coordinate changed in every way, and with two or three changed at random."""
+    def around(self, u: Vector, count: int, kept: int, sure: bool) -> Vector:
+        """The best of the points that differ from this in one coordinate, or in two or three that are drawn at random.
+
+        The highest hills of each coordinate come first, since a subsample may put them in the wrong order.
+        """
         lines = [self.land.along(u, k, axis) for k, axis in enumerate(self.axes)]
-        if self.land.size == 1:
-            return lines[0]
         changed = self._random.random((count + 1, self.land.size)) < min(0.8, 2.5 / self.land.size)
         changed |= np.isinf(u)
-        return np.vstack([*lines, np.where(changed, self.scattered(count), u)[changed.any(axis=1)]])
+        drawn = np.where(changed, self.scattered(count), u)[changed.any(axis=1) & (self.land.size > 1)]
+        us = np.vstack([*lines, drawn])
+        values = self.land.rough_heights(us)
+        by_line = np.split(values, np.cumsum([len(line) for line in lines]))
+        hills = [line[tops] for line, heights in zip(lines, by_line, strict=False) if len(tops := _tops(heights)) > 1]
+        return np.vstack([*hills, self._highest(us, values, kept, sure)])
 
     def best(self, us: Vector, count: int, sure: bool = True) -> Vector:
         """The highest of the points, highest first, without those at which there is no value."""
-        values = self.land.rough_heights(us)
+        return self._highest(us, self.land.rough_heights(us), count, sure)
+
+    def _highest(self, us: Vector, values: Vector, count: int, sure: bool) -> Vector:
         if sure:
             us = us[np.argsort(-values, kind="stable")[: 2 * count + 8]]
             values = self.land.sure_heights(us)
@@ -77,6 +90,22 @@ class Starts:
         return us[(values < np.minimum(before, after) - 1e-6).any(axis=1)]
 
 
+def _tops(heights: Vector) -> Any:
+    tops = 1 + np.flatnonzero((heights[1:-1] > heights[:-2] + 1e-3) & (heights[1:-1] > heights[2:] + 1e-3))
+    return tops[np.argsort(-heights[tops], kind="stable")[:_MOST_HILLS]]
+
+
+def _design(model: Declaration, sample: Sample) -> list[Vector]:
+    return [sample.columns[z] for z in (*model.covariates, model.index) if z in model.law_symbols]
+
+
+def _beats(model: Declaration, sample: Sample) -> Vector:
+    """Frequencies and periods, in radians and in turns, so close together that no peak lies between them."""
+    counts = np.arange(1, min(int(np.pi * sample.rows), _MOST_BEATS))
+    rates = np.concatenate([counts / np.ptp(column) for column in _design(model, sample)])
+    return np.r_[rates, rates / (2 * np.pi), 1 / rates, 2 * np.pi / rates]
+
+
 def _spread_out(column: Vector) -> Vector:
     """Evenly spaced order statistics: of a small sample, all of them."""
     ranks = np.linspace(0, len(column) - 1, _MOST_PLACES if len(column) <= 200 else 9)
@@ -94,8 +123,7 @@ def _landmarks(model: Declaration, sample: Sample) -> tuple[Vector, Vector]:
         natural = np.abs([mean, spread, spread / 4, middle / 2, spread**2, mean / spread, mean / spread**2])
         sizes += [natural, 1 / natural, natural[5:6] ** 2]
         spreads.append(spread)
-    for z in (*model.covariates, *([model.index] if model.index in model.density.free_symbols else [])):
-        column = sample.columns[z]
+    for column in _design(model, sample):
         places.append(np.quantile(column, [0.1, 0.3, 0.5, 0.7, 0.9]))
         sizes += [np.outer(spreads, [0.3, 1]).ravel() / column.std(), np.abs([column.mean()])]
     found = np.concatenate(sizes)

@@ -10,8 +10,8 @@ import numpy as np
 
 from symlik.fitting.arithmetic import Quick
 from symlik.fitting.formulas import Formulas, reduced, termwise
-from symlik.fitting.sample import Sample, Vector
 from symlik.fitting.tape import Player, tape_of
+from symlik.numeric.data import Sample, Vector
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import symbols_in
 

@@ -63,11 +63,13 @@ def rounded(value: float, scale: float) -> str:
     """To the third digit of `scale`, the value's uncertainty; with none, to ten digits."""
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    if math.isinf(scale) or value == 0:
+    if math.isinf(scale):
         return _signed(f"{value + 0.0:.10g}")
     last = math.floor(math.log10(scale)) - 2
     if -8 <= last <= 4:
         return _signed(f"{round(value, max(-last, 0)) + 0.0:.{max(-last, 0)}f}")
+    if value == 0:
+        return "0"
     return _signed(f"{value:.{min(max(math.floor(math.log10(abs(value))) - last, 0), 16)}e}")
 
 

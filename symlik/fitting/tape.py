@@ -11,7 +11,7 @@ import numpy as np
 from sympy import Expr, Function, S, Symbol, erfc, exp, log
 
 from symlik.fitting.arithmetic import EPSILON, Careful, Quick, function_of
-from symlik.fitting.formulas import Differenced
+from symlik.fitting.formulas import Differenced, Softplus
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Total
 
@@ -134,6 +134,8 @@ def _sensitivity(node: Expr, size: Any, parts: Sequence[Any], position: int) -> 
         return reduce(operator.mul, [*parts[:position], *parts[position + 1 :]])
     if node.is_Pow:
         return size * (abs(np.log(parts[0])) if position else parts[1] / parts[0])
+    if type(node) is Softplus:
+        return np.minimum(size, 1.0)
     if type(node) is erfc:
         return size * (2 * parts[0] + 1)
     return size if type(node) is exp else 1 / parts[0] if type(node) is log else 1.0

@@ -9,9 +9,10 @@ import numpy as np
 
 from symlik.fitting.climb import Peak
 from symlik.fitting.finding import Finding, Status
+from symlik.fitting.judgement import path
 from symlik.fitting.landscape import Landscape
 from symlik.fitting.starts import Starts
-from symlik.fitting.verdict import number, path
+from symlik.numeric.floating import shown
 from symlik.proof.claims import Relation
 from symlik.proof.steps import phrase
 
@@ -48,7 +49,7 @@ def unbounded(land: Landscape, starts: Starts, peak: Peak) -> Finding | None:
 def _described(land: Landscape, u: np.ndarray, axis: int, side: int) -> Finding:
     theta = land.space.theta(u)
     others = zip(land.space.model.params, theta, strict=True)
-    at = tuple(Relation(p, "=", number(value)) for p, value in others if p != land.space.free[axis])
+    at = tuple(Relation(p, "=", shown(value)) for p, value in others if p != land.space.free[axis])
     towards = path(land, u, side * np.eye(land.size)[axis])
     why = phrase("fit.unbounded_at" if at else "fit.unbounded", path=towards, at=at)
     return Finding(Status.NOT_ATTAINED, theta, np.inf, remarks=(why,))

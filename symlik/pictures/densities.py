@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from sympy import Expr, Symbol
 
 from symlik.errors import NoResultError
-from symlik.fitting.result import computed
-from symlik.fitting.sample import read_constants, read_sample
 from symlik.numeric.arrays import Arrays
+from symlik.numeric.data import read_constants, read_sample
+from symlik.numeric.floating import computed
 from symlik.numeric.given import by_name
 from symlik.numeric.landmarks import Stretch
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, lay_grid, listed_grid
-from symlik.pictures.picture import BLUE, GREY, Picture, axis_name, label, legend
+from symlik.pictures.picture import BLUE, GREY, Label, Picture, axis_name, legend
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import symbols_in
@@ -129,15 +129,15 @@ def _beside(prior: Curve, posterior: Curve) -> Picture:
     early = prior.heights(grid, before.log_mass if before else prior.log_heights(middle)[0] - np.log(peak / 4))
     top = max(peak, np.quantile(early[np.isfinite(early)], 1.0 if posterior.domain.discrete else 0.97))
 
-    def draw(axes: Axes) -> None:
+    def draw(axes: Axes, label: Label) -> None:
         discrete = posterior.domain.discrete
         shown = [np.where(curve.contains(grid), y, np.nan) for curve, y in ((prior, early), (posterior, late))]
-        name = label(model, "prior" if before else "improper_prior")
+        name = label("prior" if before else "improper_prior")
         axes.plot(grid, shown[0], "s" if discrete else "--", color=GREY, markersize=4, fillstyle="none", label=name)
-        axes.plot(grid, shown[1], "o" if discrete else "-", color=BLUE, markersize=4, label=label(model, "posterior"))
+        axes.plot(grid, shown[1], "o" if discrete else "-", color=BLUE, markersize=4, label=label("posterior"))
         if not discrete:
             axes.fill_between(grid, shown[1], color=BLUE, alpha=0.18, linewidth=0)
-        name = label(model, "probability" if discrete else "density")
+        name = label("probability" if discrete else "density")
         axes.set(xlabel=axis_name(model, prior.variable), ylabel=name, ylim=(0, 1.1 * top), xmargin=0.03 * discrete)
         legend(axes)
 

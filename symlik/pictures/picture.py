@@ -6,6 +6,7 @@ import io
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,26 @@ from typing import Any
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from matplotlib.font_manager import fontManager
 from sympy import Basic
 
 from symlik.errors import OutputError
 from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Figure
-from symlik.proof.steps import Phrase, phrase
+from symlik.proof.steps import Phrase
 from symlik.render import formula, text
+from symlik.render.catalogue import ENGLISH, GAP, Catalogue
 from symlik.render.files import write_files
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#555555"
 
+Label = Callable[..., str]
+"""The words for a key of `pictures.toml`, with its gaps filled."""
+
+_FONT = "STIXGeneral"
 _STYLE = {
-    "font.family": "STIXGeneral",
+    "font.family": _FONT,
     "mathtext.fontset": "stix",
     "font.size": 11,
     "axes.spines.top": False,
@@ -50,8 +57,7 @@ _drawing = threading.RLock()
 class Picture:
     model: Declaration
     words: Phrase
-    draw: Callable[[Axes], None]
-    """Draws on any Matplotlib axes, your own too."""
+    paint: Callable[[Axes, Label], None]
     height: float = 3.2
 
     @property
@@ -63,14 +69,22 @@ class Picture:
         """For `Notes.add`."""
         return Figure(self.model, self.words, self.image)
 
-    def image(self, kind: str) -> bytes:
-        """As "pdf", "svg" or "png"."""
+    def draw(self, axes: Axes) -> None:
+        """On Matplotlib axes of your own."""
+        self.paint(axes, partial(_label, ENGLISH))
+
+    def image(self, kind: str, words: Catalogue = ENGLISH) -> bytes:
+        """As "pdf", "svg" or "png". The labels are in English unless one of the language's fonts is installed."""
         if kind not in _METADATA:
             raise OutputError(f"a picture is written as {', '.join(_METADATA)}, not as {kind!r}")
         written = io.BytesIO()
-        with _drawing, style.context(["default", _STYLE]):
+        installed = set(fontManager.get_font_names())
+        font = next((name for name in words["pictures.fonts"].split(", ") if name in installed), None)
+        # Type 42 cannot hold the outlines of most CJK fonts.
+        lettering = {"font.family": [_FONT, font], "pdf.fonttype": 3} if font not in (None, _FONT) else {}
+        with _drawing, style.context(["default", _STYLE, lettering]):
             canvas = Canvas(figsize=(5, self.height), layout="constrained")
-            self.draw(canvas.add_subplot())
+            self.paint(canvas.add_subplot(), partial(_label, words if font else ENGLISH))
             canvas.savefig(written, format=kind, dpi=150, metadata=_METADATA[kind])
         return written.getvalue()
 
@@ -87,8 +101,8 @@ class Picture:
         return f"<Picture: {self.caption}>"
 
 
-def label(model: Declaration, key: str, /, **terms: Any) -> str:
-    return text.sentence(model, phrase(f"pictures.{key}", **terms)).replace("$", r"\$")
+def _label(words: Catalogue, key: str, /, **terms: str) -> str:
+    return GAP.sub(lambda gap: terms[gap["braced"] or gap["name"]], words[f"pictures.{key}"]).replace("$", r"\$")
 
 
 def axis_name(model: Declaration, expr: Basic) -> str:

@@ -12,15 +12,14 @@ from matplotlib.axes import Axes
 from sympy import Basic, Expr, Symbol
 
 from symlik.errors import DataError
-from symlik.fitting.result import computed
-from symlik.fitting.sample import RowName, Sample, check_sets, floats, read_constants
-from symlik.fitting.verdict import number
 from symlik.numeric.arrays import Arrays
+from symlik.numeric.data import RowName, Sample, check_sets, floats, read_constants
+from symlik.numeric.floating import computed, shown
 from symlik.numeric.given import by_name, look_up
 from symlik.numeric.point import Point
 from symlik.numeric.sampling import simulate
 from symlik.pictures.densities import Curve
-from symlik.pictures.picture import BLUE, ORANGE, Picture, axis_name, label, legend
+from symlik.pictures.picture import BLUE, ORANGE, Label, Picture, axis_name, legend
 from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Mean, Total, mentions, rebuilt, unfold
@@ -57,14 +56,14 @@ def estimator_law(
             raise DataError("the estimator has no finite value in any simulated sample")
         window = _window(finite)
         derived = _exact(model, statistic, (mean, variance), point) or _normal(mean, variance, point, window)
-        at = tuple(Relation(s, "=", number(point.values[s], exactly=True)) for s in (*model.params, *model.known))
+        at = tuple(Relation(s, "=", shown(point.values[s], digits=12)) for s in (*model.params, *model.known))
         beside = phrase(f"pictures.beside_{derived.kind if derived else 'nothing'}")
         lost = phrase("pictures.undefined", count=f"{samples - len(finite):,}") if len(finite) < samples else ""
         terms = {"samples": f"{samples:,}", "size": f"{point.size:,}", "at": at, "beside": beside, "lost": lost}
         return Picture(
             model,
             phrase("pictures.law", estimator=statistic, **terms),
-            lambda axes: _draw(axes, model, statistic, finite, samples, window, derived),
+            lambda axes, label: _draw(axes, label, model, statistic, finite, samples, window, derived),
         )
 
     return computed(work)
@@ -155,6 +154,7 @@ def _normal(mean: Proof, variance: Proof, point: Point, window: tuple[float, flo
 
 def _draw(
     axes: Axes,
+    label: Label,
     model: Declaration,
     statistic: Expr,
     estimates: Any,
@@ -170,7 +170,7 @@ def _draw(
         np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), atol=1e-4, rtol=0) and len(values) < len(seen) / 4
     )
     bars = len(values) <= _MOST_BARS and (lattice or derived is None or derived.masses is not None)
-    style: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "label": label(model, "simulated")}
+    style: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "label": label("simulated")}
     if bars:
         tall = counts / samples
         axes.bar(values, tall, max(0.8 * gaps.min(), 0.004 * (window[1] - window[0])), **style)
@@ -187,8 +187,8 @@ def _draw(
         dots = bars and derived.masses is not None
         heights = derived.masses if dots else derived.densities * (gaps.min() if bars else 1)
         marks = "o" if dots else "-" if derived.kind == "exact" else "--"
-        axes.plot(derived.places, heights, marks, color=ORANGE, markersize=3.5, label=label(model, derived.kind))
+        axes.plot(derived.places, heights, marks, color=ORANGE, markersize=3.5, label=label(derived.kind))
         top = max(top, min(heights.max(), 1.5 * top))
-    name = label(model, "probability" if bars else "density")
+    name = label("probability" if bars else "density")
     axes.set(xlabel=axis_name(model, statistic), ylabel=name, xlim=window, ylim=(0, 1.08 * top))
     legend(axes)

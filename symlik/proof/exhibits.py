@@ -26,5 +26,5 @@ class Table:
 class Figure:
     model: Declaration
     caption: Phrase
-    image: Callable[[str], bytes]
-    """The picture as "pdf", "svg" or "png", about 5 inches wide. The bytes are the same at every call."""
+    image: Callable[..., bytes]
+    """`image(kind, words=catalogue)`: as "pdf", "svg" or "png", about 5 inches wide, and the same at every call."""

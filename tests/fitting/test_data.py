@@ -55,6 +55,9 @@ def test_a_file_in_another_dress_gives_the_same_fit(text, written):
         ("x;z\n1,250;1\n2,500;2\n", "1,250 in row 2 may hold decimals or thousands"),
         ("x;z\n1.5;1\n2,5;2\n", "'2,5' in row 3"),
         ("id,x,z\na,1,1\nb,2,3\nTotal,3,4\n", "row 4 is marked 'Total'"),
+        ("w;x;z\n1,5;1.250;1\n", "1.250 in row 2 may hold decimals or thousands"),
+        ('x,z\n1,2\n"3,4\n5,6\n', "quotation mark in row 3"),
+        ("w x z\n1 2 3\n4 5\n", "row 3 has fewer cells"),
         ("x,z\n", "the sample is empty"),
         ("", "the file is empty"),
     ],
@@ -70,6 +73,17 @@ def test_one_column(written):
         normal.fit(written("x\n1\n\n2\n"))
     with pytest.raises(DataError, match="row 2 is empty"):
         normal.fit(written("x\n\n1\n2\n"))
+
+
+@pytest.mark.parametrize("cell", ["1,234,567.0", "1.234.567", "1 234 567,0", "1'234'567", "１２３４５６７"])
+def test_a_number_that_can_be_read_in_one_way(cell, written):
+    assert normal.fit(written(f"x\n{cell}\n1\n")).estimates[mu] == 617284
+
+
+def test_another_column_casts_doubt_on_a_point(written):
+    assert normal.fit(written("w\tx\n1.5\t1.250\n2\t1.750\n")).estimates[mu] == 1.5
+    with pytest.raises(DataError, match="decimals or thousands"):
+        normal.fit(written("w\tx\n1,5\t1.250\n2\t1.750\n"))
 
 
 def test_options_settle_what_a_file_leaves_open(written):

@@ -13,6 +13,7 @@ from symlik import DataError, ModelError, NoResultError, OutputError
 from symlik.pictures.densities import prior_and_posterior
 from symlik.proof.domain import domain_of
 from symlik.proof.nodes import Total
+from symlik.render.catalogue import Catalogue
 
 TOSSES = {"x": [1] * 7 + [0] * 3}
 
@@ -114,3 +115,10 @@ def test_saving_keeps_a_file_that_is_there(tmp_path):
         picture.save(path)
     assert path.read_text() == "mine"
     assert picture.save(path, overwrite=True).read_bytes().startswith(picture._repr_png_())
+
+
+def test_labels_are_in_the_documents_language_if_a_font_has_it():
+    picture = coin.fit(TOSSES).plot()
+    for font, label in (("DejaVu Sans", "Gipfel"), ("No Such Font", "maximum")):
+        words = Catalogue("en", {"pictures.fonts": font, "pictures.maximum": "Gipfel"})
+        assert f"<!-- {label} -->" in picture.image("svg", words=words).decode()

@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sympy import S, Symbol
+from sympy import Symbol
 
 from symlik.errors import DataError
 from symlik.numeric.arrays import Arrays
 from symlik.numeric.given import agreed_size, by_name, describe, look_up
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration
-from symlik.proof.domain import Domain
 from symlik.proof.nodes import Square
 
 Vector = NDArray[np.float64]
@@ -64,8 +63,9 @@ class Sample:
         return self.part(np.random.default_rng(0).choice(self.rows, rows, replace=False, shuffle=False))
 
 
-def read_sample(model: Declaration, data: Any, known: Any = None) -> Sample:
-    labels = getattr(data, "index", None) if hasattr(data, "columns") else None
+def read_sample(model: Declaration, data: Any, known: Any = None, labels: Any = None) -> Sample:
+    """`labels` names the rows in messages, as a data frame's index does."""
+    labels = getattr(data, "index", None) if hasattr(data, "columns") else labels
     named, row_name = _named(model, data), RowName(labels, first=0 if model.previous else 1)
     columns = _columns(model, named, row_name)
     size = agreed_size(model, {symbol: len(columns[symbol]) for symbol in (*model.support, *model.covariates)}) or 0
@@ -197,7 +197,7 @@ def check_sets(model: Declaration, sample: Sample, symbols: Collection[Symbol]) 
             continue
         domain = model.domains[symbol]
         values = point.values[symbol][:1] if symbol in observed_after else point.values[symbol]
-        inside = np.atleast_1d(arithmetic.contains(_settled_ends(domain, point), values, point))
+        inside = np.atleast_1d(arithmetic.contains(domain.without(domain.symbols - point.values.keys()), values, point))
         if not inside.all():
             position = int(np.argmin(inside))
             row = sample.row_name(position + (bool(model.previous) and symbol not in observed_after))
@@ -205,8 +205,3 @@ def check_sets(model: Declaration, sample: Sample, symbols: Collection[Symbol]) 
                 f"{observed_after.get(symbol, symbol)} = {np.atleast_1d(values)[position]:.15g}"
                 f"{f' in {row}' if symbol in model.varying else ''} lies outside {describe(model, domain)}"
             )
-
-
-def _settled_ends(domain: Domain, point: Point) -> Domain:
-    low, high = (end.free_symbols <= point.values.keys() for end in (domain.low, domain.high))
-    return replace(domain, low=domain.low if low else S.NegativeInfinity, high=domain.high if high else S.Infinity)

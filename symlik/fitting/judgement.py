@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sympy import Expr, Float, Integer, S
 
 from symlik.fitting.climb import TIE, Peak, climb
 from symlik.fitting.finding import Finding, Status
 from symlik.fitting.landscape import Landscape
-from symlik.fitting.sample import Vector
+from symlik.numeric.data import Vector
+from symlik.numeric.floating import shown
 from symlik.proof.claims import Relation
 from symlik.proof.steps import Phrase, phrase
 
@@ -19,7 +19,7 @@ _RESTARTS, _STRIDES = 6, 14
 # A climb that found no top knows its height only so well.
 _UNFINISHED = 1e-6
 # With such a rounding error for each observation, a slope may well look flat.
-_TOO_BLURRED = 1e-8
+_TOO_BLURRED = 1e-10
 _LEVELLED_OFF = 1e-4
 _AHEAD = np.array([0, 1, 3, 8, 20, 50, 200, 1000])
 _OFF_THE_EDGE = np.arange(-70.0, 70.0, 2.0)
@@ -60,7 +60,7 @@ def judged(land: Landscape, peak: Peak, others: Sequence[Peak] = ()) -> Finding:
     for attempt in range(_RESTARTS):
         outcome = _at_a_top(land, peak, others) if peak.reached else _on_the_way(land, peak, retreat=attempt == 0)
         if isinstance(outcome, Finding):
-            return outcome
+            return (outcome.status is Status.NOT_REACHED and _towards_a_limit(land, peak)) or outcome
         peak = climb(land, outcome)
     return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.stalled"))
 
@@ -136,6 +136,8 @@ def _neighbours(land: Landscape, peak: Peak) -> Iterator[Peak]:
 def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
     heading = np.zeros(land.size) if peak.heading is None else peak.heading
     pace = np.nan_to_num(heading / (np.abs(peak.u) + land.space.curved), posinf=0.0, neginf=0.0)
+    if _tends_to_certainty(land, peak):
+        return _endless(land, peak, np.sign(peak.u) * (np.abs(peak.u) > 1e-3 * np.abs(peak.u).max()), levelled=True)
     if _rises_for_ever(land, peak, heading):
         return _endless(
             land, peak, np.where(np.abs(pace) > 0.3 * np.abs(pace).max(), np.sign(pace), 0.0), levelled=True
@@ -169,8 +171,16 @@ def _on_the_way(land: Landscape, peak: Peak, retreat: bool) -> Finding | Vector:
     return _without_estimates(land, peak, Status.NOT_REACHED, phrase("fit.stalled"))
 
 
+def _tends_to_certainty(land: Landscape, peak: Peak) -> bool:
+    """Whether every observation's probability goes to 1 as the point is scaled up: the data are separated."""
+    if not land.space.model.discrete or peak.value < -0.5 or land.rough.any() or land.space.curved.any():
+        return False
+    (start, *further), errors = land.heights(np.outer([0, 4, 16], peak.u))
+    return bool(start < -0.6 and np.all(np.abs(further) < _UNFINISHED + 4 * errors[1:]) and errors.max() < 0.1)
+
+
 def _rises_for_ever(land: Landscape, peak: Peak, heading: Vector) -> bool:
-    """Straight ahead, up to a finite limit. Where the data are separated, this is all there is to see."""
+    """Straight ahead, up to a finite limit."""
     values, errors = land.heights(peak.u + np.outer(_AHEAD, heading))
     margin = TIE + 4 * (errors + peak.error)
     if not np.isfinite(values).all() or errors.max() > _UNFINISHED + 10 * peak.error:
@@ -178,6 +188,25 @@ def _rises_for_ever(land: Landscape, peak: Peak, heading: Vector) -> bool:
     rises = np.diff(values)
     steady = np.all(rises > -margin[1:]) and rises[-1] < _UNFINISHED
     return bool(steady and rises[0] > margin[1] and values[-1] >= peak.value - margin[-1])
+
+
+def _towards_a_limit(land: Landscape, peak: Peak) -> Finding | None:
+    """Where rounding hides the end of an ascent, go back down until the profile is clear.
+
+    If its fall then doubles whenever the parameter is halved, it is c - d/parameter, and so rises for ever to c.
+    """
+    remoteness = np.where(land.space.curved & np.isfinite(peak.u), np.abs(peak.u), 0.0)
+    axis, stops = int(remoteness.argmax()), [peak]
+    step = -np.sign(peak.u[axis]) * np.log(2) * (np.arange(land.size) == axis)
+    while len(stops) * np.log(2) < min(remoteness[axis], 40) and np.isfinite(stops[-1].value):
+        drift = step if len(stops) < 3 else np.nan_to_num(stops[-1].u - stops[-2].u, posinf=0.0, neginf=0.0)
+        stops.append(climb(land, stops[-1].u + drift, step != 0))
+        if len(stops) > 3 and (fall := stops[-3].value - stops[-2].value) > 3 * stops[-3].margin(stops[-2]):
+            pace = np.nan_to_num(stops[-3].u - stops[-2].u, posinf=0.0, neginf=0.0)
+            moves = np.where(land.space.curved & (np.abs(pace) > 0.2), np.sign(pace), 0.0)
+            doubles = 1.7 < (stops[-2].value - stops[-1].value) / fall < 2.4
+            return _endless(land, peak, moves, levelled=True) if doubles else None
+    return None
 
 
 def _walk(land: Landscape, start: Peak, axis: int, step: float) -> Walk:
@@ -208,19 +237,9 @@ def path(land: Landscape, u: Vector, moves: Vector) -> tuple[Phrase, ...]:
     """The end towards which each moving parameter goes."""
     steps = zip(land.space.free, land.space.spans(u), moves, strict=True)
     return tuple(
-        phrase("fit.tends", parameter=parameter, limit=number(span.high if move > 0 else span.low, exactly=True))
+        phrase("fit.tends", parameter=parameter, limit=shown(span.high if move > 0 else span.low, digits=12))
         for parameter, span, move in steps
         if move
-    )
-
-
-def number(value: float, *, exactly: bool = False) -> Expr:
-    if np.isinf(value):
-        return S.Infinity if value > 0 else S.NegativeInfinity
-    return (
-        Integer(int(value))
-        if value % 1 == 0 and abs(value) < 1e15
-        else Float(float(f"{value:.12g}" if exactly else f"{value:.6g}"))
     )
 
 
@@ -234,7 +253,7 @@ def _one_of_many(land: Landscape, peak: Peak, twin: Peak) -> Finding:
         return _described(land, replace(peak, covariance=np.zeros((land.size, land.size))))
     moved = np.abs(other - theta) > 1e-7 * np.abs(other - theta).max()
     values = zip(land.space.model.params, other, moved, strict=True)
-    elsewhere = tuple(Relation(parameter, "=", number(value)) for parameter, value, differs in values if differs)
+    elsewhere = tuple(Relation(parameter, "=", shown(value)) for parameter, value, differs in values if differs)
     return Finding(Status.NOT_UNIQUE, theta, peak.value, peak.error, (phrase("fit.not_unique", other=elsewhere),))
 
 

@@ -14,7 +14,7 @@ from symlik.errors import ModelError, NoResultError
 from symlik.fitting.profile import Profile, cutoff, profile_interval
 from symlik.fitting.space import own_span
 from symlik.fitting.table import percent
-from symlik.pictures.picture import BLUE, GREY, ORANGE, Picture, axis_name, label, legend
+from symlik.pictures.picture import BLUE, GREY, ORANGE, Label, Picture, axis_name, legend
 from symlik.proof.steps import phrase
 
 if TYPE_CHECKING:
@@ -45,20 +45,20 @@ def _curve(fit: Fit, parameter: Symbol, level: float) -> Picture:
     values = _axis(fit, parameter, max(_DEPTH, cutoff(level) + 1), count, marked=[estimate, *(interval or ())])
     heights = np.exp(_heights(fit.profile(parameter), values[:, None]) - fit.log_likelihood)
 
-    def draw(axes: Axes) -> None:
+    def draw(axes: Axes, label: Label) -> None:
         axes.plot(values, heights, "o" if discrete else "-", color=BLUE, markersize=3, clip_on=False)
         axes.vlines(estimate, 0, 1, color=ORANGE, linewidth=1)
-        axes.plot(estimate, 1, "o", color=ORANGE, label=label(model, "maximum"), clip_on=False, zorder=3)
+        axes.plot(estimate, 1, "o", color=ORANGE, label=label("maximum"), clip_on=False, zorder=3)
         if interval:
             within, name = (
                 (interval[0] <= values) & (values <= interval[1]),
-                label(model, "interval", level=percent(level)),
+                label("interval", level=percent(level)),
             )
             axes.fill_between(values, heights, where=within, color=BLUE, alpha=0.18, linewidth=0, label=name)
             axes.axhline(np.exp(-cutoff(level)), color=GREY, linestyle=":", linewidth=1)
         if discrete:
             axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-        name = label(model, "profile_likelihood" if profiled else "likelihood")
+        name = label("profile_likelihood" if profiled else "likelihood")
         axes.set(xlabel=axis_name(model, parameter), ylabel=name, ylim=(0, 1.05), xmargin=0)
         legend(axes)
 
@@ -86,13 +86,13 @@ def _contours(fit: Fit, parameters: tuple[Symbol, ...], level: float) -> Picture
     regular = fit.top.at_data == ()
     names = [percent(each) if regular else f"{1 - each:.3g}" for each in levels]
 
-    def draw(axes: Axes) -> None:
+    def draw(axes: Axes, label: Label) -> None:
         for count, (radius, name) in enumerate(zip(radii, names, strict=True)):
             axes.contourf(across, up, distances, [-1, radius], colors=[BLUE], alpha=_TINT)
             # The key has the shade of all the regions that overlap there.
             axes.fill([], [], color=BLUE, alpha=1 - (1 - _TINT) ** (len(radii) - count), linewidth=0, label=name)
         axes.contour(across, up, distances, radii, colors=[BLUE], linewidths=1)
-        axes.plot(*estimates, "o", color=ORANGE, label=label(model, "maximum"), clip_on=False, zorder=3)
+        axes.plot(*estimates, "o", color=ORANGE, label=label("maximum"), clip_on=False, zorder=3)
         axes.set(xlabel=axis_name(model, parameters[0]), ylabel=axis_name(model, parameters[1]))
         legend(axes)
 

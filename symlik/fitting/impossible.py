@@ -1,0 +1,39 @@
+"""Name the observation that leaves a sample with no likelihood."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sympy import Symbol
+
+from symlik.errors import DataError
+from symlik.numeric.arrays import Arrays
+from symlik.numeric.data import Sample
+from symlik.proof.declaration import Declaration
+
+_TRIALS, _ROWS_AT_A_TIME = 256, 1024
+
+
+def blame_a_row(model: Declaration, sample: Sample) -> None:
+    """Raises for the first that has no density at any of many parameters, of all sizes."""
+    random = np.random.default_rng(0)
+    tried: dict[Symbol, Any] = {}
+    for parameter in (symbol for symbol in model.domains if symbol in model.params):
+        values = random.choice([-1, 1, 1], (_TRIALS, 1)) * np.exp(
+            np.clip(2 * random.standard_cauchy((_TRIALS, 1)), -99, 99)
+        )
+        domain, point = model.params[parameter], sample.point(tried)
+        low, high = (Arrays(model).value(end, point) for end in (domain.low, domain.high))
+        tried[parameter] = np.clip(values.round() if domain.integer else values, low, high)
+    for start in range(0, sample.rows, _ROWS_AT_A_TIME):
+        part = sample.part(slice(start, start + _ROWS_AT_A_TIME))
+        heights = Arrays(model).density(part.point(tried), logarithm=True)
+        possible = np.isfinite(np.broadcast_to(heights, (_TRIALS, part.rows))).any(axis=0)
+        if not possible.all():
+            position = start + int(possible.argmin())
+            observed = ", ".join(f"{x} = {sample.columns[x][position]:.15g}" for x in model.support)
+            raise DataError(
+                f"{observed} in {sample.row_name(position + bool(model.previous))} seems impossible for all "
+                "parameters: it lies outside the support, or the density there is 0 or not finite"
+            )
