@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sympy import And
@@ -16,10 +17,11 @@ from symlik.reader.layout import Statement, statements
 from symlik.reader.reading import Reading
 
 INEQUALITIES = frozenset(["<", "<=", ">", ">=", "!="])
-_CASE = re.compile(r"\b(iff?|when|whenever|for|at|on|under|given|provided|assuming|where|with)\b|とき|場合|ただし")
+_IF = re.compile(r"\b(iff?|when|whenever)\b|とき|場合")
+_CASE = re.compile(rf"{_IF.pattern}|\b(for|at|on|under|given|provided|assuming|where|with)\b|ただし")
 _REASON = re.compile(r"\b(since|because|as|by|using|from|recall|unless|let|put|set(ting)?|substitut\w+)\b|より")
 _CONSEQUENCE = re.compile(r"\b(so|hence|thus|therefore|then|gives|yields|implies)\b|よって|ゆえに|したがって")
-_JOINING = re.compile(r"[ ,]*(and|or|but|while)?[ ,]*")
+_JOINING = re.compile(r"[ ,&]*(and|or|but|while)?[ ,]*")
 
 
 class Asserted(NamedTuple):
@@ -27,62 +29,86 @@ class Asserted(NamedTuple):
     setting: Setting
 
 
-def asserted(reading: Reading, setting: Setting) -> list[Asserted]:
-    """The statements that assert something, each with what the text assumes of it. Definitions are learned.
+@dataclass
+class _Chain:
+    """A statement with those that continue it, and what the text assumes of them."""
 
-    An inequality beside a row is assumed throughout, and an equation such as "when p = 1/2" only in its own chain.
+    statements: list[Statement]
+    inequalities: list[Relation] = field(default_factory=list)
+    equations: list[Relation] = field(default_factory=list)
+    is_one_case: bool = False
+
+
+def asserted(reading: Reading, setting: Setting) -> list[Asserted]:
+    """The statements that assert something, each where it is to hold. Definitions go into the vocabulary.
+
+    What stands beside a chain is assumed in it. If only one chain has inequalities, they are meant for the others too.
     """
-    found = _without_ranges(reading.statements)
-    kept: list[tuple[Statement, list[Relation]]] = []
-    words = ""
+    chains = _chains(reading, _without_lists(reading.statements))
+    limited = [chain for chain in chains if chain.inequalities]
+    common = limited[0].inequalities if len(limited) == 1 and not limited[0].is_one_case else []
+    return [
+        Asserted(statement, setting.assuming(*(chain.inequalities or common)).in_the_case(*chain.equations))
+        for chain in chains
+        for statement in chain.statements
+    ]
+
+
+def _chains(reading: Reading, found: list[Statement]) -> list[_Chain]:
+    model, chains, words = reading.vocabulary.model, list[_Chain](), ""
     for statement, following in zip(found, [*found[1:], None], strict=False):
-        if not statement.aside or not kept:
-            continues = bool(kept) and not statement.sides[0]
-            kept.append((statement, kept[-1][1] if continues else []))
+        if not (statement.aside and chains):
+            if statement.sides[0] or not chains:
+                chains.append(_Chain([]))
+            chains[-1].statements.append(statement)
             words = ""
             continue
         inner = _unbracketed(statement)
         if _defines(reading, inner):
             continue
-        relations = _relations(reading, inner)
-        named = any(is_named(side) for relation in relations for side in (relation.left, relation.right))
+        relations, signs = _relations(reading, inner), {sign.text for sign in inner.signs}
+        named = any(is_named(r.left) or is_named(r.right) for r in relations)
+        plain = [Relation(resolved(model, r.left).expr, r.op, resolved(model, r.right).expr) for r in relations]
+        # In "for n > 2 and p < 1/2", the first word governs both.
         joined = _JOINING.fullmatch(statement.words.lower())
         words = words if joined and not named else statement.words.lower()
-        signs = {sign.text for sign in inner.signs}
-        in_margin = inner is not statement or (not joined and following is not None and not following.sides[0])
-        remark = bool(_CASE.search(words) or _REASON.search(words) or in_margin)
-        follows = bool(_CONSEQUENCE.search(words))
+        mid_chain = following is not None and not following.sides[0] and (not joined or statement.words == "&")
+        remark = inner is not statement or mid_chain or _CASE.search(words) or _REASON.search(words)
+        follows = _CONSEQUENCE.search(words)
         if signs and signs <= INEQUALITIES | {"in"} and (remark or not (named or follows)):
-            setting = setting.assuming(*(_resolved(setting, relation) for relation in relations))
+            chains[-1].inequalities += plain
+            chains[-1].is_one_case |= bool(_IF.search(words))
         elif not remark and (joined or relations or (signs and follows)):
-            kept.append((statement, []))
+            chains.append(_Chain([statement]))
         elif _CASE.search(words) or (inner is not statement and not words):
-            kept[-1][1].extend(_resolved(setting, r) for r in relations if r.left.is_Symbol or r.right.is_number)
-    return [Asserted(statement, setting.in_the_case(*case)) for statement, case in kept]
+            chains[-1].equations += [r for r in plain if r.left.is_Symbol or r.right.is_number]
+    return chains
 
 
-def _without_ranges(found: list[Statement]) -> list[Statement]:
-    """Drop `i = 1, 2, ..., n`, which its commas have cut into pieces."""
+def _without_lists(found: list[Statement]) -> list[Statement]:
+    """Drop `i = 1, 2, ..., n` and `x = 0 or 1`, which have been cut into pieces."""
     kept: list[Statement] = []
-    after_dots = False
+    in_list = False
     for statement in found:
-        bare = statement.aside and not statement.signs
-        dots = bare and [token.kind for token in statement.sides[0]] == ["DOTS"]
-        if dots:
-            while len(kept) > 1 and kept[-1].aside and not kept.pop().signs:
-                pass
-        elif not (bare and after_dots):
+        bare = statement.aside and not statement.signs and _JOINING.fullmatch(statement.words)
+        if bare and not in_list and statement.sides[0][-1].kind in ("NUMBER", "DOTS"):
+            in_list = len(kept) > 1 and kept[-1].aside and [sign.text for sign in kept[-1].signs] == ["="]
+            del kept[len(kept) - in_list :]
+        in_list = in_list and bool(bare)
+        if not in_list:
             kept.append(statement)
-        after_dots = dots
     return kept
 
 
 def _unbracketed(statement: Statement) -> Statement:
+    """What `(n > 2)` holds. A list of values in brackets says nothing."""
     side = statement.sides[0]
     if statement.signs or len(side) < 5 or (side[0].text, side[-1].text) != ("(", ")"):
         return statement
-    inner = statements(side[1:-1])
-    return inner[0] if inner and inner[0].signs else statement
+    first, *others = statements(side[1:-1]) or [statement]
+    if not first.signs:
+        return statement
+    return Statement() if first.signs[0].text == "=" and others and not others[0].signs else first
 
 
 def _relations(reading: Reading, statement: Statement) -> list[Relation]:
@@ -91,11 +117,6 @@ def _relations(reading: Reading, statement: Statement) -> list[Relation]:
         parts = And.make_args(reading.condition(statement))
         return [Relation(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in parts if r.is_Relational]
     return []
-
-
-def _resolved(setting: Setting, relation: Relation) -> Relation:
-    left, right = (resolved(setting.model, side).expr for side in (relation.left, relation.right))
-    return Relation(left, relation.op, right)
 
 
 def _defines(reading: Reading, statement: Statement) -> bool:

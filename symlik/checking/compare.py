@@ -84,13 +84,14 @@ class Comparison:
         left_out = f"; it has no real value at {len(seen) - len(defined)} others" * (len(seen) > len(defined))
         return self._said(Status.AGREES, f"at {len(defined)} points{f', to {digits}' * (self.op == '=')}{left_out}")
 
-    def trials(self, points: Iterable[Point]) -> Iterator[Trial]:
+    def trials(self, points: Iterable[Point], anywhere: bool = False) -> Iterator[Trial]:
+        """With `anywhere`, a sample may lie outside the support."""
         failures = 0
         for point in points:
             if self.numbers.rough > _MOST_MEASUREMENTS * (1 + 3 * self.model.discrete):
                 return
             try:
-                if trial := self._trial(point):
+                if trial := self._trial(point, anywhere):
                     yield trial
             except (Undefined, OverflowError):
                 continue
@@ -109,23 +110,26 @@ class Comparison:
         if len(seen) < 2 * _FEWEST:
             # Steering works on arrays, in which not every condition that a user can write has a value.
             with suppress(NotEvaluable, ValueError, TypeError):
-                yield from self.trials(self.setting.steered_points())
+                yield from self.trials(self.setting.steered_points(), anywhere=True)
 
-    def _trial(self, point: Point) -> Trial | None:
+    def _trial(self, point: Point, anywhere: bool) -> Trial | None:
         numbers = self.numbers
         place = numbers.placed(point)
         if not numbers.meets_all(self.setting.conditions, place):
             return None
-        right = numbers.real(self.truth, place)
+        # The engine's formula for L holds on the support alone.
+        outside = anywhere and self.model.edge_params and not numbers.real(self.model.lik, place)
+        claim, truth = self.written if outside else (self.claim, self.truth)
+        right = numbers.real(truth, place)
         try:
-            claimed = numbers.real(self.claim, place)
+            claimed = numbers.real(claim, place)
         except Undefined:
             return Trial(point, None, right)
         if numbers.rough and point.size < 3 and self.model.n.is_Symbol and not self.setting.fixed:
             return None  # Quadrature cannot see that a moment fails to exist, as many do in the smallest samples.
         if numbers.close(claimed, right):
             return Trial(point, claimed, right)
-        side = settled_gap(numbers, self.claim, self.truth, point, (claimed, right))
+        side = settled_gap(numbers, claim, truth, point, (claimed, right))
         if side is None:
             self.obstacle = "the values could not be computed accurately enough to tell"
         return None if side is None else Trial(point, claimed, right, side)

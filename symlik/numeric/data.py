@@ -172,7 +172,7 @@ def floats(given: Any, owner: Symbol, row_name: RowName = _NUMBERED) -> Vector:
     if entries.ndim != 1:
         raise DataError(f"the values of {owner} must be one column of numbers")
     if entries.dtype.kind in "biuf":
-        return np.where(np.ma.getmaskarray(given) if np.ma.isMA(given) else False, np.nan, entries.astype(float))
+        return np.where(np.ma.getmaskarray(given) if hasattr(given, "filled") else False, np.nan, entries.astype(float))
     if entries.dtype.kind in "mM":
         raise DataError(f"{owner} holds dates or durations: turn them into numbers, in a unit of your choice")
     originals = given if isinstance(given, list) else entries.tolist()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,7 +13,7 @@ from symlik.reader.scan import Tok
 _STARTS_OPERAND = frozenset(["NUMBER", "NAME", "OPERATOR", "CALLED", "OPEN", "ACCENT", "FRACTION", "BAR", "BLANK"])
 _PAUSES = ("BREAK", "REMARK", "STOP")
 # These stay for the parser to refuse: dropping one would change the meaning.
-_ARITHMETIC = ("minus", "negative", "plus", "times", "twice", "half", "over", "divided by", "squared", "cubed")
+_MEANINGFUL = re.compile(r"(?i)(minus|negative|plus|times|twice|half|over|divided by|squared|cubed|otherwise|else)\.?")
 _ARRAYS = ("matrix", "determinant", "cases")
 
 
@@ -30,7 +31,7 @@ class Statement:
     aside: bool = False
     """Whether it follows another statement in its row, after a comma, a gap or words: `n > 2`, `where t = ...`."""
     words: str = ""
-    """The remark that sets it off."""
+    """The remark that sets it off, or else the `&` if it has a column of its own."""
 
     @property
     def complete(self) -> bool:
@@ -98,7 +99,7 @@ def _add_row(found: list[Statement], row: list[Tok], number: int, depth: int) ->
     started = False
     last_relation = max((token.start for token in row if token.kind == "RELATION"), default=-1)
     for token in row:
-        pauses = token.kind in _PAUSES and token.text.lower() not in _ARITHMETIC
+        pauses = token.kind in _PAUSES and not _MEANINGFUL.fullmatch(token.text)
         if pauses or (token.kind == "SEPARATOR" and token.text in ",;" and not depth):
             pause.append(token)
             continue
@@ -133,7 +134,8 @@ def _after_pause(found: list[Statement], pause: list[Tok], token: Tok, depth: in
     else:
         parted = any(mark.kind == "SEPARATOR" for mark in stops) or (gap and operand and before_relation)
     if parted:
-        found.append(Statement(aside=True, words=" ".join(mark.text for mark in words)))
+        column = "&" * any(mark.text == "&" for mark in pause)
+        found.append(Statement(aside=True, words=" ".join(mark.text for mark in words) or column))
     elif stops or (words and operand):
         # Dropping it could change the meaning, so it stays for the parser to refuse.
         found[-1].sides[-1].append((stops or words)[0])

@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from symlik.reader import typography, words
+from symlik.reader import runs, scripts, typography, words
 from symlik.reader.errors import ReadError, UnknownNameError
-from symlik.reader.limits import MOST_DEPTH, MOST_DIGITS
-from symlik.reader.scan import Stream, Tok, joined
+from symlik.reader.limits import MOST_DEPTH
+from symlik.reader.scan import Stream, Tok
 
 ENDS_OPERAND = frozenset(["NUMBER", "NAME", "CLOSE", "BANG", "PRIME"])
-_NUMBER = re.compile(r"(\d+(\.\d+)?|\.\d+)")
-_PLAIN_NUMBER = re.compile(_NUMBER.pattern + r"([eE][-+]?\d{1,3}(?!\d))?")
-_LONGEST_WORD = 40
 
 
 def lex(tokens: Sequence[Tok], declared: Callable[[str], bool]) -> list[Tok]:
@@ -48,11 +45,11 @@ class Lexer:
         if text in words.SILENT:
             pass
         elif text.isascii() and (text.isdigit() or (text == "." and stream.ahead().isdigit() and not single)):
-            self.number(token, stream, single)
+            runs.number(self, token, stream, single)
         elif text.isalpha():
-            self.letters(token, stream, single)
+            runs.letters(self, token, stream, single)
         elif text in ("^", "_", "**"):
-            self.script(token, stream)
+            scripts.script(self, token, stream)
         elif text == "{" and stream.accept("}"):
             if stream.peek() in ("^", "_"):
                 self.braced([], token)
@@ -76,45 +73,6 @@ class Lexer:
         while left > 0:
             left -= len(stream.take().text)
 
-    def number(self, first: Tok, stream: Stream, single: bool) -> None:
-        text, end = first.text, first.end
-        if not single:
-            length = 0
-            while length <= MOST_DIGITS and stream.ahead(length) and stream.ahead(length) in "0123456789.eE+-":
-                length += 1
-            found = (_PLAIN_NUMBER if self.plain else _NUMBER).match(text + "".join(map(stream.ahead, range(length))))
-            text = found[0] if found else text
-            for _ in text[1:]:
-                end = stream.take().end
-        if len(text) > MOST_DIGITS:
-            raise ReadError(f"the number has more than {MOST_DIGITS} digits, which is the limit", first.start)
-        self.emit("NUMBER", text, first, end)
-
-    def letters(self, first: Tok, stream: Stream, single: bool) -> None:
-        """A whole run is one word if the model or the reader knows it; else each letter stands alone."""
-        before = stream.tokens[stream.at - 2] if stream.at > 1 else None
-        inside_run = before is not None and before.text.isalpha() and before.end == first.start
-        run = [first.text]
-        while not single and len(run) < _LONGEST_WORD and _is_word_part(stream.ahead(len(run) - 1)):
-            run.append(stream.ahead(len(run) - 1))
-        for length in range(len(run), 1, -1):
-            word = "".join(run[:length])
-            whole = length == len(run) or not run[length].isalpha()
-            if whole and self.is_word(word, inside_run):
-                end = [stream.take() for _ in range(length - 1)][-1].end
-                self.word(word, first._replace(end=end), stream, bare=True)
-                return
-        self.emit("NAME", first.text, first)
-
-    def is_word(self, word: str, inside_run: bool) -> bool:
-        if self.declared(word):
-            return self.plain or word.isalpha()
-        if (not self.plain or word == "se") and all(letter == "e" or self.declared(letter) for letter in word):
-            return False
-        if inside_run:
-            return word in ("log", "ln", "exp", "Var", "Cov")
-        return words.is_known(word) or (word[-3:] in ("bar", "hat") and self.declared(word[:-3].removesuffix("_")))
-
     def word(self, word: str, at: Tok, stream: Stream, bare: bool = False) -> None:
         if self.declared(word) and at.text[0] != "\\":
             self.emit("NAME", word, at)
@@ -126,45 +84,6 @@ class Lexer:
             self.emit("NAME", word[:-3].removesuffix("_"), at)
         else:
             self.emit("NAME", words.OTHER_WORDS.get(word) or words.SAME_LETTER.get(word, word), at)
-
-    def script(self, token: Tok, stream: Stream) -> None:
-        if token.text != "_" and (primes := _primes(stream)):
-            for _ in range(primes):
-                self.emit("PRIME", "'", token)
-            return
-        self.emit("SUB" if token.text == "_" else "SUP", token.text, token)
-        if stream.peek() in ("*", r"\ast", r"\star") or joined(stream.tokens[stream.at : stream.at + 3]) == "{*}":
-            self.emit("NAME", "*", stream.argument(token)[0])
-        elif stream.ahead() != "{" and (self.plain or token.text == "**" or stream.ahead() in ("(", "-")):
-            self.plain_script(token, stream)
-        else:
-            digit = stream.ahead().isdigit()
-            self.argument(token, stream)
-            if digit and (stream.ahead().isdigit() or (stream.ahead() == "." and stream.ahead(1).isdigit())):
-                whole = f"{token.text}{{{self.out[-2].text}{stream.ahead()}…}}"
-                readings = whole, f"{token.text}{{{self.out[-2].text}}} {stream.ahead()}…"
-                raise ReadError("TeX sets only the first digit as the script", token.start, readings)
-
-    def plain_script(self, token: Tok, stream: Stream) -> None:
-        """As in `x**-2`, `x^(a + 1)` and `p**x_i`."""
-        self.emit("OPEN", "{", token)
-        if stream.ahead() in ("-", "+"):
-            self.step(stream)
-        if not stream.peek():
-            raise ReadError(f"{token.text} lacks an argument", token.start)
-        self.step(stream)
-        if (
-            self.out[-1].kind == "CALLED"
-            or (self.out[-1].text == "gamma" and stream.ahead() == "(")
-            or (token.text != "_" and self.out[-1].kind == "NAME" and stream.ahead() in ("_", "["))
-        ):
-            self.step(stream)
-        open_brackets = int(self.out[-1].kind == "OPEN")
-        while open_brackets and stream:
-            first = len(self.out)
-            self.step(stream)
-            open_brackets += sum((new.kind == "OPEN") - (new.kind == "CLOSE") for new in self.out[first:])
-        self.emit("CLOSE", "}", self.out[-1])
 
     def argument(self, command: Tok, stream: Stream) -> None:
         if stream.peek() in ("", "}", "^", "_", "&", "\\\\"):
@@ -206,20 +125,3 @@ class Lexer:
         self.emit("OPEN", "{", at)
         self.run(Stream(tokens))
         self.emit("CLOSE", "}", at)
-
-
-def _is_word_part(text: str) -> bool:
-    return text.isalnum() or text == "_"
-
-
-def _primes(stream: Stream) -> int:
-    r"""Take a superscript that is only primes, as in `^\prime` and `^{\prime\prime}`, and count them."""
-    if stream.accept(r"\prime"):
-        return 1
-    count = 0
-    while stream.ahead() == "{" and stream.ahead(count + 1) in (r"\prime", "'"):
-        count += 1
-    if not count or stream.ahead(count + 1) != "}":
-        return 0
-    stream.at += count + 2
-    return count

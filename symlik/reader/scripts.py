@@ -1,0 +1,65 @@
+"""How far a subscript or a superscript reaches, in LaTeX and in plain text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from symlik.reader.errors import ReadError
+from symlik.reader.scan import Stream, Tok, joined
+
+if TYPE_CHECKING:
+    from symlik.reader.lexer import Lexer
+
+
+def script(lexer: Lexer, token: Tok, stream: Stream) -> None:
+    if token.text != "_" and (primes := _primes(stream)):
+        for _ in range(primes):
+            lexer.emit("PRIME", "'", token)
+        return
+    lexer.emit("SUB" if token.text == "_" else "SUP", token.text, token)
+    if stream.peek() in ("*", r"\ast", r"\star") or joined(stream.tokens[stream.at : stream.at + 3]) == "{*}":
+        lexer.emit("NAME", "*", stream.argument(token)[0])
+    elif stream.ahead() != "{" and (lexer.plain or token.text == "**" or stream.ahead() in ("(", "-")):
+        _plain_script(lexer, token, stream)
+    else:
+        digit = stream.ahead().isdigit()
+        lexer.argument(token, stream)
+        if digit and (stream.ahead().isdigit() or (stream.ahead() == "." and stream.ahead(1).isdigit())):
+            whole = f"{token.text}{{{lexer.out[-2].text}{stream.ahead()}…}}"
+            readings = whole, f"{token.text}{{{lexer.out[-2].text}}} {stream.ahead()}…"
+            raise ReadError("TeX sets only the first digit as the script", token.start, readings)
+
+
+def _plain_script(lexer: Lexer, token: Tok, stream: Stream) -> None:
+    """As in `x**-2`, `x^(a + 1)` and `p**x_i`."""
+    lexer.emit("OPEN", "{", token)
+    if stream.ahead() in ("-", "+"):
+        lexer.step(stream)
+    if not stream.peek():
+        raise ReadError(f"{token.text} lacks an argument", token.start)
+    lexer.step(stream)
+    if (
+        lexer.out[-1].kind == "CALLED"
+        or (lexer.out[-1].text == "gamma" and stream.ahead() == "(")
+        or (token.text != "_" and lexer.out[-1].kind == "NAME" and stream.ahead() in ("_", "["))
+    ):
+        lexer.step(stream)
+    open_brackets = int(lexer.out[-1].kind == "OPEN")
+    while open_brackets and stream:
+        first = len(lexer.out)
+        lexer.step(stream)
+        open_brackets += sum((new.kind == "OPEN") - (new.kind == "CLOSE") for new in lexer.out[first:])
+    lexer.emit("CLOSE", "}", lexer.out[-1])
+
+
+def _primes(stream: Stream) -> int:
+    r"""Take a superscript that is only primes, as in `^\prime` and `^{\prime\prime}`, and count them."""
+    if stream.accept(r"\prime"):
+        return 1
+    count = 0
+    while stream.ahead() == "{" and stream.ahead(count + 1) in (r"\prime", "'"):
+        count += 1
+    if not count or stream.ahead(count + 1) != "}":
+        return 0
+    stream.at += count + 2
+    return count
