@@ -42,6 +42,8 @@ def derive(file: Path | None, output: Path | None, folder: Path | None, **option
     """
     if (file is None) == (options["density"] is None):
         raise click.UsageError("Give either FILE.py or --density.")
+    if options["format"] and not output and not folder:
+        raise click.UsageError("--format needs a file to write: give -o or --fragments.")
     notes = _styled(_notes(file, options), options)
     writing = {name: options[name] for name in ("width", "overwrite")}
     writing["environments"] = _pairs("--environment", options["environments"])
