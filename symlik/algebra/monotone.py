@@ -21,6 +21,7 @@ from sympy import (
     atan,
     atanh,
     cos,
+    cot,
     erf,
     erfc,
     erfcinv,
@@ -56,7 +57,6 @@ _INVERSES: dict[type, tuple[Callable[[Expr], Expr], int]] = {
     cos: (acos, -1),
 }
 """Each function's inverse, and whether it rises or falls."""
-_HALF_PERIODS = {sin: (-pi / 2, pi / 2), cos: (S.Zero, pi)}
 _RANGES = {**dict.fromkeys((tanh, erf, sin, cos), (-S.One, S.One)), erfc: (S.Zero, S(2)), atan: (-pi / 2, pi / 2)}
 
 
@@ -179,16 +179,14 @@ def _peeled(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> _Peel
         return _of_a_power(function.base, function.exp, value, facts)
     if type(function) not in _INVERSES:
         return None
-    (inner,), (undo, direction), ends = function.args, _INVERSES[type(function)], _HALF_PERIODS.get(type(function))
-    if ends and not (facts.nonnegative(inner - ends[0]) and facts.nonnegative(ends[1] - inner)):
+    (inner,), (undo, direction) = function.args, _INVERSES[type(function)]
+    if isinstance(function, sin | cos) and not _in_half_period(type(function), inner, facts):
         return None
     return _Peeled(inner, undo(value), Sign.of(direction))
 
 
 def _of_a_power(base: Expr, power: Expr, value: Expr, facts: Facts) -> _Peeled | None:
-    # Only a whole power has a real value at a negative base.
-    whole = power.is_Integer or (symbols_in(power) and all(facts.range_of(s).discrete for s in symbols_in(power)))
-    known = facts.sign(base) if whole else Sign.POSITIVE
+    known = facts.sign(base) if may_be_whole(power, facts) else Sign.POSITIVE
     if known.one_sided:
         side = S.NegativeOne if Sign.NEGATIVE in known else S.One
         size = side**power * value
@@ -199,6 +197,32 @@ def _of_a_power(base: Expr, power: Expr, value: Expr, facts: Facts) -> _Peeled |
     if power.is_Integer and power % 2:
         return _Peeled(base, sign(value) * Abs(value) ** (1 / power), Sign.POSITIVE if power > 0 else Sign.UNKNOWN)
     return None
+
+
+def may_be_whole(power: Expr, facts: Facts) -> bool:
+    """Only such a power has a real value at a negative base, so any other shows that its base is positive."""
+    symbols = symbols_in(power)
+    return all(facts.range_of(symbol).discrete for symbol in symbols) if symbols else bool(power.is_Integer)
+
+
+def may_have_a_pole(function: Expr, unknown: Symbol, facts: Facts) -> bool:
+    """Across a pole, as with 1/t on the whole line, a slope of one sign does not make a function monotone."""
+    powers = (node for node in function.atoms(Pow) if may_be_whole(node.exp, facts))
+    below = [node.base for node in powers if not facts.nonnegative(node.exp)]
+    below += [(cos if isinstance(node, tan) else sin)(node.args[0]) for node in function.atoms(tan, cot)]
+    return not all(_keeps_its_sign(part, facts) for part in below if unknown in symbols_in(part))
+
+
+def _keeps_its_sign(expr: Expr, facts: Facts) -> bool:
+    if not isinstance(expr, sin | cos):
+        return facts.sign(expr).one_sided
+    return _in_half_period(cos if isinstance(expr, sin) else sin, expr.args[0], facts)
+
+
+def _in_half_period(wave: type, angle: Expr, facts: Facts) -> bool:
+    """Where the sine rises, or the cosine falls."""
+    start = -pi / 2 if wave is sin else S.Zero
+    return facts.nonnegative(angle - start) and facts.nonnegative(start + pi - angle)
 
 
 def _of_logarithms(function: Expr, value: Expr, unknown: Symbol, facts: Facts) -> _Peeled | None:
@@ -249,9 +273,7 @@ def solve_monotone(
 ) -> tuple[Expr, int] | None:
     """The root of an expression that is strictly monotone in the unknown, and 1 if it rises or -1 if it falls."""
     rate = facts.sign(tidy(derivative(gap, unknown)))
-    poles = (node.base for node in gap.atoms(Pow) if node.exp.is_negative and unknown in symbols_in(node.base))
-    # Across a pole, as with 1/t on the whole line, a slope of one sign does not make a function monotone.
-    if not rate.strict or not all(facts.sign(pole).one_sided for pole in poles):
+    if not rate.strict or may_have_a_pole(gap, unknown, facts):
         return None
     root = inverse(gap, S.Zero, unknown, facts, needs)
     return None if root is None else (root, 1 if rate is Sign.POSITIVE else -1)

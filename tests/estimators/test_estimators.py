@@ -334,3 +334,25 @@ def test_method_of_moments(declare, parameter, wanted):
 def test_a_mistake_is_named(ask, cause):
     with pytest.raises(ModelError, match=cause):
         ask(normal())
+
+
+def test_signs_that_cancel_given_the_past_do_not_make_a_mean():
+    # The third observation has the standard deviation exp(X_2), whose mean is infinite.
+    wild = one(bell(x, 0, v * exp(2 * u)), REAL, {v: POSITIVE}, previous={x: u})
+    assert wild.expectation(wild.sum(x)).outcome is Outcome.UNDECIDED
+    tame = one(bell(x, a * u, 1), REAL, {a: REAL}, previous={x: u})
+    assert tame.expectation(tame.sum(x)).at({"a": 2, "u": 1, "x": [1, 0, 0, 0], "n": 3}) == 2 + 4 + 8
+
+
+def test_a_group_must_not_be_empty():
+    model = one(1 / (pi * (1 + (x - a) ** 2)), REAL, {a: REAL}, covariates={g: FiniteSet(0, 1)})
+    square = model.expectation(model.sum(g * x) ** 2)
+    assert square.outcome is Outcome.INFINITE
+    assert square.conditions == (model.sum(g) > 0,)
+
+
+def test_a_shifted_count_is_not_taken_for_a_whole_number():
+    model = one(a * (1 - a) ** x, COUNTS, {a: Interval.open(0, 1)})
+    least = model.expectation(model.min(x + S.Half))
+    assert agrees(least, (1 - a) ** n / (1 - (1 - a) ** n) + S.Half)
+    assert least.verify()

@@ -13,6 +13,7 @@ from sympy import (
     Range,
     Rational,
     Reals,
+    atan,
     besseli,
     beta,
     binomial,
@@ -114,3 +115,25 @@ def test_a_moment_is_refused_where_its_condition_fails():
     assert math.isclose(mean.at({a: 3}), 1.5)
     with pytest.raises(DataError):
         mean.at({a: Rational(1, 2)})
+
+
+k = symbols("k")
+CENTRED = Model(1 / (2 * a), support={x: Interval(-a, a)}, params={a: POSITIVE}, known={k: Naturals})
+
+
+def test_a_whole_symbolic_power_may_have_a_negative_base():
+    assert CENTRED.expectation(x ** (-2 * k)).outcome == "infinite"
+    assert CENTRED.expectation(sqrt(x ** (2 * k))).at({a: 2, k: 1}) == 1
+
+
+@pytest.mark.parametrize("kink", [Rational(5, 2), 3])
+def test_a_kink_among_whole_numbers_must_lie_in_the_range(kink):
+    mean = Model(1 / k, support={x: Range(1, k + 1)}, params={k: Naturals}).expectation(Abs(x - kink))
+    assert mean.at({k: 6}) == sum(abs(Rational(value) - kink) for value in range(1, 7)) / 6
+    with pytest.raises(DataError):
+        mean.at({k: 1})
+
+
+def test_no_substitution_crosses_a_pole():
+    model = Model(1 / (2 * a), support={x: Interval(1 - a, 1 + a)}, params={a: POSITIVE})
+    assert model.expectation(exp(atan(1 / x)) / (1 + x**2)).outcome == "undecided"

@@ -13,11 +13,13 @@ from symlik.algebra.analysis.scope import Scope, line
 from symlik.algebra.conditions import Conditions, condition
 from symlik.algebra.finishing import finished
 from symlik.algebra.monotone import monotone_inverse
-from symlik.algebra.signs import Sign, settled
+from symlik.algebra.signs import Facts, Sign, settled
 from symlik.numeric.evaluator import COMPARISONS
-from symlik.proof.nodes import Aggregate, Indicator, rebuilt, symbols_in
+from symlik.proof.nodes import Aggregate, Indicator, rebuilt
 
 Piece = tuple[Expr, Scope]
+Span = tuple[int, Expr, Expr]
+"""A side of the root, with the first and the last point on it."""
 
 
 def _own_switches(node: Basic) -> list[Expr]:
@@ -84,7 +86,7 @@ def split_at_a_switch(integrand: Expr, scope: Scope) -> tuple[list[Piece], Condi
         raise scope.no_rule(integrand)
     root, direction = finished(found[0], scope.outer), found[1]
     if scope.domain.discrete:
-        spans, conditions = _whole_spans(root, integrand, scope), Conditions()
+        spans, conditions = _whole_spans(switch, root, integrand, scope)
     elif (needed := _root_inside(switch, direction, root, integrand, scope)) is not None:
         spans, conditions = [(-1, scope.low, root), (1, root, scope.high)], needed
     else:
@@ -117,20 +119,29 @@ def _root_inside(switch: Expr, direction: int, root: Expr, integrand: Expr, scop
     return tuple(condition(gap, ">", scope.outer) for gap in gaps)
 
 
-def _whole_spans(root: Expr, integrand: Expr, scope: Scope) -> list[tuple[int, Expr, Expr]]:
-    """The whole numbers below the root, at it and above it. A span may be empty, by ending one before its start."""
+def _whole_spans(switch: Expr, root: Expr, integrand: Expr, scope: Scope) -> tuple[list[Span], Conditions]:
+    """The whole numbers below the root, at it and above it, and what keeps these spans inside the range.
+
+    A span may be empty, by ending one before its start.
+    """
     facts = scope.outer
+    if not line(switch, scope) and finished(switch.xreplace({scope.x: root}), facts) != 0:
+        raise scope.no_rule(integrand)
     if root.is_number and root.is_real and not root.is_Integer:
         spans = [(-1, scope.low, floor(root)), (1, floor(root) + 1, scope.high)]
-    else:
-        whole = all(facts.range_of(symbol).integer for symbol in symbols_in(root)) and _whole_polynomial(root)
-        if not whole or not scope.reaches(root):
-            raise scope.no_rule(integrand)
+    elif is_whole(root, facts):
         spans = [(-1, scope.low, root - 1), (0, root, root), (1, root + 1, scope.high)]
-    return [(side, a, b) for side, a, b in spans if not scope.precedes(b, a)]
+    else:
+        raise scope.no_rule(integrand)
+    counts = (b - a + 1 for _, a, b in spans if not (a.is_infinite or b.is_infinite))
+    doubtful = [count for count in counts if not facts.nonnegative(count)]
+    if any(facts.positive(-count) for count in doubtful):
+        raise scope.no_rule(integrand)
+    conditions = tuple(condition(count, ">=", facts) for count in doubtful)
+    return [(side, a, b) for side, a, b in spans if not scope.precedes(b, a)], conditions
 
 
-def _whole_polynomial(expr: Expr) -> bool:
-    return (
-        expr.is_Integer or expr.is_Symbol or ((expr.is_Add or expr.is_Mul) and all(map(_whole_polynomial, expr.args)))
-    )
+def is_whole(expr: Expr, facts: Facts) -> bool:
+    if expr.is_Add or expr.is_Mul:
+        return all(is_whole(part, facts) for part in expr.args)
+    return bool(expr.is_Integer or (expr.is_Symbol and facts.range_of(expr).integer))

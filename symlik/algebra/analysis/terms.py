@@ -14,6 +14,7 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, collected, few_enough, multiplied_out, whole_power
 from symlik.algebra.finishing import neat, power_of
 from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.monotone import may_be_whole
 from symlik.algebra.rational import expanded, tidy
 
 _SPELT_OUT = {
@@ -149,7 +150,7 @@ def _positive_factors(term: Term, scope: Scope) -> Term | None:
     """A product that is positive, with each factor turned positive; None if their signs are not known."""
     constant, powers, unknown = term.constant, {}, []
     for base, power in term.powers.items():
-        side = scope.side(base) if power.is_Integer else 1
+        side = scope.side(base) if may_be_whole(power, scope.outer) else 1
         if side < 0:
             constant, base = constant * (-1) ** power, -base
         elif side == 0:
@@ -159,7 +160,7 @@ def _positive_factors(term: Term, scope: Scope) -> Term | None:
         return Term(constant, powers, term.exponent)
     # The one factor of unknown sign has the sign of the constant.
     side = scope.side(constant)
-    if len(unknown) > 1 or not side or powers[unknown[0]] % 2 == 0:
+    if len(unknown) > 1 or not side or not powers[unknown[0]].is_odd:
         return None
     return Term(side * constant, {side * b if b in unknown else b: e for b, e in powers.items()}, term.exponent)
 

@@ -12,7 +12,7 @@ from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.signs import Facts
 from symlik.moments.found import Found
 from symlik.moments.observation.divergence import divergence
-from symlik.moments.observation.search import MOST_DEAD_ENDS, Search
+from symlik.moments.observation.search import MOST_PATIENCE, Search
 from symlik.moments.observation.working import Working
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Chain, Undecided, phrase
@@ -36,7 +36,7 @@ def worked_out(integrand: Expr, scope: Scope, quantity: Expr) -> Working | Found
         return _searched(integrand, scope, Search(patience=0))
     if steps := divergence(integrand, scope, quantity):
         return Found(None, (), steps)
-    return _searched(integrand, scope, Search(patience=MOST_DEAD_ENDS))
+    return _searched(integrand, scope, Search(patience=MOST_PATIENCE))
 
 
 def _searched(integrand: Expr, scope: Scope, search: Search) -> Working:

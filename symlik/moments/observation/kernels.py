@@ -9,6 +9,7 @@ from sympy import S
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
+from symlik.algebra.monotone import may_be_whole
 from symlik.algebra.rational import coefficients, split_factors, split_terms
 from symlik.moments.observation import antiderivatives, bessels, gammas, periodic
 from symlik.moments.observation.shape import FLAT, Shape, shape_of, wave_of
@@ -42,7 +43,8 @@ def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
 def _keeps_clear_of_zero(shape: Shape, scope: Scope) -> bool:
     """Every rule takes its bases to be positive inside the range. A logarithm or a root can have no other."""
     bases = [(scope.x, shape.power, shape.logs)] + [(base, b.power, b.logs) for base, b in shape.brackets.items()]
-    return all(logs or not power.is_Integer or power >= 0 or scope.side(base) > 0 for base, power, logs in bases)
+    doubtful = ((base, power) for base, power, logs in bases if not logs and may_be_whole(power, scope.outer))
+    return all(scope.outer.nonnegative(power) or scope.side(base) > 0 for base, power in doubtful)
 
 
 def _algebraic(shape: Shape, scope: Scope) -> Kernel | None:

@@ -14,7 +14,7 @@ from symlik.algebra.analysis.term import Term, multiplied_out, whole_power
 from symlik.algebra.analysis.terms import factored, terms
 from symlik.algebra.conditions import Conditions, NeverHolds
 from symlik.algebra.finishing import finished, is_undefined
-from symlik.algebra.rational import is_zero, split_factors
+from symlik.algebra.rational import is_zero, length, split_factors
 from symlik.algebra.signs import settled
 from symlik.moments.observation.kernels import standard_integral
 from symlik.moments.observation.rewrites import about_the_middle, has_several_waves, rewritten
@@ -35,7 +35,8 @@ from symlik.proof.steps import Undecided, phrase
 
 MOST_MOVES = 4
 """Substitutions and rewritings in a row."""
-MOST_DEAD_ENDS = 40
+MOST_PATIENCE = 300
+"""The total length of the integrands from which a move may lead nowhere. A short one allows about twenty such."""
 
 Move = Callable[[], Working | None]
 
@@ -45,7 +46,7 @@ def at_point(summand: Expr, scope: Scope, point: Expr) -> Expr:
 
 
 class Search:
-    """Depth first. `patience` is how many more dead ends the whole search may meet."""
+    """Depth first. Each dead end takes from `patience` the length of its integrand, which is about what it cost."""
 
     def __init__(self, patience: int) -> None:
         self.patience = patience
@@ -108,7 +109,7 @@ class Search:
             except NeverHolds:
                 raise
             except Undecided:
-                self.patience -= 1
+                self.patience -= length(integrand)
                 if self.patience < 0:
                     break
         if not sums or self.patience < 0:

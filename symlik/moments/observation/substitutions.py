@@ -13,7 +13,7 @@ from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.analysis.terms import factored
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import finished
-from symlik.algebra.monotone import monotone_inverse
+from symlik.algebra.monotone import may_have_a_pole, monotone_inverse
 from symlik.algebra.rational import coefficients, length, split_factors, tidy
 
 
@@ -113,7 +113,7 @@ def by_its_derivative(integrand: Expr, forward: Expr, scope: Scope) -> Change | 
     """For an integrand h(g(x)) g'(x), which needs no inverse of g."""
     slope, t = derivative(forward, scope.x), scope.fresh(integrand, *"tuwvyz")
     direction = scope.side(slope)
-    if not direction:
+    if not direction or may_have_a_pole(forward, scope.x, scope.facts):
         return None
     rest = integrand.xreplace({forward: t}) / slope
     if scope.varies(rest):

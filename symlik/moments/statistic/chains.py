@@ -32,18 +32,20 @@ def _breaks_down_at_a_state(model: Declaration, g: Expr) -> bool:
     return any(mentions(pole, states) and Sign.ZERO in facts.sign(pole) for pole in poles)
 
 
-def _may_condition(model: Declaration, g: Expr) -> bool:
+def _has_a_mean(work: Work, g: Expr) -> bool:
     """Signs may cancel given the past although the term has no mean: x/u in an autoregression has none."""
-    past = list(model.previous.values())
+    model, past = work.model, list(work.model.previous.values())
     if all(model.domains[u].values for u in past) or facts_of(model).sign(g).one_sided:
         return True
-    if g.is_polynomial(*model.random) or not mentions(model.density * g, past):
+    ends = [end for domain in model.support.values() for end in (domain.low, domain.high)]
+    bounded = not any(end.is_infinite or is_random(model, end) for end in ends)
+    if (bounded and g.is_polynomial(*model.random)) or not mentions(model.density * g, past):
         return True
     square = expect(model, g**2)
-    if square.value is None or square.conditions:
+    if square.value is None:
         return False
-    whole = expected_total(model, square.value) if is_random(model, square.value) else square
-    return whole.value is not None
+    work.conditions += square.conditions
+    return not is_random(model, square.value) or expected_total(model, square.value).value is not None
 
 
 def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Found | None:
@@ -53,7 +55,7 @@ def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var
     work = Work(model)
     if (mean := _given_the_past(work, line.core)) is None:
         return None
-    if kind is Expect and not _may_condition(model, line.core):
+    if kind is Expect and not _has_a_mean(work, line.core):
         return None
     shift, scale, term, key = line.shift, line.scale, line.term(mean), "statistic.given_past"
     if kind is Var:

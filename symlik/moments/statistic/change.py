@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 from sympy import Abs, Add, Basic, Expr, Heaviside, Max, Min, Piecewise, Symbol, ceiling, floor, log, sign
 
 from symlik.algebra.analysis.growth import Unclear, limit
+from symlik.algebra.analysis.pieces import is_whole
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import finished, tidied_inside
 from symlik.algebra.logs import expand_logs, split_powers
-from symlik.algebra.monotone import inverse, solve_monotone
+from symlik.algebra.monotone import inverse, may_have_a_pole, solve_monotone
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
@@ -63,13 +64,13 @@ def _branch(model: Declaration, g: Expr, y: Symbol, scope: Scope) -> tuple[Expr,
     g = split_powers(_smooth(g, scope), scope.facts)
     slope = tidy(derivative(g, scope.x))
     side, whole = scope.side(slope), scope.domain.discrete
-    if not side or (whole and (slope**2 != 1 or not scope.domain.integer)):
+    if not side or may_have_a_pole(g, scope.x, scope.facts):
+        return None
+    if whole and not (slope**2 == 1 and scope.domain.integer and is_whole(tidy(g - slope * scope.x), scope.outer)):
         return None
     try:
         ends = [_at_end(g, scope, upper) for upper in (False, True)][::side]
     except Unclear:
-        return None
-    if not scope.precedes(*ends):  # a pole inside the range
         return None
     span = Domain.whole(*ends) if whole else Domain(*ends)
     if (back := inverse(g, y, scope.x, scope.facts)) is None:

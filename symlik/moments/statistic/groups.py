@@ -32,6 +32,7 @@ def _group(model: Declaration, marker: Symbol, value: Expr) -> tuple[Declaration
     size = Total(Mul(*((marker - other) / (value - other) for other in others)))
     work, group = Work(model), Relation(marker, "=", value)
     claim = Relation(At(model.density, marker, value), "=", density)
+    work.conditions.append(Relation(size, ">", S.Zero))
     work.add(say("statistic.put_in_group", claim, group=group))
     statement = phrase("statistic.group", group=group, letter=letter, size=size, density=density)
     inner = replace(model, density=density, support=support, covariates={}, n=letter, memo={})

@@ -28,7 +28,18 @@ from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Det, Expect, Nth, Var, at_observation, loose_symbols, outermost, unfold
+from symlik.proof.nodes import (
+    Det,
+    Expect,
+    Largest,
+    Nth,
+    Smallest,
+    Var,
+    at_observation,
+    loose_symbols,
+    outermost,
+    unfold,
+)
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, row, say
 
 Rule = Callable[[Declaration, Expr], Found | None]
@@ -135,11 +146,13 @@ def _holds_for_a_sample(model: Declaration, result: Found) -> bool:
 
 
 def _plainer(model: Declaration, statistic: Expr) -> Expr:
-    """Extremes joined or written as products, and denominators gone where they all cancel."""
+    """Extremes joined, written as products or rid of a shift, and denominators gone where they all cancel."""
     if (by_product := extreme_of_two_values(model, statistic)) is not None:
         return by_product
     if any(outermost(statistic, (Max, Min))):
         return joined_extremes(model, statistic)
+    if model.discrete and (shifted := [p for p in outermost(statistic, (Largest, Smallest)) if p.body.is_Add]):
+        return statistic.xreplace({part: normal(model, part) for part in shifted})
     if any(outermost(statistic, Det)):
         return statistic
     flat = opened(model, statistic)

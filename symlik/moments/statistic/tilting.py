@@ -73,8 +73,11 @@ def tilt(model: Declaration, term: Expr, t: Symbol) -> Tilt | None:
     if (family := family_of(model, term)) is None:
         return None
     p, natural = family.parameter, gather_logs(tidy(family.natural))
-    moved = inverse(natural, natural - t, p, facts) if facts.sign(tidy(derivative(natural, p))).strict else None
-    if moved is None or not _inside(model, p, moved := finished(moved, facts), t):
+    if model.params[p].discrete or not facts.sign(tidy(derivative(natural, p))).strict:
+        return None
+    doubts: list[Relation] = []
+    moved = inverse(natural, natural - t, p, facts, doubts)
+    if moved is None or doubts or not facts.proves_between_ends(moved := finished(moved, facts), facts.range_of(p)):
         return None
     gap = expand_logs(family.cumulant.xreplace({p: moved}) - family.cumulant, facts)
     return Tilt(p, moved, finished(split_powers(exp(gap), facts), facts))
@@ -91,9 +94,3 @@ def tilted_transform(model: Declaration, term: Expr, t: Symbol) -> Found | None:
         say("statistic.tilted_mass", Relation(Expect(exp(-t * term)), "=", value)),
     )
     return Found(value, (), steps)
-
-
-def _inside(model: Declaration, parameter: Symbol, value: Expr, t: Symbol) -> bool:
-    facts, span = facts_of(model).within(t, POSITIVE), model.params[parameter]
-    gaps = [value - span.low] * (not span.low.is_infinite) + [span.high - value] * (not span.high.is_infinite)
-    return not span.discrete and all(map(facts.positive, gaps))
