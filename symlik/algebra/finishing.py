@@ -11,7 +11,7 @@ from symlik.algebra.gammas import in_gammas
 from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import expanded, length, shortest, tidy
 from symlik.algebra.signs import Facts
-from symlik.proof.nodes import Aggregate, Named, outermost, rebuilt
+from symlik.proof.nodes import Aggregate, Named, holds_node, outermost, rebuilt
 
 _LONGEST_TO_EXPAND = 400
 
@@ -20,7 +20,7 @@ def finished(value: Expr, facts: Facts) -> Expr:
     """In lowest terms, with each bracket turned positive where its sign is known."""
     if _is_rational(value):
         return facts.oriented(tidy(value)) if value.args else value
-    if any(outermost(value, (gamma, factorial))):
+    if holds_node(value, (gamma, factorial)):
         value = in_gammas(value, but=(factorial,))
     lowest = tidy(split_powers(expand_logs(_alike_inside(value), facts), facts))
     if not (exponentials := list(outermost(lowest, exp))):

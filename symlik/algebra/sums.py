@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, exp, log
 
 from symlik.algebra.field import terms_of
@@ -24,6 +26,7 @@ from symlik.proof.nodes import (
     Smallest,
     Total,
     at_observation,
+    holds_node,
     loose_symbols,
     outermost,
     rebuilt,
@@ -90,7 +93,7 @@ def normal(model: Declaration, expr: Expr) -> Expr:
         node = rebuilt(node, walk)
         if isinstance(node, log):
             split = expand_logs(node, facts, factor_sums=True)
-            return _sums_again(model, split) if any(outermost(node, Prod)) else split
+            return _sums_again(model, split) if holds_node(node, Prod) else split
         if isinstance(node, Prod):
             return _sums_again(model, product(model, node.body))
         if isinstance(node, Aggregate) and model.n == 1:
@@ -123,12 +126,16 @@ def _constants_outside(model: Declaration, node: Aggregate) -> Expr:
 def _monomial_sums(model: Declaration, body: Expr) -> Expr:
     if model.n == 1:
         return over_sample(model, Total, body)
+    weights = gathered(separated(model, body))
+    return Add(*(weight * (model.n if part == 1 else _whole_sum(model, part)) for part, weight in weights.items()))
+
+
+def gathered(pairs: Iterable[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
+    """From pairs of a weight and a part, the total weight of each part."""
     weights: dict[Expr, list[Expr]] = {}
-    for constant, varying in separated(model, body):
-        weights.setdefault(varying, []).append(constant)
-    return Add(
-        *(Add(*parts) * (model.n if varying == 1 else _whole_sum(model, varying)) for varying, parts in weights.items())
-    )
+    for weight, part in pairs:
+        weights.setdefault(part, []).append(weight)
+    return {part: Add(*own) for part, own in weights.items()}
 
 
 def separated(model: Declaration, body: Expr, relabel: bool = True) -> list[tuple[Expr, Expr]]:
@@ -153,12 +160,12 @@ def _multiplied_out(model: Declaration, expr: Expr) -> list[tuple[Expr, Expr]]:
     if expr.is_Mul or (expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp > 1):
         whole = {S.One: S.One}
         for factor in expr.args if expr.is_Mul else [expr.base] * int(expr.exp):
-            gathered: dict[Expr, list[Expr]] = {}
+            pairs = []
             for constant, varying in _multiplied_out(model, factor):
                 for monomial, weight in whole.items():
                     extra, merged = split_factors(monomial * varying, model.varies)
-                    gathered.setdefault(merged, []).append(Mul(weight, constant, extra))
-            whole = {monomial: Add(*weights) for monomial, weights in gathered.items()}
+                    pairs.append((Mul(weight, constant, extra), merged))
+            whole = gathered(pairs)
         return [(weight, _one_power(model, monomial)) for monomial, weight in whole.items() if weight != 0]
     if isinstance(expr, Piecewise):
         return _multiplied_out(model, Add(*(weight * value for weight, value in branches(expr))))
@@ -188,7 +195,7 @@ def _one_power(model: Declaration, monomial: Expr) -> Expr:
 @once
 def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
     """Any function of a two-valued variable is a line, and indicators are written one for each value but the last."""
-    if any(outermost(monomial, Moment)):  # E[X] is no function of the value that X takes
+    if holds_node(monomial, Moment):  # E[X] is no function of the value that X takes
         return monomial
     for factor in Mul.make_args(monomial) if monomial.is_Mul else ():
         test = factor.body if isinstance(factor, Indicator) else None
@@ -202,7 +209,7 @@ def _on_few_values(model: Declaration, monomial: Expr) -> Expr:
         if values is None or symbol not in model.varying or symbol not in loose_symbols(monomial):
             continue
         others, own = split_factors(monomial, lambda factor, symbol=symbol: symbol in loose_symbols(factor))  # type: ignore[misc]
-        if own == symbol or (len(values) != 2 and not any(outermost(own, Indicator))) or symbol == model.index:
+        if own == symbol or (len(values) != 2 and not holds_node(own, Indicator)) or symbol == model.index:
             continue
         heights = [settled(at_observation(own, {symbol: value})) for value in values]
         if any(height.has(S.NaN, S.ComplexInfinity) for height in heights):

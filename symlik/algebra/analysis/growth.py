@@ -126,14 +126,8 @@ class Approach:
         leading = parts[0]
         for part in parts[1:]:
             ratio = replace(part, constant=S.One).times(replace(leading, constant=S.One).raised(S.NegativeOne))
-            trend = self.trend(ratio)
-            leading = (
-                part
-                if trend > 0
-                else leading
-                if trend < 0
-                else replace(leading, constant=leading.constant + part.constant)
-            )
+            if (trend := self.trend(ratio)) >= 0:
+                leading = part if trend else replace(leading, constant=leading.constant + part.constant)
         if not is_zero(leading.constant):
             # A constant that may vanish would leave a smaller term in the lead.
             self.side(leading.constant)
@@ -160,17 +154,17 @@ class Approach:
 
 def limit(expr: Expr, scope: Scope, upper: bool) -> Expr:
     """The limit at one end of the range. Raises `Unclear`."""
-    plain = _by_parts(expr, scope, scope.high if upper else scope.low)
+    plain = _from_its_parts(expr, scope, scope.high if upper else scope.low)
     return Approach(scope, upper).limit(expr) if plain is None else plain
 
 
-def _by_parts(expr: Expr, scope: Scope, end: Expr) -> Expr | None:
+def _from_its_parts(expr: Expr, scope: Scope, end: Expr) -> Expr | None:
     """From the limits of the parts; None for an indeterminate form."""
     if not scope.varies(expr):
         return expr
     if expr == scope.x:
         return end
-    parts = [_by_parts(part, scope, end) for part in expr.args]
+    parts = [_from_its_parts(part, scope, end) for part in expr.args]
     if any(part is None for part in parts):
         return None
     limits: list[Expr] = parts

@@ -9,7 +9,7 @@ from itertools import combinations
 from sympy import Abs, Basic, Expr, Heaviside, KroneckerDelta, Max, Min, Piecewise, S, floor, sign
 
 from symlik.algebra.analysis.growth import Unclear, limit
-from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import Conditions, condition
 from symlik.algebra.finishing import finished
 from symlik.algebra.monotone import monotone_inverse
@@ -114,7 +114,7 @@ def _root_inside(switch: Expr, direction: int, root: Expr, integrand: Expr, scop
         return None
     open_gaps = [(first, Sign.NONPOSITIVE, root - scope.low), (last, Sign.NONNEGATIVE, scope.high - root)]
     gaps = [gap for known, wanted, gap in open_gaps if known not in wanted]
-    if gaps and not line(switch, scope):
+    if gaps and not scope.line(switch):
         raise scope.no_rule(integrand)
     return tuple(condition(gap, ">", scope.outer) for gap in gaps)
 
@@ -125,7 +125,7 @@ def _whole_spans(switch: Expr, root: Expr, integrand: Expr, scope: Scope) -> tup
     A span may be empty, by ending one before its start.
     """
     facts = scope.outer
-    if not line(switch, scope) and finished(switch.xreplace({scope.x: root}), facts) != 0:
+    if not scope.line(switch) and finished(switch.xreplace({scope.x: root}), facts) != 0:
         raise scope.no_rule(integrand)
     if root.is_number and root.is_real and not root.is_Integer:
         spans = [(-1, scope.low, floor(root)), (1, floor(root) + 1, scope.high)]

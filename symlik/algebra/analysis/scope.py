@@ -19,11 +19,11 @@ from sympy import (
 )
 
 from symlik.algebra.conditions import Conditions, NeverHolds, condition
-from symlik.algebra.rational import split_factors
-from symlik.algebra.signs import Facts, Sign, interior
+from symlik.algebra.rational import Line, as_line
+from symlik.algebra.signs import Facts, Sign, interior, settled
 from symlik.proof.claims import Relation
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import loose_symbols, symbols_in
+from symlik.proof.nodes import at_observation, loose_symbols, symbols_in
 from symlik.proof.steps import Undecided
 
 
@@ -73,6 +73,13 @@ class Scope:
         known = self.facts.sign(expr) if self.varies(expr) else self.outer.sign(expr)
         return 1 if known is Sign.POSITIVE else -1 if known is Sign.NEGATIVE else 0
 
+    def line(self, expr: Expr) -> Line | None:
+        """The intercept and the slope, if the expression is linear in the variable."""
+        return self.remembered((Line, expr), lambda: as_line(expr, self.x) if _may_be_linear(expr, self) else None)
+
+    def at(self, expr: Expr, point: Expr) -> Expr:
+        return settled(at_observation(expr, {self.x: point}))
+
     def precedes(self, first: Expr, second: Expr) -> bool:
         """Whether the first point, which may be infinite, is known to lie below the second."""
         if first.is_infinite or second.is_infinite:
@@ -80,9 +87,8 @@ class Scope:
         return self.outer.positive(second - first)
 
     def reaches(self, point: Expr) -> bool:
-        """Whether a finite point is known to lie in the range, ends included."""
-        gaps = [point - self.low] * (not self.low.is_infinite) + [self.high - point] * (not self.high.is_infinite)
-        return all(map(self.outer.nonnegative, gaps))
+        """Whether a finite point is known to lie in a range of whole numbers."""
+        return self.outer.proves_between_ends(point, self.domain)
 
     def remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key not in self.memo:
@@ -138,19 +144,8 @@ class Scope:
         return (condition(quantity, "!=", self.outer),) if Sign.ZERO in self.outer.sign(quantity) else ()
 
 
-def line(expr: Expr, scope: Scope) -> tuple[Expr, Expr] | None:
-    """The intercept and the slope, if the expression is linear in the variable."""
-    if expr == scope.x:
-        return S.Zero, S.One
-    intercept, slope = [], []
-    for part in Add.make_args(expr):
-        constant, varying = split_factors(part, scope.varies)
-        inner = (
-            (part, S.Zero) if varying == 1 else line(varying, scope) if varying.is_Add or varying == scope.x else None
-        )
-        if inner is None:
-            return None
-        weight = S.One if varying == 1 else constant
-        intercept.append(weight * inner[0])
-        slope.append(weight * inner[1])
-    return Add(*intercept), Add(*slope)
+def _may_be_linear(expr: Expr, scope: Scope) -> bool:
+    """It saves multiplying out a power or a product of brackets."""
+    varying = [part for part in expr.args if scope.varies(part)]
+    arithmetic = expr.is_Add or (expr.is_Mul and len(varying) == 1)
+    return expr == scope.x or (arithmetic and all(_may_be_linear(part, scope) for part in varying))

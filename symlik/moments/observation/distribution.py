@@ -10,7 +10,7 @@ from symlik.moments.found import Found
 from symlik.moments.observation.integration import integral
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Prob, mentions
+from symlik.proof.nodes import Prob
 from symlik.proof.steps import Chain, Undecided
 
 
@@ -24,7 +24,7 @@ def distribution_function(model: Declaration, t: Symbol) -> Found:
     below = Domain(support.low, t, support.low_open, False, support.integer)
     facts = facts_of(model).within(t, facts_of(model).range_of(x))
     found = integral(model.density, x, below, facts)
-    if any(mentions(c.left - c.right, [t]) for c in found.conditions):
+    if any(t in c.symbols for c in found.conditions):
         raise Undecided("expectation.no_one_formula", quantity=quantity)
     chain = Chain(quantity).then("expectation.up_to", Scope(x, below, facts).node(model.density), point=t)
     return Found(

@@ -13,8 +13,7 @@ from symlik.algebra.analysis.terms import terms
 from symlik.algebra.finishing import finished, neat
 from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.signs import Sign
-from symlik.moments.observation.search import at_point
-from symlik.moments.observation.series import Summand, summands
+from symlik.moments.observation.summand import Summand, summands
 from symlik.proof.claims import Diverges, Tends
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Step, Undecided, say
@@ -90,7 +89,7 @@ def _comparison(integrand: Expr, scope: Scope, growth: Growth, approach: Approac
 def _bad_series(summand: Expr, scope: Scope) -> Step | None:
     first = [] if scope.low.is_infinite else [scope.low + k for k in range(_FIRST_TERMS)]
     for point in scope.domain.values or [k for k in first if scope.reaches(k)]:
-        value = at_point(summand, scope, point)
+        value = scope.at(summand, point)
         if (
             not value.has(S.NaN)
             and value.has(S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
@@ -108,7 +107,7 @@ def _bad_series(summand: Expr, scope: Scope) -> Step | None:
 
 def _has_mass(summand: Expr, scope: Scope, point: Expr) -> bool:
     """Whether the factors that stay finite are not 0."""
-    values = (at_point(factor, scope, point) for factor in summand.as_ordered_factors())
+    values = (scope.at(factor, point) for factor in summand.as_ordered_factors())
     return all(scope.side(v) for v in values if not v.has(S.ComplexInfinity, S.Infinity, S.NegativeInfinity))
 
 

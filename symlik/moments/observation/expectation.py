@@ -12,14 +12,12 @@ from sympy import Abs, Add, Expr, Heaviside, Mul, Piecewise, S, Symbol, ceiling,
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import Conditions, merged
 from symlik.algebra.finishing import finished, is_undefined
-from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.found import Found
 from symlik.moments.observation.identity import by_the_identity
 from symlik.moments.observation.integration import concluded, worked_out
-from symlik.moments.observation.randomness import holds_observation, mean_node
-from symlik.moments.observation.search import at_point
-from symlik.moments.observation.stein import by_parts
+from symlik.moments.observation.randomness import holds_observation, mean_node, weight_and_observed
+from symlik.moments.observation.stein import by_steins_lemma
 from symlik.moments.observation.working import Working
 from symlik.proof.claims import Diverges, Relation
 from symlik.proof.declaration import Declaration, once
@@ -40,7 +38,7 @@ def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> Found:
 def _expect(model: Declaration, g: Expr, facts: Facts) -> Found:
     if not holds_observation(model, g):
         return Found(g)
-    if found := by_parts(model, g):
+    if found := by_steins_lemma(model, g):
         return found
     # The identity spares a substitution. A polynomial needs none, and its own sum is the more familiar proof.
     listed = all(domain.values is not None for domain in model.support.values())
@@ -94,7 +92,7 @@ def _linear_parts(model: Declaration, g: Expr) -> dict[Expr, Expr]:
     """Each random product, with its constant weight. Powers of sums stay whole, as a substitution may want them."""
     weights: dict[Expr, Expr] = {}
     for term in Add.make_args(g):
-        constant, random = split_factors(term, lambda factor: holds_observation(model, factor))
+        constant, random = weight_and_observed(model, term)
         for part, weight in _linear_parts(model, random).items() if random.is_Add else [(random, S.One)]:
             weights[part] = weights.get(part, 0) + constant * weight
     return {part: weight for part, weight in weights.items() if weight != 0} or {S.One: S.Zero}
@@ -140,11 +138,11 @@ def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope
 
 
 def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found | None:
-    masses = {point: at_point(model.density, scope, point) for point in scope.domain.values or ()}
-    value = Add(*(at_point(g, scope, point) * mass for point, mass in masses.items() if mass != 0))
+    masses = {point: scope.at(model.density, point) for point in scope.domain.values or ()}
+    value = Add(*(scope.at(g, point) * mass for point, mass in masses.items() if mass != 0))
     if is_undefined(value) or value.has(S.ImaginaryUnit):
         return None
-    heights = [at_point(g, scope, point) for point in masses]
+    heights = [scope.at(g, point) for point in masses]
     if 1 < len(masses) <= _MOST_WRITTEN_OUT and all(height.is_Rational for height in heights):
         products = (Mul(*pair, evaluate=False) for pair in zip(heights, masses.values(), strict=True))
         chain.then("expectation.weighted_values", Add(*products, evaluate=False)).then("integral.simplify", value)
@@ -165,7 +163,7 @@ def _interpolated(expr: Expr, symbol: Symbol, domain: Domain, facts: Facts) -> E
     scope, points = Scope(symbol, domain, facts), domain.values or ()
     return Add(
         *(
-            finished(at_point(expr, scope, point), facts)
+            finished(scope.at(expr, point), facts)
             * Mul(*((symbol - other) / (point - other) for other in points if other != point))
             for point in points
         )

@@ -6,19 +6,17 @@ Differentiating E[h] under the integral then gives E[h (a T + b)], and so each m
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Expr, S, Symbol
 
 from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import finished
 from symlik.algebra.logs import expand_logs, log_of
-from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
+from symlik.algebra.rational import coefficients, is_zero, tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import separated
+from symlik.algebra.sums import gathered, separated
 from symlik.moments.found import Found
-from symlik.moments.observation.randomness import mean_node
+from symlik.moments.observation.randomness import mean_node, weight_and_observed
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, mentions, symbols_in
@@ -30,25 +28,20 @@ _HIGHEST_POWER = 8
 @once
 def _families(model: Declaration) -> list[tuple[Symbol, Expr, Expr, Expr]]:
     """Each parameter, with its T, a and b."""
-    return list(_find_families(model))
-
-
-def _find_families(model: Declaration) -> Iterator[tuple[Symbol, Expr, Expr, Expr]]:
-    facts = facts_of(model)
+    facts, families = facts_of(model), []
     fixed = frozenset().union(*(d.symbols for d in model.support.values()), *map(symbols_in, switches(model.density)))
     for parameter, domain in {**model.params, **model.known}.items():
         if domain.discrete or parameter in fixed:
             continue
-        weights: dict[Expr, Expr] = {}
-        for constant, varying in separated(model, derivative(log_of(model.density, facts), parameter), relabel=False):
-            random = Mul(*(factor for factor in Mul.make_args(varying) if mentions(factor, model.support)))
-            weights[random] = weights.get(random, 0) + constant * varying / random
+        terms = separated(model, derivative(log_of(model.density, facts), parameter), relabel=False)
+        weights = gathered(weight_and_observed(model, constant * varying) for constant, varying in terms)
         offset = tidy(weights.pop(S.One, S.Zero))
         weights = {part: weight for part, weight in weights.items() if not is_zero(weight)}
         if weights and facts.sign(scale := tidy(next(iter(weights.values())))).strict:
             statistic = Add(*(tidy(weight / scale) * part for part, weight in weights.items()))
             if parameter not in symbols_in(statistic):
-                yield parameter, statistic, scale, offset
+                families.append((parameter, statistic, scale, offset))
+    return families
 
 
 def by_the_identity(model: Declaration, g: Expr) -> Found | None:
@@ -83,7 +76,7 @@ def _as_polynomial(model: Declaration, g: Expr, statistic: Expr) -> dict[int, Ex
         found = coefficients(g, [statistic], lambda part: mentions(part, model.support))
         if found and 0 <= min(found)[0] <= max(found)[0] <= _HIGHEST_POWER:
             return {power: weight for (power,), weight in found.items()}
-    _, power = split_factors(g, lambda factor: mentions(factor, model.support))[1].as_base_exp()
+    _, power = weight_and_observed(model, g)[1].as_base_exp()
     power = int(power) if power.is_Integer and 0 < power <= _HIGHEST_POWER else 1
     weight = tidy(g / statistic**power)
     return None if mentions(weight, model.support) else {power: weight}

@@ -11,7 +11,7 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.monotone import may_be_whole
 from symlik.algebra.rational import coefficients, split_factors, split_terms
-from symlik.moments.observation import antiderivatives, bessels, gammas, periodic
+from symlik.moments.observation import antiderivatives, gammas, periodic, special
 from symlik.moments.observation.shape import FLAT, Shape, shape_of, wave_of
 from symlik.moments.observation.working import Working, too_high
 
@@ -20,6 +20,7 @@ Kernel = Callable[[Shape, Scope], Working]
 MOST_LOGARITHMS = 8
 HIGHEST_DEGREE = 100
 """Of the rules that lower a power one step at a time."""
+_HIGHEST_RECIPROCAL = 8
 _CLOSED_FOR_ANY_POWER = (gammas.gamma_integral, gammas.beta_integral, gammas.beta_prime_integral)
 
 
@@ -30,7 +31,7 @@ def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
         return _over_a_quadratic(term, scope) or _over_a_wave(term, scope)
     if not _keeps_clear_of_zero(shape, scope):
         return None
-    kernel = _algebraic(shape, scope) if shape.algebraic else None if shape.brackets else _exponential(shape, scope)
+    kernel = (_algebraic if shape.algebraic else _over_a_line if shape.brackets else _exponential)(shape, scope)
     logs = shape.logs + sum(bracket.logs for bracket in shape.brackets.values())
     if kernel and logs > MOST_LOGARITHMS:
         raise too_high(MOST_LOGARITHMS)
@@ -62,7 +63,7 @@ def _algebraic(shape: Shape, scope: Scope) -> Kernel | None:
     if shape.polynomial:
         return antiderivatives.power_rule
     rational = shape.power.is_Integer and shape.power >= 0 and whole_power(-bracket.power) and not bracket.logs
-    return bessels.polylogarithm if rational and (scope.low, scope.high) == (0, 1) else None
+    return special.polylogarithm if rational and (scope.low, scope.high) == (0, 1) else None
 
 
 def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
@@ -77,10 +78,20 @@ def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
     if parts == {x**2} and shape.polynomial and (flat or scope.whole_line):
         return antiderivatives.gaussian_integral
     if parts == {x, 1 / x} and scope.half_line and flat and not shape.logs:
-        return bessels.bessel_k
+        return special.bessel_k
     if len(parts) == 1 and scope.finite and shape.power == 0 and not shape.logs and wave_of(next(iter(parts)), scope):
         return periodic.bessel_i
     return None
+
+
+def _over_a_line(shape: Shape, scope: Scope) -> Kernel | None:
+    """A whole power of x is better served by a shift."""
+    bracket, *others = shape.brackets.values()
+    plain = not (others or shape.logs or bracket.logs or shape.power.is_Integer) and shape.wave is FLAT
+    if not (plain and scope.half_line and shape.exponent.keys() == {scope.x} and whole_power(-bracket.power)):
+        return None
+    positive = scope.side(bracket.intercept) > 0 and scope.side(bracket.slope) > 0
+    return gammas.gamma_over_a_line if positive and -bracket.power <= _HIGHEST_RECIPROCAL else None
 
 
 def _over_a_quadratic(term: Term, scope: Scope) -> Callable[[], Working] | None:

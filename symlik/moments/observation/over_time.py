@@ -10,12 +10,12 @@ from symlik.algebra.conditions import condition, merged
 from symlik.algebra.finishing import finished
 from symlik.algebra.rational import is_zero, length, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import separated, total
+from symlik.algebra.sums import gathered, separated, total
 from symlik.moments.found import Found
 from symlik.moments.observation.expectation import expect
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Expect, Nth, Total, at_observation, loose_symbols, outermost
+from symlik.proof.nodes import Expect, Nth, Total, at_observation, holds_node, loose_symbols
 from symlik.proof.steps import Chain, Step, Undecided, say
 
 _MOST_MOMENTS = 8
@@ -48,9 +48,7 @@ def expected_total(model: Declaration, h: Expr) -> Found:
 
 
 def _monomials(model: Declaration, h: Expr) -> dict[Expr, Expr]:
-    weights: dict[Expr, Expr] = {}
-    for weight, part in separated(model, h):
-        weights[part] = weights.get(part, 0) + weight
+    weights = gathered(separated(model, h))
     lowest = {part: finished(weight, facts_of(model)) for part, weight in weights.items()}
     return {part: weight for part, weight in lowest.items() if weight != 0}
 
@@ -80,8 +78,15 @@ def _course(model: Declaration, monomial: Expr, waiting: tuple[Expr, ...]) -> tu
             _add(forcing, ratio, [weight * c for c in polynomial])
     course = _solved(own, forcing, at_observation(monomial, {u: Nth(u, 1) for u in model.previous.values()}))
     last = at_observation(current, {x: Nth(x, model.n) for x in model.previous})
+    earlier = Add(*(c * _mean_before_the_last(model, part) for part, c in {monomial: own, **parts}.items()))
+    recursion = say("chain.recursion", Relation(Expect(last), "=", earlier))
     solution = say("chain.solved", Relation(Expect(last), "=", _written(model, course)), start=Nth(monomial, 1))
-    return course, Found(S.One, tuple(conditions), (*steps, *step.steps, solution))
+    return course, Found(S.One, tuple(conditions), (*steps, *step.steps, recursion, solution))
+
+
+def _mean_before_the_last(model: Declaration, monomial: Expr) -> Expr:
+    at_time = at_observation(monomial, {u: Nth(u, model.n) for u in model.previous.values()})
+    return S.One if monomial == 1 else Expect(at_time)
 
 
 def _add(sequence: Sequence, ratio: Expr, polynomial: list[Expr]) -> None:
@@ -115,8 +120,8 @@ def _written(model: Declaration, sequence: Sequence) -> Expr:
 
     def plain(weight: Expr) -> Expr:
         """The start's terms apart from the others, and 1 - ratio left whole below the line."""
-        _, starts = split_factors(weight, lambda factor: any(outermost(factor, Nth)))
-        groups = split_terms(starts, lambda term: any(outermost(term, Nth)))
+        _, starts = split_factors(weight, lambda factor: holds_node(factor, Nth))
+        groups = split_terms(starts, lambda term: holds_node(term, Nth))
         parts = (facts.oriented(tidy(weight / starts * group)) for group in groups if group != 0)
         return Add(*map(over_a_gap, parts))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Basic, Expr, log
 
+from symlik.algebra.rational import split_factors
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Density, Expect, ExpectGivenPast, Moment, loose_symbols
 
@@ -15,6 +16,10 @@ def mean_node(model: Declaration) -> type[Moment]:
 def holds_observation(model: Declaration, expr: Basic) -> bool:
     """Whether it is random given the past."""
     return not loose_symbols(expr).isdisjoint(model.support)
+
+
+def weight_and_observed(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
+    return split_factors(term, lambda factor: holds_observation(model, factor))
 
 
 def log_density_node(model: Declaration) -> Expr:

@@ -9,12 +9,12 @@ from itertools import combinations
 from sympy import Add, Expr, Mul, Pow, S, apart, cos, sin
 from sympy.polys.polyerrors import BasePolynomialError
 
-from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.finishing import neat
 from symlik.algebra.rational import coefficients, expanded, length, tidy
 from symlik.moments.observation.shape import wave_of
-from symlik.moments.observation.substitutions import Change, changed, plainly
+from symlik.moments.observation.substitutions import Substitution, changed, plainly
 
 _LONGEST_FRACTION = 150
 
@@ -62,7 +62,7 @@ def _times(first: Expr, second: Expr) -> list[Expr]:
 
 
 def _brackets_factored(term: Term, scope: Scope) -> Expr | None:
-    products = {base: tidy(base) for base in term.powers if base.is_Add and not line(base, scope)}
+    products = {base: tidy(base) for base in term.powers if base.is_Add and not scope.line(base)}
 
     def count(product: Expr) -> int:
         factors = (factor.as_base_exp() for factor in Mul.make_args(product))
@@ -90,17 +90,14 @@ def _partial_fractions(term: Term, scope: Scope) -> Expr | None:
     return _without(term, bases) * parts if parts.is_Add else None
 
 
-def about_the_middle(integrand: Expr, term: Term, scope: Scope) -> Change | None:
+def about_the_middle(integrand: Expr, term: Term, scope: Scope) -> Substitution | None:
     """(m - t)^a (m + t)^a is (m^2 - t^2)^a, where t is measured from the middle of two brackets' zeros."""
-    lines = {
-        base: found for base, power in term.powers.items() if not power.is_Integer and (found := line(base, scope))
-    }
+    lines = {base: found for base, power in term.powers.items() if not power.is_Integer and (found := scope.line(base))}
     for first, second in combinations(lines, 2):
         gap = neat(term.powers[first] - term.powers[second])
         if not gap.is_Integer:
             continue
-        (a, b), (c, d) = lines[first], lines[second]
-        forward = scope.x + tidy((a / b + c / d) / 2)
+        forward = scope.x + tidy(-(lines[first].root + lines[second].root) / 2)
         shared = term.powers[second if gap > 0 else first]
         rest = plainly(integrand / (first**shared * second**shared), scope)
         if change := changed(rest, forward, scope):

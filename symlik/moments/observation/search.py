@@ -9,18 +9,16 @@ from functools import partial
 from sympy import Add, Expr, S
 
 from symlik.algebra.analysis.pieces import Piece, split_at_a_switch
-from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, multiplied_out, whole_power
 from symlik.algebra.analysis.terms import factored, terms
 from symlik.algebra.conditions import Conditions, NeverHolds
 from symlik.algebra.finishing import finished, is_undefined
 from symlik.algebra.rational import is_zero, length, split_factors
-from symlik.algebra.signs import settled
 from symlik.moments.observation.kernels import standard_integral
 from symlik.moments.observation.rewrites import about_the_middle, has_several_waves, rewritten
-from symlik.moments.observation.series import summands
 from symlik.moments.observation.substitutions import (
-    Change,
+    Substitution,
     by_its_derivative,
     changed,
     composed_parts,
@@ -28,9 +26,9 @@ from symlik.moments.observation.substitutions import (
     inner_candidates,
     plainly,
 )
+from symlik.moments.observation.summand import summands
 from symlik.moments.observation.summation import summed
 from symlik.moments.observation.working import Working, by, combined
-from symlik.proof.nodes import at_observation
 from symlik.proof.steps import Undecided, phrase
 
 MOST_MOVES = 4
@@ -39,10 +37,6 @@ MOST_PATIENCE = 300
 """The total length of the integrands from which a move may lead nowhere. A short one allows about twenty such."""
 
 Move = Callable[[], Working | None]
-
-
-def at_point(summand: Expr, scope: Scope, point: Expr) -> Expr:
-    return settled(at_observation(summand, {scope.x: point}))
 
 
 class Search:
@@ -58,11 +52,11 @@ class Search:
         if scope.domain.values is not None or (scope.domain.discrete and scope.low == scope.high):
             return self._value_by_value(integrand, scope)
         if split := split_at_a_switch(integrand, scope):
-            return self._in_pieces(*split, moves)
+            return self._about_a_kink(split[0], scope, moves) or self._in_pieces(*split, moves)
         return self._series(integrand, scope) if scope.domain.discrete else self._integral(integrand, scope, moves)
 
     def _value_by_value(self, summand: Expr, scope: Scope) -> Working:
-        value = Add(*(at_point(summand, scope, point) for point in scope.domain.values or (scope.low,)))
+        value = Add(*(scope.at(summand, point) for point in scope.domain.values or (scope.low,)))
         if is_undefined(value):
             raise NeverHolds
         return by("integral.written_out", value)
@@ -123,7 +117,7 @@ class Search:
     def _moves(self, integrand: Expr, core: Term, single: bool, scope: Scope, moves: int) -> Iterator[Move]:
         """Most promising first. Some apply only to a single term, and wait until the integrand is multiplied out."""
 
-        def substitution(method: Callable[..., Change | None], clue: Expr | Term) -> Move:
+        def substitution(method: Callable[..., Substitution | None], clue: Expr | Term) -> Move:
             return lambda: self._substituted(method(integrand, clue, scope), scope, moves)
 
         _, hard = split_factors(integrand, lambda factor: not _is_whole_power_of_sum(factor))
@@ -138,7 +132,7 @@ class Search:
             further = dict.fromkeys(further_candidates(core, scope))
             yield from (substitution(changed, forward) for forward in further if forward not in inner)
 
-    def _substituted(self, change: Change | None, scope: Scope, moves: int) -> Working | None:
+    def _substituted(self, change: Substitution | None, scope: Scope, moves: int) -> Working | None:
         if change is None:
             return None
         reason = phrase("integral.substitute", new=change.scope.x, old=scope.bound(change.forward))
@@ -152,22 +146,40 @@ class Search:
             raise scope.no_rule(form) from None
 
     def _about_zero(self, integrand: Expr, scope: Scope, moves: int) -> Working:
-        """Turn the negative half of the range over. By symmetry the two halves may be one integral, or cancel."""
+        """Turn the negative half of the range over."""
         x, right, left = scope.x, scope.part(S.Zero, scope.high), scope.part(S.Zero, -scope.low)
         mirrored = integrand.xreplace({x: -x})
-        if is_zero(scope.low + scope.high) or scope.whole_line:
-            own, other = plainly(integrand, right), plainly(mirrored, right)
-            if own == other:
-                return combined(phrase("integral.even"), [(S(2), right.node(own), self.solve(own, right, moves))])
-            if own == -other:
-                # An odd function's integral is 0 only if it converges.
-                half = self.solve(own, right, moves)
-                return by("integral.odd_and_finite", S.Zero, half.conditions, half=right.node(own))
+        if _is_centred(scope, S.Zero) and (found := self._by_symmetry(integrand, mirrored, right, moves)):
+            return found
         parts = [
             (S.One, side.node(part), self.solve(part, side, moves))
             for part, side in ((mirrored, left), (integrand, right))
         ]
         return combined(phrase("integral.fold", variable=x), parts)
+
+    def _about_a_kink(self, pieces: list[Piece], scope: Scope, moves: int) -> Working | None:
+        if scope.domain.discrete or len(pieces) != 2:
+            return None
+        (below, _), (above, right) = pieces
+        if right.outer is not scope.outer or not _is_centred(scope, right.low):
+            return None
+        return self._by_symmetry(above, below.xreplace({scope.x: 2 * right.low - scope.x}), right, moves)
+
+    def _by_symmetry(self, upper: Expr, mirrored: Expr, right: Scope, moves: int) -> Working | None:
+        """The upper half of the range and the lower half, turned over, may be one integral, or cancel."""
+        own, other = plainly(upper, right), plainly(mirrored, right)
+        if own == other:
+            half = own if right.low == 0 else upper
+            reason = phrase("integral.even", point=right.low)
+            return combined(reason, [(S(2), right.node(half), self.solve(half, right, moves))])
+        if own == -other:
+            # An odd function's integral is 0 only if it converges.
+            return by("integral.odd_and_finite", S.Zero, self.solve(upper, right, moves).conditions, point=right.low)
+        return None
+
+
+def _is_centred(scope: Scope, point: Expr) -> bool:
+    return scope.whole_line or (scope.finite and is_zero(scope.low + scope.high - 2 * point))
 
 
 def _is_whole_power_of_sum(factor: Expr) -> bool:
@@ -175,5 +187,5 @@ def _is_whole_power_of_sum(factor: Expr) -> bool:
 
 
 def _may_divide_by_zero(term: Term, scope: Scope) -> bool:
-    below = (base for base, power in term.powers.items() if not whole_power(power) and line(base, scope))
+    below = (base for base, power in term.powers.items() if not whole_power(power) and scope.line(base))
     return not all(map(scope.side, below))

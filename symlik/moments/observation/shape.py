@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from sympy import Expr, S, cos, log, pi, sin
 
-from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.rational import is_zero, tidy
 
@@ -67,8 +67,8 @@ class Shape:
 
 
 def wave_of(base: Expr, scope: Scope) -> Wave | None:
-    angle = line(base.args[0], scope) if isinstance(base, cos | sin) else None
-    return angle and Wave(*angle, 0 if isinstance(base, cos) else 3)
+    angle = scope.line(base.args[0]) if isinstance(base, cos | sin) else None
+    return None if angle is None else Wave(angle.intercept, angle.slope, 0 if isinstance(base, cos) else 3)
 
 
 def shape_of(term: Term, scope: Scope) -> Shape | None:
@@ -79,7 +79,7 @@ def shape_of(term: Term, scope: Scope) -> Shape | None:
         inside = base.args[0] if logarithm else base
         if inside == scope.x:
             shape = replace(shape, logs=int(power)) if logarithm else replace(shape, power=power)
-        elif ends := line(inside, scope):
+        elif ends := scope.line(inside):
             bracket = shape.brackets.get(inside, Bracket(*ends))
             shape.brackets[inside] = replace(bracket, logs=int(power)) if logarithm else replace(bracket, power=power)
         elif power == 1 and shape.wave is FLAT and (wave := wave_of(base, scope)):

@@ -16,7 +16,7 @@ from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, shortest, tidy
 from symlik.algebra.signs import facts_of
 from symlik.moments.found import Found
-from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node
+from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node, weight_and_observed
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS
@@ -41,8 +41,7 @@ def _ellipse(model: Declaration) -> _Ellipse | None:
     variables, facts = list(model.support), facts_of(model)
     if len(variables) > 2 or any(domain != REALS for domain in model.support.values()):
         return None
-    random = Mul(*(factor for factor in Mul.make_args(model.density) if holds_observation(model, factor)))
-    logarithm = log_of(random, facts)
+    logarithm = log_of(weight_and_observed(model, model.density)[1], facts)
     found = coefficients(logarithm, variables, lambda part: holds_observation(model, part))
     if found is None or any(min(powers) < 0 or sum(powers) > 2 for powers in found):
         return None
@@ -73,13 +72,13 @@ def _ellipse(model: Declaration) -> _Ellipse | None:
     ]
     if len(variables) == 1:
         key = "expectation.by_parts_unit" if spread[0][0] == 1 else "expectation.by_parts"
-        opening = say(key, stated[0], deviation=deviations[0], spread=spread[0][0], h=h)
+        opening = say(key, stated[0], deviation=deviations[0], spread=spread[0][0], h=h, x=variables[0])
         return _Ellipse(centre, spread, (opening, say("expectation.by_parts_first", AllOf(tuple(moments)), h=h)))
     opening = say("expectation.by_parts_pair", AllOf(tuple(stated)), h=h)
     return _Ellipse(centre, spread, (opening, say("expectation.by_parts_solved", AllOf(tuple(moments)), h=h)))
 
 
-def by_parts(model: Declaration, g: Expr) -> Found | None:
+def by_steins_lemma(model: Declaration, g: Expr) -> Found | None:
     """E[g] for a polynomial g; None for another g, or another kind of density."""
     ellipse = _ellipse(model)
     if ellipse is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.analysis.growth import Unclear, limit
-from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.analysis.terms import factored
 from symlik.algebra.calculus import derivative
@@ -18,7 +18,7 @@ from symlik.algebra.rational import coefficients, length, split_factors, tidy
 
 
 @dataclass(frozen=True)
-class Change:
+class Substitution:
     """The new variable is `scope.x`, and equals `forward`."""
 
     forward: Expr
@@ -38,7 +38,7 @@ def _inner_parts(expr: Expr, scope: Scope, inside: bool = False) -> Iterator[Exp
             yield from _inner_parts(part, scope, inside)
         return
     for argument in expr.args:
-        if argument.is_Add and not line(argument, scope):
+        if argument.is_Add and not scope.line(argument):
             for part in argument.args:
                 yield from _inner_parts(part, scope, True)
         else:
@@ -51,8 +51,8 @@ def inner_candidates(expr: Expr, core: Term, scope: Scope) -> Iterator[Expr]:
     if core.exponent.keys() == {x, x**2}:
         yield x + finished(core.exponent[x] / (2 * core.exponent[x**2]), scope.outer)
     for part in sorted(dict.fromkeys(_inner_parts(expr, scope)), key=length, reverse=True):
-        straight = line(part, scope)
-        if not straight or straight[0] != 0:
+        straight = scope.line(part)
+        if not straight or straight.intercept != 0:
             yield part
     for base in core.powers:
         parabola = coefficients(base, [x]) if base.is_Add else None
@@ -69,7 +69,7 @@ def further_candidates(core: Term, scope: Scope) -> Iterator[Expr]:
         yield (x - low) / (high - low)
     yield from (base for base in core.powers if base != x)
     brackets = [base for base in core.powers if base.is_Add]
-    if low == 0 and x in core.powers and len(brackets) == 1 and line(brackets[0], scope):
+    if low == 0 and x in core.powers and len(brackets) == 1 and scope.line(brackets[0]):
         yield x / brackets[0]
     if (low, high) == (0, 1) and len(brackets) > 1:
         yield x / (1 - x)
@@ -77,8 +77,8 @@ def further_candidates(core: Term, scope: Scope) -> Iterator[Expr]:
         yield 1 / (1 + x) if low == 0 else low / x
 
 
-def changed(integrand: Expr, forward: Expr, scope: Scope) -> Change | None:
-    t = scope.fresh(integrand, *("zutwvy" if scope.whole_line and line(forward, scope) else "tuwvyz"))
+def changed(integrand: Expr, forward: Expr, scope: Scope) -> Substitution | None:
+    t = scope.fresh(integrand, *("zutwvy" if scope.whole_line and scope.line(forward) else "tuwvyz"))
     plan = scope.remembered((changed, forward, t), lambda: _plan(forward, t, scope))
     if plan is None:
         return None
@@ -89,7 +89,7 @@ def changed(integrand: Expr, forward: Expr, scope: Scope) -> Change | None:
             (rewritten.__name__, forward, factor), lambda: factor.xreplace({forward: t, scope.x: backward})
         )
 
-    return Change(forward, moved, plainly(Mul(stretch, *map(rewritten, Mul.make_args(integrand))), moved))
+    return Substitution(forward, moved, plainly(Mul(stretch, *map(rewritten, Mul.make_args(integrand))), moved))
 
 
 def _plan(forward: Expr, t: Symbol, scope: Scope) -> tuple[Expr, Expr, Scope] | None:
@@ -109,7 +109,7 @@ def _new_range(forward: Expr, t: Symbol, direction: int, scope: Scope) -> Scope 
     return scope.moved(t, *(end if end.is_infinite else finished(end, scope.outer) for end in ends))
 
 
-def by_its_derivative(integrand: Expr, forward: Expr, scope: Scope) -> Change | None:
+def by_its_derivative(integrand: Expr, forward: Expr, scope: Scope) -> Substitution | None:
     """For an integrand h(g(x)) g'(x), which needs no inverse of g."""
     slope, t = derivative(forward, scope.x), scope.fresh(integrand, *"tuwvyz")
     direction = scope.side(slope)
@@ -119,13 +119,13 @@ def by_its_derivative(integrand: Expr, forward: Expr, scope: Scope) -> Change | 
     if scope.varies(rest):
         rest = finished(rest, scope.facts.within(t, scope.facts.range_of(forward))).xreplace({forward: t})
     moved = None if scope.varies(rest) else _new_range(forward, t, direction, scope)
-    return Change(forward, moved, plainly(direction * rest, moved)) if moved else None
+    return Substitution(forward, moved, plainly(direction * rest, moved)) if moved else None
 
 
 def composed_parts(expr: Expr, scope: Scope) -> Iterator[Expr]:
     """Each part other than x itself that something else is a function of."""
     for part in expr.args:
-        if scope.varies(part) and not line(part, scope):
+        if scope.varies(part) and not scope.line(part):
             if not expr.is_Mul or not (part.is_Pow or part.is_Add):
                 yield split_factors(part, scope.varies)[1]
             yield from composed_parts(part, scope)

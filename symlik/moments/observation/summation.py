@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
-from math import comb
 
-from sympy import Add, Expr, Mul, Pow, S, besseli, exp, factorial, log, polylog, sqrt, zeta
+from sympy import Add, Expr, Mul, Pow, S, besseli, binomial, exp, factorial, log, polylog, sqrt, zeta
 from sympy.functions.combinatorial.numbers import stirling
 
 from symlik.algebra.analysis.scope import Scope
@@ -17,7 +15,7 @@ from symlik.algebra.finishing import finished, neat, power_of
 from symlik.algebra.gammas import gamma_of
 from symlik.algebra.rational import tidy
 from symlik.algebra.series import index_sum
-from symlik.moments.observation.series import Gamma, Summand
+from symlik.moments.observation.summand import Gamma, Summand
 from symlik.moments.observation.working import Working, by, combined
 from symlik.proof.steps import phrase
 
@@ -39,7 +37,10 @@ def summed(summand: Summand, scope: Scope) -> Working | None:
     above, below = list(summand.above), list(summand.below)
     for offset in (offset for offset, power in summand.powers.items() for _ in range(-power)):
         for own, other, entry in ((above, below, (1, offset)), (below, above, (1, offset + 1))):
-            other.remove(entry) if entry in other else own.append(entry)
+            if entry in other:
+                other.remove(entry)
+            else:
+                own.append(entry)
     return _hypergeometric(replace(summand, above=above, below=below, powers={}), scope)
 
 
@@ -125,10 +126,12 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Working | None:
             working = family(later, scope)
             if working is None:
                 return None
-            node = replace(scope, domain=replace(scope.domain, low=S.Zero, high=end - order)).node(
-                _over_factorial(later, k)
-            )
-            parts.append((finished(weight * later.constant, scope.outer), node, working))
+            weight, term = weight * later.constant, _over_factorial(later, k)
+            if family is _binomial and scope.side(later.ratio) > 0:
+                weight, term = weight * working.value, _binomial_mass(later, scope)
+                working = by("integral.binomial_theorem", S.One)
+            node = scope.part(S.Zero, end - order).node(term)
+            parts.append((finished(weight, scope.outer), node, working))
     falling = len(moved.by_degree(k)) > 1
     reason = "integral.falling_factorials" if falling else "integral.standard_series"
     return combined(phrase("integral.complete_series" if lacking != 0 else reason, k=k), parts, -lacking)
@@ -139,11 +142,7 @@ def _over_factorial(summand: Summand, k: Expr) -> Expr:
 
 
 def _in_falling_factorials(weights: list[Expr]) -> list[Expr]:
-    def of_power(degree: int, order: int) -> int:
-        differences = sum((-1) ** (order - j) * comb(order, j) * j**degree for j in range(order + 1))
-        return differences // reduce(int.__mul__, range(1, order + 1), 1)
-
-    return [Add(*(of_power(d, r) * weight for d, weight in enumerate(weights))) for r in range(len(weights))]
+    return [Add(*(stirling(d, r) * weight for d, weight in enumerate(weights))) for r in range(len(weights))]
 
 
 def _pattern(above: list[Gamma], below: list[Gamma]) -> tuple[tuple[int, ...], ...]:
@@ -172,6 +171,13 @@ def _binomial(summand: Summand, scope: Scope) -> Working:
     (size,) = _offsets(summand.below)
     value = power_of(finished(1 + summand.ratio, scope.outer), size - 1, scope.outer)
     return by("integral.binomial_theorem", value / factorial(size - 1, evaluate=size.is_Integer))
+
+
+def _binomial_mass(summand: Summand, scope: Scope) -> Expr:
+    """The same terms scaled to add up to 1, which is how a reader knows them."""
+    k, size = scope.x, _offsets(summand.below)[0] - 1
+    hit, miss = (finished(share / (1 + summand.ratio), scope.outer) for share in (summand.ratio, 1))
+    return binomial(size, k, evaluate=False) * hit**k * miss ** (size - k)
 
 
 def _bessel(summand: Summand, scope: Scope) -> Working | None:

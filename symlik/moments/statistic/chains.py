@@ -9,7 +9,8 @@ from symlik.algebra.sums import total
 from symlik.moments.found import Found, Work
 from symlik.moments.observation import expect, expected_total
 from symlik.moments.statistic.forms import is_random, simplified
-from symlik.moments.statistic.linear import as_line
+from symlik.moments.statistic.linear import as_weighted_sum
+from symlik.moments.statistic.rule import Kind
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Total, Var, mentions
 from symlik.proof.steps import Chain
@@ -48,9 +49,9 @@ def _has_a_mean(work: Work, g: Expr) -> bool:
     return not is_random(model, square.value) or expected_total(model, square.value).value is not None
 
 
-def along_the_chain(model: Declaration, statistic: Expr, kind: type[Expect | Var]) -> Found | None:
+def along_the_chain(model: Declaration, statistic: Expr, kind: Kind) -> Found | None:
     """A variance needs each term's mean to be free of the past: only then are the terms uncorrelated."""
-    if (line := as_line(model, statistic)) is None or _breaks_down_at_a_state(model, line.core):
+    if (line := as_weighted_sum(model, statistic)) is None or _breaks_down_at_a_state(model, line.core):
         return None
     work = Work(model)
     if (mean := _given_the_past(work, line.core)) is None:

@@ -6,12 +6,12 @@ This turns a random walk into its independent increments, and the largest of x/z
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from sympy import Abs, Add, Basic, Expr, Heaviside, Max, Min, Piecewise, Symbol, ceiling, floor, log, sign
+from sympy import Add, Expr, Heaviside, Piecewise, Symbol, ceiling, floor, log, sign
 
 from symlik.algebra.analysis.growth import Unclear, limit
-from symlik.algebra.analysis.pieces import is_whole
+from symlik.algebra.analysis.pieces import is_whole, on_side, switches
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import finished, tidied_inside
@@ -22,11 +22,12 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import is_random, random_parts, unnamed
-from symlik.moments.statistic.result import Prover
+from symlik.moments.statistic.rule import Kind, Prover
 from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Aggregate, Expect, Indicator, Total, Var, mentions, outermost, rebuilt
+from symlik.proof.extend import changed
+from symlik.proof.nodes import Aggregate, Indicator, Total, holds_node, mentions
 from symlik.proof.steps import Chain, Proof, phrase, say
 
 _JUMPS = (Indicator, Piecewise, Heaviside, sign, floor, ceiling)
@@ -43,20 +44,16 @@ class Change:
 
 def _kink(g: Expr, scope: Scope) -> Expr | None:
     """A point inside the range at which g may turn."""
-    gaps = [node.args[0] - node.args[1] for node in outermost(g, (Max, Min)) if len(node.args) == 2]
-    gaps += [node.args[0] for node in outermost(g, Abs)] + ([g.base] if g.is_Pow and g.exp.is_even else [])
-    for gap in filter(scope.varies, gaps):
+    for gap in filter(scope.varies, (*switches(g), *([g.base] if g.is_Pow and g.exp.is_even else []))):
         root = solve_monotone(gap, scope.x, scope.facts)
         if root and scope.precedes(scope.low, point := tidy(root[0])) and scope.precedes(point, scope.high):
             return point
     return None
 
 
-def _smooth(expr: Basic, scope: Scope) -> Expr:
-    expr = rebuilt(expr, lambda part: _smooth(part, scope))
-    if isinstance(expr, Max | Min) and len(expr.args) == 2 and (side := scope.side(expr.args[0] - expr.args[1])):
-        return expr.args[(side > 0) != isinstance(expr, Max)]
-    return expr
+def _smooth(g: Expr, scope: Scope) -> Expr:
+    switch = next((switch for switch in switches(g) if scope.side(switch)), None)
+    return g if switch is None else _smooth(on_side(g, switch, scope.side(switch)), scope)
 
 
 def _branch(model: Declaration, g: Expr, y: Symbol, scope: Scope) -> tuple[Expr, Expr, Domain] | None:
@@ -86,7 +83,7 @@ def _at_end(g: Expr, scope: Scope, upper: bool) -> Expr:
 
 @once
 def change_to(model: Declaration, g: Expr) -> Change | None:
-    if len(model.support) != 1 or any(outermost(g, _JUMPS)):
+    if len(model.support) != 1 or holds_node(g, _JUMPS):
         return None
     ((x, support),) = model.support.items()
     scope, y = Scope(x, support, facts_of(model)), model.unused("y", "w", "v")
@@ -105,7 +102,7 @@ def change_to(model: Declaration, g: Expr) -> Change | None:
     if any(is_random(model, part) for part in (density, span.low, span.high)):
         return None
     originals = {s: own for s, own in model.originals.items() if s not in model.random} | {y: y}
-    inner = replace(model, density=density, support={y: span}, previous={}, originals=originals, memo={})
+    inner = changed(model, density=density, support={y: span}, previous={}, originals=originals)
     work, claim = Work(model), HasDensity(g, y, density, span)
     terms = {"variable": y, "statistic": g, "density": density, "range": (y, span)}
     key = "statistic.relabel" if span.discrete else "statistic.jacobian"
@@ -139,12 +136,12 @@ def _restated(model: Declaration, statistic: Expr, g: Expr, change: Change) -> E
         facts = facts_of(model).within(change.variable, change.inner.support[change.variable])
         form = expand_logs(form.xreplace(dict.fromkeys(model.support, change.back)), facts)
     if is_random(model, form):
-        both = replace(model, support={**model.support, **change.inner.support}, memo={})
+        both = changed(model, support={**model.support, **change.inner.support})
         form = tidied_inside(normal(both, form))
     return None if is_random(model, form) else form
 
 
-def by_change(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
+def by_change(model: Declaration, statistic: Expr, kind: Kind, prove: Prover) -> Found | None:
     bare = unnamed(statistic)
     candidates = dict.fromkeys(_candidates(model, bare))
     for g in candidates:

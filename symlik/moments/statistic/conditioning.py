@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from sympy import Expr, S, Symbol, sqrt
 
 from symlik.algebra.finishing import finished
@@ -14,9 +12,10 @@ from symlik.moments.statistic.change import carried_over
 from symlik.moments.statistic.degenerate import undefined_somewhere
 from symlik.moments.statistic.forms import is_random, opened, simplified, unnamed, weight_and_core
 from symlik.moments.statistic.polynomial import as_polynomial
-from symlik.moments.statistic.result import Prover
+from symlik.moments.statistic.rule import Kind, Prover
 from symlik.proof.claims import HasDensity, Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.extend import changed
 from symlik.proof.nodes import Expect, Var, mentions, unfold
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
@@ -28,6 +27,7 @@ def _marginal(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None
     others = [y for y in model.domains if y in model.support and y != x]
     if not own.symbols.isdisjoint(others):
         return None
+    work.add(say("statistic.integrate_out", others=tuple(others)))
     for y in reversed(others):
         found = integral(density, y, model.support[y], facts_of(model))
         if found.value is None or found.conditions:
@@ -35,7 +35,7 @@ def _marginal(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None
         density = work.take(found)
     claim, terms = HasDensity(x, x, density, own), {"statistic": x, "density": density}
     work.add(say("statistic.marginalise", claim, **terms))
-    alone = replace(model, density=density, support={x: own}, memo={})
+    alone = changed(model, density=density, support={x: own})
     return alone, work.lemma(x, phrase("statistic.marginal", **terms), claim)
 
 
@@ -51,18 +51,18 @@ def _given(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | None:
     work.cite(lemma)
     work.add(say("statistic.divide_by_marginal", claim, lemma=lemma))
     statement = phrase("statistic.conditional", given=x, others=tuple(others), density=density)
-    inner = replace(model, density=density, support=others, covariates={**model.covariates, **alone.support}, memo={})
+    inner = changed(model, density=density, support=others, covariates={**model.covariates, **alone.support})
     return inner, work.lemma(x, statement, claim)
 
 
-def by_marginal(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
+def by_marginal(model: Declaration, statistic: Expr, kind: Kind, prove: Prover) -> Found | None:
     present = [x for x in model.support if mentions(statistic, [x])]
     if len(model.support) == 1 or len(present) != 1 or (found := _marginal(model, present[0])) is None:
         return None
     return carried_over(model, kind(statistic), found[1], prove(found[0], kind, unnamed(statistic)))
 
 
-def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
+def by_conditioning(model: Declaration, statistic: Expr, kind: Kind, prove: Prover) -> Found | None:
     present = [x for x in model.support if mentions(statistic, [x])]
     if len(present) < 2 or undefined_somewhere(model, statistic):
         return None
@@ -78,7 +78,7 @@ def by_conditioning(model: Declaration, statistic: Expr, kind: type[Expect | Var
 
 
 def _in_two_stages(
-    model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover, inner: Declaration, lemma: Proof
+    model: Declaration, statistic: Expr, kind: Kind, prove: Prover, inner: Declaration, lemma: Proof
 ) -> Found | None:
     work, bare = Work(model), unnamed(statistic)
     # Where the conditional variance is not that of a polynomial, two moments of the whole are the shorter way.
@@ -126,5 +126,5 @@ def _factor_with_no_mean(model: Declaration, inner: Declaration, statistic: Expr
     return first if spread is None or facts_of(inner).positive(spread) else None
 
 
-def _fixed(kind: type[Expect | Var], value: Expr) -> Expr:
+def _fixed(kind: Kind, value: Expr) -> Expr:
     return value if kind is Expect else S.Zero

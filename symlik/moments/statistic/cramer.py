@@ -14,9 +14,9 @@ from symlik.algebra.sums import normal
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import dummy_variable, is_random, unnamed
 from symlik.moments.statistic.law import with_independent_part
-from symlik.moments.statistic.linear import Line, as_line
+from symlik.moments.statistic.linear import WeightedSum, as_weighted_sum
 from symlik.moments.statistic.residuals import regression_of, residual_law
-from symlik.moments.statistic.result import Solver
+from symlik.moments.statistic.rule import Solver
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
@@ -29,7 +29,7 @@ class System(NamedTuple):
 
     gram: Det
     sides: tuple[Expr, ...]
-    lines: tuple[Line, ...]
+    lines: tuple[WeightedSum, ...]
     means: tuple[Expr, ...]
     parameters: tuple[Symbol, ...]
 
@@ -39,7 +39,7 @@ class System(NamedTuple):
 
 @once
 def _system(model: Declaration, gram: Det, sides: tuple[Expr, ...]) -> System | None:
-    lines = tuple(line for side in sides if (line := as_line(model, side)))
+    lines = tuple(line for side in sides if (line := as_weighted_sum(model, side)))
     if len(lines) < len(sides) or len({line.core for line in lines}) > 1:
         return None
     if (mean := mean_lemma(model, lines[0].core).value) is None:

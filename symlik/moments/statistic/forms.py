@@ -6,12 +6,14 @@ from math import isqrt
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol
 
+from symlik.algebra.field import terms_of
 from symlik.algebra.finishing import finished
+from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
 from symlik.algebra.signs import Facts, facts_of
-from symlik.algebra.sums import normal, readable
+from symlik.algebra.sums import gathered, normal, readable
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Det, Estimate, Mean, Named, Total, mentions, outermost, rebuilt
+from symlik.proof.nodes import Aggregate, Det, Estimate, Mean, Named, Total, holds_node, mentions, outermost, rebuilt
 
 
 def is_random(model: Declaration, expr: Basic) -> bool:
@@ -32,8 +34,19 @@ def weight_and_core(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
     return split_factors(term, lambda factor: is_random(model, factor))
 
 
-def dummy_variable(model: Declaration, *others: Symbol) -> Symbol:
-    return model.unused("s", "t", "v", "w", "r", besides=frozenset(other.name for other in others))
+def by_core(model: Declaration, pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
+    """From pairs of a constant and a term, the total weight of each random product."""
+    split = ((factor, *weight_and_core(model, body)) for factor, body in pairs)
+    return gathered((factor * weight, core) for factor, weight, core in split)
+
+
+def in_terms(model: Declaration, expr: Expr, facts: Facts) -> dict[Expr, Expr]:
+    """Multiplied out, with logarithms and powers split: each random product, and its weight."""
+    return gathered(weight_and_core(model, term) for term in terms_of(split_powers(expand_logs(expr, facts), facts)))
+
+
+def dummy_variable(model: Declaration) -> Symbol:
+    return model.unused("s", "t", "v", "w", "r")
 
 
 def _cofactors(node: Det, column: int) -> Expr:
@@ -96,10 +109,10 @@ def in_monomials(model: Declaration, expr: Expr) -> Expr:
 def simplified(model: Declaration, value: Expr, statistic: Expr = S.Zero, facts: Facts | None = None) -> Expr:
     """A moment in lowest terms, written with the statistic's own fixed names where they shorten it."""
     facts = facts or facts_of(model)
-    if not any(outermost(value, Aggregate)):
+    if not holds_node(value, Aggregate):
         return finished(value, facts)
     lowest = finished(in_monomials(model, value), facts)
-    if not any(outermost(lowest, Aggregate)):
+    if not holds_node(lowest, Aggregate):
         return lowest
     whole = opened(model, statistic)
     names = [name for name in dict.fromkeys(outermost(whole, (Named, Det))) if not is_random(model, name)]

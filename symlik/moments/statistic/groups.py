@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
 from symlik.algebra.finishing import tidied_inside
@@ -12,9 +10,10 @@ from symlik.algebra.sums import normal
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.change import carried_over, cite_at_size
 from symlik.moments.statistic.forms import random_parts, unnamed, weight_and_core
-from symlik.moments.statistic.result import Prover
+from symlik.moments.statistic.rule import Kind, Prover
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.extend import changed
 from symlik.proof.nodes import Aggregate, At, Expect, Total, Var, mentions, outermost, symbols_in
 from symlik.proof.steps import Proof, phrase, say
 
@@ -35,11 +34,11 @@ def _group(model: Declaration, marker: Symbol, value: Expr) -> tuple[Declaration
     work.conditions.append(Relation(size, ">", S.Zero))
     work.add(say("statistic.put_in_group", claim, group=group))
     statement = phrase("statistic.group", group=group, letter=letter, size=size, density=density)
-    inner = replace(model, density=density, support=support, covariates={}, n=letter, memo={})
+    inner = changed(model, density=density, support=support, covariates={}, n=letter)
     return inner, size, work.lemma(size, statement, claim)
 
 
-def by_group(model: Declaration, statistic: Expr, kind: type[Expect | Var], prove: Prover) -> Found | None:
+def by_group(model: Declaration, statistic: Expr, kind: Kind, prove: Prover) -> Found | None:
     if len(model.covariates) != 1:
         return None
     ((marker, domain),) = model.covariates.items()

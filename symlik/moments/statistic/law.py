@@ -7,22 +7,21 @@ from dataclasses import dataclass
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
 from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.field import terms_of
-from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.finishing import tidied_inside
 from symlik.algebra.rational import expanded, shortest, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
-from symlik.algebra.sums import total
+from symlik.algebra.sums import normal, total
 from symlik.moments.found import Found, Work
 from symlik.moments.observation import integral
-from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts, simplified
-from symlik.moments.statistic.linear import as_line
-from symlik.moments.statistic.result import Solver
-from symlik.moments.statistic.transform import gaussian_kernel, shape_of
+from symlik.moments.statistic.forms import dummy_variable, in_terms, is_random, opened, random_parts, simplified
+from symlik.moments.statistic.linear import as_weighted_sum
+from symlik.moments.statistic.rule import NoOtherWay, Solver
+from symlik.moments.statistic.transform import gaussian_kernel, law_of_term
 from symlik.proof.claims import HasDensity
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Expect, Total, mentions
-from symlik.proof.steps import Chain, Proof, phrase, say
+from symlik.proof.nodes import Aggregate, Expect, Total, mentions, outermost
+from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
 
 @dataclass(frozen=True)
@@ -66,18 +65,25 @@ def mean_under(work: Work, law: Law, function: Expr, quantity: Expr) -> Expr | N
     return value
 
 
+def _under_the_law(work: Work, statistic: Expr, law: Law, function: Expr) -> Found:
+    forms = [function, tidy(function)]
+    if len(set(outermost(function, Aggregate))) > 1:  # a fixed shift may be written as a sum and again as a mean
+        forms.append(tidied_inside(normal(work.model, function)))
+    try:
+        return work.result(mean_under(work, law, shortest(*forms), Expect(statistic)))
+    except Undecided as stuck:
+        raise NoOtherWay(stuck.reason.key, **dict(stuck.reason.terms)) from None
+
+
 def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, solve: Solver) -> Found | None:
     """`form` is the statistic in the law's variable and in statistics that are independent of it."""
     model, s = work.model, law.variable
     facts = facts_of(model).within(s, interior(law.support))
     if not is_random(model, form):
-        return work.result(mean_under(work, law, shortest(form, tidy(form)), Expect(statistic)))
-    groups: dict[Expr, Expr] = {}
-    for term in terms_of(split_powers(expand_logs(form, facts), facts)):
-        own, other = split_factors(term, lambda factor: is_random(model, factor))
-        if mentions(other, [s]):
-            return None
-        groups[other] = groups.get(other, S.Zero) + own
+        return _under_the_law(work, statistic, law, form)
+    groups = in_terms(model, form, facts)
+    if any(mentions(other, [s]) for other in groups):
+        return None
     apart, values = [], []
     for other, function in groups.items():
         constant, function = split_factors(function, lambda factor: mentions(factor, [s]))
@@ -99,7 +105,7 @@ def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, sol
 @once
 def law_of_sum(model: Declaration, term: Expr) -> tuple[Law, Expr] | None:
     """The law of the sum of the term, shifted or with its sign changed, and the sum itself in the law's variable."""
-    shape = shape_of(model, term)
+    shape = law_of_term(model, term)
     if shape is None or model.varies(shape.rate):
         return None
     work, s = Work(model), dummy_variable(model)
@@ -132,6 +138,6 @@ def one_sum(model: Declaration, statistic: Expr) -> tuple[Expr, Expr] | None:
     part = flat
     while len(holders := [inner for inner in part.args if is_random(model, inner)]) == 1 and part not in sums:
         part = holders[0]
-    if not isinstance(part, Expr) or (line := as_line(model, part)) is None:
+    if not isinstance(part, Expr) or (line := as_weighted_sum(model, part)) is None:
         return None
     return line.term(line.core), flat.xreplace({part: line.of(line.core)})

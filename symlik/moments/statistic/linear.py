@@ -11,6 +11,7 @@ from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import separated, total
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import (
+    by_core,
     has_design,
     is_random,
     opened,
@@ -22,11 +23,11 @@ from symlik.moments.statistic.forms import (
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Det, Expect, Mean, Total, Var, outermost
+from symlik.proof.nodes import Det, Expect, Mean, Total, Var, holds_node, outermost
 from symlik.proof.steps import Chain, say
 
 
-class Line(NamedTuple):
+class WeightedSum(NamedTuple):
     """shift + scale * Total(weight * (core + offset)), in which only the core is random."""
 
     shift: Expr
@@ -43,8 +44,8 @@ class Line(NamedTuple):
 
 
 @once
-def as_line(model: Declaration, statistic: Expr) -> Line | None:
-    if any(is_random(model, part.body) for part in outermost(statistic, Total) if any(outermost(part.body, Det))):
+def as_weighted_sum(model: Declaration, statistic: Expr) -> WeightedSum | None:
+    if any(is_random(model, part.body) for part in outermost(statistic, Total) if holds_node(part.body, Det)):
         return None
     flat = unnested(model, statistic)
     sums = random_parts(model, flat)
@@ -57,9 +58,9 @@ def as_line(model: Declaration, statistic: Expr) -> Line | None:
     pairs = [(factor, sums[powers.index(1)].body) for powers, factor in terms.items() if any(powers)]
     if not pairs:
         return None
-    weights = _by_core(model, pairs)
+    weights = by_core(model, pairs)
     if len(weights) > 1 or has_design(model, next(iter(weights))):
-        apart = _by_core(model, [(factor * c, term) for factor, body in pairs for c, term in separated(model, body)])
+        apart = by_core(model, [(factor * c, term) for factor, body in pairs for c, term in separated(model, body)])
         fixed = apart.pop(S.One, S.Zero)
         if len(apart) == 1:
             weights, shift = apart, shift + total(model, fixed)
@@ -68,19 +69,11 @@ def as_line(model: Declaration, statistic: Expr) -> Line | None:
         weights = {core: common}
     ((core, weight),) = weights.items()
     offset, core = split_terms(core, lambda part: is_random(model, part))
-    return Line(shift, *split_factors(shortest(weight, tidy(weight)), model.varies), core, offset)
-
-
-def _by_core(model: Declaration, pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
-    weights: dict[Expr, Expr] = {}
-    for factor, body in pairs:
-        weight, core = weight_and_core(model, body)
-        weights[core] = weights.get(core, S.Zero) + factor * weight
-    return weights
+    return WeightedSum(shift, *split_factors(shortest(weight, tidy(weight)), model.varies), core, offset)
 
 
 def linear_mean(model: Declaration, statistic: Expr) -> Found | None:
-    if (line := as_line(model, statistic)) is None:
+    if (line := as_weighted_sum(model, statistic)) is None:
         return None
     work, lemma = Work(model), mean_lemma(model, line.core)
     if (mean := work.cite(lemma)) is None:
@@ -93,12 +86,12 @@ def linear_mean(model: Declaration, statistic: Expr) -> Found | None:
 
 
 def linear_variance(model: Declaration, statistic: Expr) -> Found | None:
-    if (line := as_line(model, statistic)) is None:
+    if (line := as_weighted_sum(model, statistic)) is None:
         return None
     work, lemma = Work(model), variance_lemma(model, line.core)
     if (spread := work.cite(lemma)) is None:
         return _with_an_infinite_term(work, line, Var(statistic))
-    chain, squared = Chain(Var(statistic)), Line(S.Zero, line.scale**2, line.weight**2, line.core)
+    chain, squared = Chain(Var(statistic)), WeightedSum(S.Zero, line.scale**2, line.weight**2, line.core)
     if len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic):
         chain.then("statistic.one_sum", Var(line.of(line.core)))
     chain.then("statistic.independent_terms", squared.of(Var(line.core)))
@@ -109,7 +102,7 @@ def _is_nested(model: Declaration, statistic: Expr) -> bool:
     return unnested(model, statistic) != opened(model, statistic)
 
 
-def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Found | None:
+def _with_an_infinite_term(work: Work, line: WeightedSum, quantity: Expr) -> Found | None:
     # A term of weight 0 does no harm, so some weight must be known, or supposed, not to vanish.
     known = facts_of(work.model).sign(line.scale * line.weight)
     if Sign.ZERO in known and not work.model.varies(line.weight):
@@ -119,7 +112,7 @@ def _with_an_infinite_term(work: Work, line: Line, quantity: Expr) -> Found | No
     return work.infinite("statistic.infinite_term", quantity)
 
 
-def _summed(work: Work, chain: Chain, line: Line, moment: Expr, statistic: Expr) -> Found:
+def _summed(work: Work, chain: Chain, line: WeightedSum, moment: Expr, statistic: Expr) -> Found:
     model, term = work.model, line.term(moment)
     if model.varies(term):
         chain.then("statistic.by_lemma", line.of(moment), lemma=work.uses[-1])

@@ -16,9 +16,9 @@ from symlik.moments.found import Found, Work
 from symlik.moments.observation import distribution_function, integral
 from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts
 from symlik.moments.statistic.law import Law, established, joined_powers, with_independent_part
-from symlik.moments.statistic.result import Solver
+from symlik.moments.statistic.rule import Solver
 from symlik.moments.statistic.single import mean_lemma
-from symlik.moments.statistic.transform import gamma_kernel, shape_of, transform_variable
+from symlik.moments.statistic.transform import gamma_kernel, law_of_term, transform_variable
 from symlik.proof.claims import Independent, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
@@ -154,7 +154,7 @@ def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Found 
     joint = n * (n - 1) * between * model.density.xreplace({x: s}) * model.density.xreplace({x: t})
     integrand = flat.xreplace({Smallest(x): s, Largest(x): t}) * joint
     inside = integral(integrand, s, span, outer)
-    if inside.value is None or any(mentions(c.left - c.right, [t]) for c in inside.conditions):
+    if inside.value is None or any(t in c.symbols for c in inside.conditions):
         return None
     work.conditions += inside.conditions
     work.add(say("statistic.joint_extremes", low=Smallest(x), high=Largest(x), density=joint, first=s, second=t))
@@ -168,7 +168,7 @@ def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Found 
 @once
 def _law_of_spacings(model: Declaration, g: Expr, extreme: Aggregate) -> tuple[Law, Expr] | None:
     """The law of the excesses over the least term, and the sum of g in the law's variable and the extreme."""
-    shape, x, s = shape_of(model, g), extreme.body, dummy_variable(model)
+    shape, x, s = law_of_term(model, g), extreme.body, dummy_variable(model)
     if shape is None or shape.kernel is not gamma_kernel or shape.size != 1:
         return None
     rising = Sign.POSITIVE if isinstance(extreme, Smallest) else Sign.NEGATIVE

@@ -17,7 +17,7 @@ from symlik.moments.observation import expect
 from symlik.moments.statistic.forms import in_monomials, random_parts, simplified, weight_and_core
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Expect, Nth, Total, at_observation, outermost
+from symlik.proof.nodes import Aggregate, Expect, Nth, Total, at_observation, holds_node
 from symlik.proof.steps import Chain, Undecided, say
 
 HIGHEST_DEGREE = 8
@@ -26,17 +26,17 @@ _MOST_PRODUCTS_SHOWN = 6
 Counts = tuple[int, ...]
 
 
-class Term(NamedTuple):
+class Factor(NamedTuple):
     """What one index runs over: a function of the observation, at every position or at one."""
 
     body: Expr
     position: Expr | None
 
-    def times(self, other: Term) -> Term | None:
+    def times(self, other: Factor) -> Factor | None:
         """None for two different positions, which one index cannot both take."""
         if None not in (self.position, other.position) and self.position != other.position:
             return None
-        return Term(self.body * other.body, other.position if self.position is None else self.position)
+        return Factor(self.body * other.body, other.position if self.position is None else self.position)
 
 
 @cache
@@ -55,7 +55,7 @@ def partitions(powers: Counts) -> dict[tuple[Counts, ...], int]:
     return dict(found)
 
 
-def _over_distinct_indices(model: Declaration, terms: Sequence[Term]) -> Expr:
+def _over_distinct_indices(model: Declaration, terms: Sequence[Factor]) -> Expr:
     """The sum of the terms' product, no two of them at the same observation."""
     if not terms:
         return S.One
@@ -72,13 +72,13 @@ def _at(model: Declaration, body: Expr, position: Expr) -> Expr:
     return Nth(body, position) if model.varies(body) else body
 
 
-def _blocks(sums: Sequence[Aggregate], blocks: Sequence[Counts]) -> list[Term] | None:
+def _blocks(sums: Sequence[Aggregate], blocks: Sequence[Counts]) -> list[Factor] | None:
     terms = []
     for block in blocks:
         places = {part.args[1] for part, power in zip(sums, block, strict=True) if power and isinstance(part, Nth)}
         if len(places) > 1:
             return None
-        terms.append(Term(Mul(*map(pow, (part.body for part in sums), block)), next(iter(places), None)))
+        terms.append(Factor(Mul(*map(pow, (part.body for part in sums), block)), next(iter(places), None)))
     return terms
 
 
@@ -90,7 +90,7 @@ def product_mean(model: Declaration, sums: Sequence[Aggregate], powers: Counts, 
     for blocks, ways in partitions(powers).items():
         if (terms := _blocks(sums, blocks)) is not None:
             split = [(*weight_and_core(model, term.body), term.position) for term in terms]
-            means = [Term(weight * mean(core), position) for weight, core, position in split]
+            means = [Factor(weight * mean(core), position) for weight, core, position in split]
             parts.append(ways * _over_distinct_indices(model, means))
     return Add(*parts)
 
@@ -164,7 +164,7 @@ def _if_the_top_power_diverges(
     top = bases.pop() ** degree
     if degree <= 0 or min(in_first) < (0,) or expect(model, top).value is not None:
         return None
-    leading = split_factors(tidy(in_first[degree,]), lambda factor: any(outermost(factor, Dummy)))
+    leading = split_factors(tidy(in_first[degree,]), lambda factor: holds_node(factor, Dummy))
     if leading[1] != 1:
         return None
     work = Work(model)

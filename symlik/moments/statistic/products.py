@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from sympy import Add, Expr, Mul, Pow, S, exp
 
-from symlik.algebra.field import terms_of
-from symlik.algebra.logs import expand_logs, split_powers
+from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import shortest
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import product
 from symlik.moments.found import Found, Work
-from symlik.moments.statistic.forms import is_random, opened, simplified, weight_and_core
-from symlik.moments.statistic.linear import as_line
-from symlik.moments.statistic.result import Solver
+from symlik.moments.statistic.forms import in_terms, is_random, opened, simplified, weight_and_core
+from symlik.moments.statistic.linear import as_weighted_sum
+from symlik.moments.statistic.rule import Solver
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Prod
@@ -25,7 +24,7 @@ def _as_product(model: Declaration, factor: Expr) -> tuple[Expr, Expr] | None:
     if isinstance(base, Prod) and not is_random(model, power):
         allowed = power.is_Integer or facts_of(model).nonnegative(base.body)
         return (S.One, Pow(base.body, power)) if allowed else None
-    if is_random(model, base) or (line := as_line(model, power)) is None:
+    if is_random(model, base) or (line := as_weighted_sum(model, power)) is None:
         return None
     return Pow(base, line.shift), Pow(base, line.scale * line.term(line.core))
 
@@ -51,10 +50,8 @@ def by_factors(model: Declaration, statistic: Expr) -> Found | None:
 
 
 def term_by_term(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
-    facts, weights = facts_of(model), dict[Expr, Expr]()
-    for term in terms_of(split_powers(expand_logs(opened(model, statistic), facts), facts)):
-        weight, core = weight_and_core(model, term)
-        weights[core] = weights.get(core, S.Zero) + weight
+    facts = facts_of(model)
+    weights = in_terms(model, opened(model, statistic), facts)
     if weights in ({opened(model, statistic): 1}, {statistic: 1}):
         return None
     work = Work(model)

@@ -9,7 +9,7 @@ from sympy import Add, Basic, Expr, S
 from symlik.algebra.field import terms_of
 from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import normal
+from symlik.algebra.sums import gathered, normal
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import (
     dummy_variable,
@@ -20,9 +20,9 @@ from symlik.moments.statistic.forms import (
     without_determinants,
 )
 from symlik.moments.statistic.law import Law, established, with_independent_part
-from symlik.moments.statistic.result import Solver
+from symlik.moments.statistic.rule import Solver
 from symlik.moments.statistic.tilting import log_density_terms
-from symlik.moments.statistic.transform import Shape, gamma_kernel, gaussian_kernel, shape_of
+from symlik.moments.statistic.transform import TermLaw, gamma_kernel, gaussian_kernel, law_of_term
 from symlik.proof.claims import AllOf, Independent, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Det, Estimate, Named, Total, mentions, rebuilt
@@ -33,7 +33,7 @@ from symlik.proof.steps import say
 class Regression:
     """The least-squares fit of a normal term on the features in which its mean is linear."""
 
-    shape: Shape
+    shape: TermLaw
     features: tuple[Expr, ...]
     scores: tuple[Expr, ...]
     """The weighted sum of each feature times the term. The fitted coefficients are functions of these."""
@@ -45,14 +45,11 @@ class Regression:
 
 @once
 def regression_of(model: Declaration, y: Expr) -> Regression | None:
-    shape = shape_of(model, y)
+    shape = law_of_term(model, y)
     if shape is None or shape.kernel is not gaussian_kernel or shape.term != y:
         return None
     scale, spread = split_factors(shape.size, model.varies)
-    groups: dict[Expr, Expr] = {}
-    for term in terms_of(shape.shift):
-        feature, coefficient = split_factors(term, model.has_params)
-        groups[coefficient] = groups.get(coefficient, S.Zero) + feature
+    groups = gathered(split_factors(term, model.has_params) for term in terms_of(shape.shift))
     offset = groups.pop(S.One, S.Zero)
     features = tuple(dict.fromkeys(split_factors(tidy(feature), model.varies)[1] for feature in groups.values()))
     if not features or any(map(model.varies, groups)):

@@ -1,8 +1,8 @@
-"""The order in which the rules are tried. Each returns None where it does not apply."""
+"""The order in which the rules are tried."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from sympy import Expr, Max, Min, Pow, S, log
@@ -24,6 +24,7 @@ from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, e
 from symlik.moments.statistic.polynomial import polynomial_mean
 from symlik.moments.statistic.products import by_factors, term_by_term
 from symlik.moments.statistic.residuals import by_residuals
+from symlik.moments.statistic.rule import Kind, NoOtherWay, Rule
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
 from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
@@ -36,13 +37,12 @@ from symlik.proof.nodes import (
     Smallest,
     Var,
     at_observation,
+    holds_node,
     loose_symbols,
     outermost,
     unfold,
 )
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, row, say
-
-Rule = Callable[[Declaration, Expr], Found | None]
 
 
 @once
@@ -92,12 +92,12 @@ def _variance_rules(model: Declaration) -> Iterable[Rule]:
     yield _from_two_moments
 
 
-def _chain_rules(kind: type[Expect | Var]) -> Iterable[Rule]:
+def _chain_rules(kind: Kind) -> Iterable[Rule]:
     yield partial(by_change, kind=kind, prove=moment_proof)
     yield partial(along_the_chain, kind=kind)
 
 
-def _first(model: Declaration, kind: type[Expect | Var], statistic: Expr, rules: Iterable[Rule]) -> Found:
+def _first(model: Declaration, kind: Kind, statistic: Expr, rules: Iterable[Rule]) -> Found:
     if not is_random(model, statistic):
         value = unfold(statistic) if kind is Expect else S.Zero
         return Found(value, (), (row("statistic.constant", Relation(kind(statistic), "=", value)),))
@@ -117,9 +117,12 @@ def _first(model: Declaration, kind: type[Expect | Var], statistic: Expr, rules:
         try:
             if (result := rule(model, statistic)) and _holds_for_a_sample(model, result):
                 return result
-        except Undecided as reason:
-            reasons.append(reason)
-    raise reasons[0] if reasons else Undecided("statistic.no_rule", statistic=statistic)
+        except Undecided as stuck:
+            reasons.append(stuck.reason)
+            if isinstance(stuck, NoOtherWay):
+                break
+    reason = reasons[0] if reasons else phrase("statistic.no_rule", statistic=statistic)
+    raise Undecided(reason.key, **dict(reason.terms))
 
 
 def _may_be_in_the_sample(model: Declaration, place: Expr) -> bool:
@@ -149,11 +152,11 @@ def _plainer(model: Declaration, statistic: Expr) -> Expr:
     """Extremes joined, written as products or rid of a shift, and denominators gone where they all cancel."""
     if (by_product := extreme_of_two_values(model, statistic)) is not None:
         return by_product
-    if any(outermost(statistic, (Max, Min))):
+    if holds_node(statistic, (Max, Min)):
         return joined_extremes(model, statistic)
     if model.discrete and (shifted := [p for p in outermost(statistic, (Largest, Smallest)) if p.body.is_Add]):
         return statistic.xreplace({part: normal(model, part) for part in shifted})
-    if any(outermost(statistic, Det)):
+    if holds_node(statistic, Det):
         return statistic
     flat = opened(model, statistic)
     if any(random_parts(model, part.body) for part in random_parts(model, flat)) or not divides_by_data(model, flat):
@@ -162,7 +165,7 @@ def _plainer(model: Declaration, statistic: Expr) -> Expr:
     return statistic if divides_by_data(model, lowest) or undefined_somewhere(model, statistic) else lowest
 
 
-def _as_rewritten(model: Declaration, kind: type[Expect | Var], statistic: Expr, plainer: Expr) -> Found:
+def _as_rewritten(model: Declaration, kind: Kind, statistic: Expr, plainer: Expr) -> Found:
     work = Work(model)
     work.add(say("statistic.rewritten", Relation(statistic, "=", plainer)))
     if (value := work.take((expectation if kind is Expect else variance)(model, plainer))) is None:
@@ -171,7 +174,7 @@ def _as_rewritten(model: Declaration, kind: type[Expect | Var], statistic: Expr,
     return work.result(value)
 
 
-def _of_one_observation(model: Declaration, kind: type[Expect | Var], statistic: Expr) -> Found:
+def _of_one_observation(model: Declaration, kind: Kind, statistic: Expr) -> Found:
     g = normal(model, statistic) if random_parts(model, statistic) else unfold(statistic)
     work, lemma = Work(model), (mean_lemma if kind is Expect else variance_lemma)(model, g)
     if g == statistic:
@@ -186,7 +189,7 @@ def _of_one_observation(model: Declaration, kind: type[Expect | Var], statistic:
 
 
 @once
-def moment_proof(model: Declaration, kind: type[Expect | Var], statistic: Expr) -> Proof:
+def moment_proof(model: Declaration, kind: Kind, statistic: Expr) -> Proof:
     """The mean or the variance, as a lemma that later proofs cite."""
     name, solve = ("expectation", expectation) if kind is Expect else ("variance", variance)
     statement = phrase(f"statistic.{name}", statistic=statistic)

@@ -9,20 +9,24 @@ from symlik.algebra.rational import shortest
 from symlik.algebra.signs import settled
 from symlik.moments.found import Found, Work, as_proof
 from symlik.moments.observation import expect
-from symlik.moments.observation.stein import by_parts
+from symlik.moments.observation.stein import by_steins_lemma
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var
-from symlik.proof.steps import Chain, Proof, phrase
+from symlik.proof.steps import Chain, Phrase, Proof, phrase
 
 
 @once
 def mean_lemma(model: Declaration, g: Expr) -> Proof:
-    return as_proof(model, "lemma", Expect(g), expect(model, g), phrase("statistic.one_mean"))
+    return as_proof(model, "lemma", Expect(g), expect(model, g), _statement(model))
 
 
 @once
 def variance_lemma(model: Declaration, g: Expr) -> Proof:
-    return as_proof(model, "lemma", Var(g), _variance(model, g), phrase("statistic.one_variance"))
+    return as_proof(model, "lemma", Var(g), _variance(model, g), _statement(model))
+
+
+def _statement(model: Declaration) -> Phrase:
+    return phrase("statistic.equals" if model.n == 1 else "statistic.for_each")
 
 
 def _variance(model: Declaration, g: Expr) -> Found:
@@ -30,7 +34,7 @@ def _variance(model: Declaration, g: Expr) -> Found:
     mean = work.cite(first)
     if mean is None:
         return work.infinite("statistic.no_mean_no_variance", Var(g))
-    if central := by_parts(model, (g - mean) ** 2):
+    if central := by_steins_lemma(model, (g - mean) ** 2):
         work.conditions += central.conditions
         work.add(*(step for step in central.steps if step not in first.steps))
         chain = Chain(Var(g)).then("statistic.definition", Expect((g - mean) ** 2))

@@ -18,9 +18,9 @@ from symlik.moments.found import Found, Work, as_proof
 from symlik.moments.observation import integral
 from symlik.moments.statistic.forms import dummy_variable, opened, random_parts
 from symlik.moments.statistic.law import Law, established, law_of_sum, with_independent_part
-from symlik.moments.statistic.result import Solver
+from symlik.moments.statistic.rule import Solver
 from symlik.moments.statistic.tilting import family_of, log_density_terms, tilt
-from symlik.moments.statistic.transform import read_shape, transform_facts, transform_variable
+from symlik.moments.statistic.transform import read_law, transform_facts, transform_variable
 from symlik.proof.claims import Independent, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE, Domain
@@ -100,7 +100,7 @@ def _law_of_remainder(model: Declaration, first: Total, second: Total, rest: Exp
     claim = Relation(Expect(exp(-t * remainder)), "=", value)
     words = {"factor": exp(-t * term), "parameter": tilted.parameter, "moved": tilted.moved, "lemma": law.lemma}
     work.add(say("statistic.tilt_given_sum", claim, statistic=remainder, sum=second, **words).ranging(t, POSITIVE))
-    shape = read_shape(model, remainder, as_proof(model, "lemma", claim.left, work.result(value)))
+    shape = read_law(model, remainder, as_proof(model, "lemma", claim.left, work.result(value)))
     if shape is None or shape.shift != 0:
         return None
     work.conditions.append(Relation(model.n, ">", S.One))

@@ -14,7 +14,7 @@ from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal, separated
 from symlik.moments.found import Found
-from symlik.moments.statistic.forms import weight_and_core
+from symlik.moments.statistic.forms import by_core
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE
@@ -31,22 +31,18 @@ class Family(NamedTuple):
 
 
 @once
-def _by_core(model: Declaration, expr: Expr) -> dict[Expr, Expr]:
-    weights: dict[Expr, Expr] = {}
-    for constant, varying in separated(model, normal(model, expr)):
-        weight, core = weight_and_core(model, varying)
-        weights[core] = weights.get(core, S.Zero) + constant * weight
-    return weights
+def _monomials(model: Declaration, expr: Expr) -> dict[Expr, Expr]:
+    return by_core(model, separated(model, normal(model, expr)))
 
 
 def log_density_terms(model: Declaration) -> dict[Expr, Expr]:
     """The coefficient of each random monomial, and of 1."""
-    return _by_core(model, log_of(model.density, facts_of(model)))
+    return _monomials(model, log_of(model.density, facts_of(model)))
 
 
 @once
 def family_of(model: Declaration, term: Expr) -> Family | None:
-    whole, own = log_density_terms(model), _by_core(model, term)
+    whole, own = log_density_terms(model), _monomials(model, term)
     lead = next((core for core in own if core != 1 and not is_zero(own[core])), None)
     if lead not in whole:
         return None

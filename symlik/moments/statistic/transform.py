@@ -58,7 +58,7 @@ def negative_binomial_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) ->
 
 
 @dataclass(frozen=True)
-class Shape:
+class TermLaw:
     """The law of `term - shift`. Independent terms with one kernel and one rate add their sizes."""
 
     term: Expr
@@ -89,24 +89,26 @@ def laplace_transform(model: Declaration, term: Expr) -> Proof | None:
         found = tilted_transform(model, term, t) or expect(model, exp(-t * term), transform_facts(model))
     except Undecided:
         return None
-    if found.value is None or any(mentions(c.left - c.right, [t]) for c in found.conditions):
+    if found.value is None or any(t in c.symbols for c in found.conditions):
         return None
     ranged = Found(found.value, found.conditions, tuple(step.ranging(t, POSITIVE) for step in found.steps))
-    return as_proof(model, "lemma", Expect(exp(-t * term)), ranged, phrase("statistic.transform", variable=t))
+    return as_proof(
+        model, "lemma", Expect(exp(-t * term)), ranged, phrase("statistic.transform", variable=t, term=term)
+    )
 
 
 @once
-def shape_of(model: Declaration, term: Expr) -> Shape | None:
+def law_of_term(model: Declaration, term: Expr) -> TermLaw | None:
     """The law of the term, or of its negative if that is the one with a transform."""
     known = facts_of(model).sign(term)
     for signed in [-term] if known in Sign.NONPOSITIVE else [term] if known.one_sided else [term, -term]:
         lemma = laplace_transform(model, signed)
-        if lemma is not None and (shape := read_shape(model, signed, lemma)) is not None:
+        if lemma is not None and (shape := read_law(model, signed, lemma)) is not None:
             return shape
     return None
 
 
-def read_shape(model: Declaration, term: Expr, lemma: Proof) -> Shape | None:
+def read_law(model: Declaration, term: Expr, lemma: Proof) -> TermLaw | None:
     t, facts = transform_variable(model), transform_facts(model)
     mean = tidy(-derivative(log_of(lemma.value, facts), t))
     spread = tidy(-derivative(mean, t))
@@ -121,8 +123,8 @@ def read_shape(model: Declaration, term: Expr, lemma: Proof) -> Shape | None:
     def at_zero(expr: Expr) -> Expr:
         return finished(expr.xreplace({t: S.Zero}), facts)
 
-    def shape(kernel: Kernel, size: Expr | None, rate: Expr, shift: Expr | None) -> Shape | None:
-        return None if size is None or shift is None else Shape(term, kernel, size, rate, shift, lemma)
+    def shape(kernel: Kernel, size: Expr | None, rate: Expr, shift: Expr | None) -> TermLaw | None:
+        return None if size is None or shift is None else TermLaw(term, kernel, size, rate, shift, lemma)
 
     if decay == 0:
         return shape(gaussian_kernel, spread, S.One, at_zero(mean))

@@ -4,17 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from sympy import (
-    Add,
-    Expr,
-    Mul,
-    Pow,
-    S,
-    factorial,
-    gamma,
-)
+from sympy import Add, Expr, Mul, Pow, S, factorial, gamma
 
-from symlik.algebra.analysis.scope import Scope, line
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.analysis.terms import exp_of
 from symlik.algebra.field import LARGEST_POWER
@@ -97,15 +89,15 @@ def summand_of(term: Term, scope: Scope) -> Summand | None:
 def _take(found: Summand, base: Expr, power: Expr, scope: Scope) -> bool:
     if base == scope.x and whole_power(power):
         found.polynomial *= base**power
-    elif straight := line(base, scope):
-        if not power.is_Integer and scope.side(straight[1]) <= 0:
+    elif straight := scope.line(base):
+        if not power.is_Integer and scope.side(straight.slope) <= 0:
             return False
-        offset = tidy(straight[0] / straight[1])
-        found.constant *= straight[1] ** power
+        offset = tidy(straight.intercept / straight.slope)
+        found.constant *= straight.slope**power
         found.powers[offset] = found.powers.get(offset, 0) + power
-    elif base.is_Pow and not scope.varies(base.base) and (straight := line(base.exp, scope)):
-        found.constant *= base.base ** (straight[0] * power)
-        found.ratio *= base.base ** (straight[1] * power)
+    elif base.is_Pow and not scope.varies(base.base) and (straight := scope.line(base.exp)):
+        found.constant *= base.base ** (straight.intercept * power)
+        found.ratio *= base.base ** (straight.slope * power)
     elif type(base) in GAMMA_FACTORS and power.is_Integer:
         return all(_take_gamma(found, a, side * int(power), scope) for a, side in GAMMA_FACTORS[type(base)](*base.args))
     else:
@@ -114,13 +106,13 @@ def _take(found: Summand, base: Expr, power: Expr, scope: Scope) -> bool:
 
 
 def _take_gamma(found: Summand, argument: Expr, power: int, scope: Scope) -> bool:
-    straight = line(argument, scope)
-    if straight is None or straight[1] not in (-1, 0, 1):
-        return False
-    if straight[1] == 0:
+    if not scope.varies(argument):
         found.constant *= _written(argument) ** power
-    else:
-        (found.above if power > 0 else found.below).extend([(int(straight[1]), neat(straight[0]))] * abs(power))
+        return True
+    straight = scope.line(argument)
+    if straight is None or straight.slope not in (-1, 1):
+        return False
+    (found.above if power > 0 else found.below).extend([(int(straight.slope), neat(straight.intercept))] * abs(power))
     return True
 
 

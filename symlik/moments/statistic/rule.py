@@ -1,0 +1,27 @@
+"""What a rule is given, and how it gives up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sympy import Expr
+
+from symlik.moments.found import Found
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import Expect, Var
+from symlik.proof.steps import Proof, Undecided
+
+Kind = type[Expect | Var]
+
+Rule = Callable[[Declaration, Expr], Found | None]
+"""None where it does not apply to the statistic."""
+
+Solver = Callable[[Declaration, Expr], Found]
+"""How a rule asks for the mean of a simpler statistic."""
+
+Prover = Callable[[Declaration, Kind, Expr], Proof]
+"""How it asks for either moment, as a lemma to cite."""
+
+
+class NoOtherWay(Undecided):
+    """The moment is exactly an integral that has no closed form, so every later rule would fail on it too."""
