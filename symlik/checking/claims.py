@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from sympy import Basic, Eq, Expr, ImmutableMatrix, IndexedBase, Integer, MatrixBase, S, Symbol, Tuple, log
+from sympy import Eq, Expr, ImmutableMatrix, IndexedBase, Integer, MatrixBase, S, Symbol, Tuple, log
 
 from symlik.checking.asides import asserted
 from symlik.checking.points import Setting
 from symlik.checking.resolve import is_named
 from symlik.errors import ModelError
 from symlik.proof.nodes import Named, mle_of
-from symlik.proof.screening import DENSITY, MOST_DEPTH
+from symlik.proof.screening import DENSITY, OTHER, screen
 from symlik.proof.steps import Proof
 from symlik.proof.translate import exact, name_table, to_internal
 from symlik.reader import ReadError
@@ -23,6 +23,8 @@ from symlik.reader.layout import Statement
 from symlik.reader.reading import Reading
 from symlik.reader.scan import Tok
 from symlik.reader.vocabulary import Vocabulary, key_of
+
+_LIMITS = OTHER._replace(parts=DENSITY.parts)
 
 
 @dataclass(frozen=True)
@@ -104,12 +106,12 @@ def _from_sympy(claim: Any, vocabulary: Vocabulary) -> Any:
         rows = claim.tolist() if isinstance(claim, MatrixBase) else [[entry] for entry in claim]
         return ImmutableMatrix([[_from_sympy(_one(entry), vocabulary) for entry in row] for row in rows])
     claim = exact(_one(claim))
-    _refuse_large(claim)
     model, table = vocabulary.model, name_table(vocabulary.model.domains)
-    if any(len(part.args) == 2 for part in claim.atoms(log)):
-        claim = claim.replace(log, lambda value, base=S.Exp1: log(value, evaluate=False) / log(base))
-    strangers = [symbol for symbol in claim.atoms(Symbol) if symbol.name not in table]
     try:
+        screen(claim, "the claim", _LIMITS)
+        if any(len(part.args) == 2 for part in claim.atoms(log)):
+            claim = claim.replace(log, lambda value, base=S.Exp1: log(value, evaluate=False) / log(base))
+        strangers = [symbol for symbol in claim.atoms(Symbol) if symbol.name not in table]
         return to_internal(model, claim.xreplace({symbol: _matched(symbol, vocabulary) for symbol in strangers}))
     except ModelError as error:
         raise ReadError(str(error)) from None
@@ -132,14 +134,3 @@ def _matched(symbol: Symbol, vocabulary: Vocabulary) -> Expr:
     if symbol.name.endswith("bar") or symbol.name.startswith((r"\bar", r"\overline")):
         return Reading(vocabulary, symbol.name).only_formula()
     return symbol
-
-
-def _refuse_large(claim: Basic) -> None:
-    level, nodes = [claim], 0
-    for _ in range(MOST_DEPTH):
-        level = [part for node in level for part in node.args]
-        nodes += len(level)
-        if nodes > DENSITY.parts:
-            raise ReadError(f"the claim has more than {DENSITY.parts} parts, which is the limit")
-    if level:
-        raise ReadError(f"the claim is nested more than {MOST_DEPTH} deep, which is the limit")

@@ -94,8 +94,8 @@ class Picture:
         write_files({target: self.image(target.suffix.lower().removeprefix("."))}, overwrite=overwrite)
         return target
 
-    def _repr_png_(self) -> bytes:
-        return self.image("png")
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.image("png"), {"width": 500}
 
     def __repr__(self) -> str:
         return f"<Picture: {self.caption}>"

@@ -114,7 +114,7 @@ def test_saving_keeps_a_file_that_is_there(tmp_path):
     with pytest.raises(OutputError):
         picture.save(path)
     assert path.read_text() == "mine"
-    assert picture.save(path, overwrite=True).read_bytes().startswith(picture._repr_png_())
+    assert picture.save(path, overwrite=True).read_bytes().startswith(picture._repr_png_()[0])
 
 
 def test_labels_are_in_the_documents_language_if_a_font_has_it():
