@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +32,7 @@ class ProofStep:
     rule: str
     reason: str
     says: str
-    claim: Claim | None
+    claim: Claim | None = field(repr=False)
 
     def __str__(self) -> str:
         return f"{self.says}   [{self.reason}]" if self.says and self.says not in self.reason else self.reason
@@ -68,7 +68,7 @@ class Derivation:
         """The finding in words: for an outcome with no formula, why there is none."""
         from symlik.render import text
 
-        return bounded(lambda: text.statement(self.shown))
+        return self._in_time(lambda: text.statement(self.shown))
 
     @cached_property
     def steps(self) -> tuple[ProofStep, ...]:
@@ -90,16 +90,18 @@ class Derivation:
 
     def latex(self) -> str:
         """The verified statement and its proof, for the body of a document that loads amsmath and amssymb."""
-        return self._printed("fragment")
+        return self._in_format("fragment")
 
     def _repr_latex_(self) -> str:
-        return self.latex()
+        from symlik.render import alone
+
+        return self._printed(alone.statement)
 
     def _repr_markdown_(self) -> str:
-        return self._printed("markdown")
+        return self._in_format("markdown")
 
     def __str__(self) -> str:
-        return self._printed("text")
+        return self._in_format("text")
 
     def __repr__(self) -> str:
         if self.outcome is Outcome.CLOSED:
@@ -107,13 +109,19 @@ class Derivation:
                 return f"<Derivation {self.proof.kind}: {self.result}>"
         return f"<Derivation {self.proof.kind}: {self.outcome}>"
 
-    def _printed(self, format: str) -> str:
+    def _in_format(self, format: str) -> str:
         from symlik.render import alone
 
-        # Checking and printing each have the time limit, so that a check which is cut short can be reported.
-        shown = bounded(lambda: self.shown)
-        found = audit(shown)
-        return bounded(lambda: alone.derivation(shown, format, found))
+        return self._printed(lambda proof, found: alone.derivation(proof, found, format))
+
+    def _printed(self, printer: Callable[[Proof, Audit], str]) -> str:
+        """Checking and printing each have the time limit, so that a check which is cut short can be reported."""
+        found = audit(self.shown)
+        return self._in_time(lambda: printer(self.shown, found))
+
+    def _in_time(self, words: Callable[[], str]) -> str:
+        """That a limit ran out can be said under any limit."""
+        return words() if self.outcome is Outcome.UNDECIDED else bounded(words)
 
     def _formula(self) -> Expr:
         if self.proof.value is None:

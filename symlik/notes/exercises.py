@@ -12,10 +12,10 @@ from symlik.errors import OutputError
 from symlik.model import Model
 from symlik.notes import worked
 from symlik.notes.draft import Draft
-from symlik.notes.notes import Notes, Words, check_parts
+from symlik.notes.notes import Notes, Words, as_path, check_parts
 from symlik.proof.steps import Outcome, phrase
 from symlik.render.document import Paragraph
-from symlik.render.files import write_files
+from symlik.render.files import check_destination, write_files
 
 MOST_VARIANTS = 200
 
@@ -113,14 +113,24 @@ class Exercises:
         """Write both documents, as `Notes.save` does. With variants, sheet.pdf becomes sheet-1.pdf and so on."""
         if not isinstance(variants, int) or not 1 <= variants <= MOST_VARIANTS:
             raise OutputError(f"`variants` must be a whole number from 1 to {MOST_VARIANTS}, not {variants!r}")
-        if Path(questions).resolve() == Path(solutions).resolve():
+        sheet, answers = as_path(questions), as_path(solutions)
+        if sheet.resolve() == answers.resolve():
             raise OutputError("the questions and the solutions need two different files")
+        editions = {
+            path.with_stem(f"{path.stem}-{variant}") if variant else path: self._edition(path is answers, variant)
+            for variant in (range(1, variants + 1) if variants > 1 else [None])
+            for path in (sheet, answers)
+        }
+        for path in editions:
+            check_destination(path, overwrite=overwrite)
         files: dict[Path, bytes] = {}
-        for variant in range(1, variants + 1) if variants > 1 else [None]:
-            for path, notes in ((Path(questions), self.questions(variant)), (Path(solutions), self.solutions(variant))):
-                files |= notes.files(path.with_stem(f"{path.stem}-{variant}") if variant else path, **options)
+        for path, notes in editions.items():
+            files |= notes.files(path, **options)
         write_files(files, overwrite=overwrite)
         return list(files)
+
+    def _repr_markdown_(self) -> str:
+        return self.questions().as_text("markdown")
 
     def _both(self, add: Callable[[Notes], object]) -> Self:
         add(self._blank.restyled())  # so that a mistake is reported at its own line

@@ -23,7 +23,7 @@ from symlik.notes.topics import TOPICS, USUAL, consistency_of, moments_of
 from symlik.proof.exhibits import Figure, Table
 from symlik.render.catalogue import Catalogue
 from symlik.render.document import PASSAGES, Document, Inline, Latex, Style
-from symlik.render.files import write_files
+from symlik.render.files import check_destination, write_files
 from symlik.render.formats import FORMATS, Format, Target, format_for
 from symlik.render.notation import STANDARD, Notation, choice
 
@@ -152,6 +152,7 @@ class Notes:
         progress: Progress | None = None,
     ) -> Path:
         """Write the notes, in the format that the suffix or `format` names. docs/output.md lists the options."""
+        check_destination(as_path(path), overwrite=overwrite)
         files = self.files(path, format=format, width=width, environments=environments, progress=progress)
         write_files(files, overwrite=overwrite)
         return Path(path)
@@ -168,8 +169,9 @@ class Notes:
     ) -> list[Path]:
         """Write each result to a file of its own, and return the files that changed."""
         chosen = FORMATS[choice("format", format, [name for name, kind in FORMATS.items() if kind.in_parts])]
-        draft = self._draft(chosen, width, progress)
-        return write_files(fragments(draft, chosen, _target(folder, environments)), overwrite=overwrite)
+        target = _target(folder, environments)
+        check_destination(target.path / "a fragment", overwrite=True)
+        return write_files(fragments(self._draft(chosen, width, progress), chosen, target), overwrite=overwrite)
 
     def files(
         self,
@@ -183,6 +185,10 @@ class Notes:
         """What `save` would write."""
         target = _target(path, environments)
         chosen = format_for(target.path, format)
+        if target.is_pdf:
+            from symlik.render.writers.pdf import program_for
+
+            program_for(self.style.words["language.engine"])  # so that a missing TeX is reported before the work
         document = self._document(chosen, width, progress)
         if progress:
             progress(f"writing {target.path.name}")
@@ -195,6 +201,9 @@ class Notes:
 
     def __str__(self) -> str:
         return self.as_text()
+
+    def __repr__(self) -> str:
+        return f"<Notes {self._options['title']!r}>" if self.title else "<Notes>"
 
     def _repr_markdown_(self) -> str:
         return self.as_text("markdown")
@@ -258,11 +267,15 @@ def check_parts(parts: Sequence[Any]) -> None:
             raise OutputError(f"text is made of str, Latex, SymPy formulas and derivations, not {type(part).__name__}")
 
 
-def _target(path: Any, environments: Mapping[str, str] | None) -> Target:
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+def as_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not Path(path).resolve().name:
         raise OutputError(f"expected a path, not {path!r}")
+    return Path(path)
+
+
+def _target(path: Any, environments: Mapping[str, str] | None) -> Target:
     for kind, name in (environments or {}).items():
         choice("environments", kind, PASSAGES)
         if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z]+\*?", name)):
             raise OutputError(f"{name!r} is not the name of a LaTeX environment")
-    return Target(Path(path), environments or {})
+    return Target(as_path(path), environments or {})

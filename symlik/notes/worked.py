@@ -21,10 +21,10 @@ from symlik.numeric.given import exact_point
 from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Estimate, Named, Partial, outermost, symbols_in
+from symlik.proof.nodes import Aggregate, Estimate, Named, Partial, outermost, symbols_in, unfold
 from symlik.proof.steps import Outcome, Phrase, Proof, phrase
-from symlik.proof.translate import public_relation
 from symlik.render.document import Math, Paragraph
+from symlik.render.formula import plain
 from symlik.render.formula.algebra import Place
 from symlik.render.formula.numbers import number_latex, with_decimal
 from symlik.render.formula.relations import Sides
@@ -229,7 +229,8 @@ class _Working:
     def _checked(self, derivation: Derivation) -> Proof:
         proof = self.draft.trusted(derivation)
         if broken := self._broken(proof, self.example.point):
-            raise DataError(f"the {proof.kind} needs {public_relation(self.model, broken)}, which the example breaks")
+            needed = plain(self.model, Relation(unfold(broken.left), broken.op, unfold(broken.right)))
+            raise DataError(f"the {proof.kind} needs {needed}, which the example breaks")
         return proof
 
     def _broken(self, proof: Proof, point: Point) -> Relation | None:

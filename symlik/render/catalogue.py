@@ -19,9 +19,13 @@ GAP = re.compile(r"@(?P<random>\^?)(?:\{(?P<braced>\w+)\}|(?P<name>[A-Za-z_][A-Z
 def _entries(folder: Path, topic: str) -> dict[str, str]:
     file = folder / f"{topic}.toml"
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
+        entries = tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
     except (OSError, ValueError) as error:
         raise OutputError(f"the catalogue {file} cannot be read: {error}") from None
+    for name, entry in entries.items():
+        if not isinstance(entry, str):
+            raise OutputError(f"in the catalogue {file}, the entry `{name}` must be text")
+    return entries
 
 
 class Catalogue:

@@ -25,12 +25,32 @@ def stamped(path: Path, contents: bytes) -> bytes:
     return contents + (b"<!-- " + stamp + b" -->\n" if path.suffix.lower() in _MARKUP else b"% " + stamp + b"\n")
 
 
+def check_destination(path: Path, *, overwrite: bool = False) -> None:
+    """Raise unless the file may be written. A caller with long work ahead asks this first."""
+    try:
+        target = path.resolve()
+        folder = next(parent for parent in target.parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+            fault = "is read-only" if folder.is_dir() else "is not a folder"
+            raise OutputError(f"{path} cannot be written: {folder} {fault}")
+        if target.exists() and not target.is_file():
+            raise OutputError(f"{path} is not a regular file")
+        if target.exists() and not overwrite:
+            _check_ownership(path, target.read_bytes())
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
 def _check_ownership(path: Path, present: bytes) -> None:
     stamp = _STAMP.search(present, max(len(present) - 80, 0))
     if stamp and stamp[1] == _checksum(present[: stamp.start()]):
         return
     fault = "was edited after symlik wrote it" if b"Written by symlik" in present else "was not written by symlik"
     raise OutputError(f"{path} {fault}; choose another name, or allow it with overwrite=True (--overwrite)")
+
+
+def _cannot_write(path: Path, error: OSError) -> OutputError:
+    return OutputError(f"{path} cannot be written: {error.strerror}")
 
 
 def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> list[Path]:
@@ -40,13 +60,9 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> list
     try:
         for path, contents in files.items():
             target, contents = path.resolve(), stamped(path, contents)
-            if target.exists():
-                if not target.is_file():
-                    raise OutputError(f"{path} is not a regular file")
-                if (present := target.read_bytes()) == contents:
-                    continue
-                if not overwrite:
-                    _check_ownership(path, present)
+            if target.is_file() and target.read_bytes() == contents:
+                continue
+            check_destination(path, overwrite=overwrite)
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".symlik-{os.urandom(6).hex()}")
             with draft.open("xb") as stream:
@@ -55,7 +71,7 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool = False) -> list
         for path, draft in drafts.items():
             os.replace(draft, path.resolve())
     except OSError as error:
-        raise OutputError(f"{path} cannot be written: {error.strerror}") from None
+        raise _cannot_write(path, error) from None
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)

@@ -22,6 +22,10 @@ class Target(NamedTuple):
     environments: Mapping[str, str]
     """The author's LaTeX environments, by the kind of passage that they are for."""
 
+    @property
+    def is_pdf(self) -> bool:
+        return self.path.suffix.lower() == ".pdf"
+
 
 class Format(NamedTuple):
     writer: str

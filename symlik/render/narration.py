@@ -16,7 +16,6 @@ from symlik.render.formula.functions import Sign
 from symlik.render.formula.relations import Sides, is_about_random
 from symlik.render.phrases import Cite, Phraser, terms_in
 
-_MOST_DEFINED_INLINE = 7
 _SENTENCE_ENDS = (".", "。", "?", "!")
 
 
@@ -107,11 +106,9 @@ class Narrator:
         """Sentences that explain the signs which were printed since the last call and are new to the reader."""
         self._collect_signs()
         self.phraser.stated.clear()
-        formulas, sentences, self._formulas, self._glosses = tuple(self._formulas), self._glosses, [], []
-        if formulas:
-            many = len(formulas) > _MOST_DEFINED_INLINE
-            words = phrase(f"{key}_many", display=formulas) if many else phrase(key, names=formulas)
-            sentences.append(self.phraser.sentence(words))
+        runs = groupby(self._formulas, lambda formula: self.phraser.is_wide(str(formula)))
+        sentences = [*self._glosses, *(self.phraser.sentence(phrase(key, names=tuple(run))) for _, run in runs)]
+        self._formulas, self._glosses = [], []
         return sentences
 
     def _collect_signs(self) -> None:

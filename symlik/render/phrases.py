@@ -9,6 +9,7 @@ from typing import Any
 
 from sympy import Basic, MatrixBase, Mod, S, Symbol
 
+from symlik.errors import OutputError
 from symlik.proof.claims import AllOf, Claim, Relation, Stationary
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
@@ -33,6 +34,17 @@ _MOST_COLUMNS_SHOWN = 5
 _ROW_MARGIN = 7.0
 
 Cite = Callable[[Sequence[Proof]], Sequence[Phrase]]
+
+
+class _Terms(dict[str, Any]):
+    """What may fill an entry's gaps."""
+
+    def __init__(self, key: str, terms: Mapping[str, Any]) -> None:
+        super().__init__(terms)
+        self.key = key
+
+    def __missing__(self, name: str) -> Any:
+        raise OutputError(f"the catalogue's entry {self.key} has the gap @{name}, for which there is no term")
 
 
 class Phraser:
@@ -89,7 +101,7 @@ class Phraser:
         return None
 
     def _filled(self, words: Phrase, context: Mapping[str, Any], may_display: bool) -> list[Piece]:
-        terms = {"n": self.printer.model.n, **context, **dict(words.terms)}
+        terms = _Terms(words.key, {"n": self.printer.model.n, **context, **dict(words.terms)})
         template, pieces, end = self.words[words.key], list[Piece](), 0
         for part in _PART.finditer(template):
             pieces.append(template[end : part.start()])

@@ -10,7 +10,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Named
 from symlik.render.formula.algebra import AlgebraPrinter, Place
 from symlik.render.formula.letters import juxtaposed, script
-from symlik.render.formula.width import formula_width, is_wider
+from symlik.render.formula.width import is_wider
 from symlik.render.notation import Notation
 
 _OPERATOR_NAMES = {name: f"\\{name}" for name in ("sin", "tan", "cot", "sinh", "cosh", "tanh", "coth")}
@@ -35,6 +35,7 @@ class FunctionPrinter(AlgebraPrinter):
         self._met: dict[str, Sign] = {}
         self.otherwise = "otherwise"
         self._spare_letters: dict[str, str] = {}
+        self._entry_labels: dict[Basic, str] = {}
         self._printed: dict[tuple[Basic, Place], tuple[str, dict[str, Sign]]] = {}
 
     def print(self, expr: Basic, at: Place) -> str:
@@ -194,23 +195,25 @@ class FunctionPrinter(AlgebraPrinter):
             return f"\\begin{{{kind}}} " + r" \\ ".join(lines) + f" \\end{{{kind}}}"
 
         whole = printed(rows)
-        if formula_width(whole) <= self.room and len(rows[0]) <= _MOST_COLUMNS:
+        if not is_wider(whole, self.room) and len(rows[0]) <= _MOST_COLUMNS:
             return whole
-        letter = self._spare_letter(whole)
-        names = [[Named(f"{letter}_{j},{k}", entry) for k, entry in enumerate(row, 1)] for j, row in enumerate(rows, 1)]
         share = self.room / len(rows[0]) - 2
         if kind != "cases" and (share < 2 or len(rows[0]) > _MOST_COLUMNS):
-            printed(names)
+            letter = self._spare_letter(whole)
+            printed([[Named(f"{letter}_{j},{k}", e) for k, e in enumerate(row, 1)] for j, row in enumerate(rows, 1)])
             return r"\det" * (kind == "vmatrix") + f"({letter}_{{j,k}})"
-        return printed([[self._shortened(name, share, at) for name in row] for row in names])
 
-    def _shortened(self, name: Named, width: float, at: Place) -> Basic:
-        entry = name.body
-        if formula_width(self.print(entry, at.small)) <= width:
-            return entry
-        if entry.is_Relational:
-            return entry.func(Named(name.label, entry.lhs - entry.rhs), 0, evaluate=False)
-        return name if isinstance(entry, Expr) else entry
+        def shortened(entry: Expr, subscript: str) -> Basic:
+            """An entry keeps its first name, since the determinants of Cramer's rule share most of theirs."""
+            if not is_wider(self.print(entry, at.small), share) or not (entry.is_Relational or isinstance(entry, Expr)):
+                return entry
+            if entry not in self._entry_labels:
+                self._entry_labels[entry] = f"{self._spare_letter(whole)}_{subscript}"
+            if entry.is_Relational:
+                return entry.func(Named(self._entry_labels[entry], entry.lhs - entry.rhs), 0, evaluate=False)
+            return Named(self._entry_labels[entry], entry)
+
+        return printed([[shortened(e, f"{j},{k}") for k, e in enumerate(row, 1)] for j, row in enumerate(rows, 1)])
 
     def _Tuple(self, node: Basic, at: Place) -> str:
         return self.call("", node.args, at)

@@ -119,7 +119,8 @@ class Letters:
     def spare(self, number: int) -> str:
         """A letter for a part of a formula that is too wide to be written in place."""
         choices = [sign for sign in "abcghuvw" if sign not in self.taken] or ["Z"]
-        return choices[number % len(choices)]
+        rounds, place = divmod(number, len(choices))
+        return choices[place] + str(rounds or "")
 
     def free(self, *choices: str) -> str:
         """The first of the usual letters for something that the model does not use."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, cached_property, cmp_to_key, lru_cache
 from typing import Any
 
@@ -63,6 +64,11 @@ def was_arranged(total: Expr) -> bool:
 @lru_cache(maxsize=1 << 12)
 def _size(expr: Basic) -> int:
     return 1 if isinstance(expr, Named) else 1 + sum(map(_size, expr.args))
+
+
+def _padded(label: str) -> str:
+    """So that n_9 sorts before n_10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(3), label)
 
 
 def _is_letter(expr: Basic) -> bool:
@@ -148,7 +154,7 @@ class Order:
 
     def _ranks(self, expr: Basic) -> list[tuple[int, str]]:
         """Names in the order of the alphabet, and symbols in that of their declaration."""
-        if names := [(len(self.rank), named.label) for named in outermost(expr, Named)]:
+        if names := [(len(self.rank), _padded(named.label)) for named in outermost(expr, Named)]:
             return sorted(names)
         return sorted((self.rank.get(symbol, len(self.rank)), symbol.name) for symbol in symbols_in(expr))
 

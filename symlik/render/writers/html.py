@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from base64 import b64encode
 from collections.abc import Iterable
+from functools import lru_cache
 from html import escape, unescape
 from xml.etree.ElementTree import Element, tostring
 
@@ -61,6 +62,11 @@ _ESCAPED_NAME = re.compile(r"\\(?:text|mathrm|operatorname)\{(?:[^{}\\]|\\[A-Za-
 
 
 def _mathml(latex: str, style: Style, display: bool = False) -> str:
+    return _converted(style.notation.expanded(latex), display)
+
+
+@lru_cache(maxsize=1024)
+def _converted(latex: str, display: bool) -> str:
     names: list[str] = []
 
     def set_aside(name: re.Match[str]) -> str:
@@ -68,7 +74,7 @@ def _mathml(latex: str, style: Style, display: bool = False) -> str:
         names.append(unicode_of(name[0]))
         return f"\\text{{NAME{len(names) - 1}}}"
 
-    source = _ESCAPED_NAME.sub(set_aside, style.notation.expanded(latex))
+    source = _ESCAPED_NAME.sub(set_aside, latex)
     source = re.sub(r"\\([bB]igg?)[lr]?\\[lr]vert", r"\\\1|", source)
     try:
         root = convert_to_element(source, display="block" if display else "inline")

@@ -84,15 +84,21 @@ def _paragraph(paragraph: Paragraph, style: Style) -> str:
     return "\n\n".join(filter(None, runs))
 
 
+def _with_end_mark(proof: str) -> str:
+    """Inside a display that ends the proof, or the mark would stand on a line of its own."""
+    closing = re.search(r"(\n\\end\{aligned\})?\n\$\$\Z", proof)
+    return rf"{proof[: closing.start()]} \quad \blacksquare{closing[0]}" if closing else f"{proof} ∎"
+
+
 def _block(block: Block, style: Style) -> str:
     match block:
         case Heading(words, level):
             return f"{'#' * (level + 1)} {_inline(words, style)}"
         case Passage(kind, paragraphs):
             stars, text = "*" if kind == "proof" else "**", "\n\n".join(_paragraph(p, style) for p in paragraphs)
-            end = "" if kind != "proof" else "\n\n∎" if text.endswith("$$") else " ∎"
+            text = _with_end_mark(text) if kind == "proof" else text
             gap = "\n\n" if text.startswith("$$") else " "
-            return f"{stars}{_escaped(block.title(style))}{stars}{gap}{text}{end}"
+            return f"{stars}{_escaped(block.title(style))}{stars}{gap}{text}"
         case Grid(rows):
             head, *rest = ("| " + " | ".join(_inline(cell, style) for cell in row) + " |" for row in rows)
             return "\n".join([head, "| :-- |" + " --: |" * (len(rows[0]) - 1), *rest])

@@ -25,16 +25,22 @@ _PACKAGES = {
 _MOST_RUNS = 3
 
 
-def compiled(source: str, images: Mapping[str, bytes], seconds: float = TEX_SECONDS) -> bytes:
-    """The first line of the source names the engine."""
-    engine = "lualatex" if source.partition("\n")[0].endswith("lualatex") else "pdflatex"
+def program_for(engine: str) -> str:
+    if engine not in _PACKAGES:
+        raise OutputError(f"a language's `engine` must be {' or '.join(_PACKAGES)}, not {engine!r}")
     program = shutil.which(engine)
     if program is None:
         raise OutputError(
             f"a PDF needs {engine}, which is not installed. Install TeX Live, MacTeX or MiKTeX "
             f"(on Debian or Ubuntu: apt install {_PACKAGES[engine]}), or save as .html, which needs no TeX"
         )
-    command = [program, "-no-shell-escape", "-interaction=batchmode", "-halt-on-error", "-jobname=notes"]
+    return program
+
+
+def compiled(source: str, images: Mapping[str, bytes], seconds: float = TEX_SECONDS) -> bytes:
+    """The first line of the source names the engine."""
+    engine = "lualatex" if source.partition("\n")[0].endswith("lualatex") else "pdflatex"
+    command = [program_for(engine), "-no-shell-escape", "-interaction=batchmode", "-halt-on-error", "-jobname=notes"]
     command.append(_REPRODUCIBLE[engine] + r"\relax\input{notes.tex}")
     settings = {**os.environ, "openout_any": "p", "SOURCE_DATE_EPOCH": "0", "max_print_line": "1000"}
     with tempfile.TemporaryDirectory(prefix="symlik-") as scratch:
@@ -48,11 +54,13 @@ def compiled(source: str, images: Mapping[str, bytes], seconds: float = TEX_SECO
                 )
             except subprocess.TimeoutExpired:
                 raise OutputError(f"{engine} was stopped after {seconds:g} s") from None
+            except OSError as error:
+                raise OutputError(f"{engine} could not be started: {error.strerror}") from None
             log_file = folder / "notes.log"
             log = (log_file.read_bytes() if log_file.exists() else run.stdout + run.stderr).decode(errors="replace")
             if run.returncode or not (folder / "notes.pdf").exists():
                 raise OutputError(f"{engine} failed: {_complaint(log)}")
-            if "Rerun to get" not in log:
+            if not re.search(r"undefined references|No file notes\.(toc|lo[ft])", log):
                 break
         return (folder / "notes.pdf").read_bytes()
 

@@ -50,7 +50,7 @@ class TexWriter:
     def files(self, source: str) -> Files:
         """The source with its figures beside it, or else the PDF that they make."""
         path = self.target.path
-        if path.suffix.lower() == ".pdf":
+        if self.target.is_pdf:
             from symlik.render.writers.pdf import compiled
 
             return {path: compiled(source, self.images)}
@@ -109,8 +109,9 @@ class TexWriter:
                 return f"${self.math(latex)}$"
             case Emphasis(text):
                 return f"\\emph{{{escaped(text)}}}"
-            case Reference(label, _):
-                return f"\\ref{{{label}}}"
+            case Reference(label, number):
+                # Where nobody edits the source, the number is known, and TeX need not run twice to find it.
+                return number if self.target.is_pdf else f"\\ref{{{label}}}"
         return piece.source
 
     def math(self, latex: str) -> str:
