@@ -39,7 +39,7 @@ def typed_model(options: dict[str, Any]) -> Model:
     from symlik import Model
     from symlik.reader import read_density, read_set
 
-    sets = {role: dict(_membership(text, flag) for text in options[role]) for role, flag in _ROLES.items()}
+    sets = {role: _memberships(options[role], flag) for role, flag in _ROLES.items()}
     for role in ("support", "params"):
         if not sets[role]:
             raise Mistake(f"--density needs at least one {_ROLES[role]}, as in {_ROLES[role]} 'x in [0, 1]'")
@@ -51,11 +51,16 @@ def typed_model(options: dict[str, Any]) -> Model:
     return Model(read_density(options["density"], names), index=index, previous=previous, size=options["size"], **read)
 
 
-def _membership(text: str, flag: str) -> tuple[Any, str]:
-    parts = _MEMBERSHIP.fullmatch(text)
-    if parts is None:
-        raise Mistake(f"{flag} takes a name and its set, as in 'x in (0, oo)', not {text!r}")
-    return _key(parts[1]), parts[2]
+def _memberships(texts: tuple[str, ...], flag: str) -> dict[Any, str]:
+    sets: dict[Any, str] = {}
+    for text in texts:
+        parts = _MEMBERSHIP.fullmatch(text)
+        if parts is None:
+            raise Mistake(f"{flag} takes a name and its set, as in 'x in (0, oo)', not {text!r}")
+        if _key(parts[1]) in sets:
+            raise Mistake(f"{flag} declares {parts[1]} twice")
+        sets[_key(parts[1])] = parts[2]
+    return sets
 
 
 def _key(text: str) -> Any:

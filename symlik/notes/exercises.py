@@ -56,9 +56,7 @@ class Exercises:
 
         def write(draft: Draft, solved: bool) -> None:
             draft.turn_to(proof.model)
-            key = f"exercise.{proof.kind}" if draft.style.words.get(f"exercise.{proof.kind}") else "exercise.other"
-            asking = phrase(key, quantity=proof.quantity, statistic=proof.quantity)
-            draft.exposition.passage("exercise", draft.words(parts) or [draft.exposition.question(proof.model, asking)])
+            draft.exposition.passage("exercise", draft.words(parts) or [draft.exposition.question(proof)])
             if solved:
                 draft.exposition.solution(proof, draft.audit(proof))
 

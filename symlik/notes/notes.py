@@ -152,7 +152,8 @@ class Notes:
         progress: Progress | None = None,
     ) -> Path:
         """Write the notes, in the format that the suffix or `format` names. docs/output.md lists the options."""
-        check_destination(as_path(path), overwrite=overwrite)
+        format_for(as_path(path), format)
+        check_destination(Path(path), overwrite=overwrite)
         files = self.files(path, format=format, width=width, environments=environments, progress=progress)
         write_files(files, overwrite=overwrite)
         return Path(path)

@@ -32,6 +32,7 @@ from symlik.render.notation import choice
 
 PARTS = ("likelihood", "log_likelihood", "stationary", "score", "estimate", "error")
 USUAL = ("estimate", "error")
+_NAMED_FORMULAS = {"likelihood": "likelihood.statement", "log_likelihood": "likelihood.log_statement"}
 _MOST_LISTED = 12
 _LARGEST_MULTIPLIED_OUT = 1000
 _LONGEST_FORMULA = 150
@@ -203,7 +204,7 @@ class _Working:
         if proof.kind == "cramer_rao":
             yield phrase("worked.bound", value=Math(with_decimal(self.printer, value, Place(inline=True))))
         elif symbols_in(value) or value.is_Matrix:
-            key = f"worked.{proof.kind}" if proof.kind in ("likelihood", "log_likelihood") else "worked.formula"
+            key = _NAMED_FORMULAS.get(proof.kind, "worked.formula")
             yield phrase(key, display=Relation(left, "=", self._with_binomials(value, proof.value)))
         else:
             yield phrase("worked.value", value=self._number(left, value))

@@ -28,6 +28,10 @@ def _entries(folder: Path, topic: str) -> dict[str, str]:
     return entries
 
 
+def gaps_in(entry: str) -> set[str]:
+    return {gap["braced"] or gap["name"] for gap in GAP.finditer(entry)}
+
+
 class Catalogue:
     """A language that comes with symlik, or a folder of the same form. English fills its gaps."""
 

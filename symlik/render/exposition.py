@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from symlik.errors import OutputError
 from symlik.proof.attempt import why_undecided
 from symlik.proof.declaration import Declaration
 from symlik.proof.exhibits import Figure, Table
+from symlik.proof.nodes import Estimate, Var, outermost
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
+from symlik.render.catalogue import Catalogue, gaps_in
 from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Reference, Style
 from symlik.render.labels import slug
 from symlik.render.narration import Narrator
@@ -19,6 +22,7 @@ from symlik.render.phrases import terms_in
 
 # These read as running text, and all else as propositions.
 _RUNNING = ("likelihood", "log_likelihood", "kernel", "score")
+_PROPERTIES = ("expectation", "variance", "bias", "mse", "consistency", "efficiency")
 _COROLLARIES = ("bias", "efficiency", "mse")
 
 
@@ -42,7 +46,10 @@ class Exposition:
         self._citations: dict[Proof, Phrase] = {}
         self._left_out: set[Proof] = set()
         self._findings: dict[Any, Proof] = {}
-        self._last_undecided: tuple[int, Phrase | None] | None = None
+        self._undecided: list[Proof] = []
+        """The latest undecided questions, which share one reason."""
+        self._after_undecided = 0
+        """How many blocks there were after the last of them."""
         self._narrators: dict[Declaration, Narrator] = {}
         self._known: dict[str, Any] = {}
         self._counts: Counter[str] = Counter()
@@ -67,7 +74,7 @@ class Exposition:
         if proof in self._citations or proof in self._left_out:
             return proof in self._citations
         if proof.outcome is Outcome.UNDECIDED:
-            self._undecided(proof)
+            self._leave_undecided(proof)
             return False
         found = audit(proof)
         if found.objection:
@@ -82,12 +89,15 @@ class Exposition:
                 self._give(earlier, asked=earlier is proof, unchecked=found.unchecked)
         return True
 
-    def question(self, model: Declaration, words: Phrase) -> Paragraph:
-        """With no names defined, since a definition would give the answer away."""
-        narrator = self.narrator(model)
-        question = narrator.joined([narrator.phraser.sentence(words)])
-        narrator.phraser.printer.take_signs()
-        return question
+    def question(self, proof: Proof) -> Paragraph:
+        """To find the result, or else to prove it, where no words would say what is to be found."""
+        narrator, words = self.narrator(proof.model), about(self.style.words, f"exercise.{proof.kind}", proof)
+        if words is None:
+            preface, statement = narrator.prefaced_statement(proof)
+            return narrator.joined([preface.pieces, [self.style.words["exercise.prove"]], statement.pieces])
+        # An estimator that the author proposes is part of the question, and an MLE is part of the answer.
+        proposed = proof.kind in _PROPERTIES and any(e.mark != "hat" for e in outermost(proof.quantity, Estimate))
+        return narrator.paragraph(words) if proposed else self._undefined(proof.model, words)
 
     def solution(self, proof: Proof, audit: Audit) -> None:
         """The proof and its new lemmas as one passage."""
@@ -108,13 +118,16 @@ class Exposition:
                     head = Emphasis(self.style.words["notes.proof"] + ".")
                     argument[0] = Paragraph((head, " ", *argument[0].pieces))
                 paragraphs += argument + narrator.argument(earlier.remarks)
+        for earlier in proof.with_lemmas():
             self._citations.setdefault(earlier, self._citation("exercise", number))
         self.passage("solution", paragraphs)
 
     def exhibit(self, exhibit: Table | Figure) -> None:
         narrator = self.narrator(exhibit.model)
         if isinstance(exhibit, Figure):
-            self.blocks.append(Picture(exhibit.image, narrator.phraser.line(exhibit.caption)))
+            self.blocks.append(
+                Picture(partial(exhibit.image, words=self.style.words), narrator.phraser.line(exhibit.caption))
+            )
             return
         self.say(exhibit.model, exhibit.caption)
         if exhibit.rows:
@@ -123,27 +136,36 @@ class Exposition:
         if exhibit.remarks:
             self.say(exhibit.model, *exhibit.remarks)
 
-    def _subject(self, proof: Proof) -> Any:
-        key = f"notes.about_{proof.kind}"
-        return (
-            phrase(key, quantity=proof.quantity, statistic=proof.quantity)
-            if self.style.words.get(key)
-            else proof.quantity
-        )
+    def _undefined(self, model: Declaration, words: Phrase) -> Paragraph:
+        """With no names defined, since a definition would give a result away."""
+        narrator = self.narrator(model)
+        paragraph = narrator.joined([narrator.phraser.sentence(words)])
+        narrator.phraser.printer.take_signs()
+        return paragraph
 
-    def _undecided(self, proof: Proof) -> None:
+    def _subject(self, proof: Proof) -> Any:
+        return about(self.style.words, f"notes.about_{proof.kind}", proof) or proof.quantity
+
+    def _leave_undecided(self, proof: Proof) -> None:
+        """A reason is given once, and one more sentence lists the questions straight after that have it too."""
         self._left_out.add(proof)
-        reason = why_undecided(proof)
-        repeated = self._last_undecided == (len(self.blocks), reason)
-        key = "notes.same_reason" if repeated else proof.statement.key
-        self.say(proof.model, phrase(key, quantity=self._subject(proof), reason=reason))
-        self._last_undecided = (len(self.blocks), reason)
+        reason, run = why_undecided(proof), self._undecided
+        follows = bool(run) and self._after_undecided == len(self.blocks)
+        if follows and (run[0].model, why_undecided(run[0])) == (proof.model, reason):
+            del self.blocks[len(self.blocks) - (len(run) > 1) :]
+            run.append(proof)
+            others = tuple(map(self._subject, run[1:]))
+            self.blocks.append(self._undefined(proof.model, phrase("notes.same_reason", quantities=others)))
+        else:
+            self._undecided = [proof]
+            self.say(proof.model, phrase(proof.statement.key, quantity=self._subject(proof), reason=reason))
+        self._after_undecided = len(self.blocks)
 
     def _leave_out(self, proof: Proof, objection: Phrase) -> None:
         if proof not in self._left_out:
             self._left_out.add(proof)
             words = phrase("notes.left_out", quantity=self._subject(proof), reason=objection)
-            self.blocks.append(self.question(proof.model, words))
+            self.blocks.append(self._undefined(proof.model, words))
 
     def _cite(self, proof: Proof) -> Phrase:
         return self._citations.get(proof) or phrase("notes.result_above")
@@ -181,8 +203,8 @@ class Exposition:
             self.say(proof.model, phrase("notes.unchecked", claims=tuple(dict.fromkeys(s.claim for s in doubtful))))
 
     def _give_statement(self, proof: Proof, asked: bool) -> Phrase:
-        restates = proof.kind == "mle" and len(proof.uses) == 1
-        if asked or not restates:
+        restates = len(proof.uses) == 1 and (proof.kind == "mle" or proof.outcome is Outcome.CLOSED)
+        if asked or not (restates and proof.kind == "mle"):
             self.blocks.append(self.narrator(proof.model).statement(proof))
         return self._cite(proof.uses[0]) if restates else phrase("notes.result_above")
 
@@ -214,6 +236,17 @@ class Exposition:
         label = f"symlik:{self.name}:{slug(proof)}"
         count = self._next(label)
         return label if count == "1" else f"{label}-{count}"
+
+
+def about(words: Catalogue, key: str, proof: Proof) -> Phrase | None:
+    """Words on what a proof is about, if the catalogue has that entry and the proof has the terms for it."""
+    quantity = proof.quantity
+    terms = {"quantity": quantity, "statistic": next((node.body for node in outermost(quantity, Var)), quantity)}
+    # Until a bound is derived, its target stands in its place.
+    terms |= {"target": quantity} if proof.outcome is Outcome.UNDECIDED else {}
+    terms = dict(proof.statement.terms) | terms
+    entry = words.get(key)
+    return phrase(key, **terms) if entry and gaps_in(entry) <= terms.keys() else None
 
 
 def _ends_in_its_result(proof: Proof) -> bool:

@@ -11,7 +11,8 @@ from pathlib import Path
 from symlik.errors import OutputError
 
 _MARKUP = (".html", ".htm", ".md", ".qmd", ".svg")
-_STAMP = re.compile(rb"(?:% |<!-- )Written by symlik, checksum ([0-9a-f]{12})(?: -->)?\r?\n\Z")
+_STAMP_WITHIN = 120  # bytes of the end
+_STAMP = re.compile(rb"(?:% |<!-- )Written by symlik, checksum ([0-9a-f]{12})(?: -->)?\r?\n")
 
 
 def _checksum(contents: bytes) -> bytes:
@@ -20,9 +21,12 @@ def _checksum(contents: bytes) -> bytes:
 
 
 def stamped(path: Path, contents: bytes) -> bytes:
-    """With a last line, a comment in the file's format, by which symlik knows the file as its own and unedited."""
+    """With a closing comment in the file's format, by which symlik knows the file as its own and unedited."""
     stamp = b"Written by symlik, checksum " + _checksum(contents)
-    return contents + (b"<!-- " + stamp + b" -->\n" if path.suffix.lower() in _MARKUP else b"% " + stamp + b"\n")
+    line = b"<!-- " + stamp + b" -->\n" if path.suffix.lower() in _MARKUP else b"% " + stamp + b"\n"
+    # LuaTeX includes a PDF only if it ends with the place of its index.
+    body, mark, end = contents.rpartition(b"startxref") if contents.startswith(b"%PDF") else (contents, b"", b"")
+    return body + line + mark + end
 
 
 def check_destination(path: Path, *, overwrite: bool = False) -> None:
@@ -42,8 +46,8 @@ def check_destination(path: Path, *, overwrite: bool = False) -> None:
 
 
 def _check_ownership(path: Path, present: bytes) -> None:
-    stamp = _STAMP.search(present, max(len(present) - 80, 0))
-    if stamp and stamp[1] == _checksum(present[: stamp.start()]):
+    stamp = _STAMP.search(present, max(len(present) - _STAMP_WITHIN, 0))
+    if stamp and stamp[1] == _checksum(present[: stamp.start()] + present[stamp.end() :]):
         return
     fault = "was edited after symlik wrote it" if b"Written by symlik" in present else "was not written by symlik"
     raise OutputError(f"{path} {fault}; choose another name, or allow it with overwrite=True (--overwrite)")

@@ -157,9 +157,15 @@ class Narrator:
                 runs[-1].append(step)
             else:
                 runs.append([step])
-        fresh = [run[0] if len(run) == 1 else self._reminder(run) for run in runs]
+        fresh = [self._again(run[0]) if len(run) == 1 else self._reminder(run) for run in runs]
         self._told = dict.fromkeys(steps, source) | self._told
         return fresh
+
+    def _again(self, step: Step) -> Step:
+        """A signpost that the reader has met gives way to its entry `KEY_again`, if it has one."""
+        key = f"{step.reason.key}_again"
+        met = step.claim is None and step in self._told and self.words.get(key)
+        return replace(step, reason=Phrase(key, step.reason.terms)) if met else step
 
     def _are_retold(self, first: Step, second: Step) -> bool:
         """A reminder cannot say which case a step was about, so such a step is told again."""

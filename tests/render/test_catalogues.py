@@ -7,19 +7,18 @@ import tomllib
 import pytest
 from typeset import coin, flat
 
-from symlik.render.catalogue import ENGLISH, GAP, PROSE
+from symlik import OutputError
+from symlik.render.catalogue import ENGLISH, PROSE, gaps_in
 
 TRANSLATIONS = sorted(file for file in PROSE.glob("*/*.toml") if file.parent.name != "en")
-
-
-def _gaps(entry):
-    return {gap["braced"] or gap["name"] for gap in GAP.finditer(entry)}
 
 
 @pytest.mark.parametrize("file", TRANSLATIONS, ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_a_translation_has_the_english_keys_and_gaps(file):
     own, english = (tomllib.loads(f.read_text(encoding="utf-8")) for f in (file, PROSE / "en" / file.name))
-    assert {key: _gaps(entry) for key, entry in own.items()} == {key: _gaps(entry) for key, entry in english.items()}
+    assert {key: gaps_in(entry) for key, entry in own.items()} == {
+        key: gaps_in(entry) for key, entry in english.items()
+    }
 
 
 @pytest.mark.parametrize("file", sorted(PROSE.glob("*/*.toml")), ids=lambda file: f"{file.parent.name}/{file.stem}")
@@ -44,7 +43,7 @@ def test_every_phrase_has_an_entry_and_fills_its_gaps():
     for place, key, terms in phrases:
         entry = ENGLISH.get(key)
         if entry is None or (
-            None not in terms and _gaps(entry) - terms - {"n", "claim", "display", "conditions", "par"}
+            None not in terms and gaps_in(entry) - terms - {"n", "claim", "display", "conditions", "par"}
         ):
             faults.append(f"{place} {key}")
     assert len(phrases) > 100
@@ -55,3 +54,11 @@ def test_a_third_language_needs_no_code(tmp_path):
     (tmp_path / "language.toml").write_text("code = 'de'\nand = ' und '")
     (tmp_path / "notes.toml").write_text("proposition = 'Satz'")
     assert "Satz 1. The likelihood" in flat(coin.notes(language=tmp_path, topics=["mle"]))
+
+
+@pytest.mark.parametrize(("entry", "cause"), [("write = 'Sei @namen.'", "gap @namen"), ("write = 3", "must be text")])
+def test_a_translators_slip_is_named(tmp_path, entry, cause):
+    (tmp_path / "language.toml").write_text("code = 'de'")
+    (tmp_path / "notes.toml").write_text(entry)
+    with pytest.raises(OutputError, match=cause):
+        str(coin.notes(language=tmp_path, topics=["mle"]))

@@ -77,6 +77,7 @@ def test_a_typed_density_needs_no_python(derive):
         (["coin.py", "-o", "coin.py"], COIN, "must end in"),
         (["coin.py", "--notation", "log=lg"], COIN, "'log', 'ln'"),
         (["coin.py", "--notation", "hat=1"], COIN, "no choice hat"),
+        ([*TYPED, "--param", "lambda in (1, 2)"], COIN, "declares lambda twice"),
         (TYPED[:4], COIN, "--param"),
         ([*TYPED[:5], "lambda > 0"], COIN, "a name and its set"),
         (["--density", "x (", *TYPED[2:]], COIN, "Error"),

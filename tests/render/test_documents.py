@@ -3,10 +3,28 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Rational, exp, sin
-from typeset import POSITIVE, chain, coin, count, flat, line, mu, normal, p, reading, shape, sigma, theta, uniform, x, z
+from sympy import Rational, Reals, exp, sin
+from typeset import (
+    POSITIVE,
+    bell,
+    chain,
+    coin,
+    count,
+    flat,
+    line,
+    mu,
+    normal,
+    p,
+    reading,
+    shape,
+    sigma,
+    theta,
+    uniform,
+    x,
+    z,
+)
 
-from symlik import DataError, Derivation, Model, OutputError
+from symlik import DataError, Derivation, Model, OutputError, time_limit
 from symlik.notes import Exercises, Latex, Notes
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import Node
@@ -83,6 +101,14 @@ def test_an_undecided_result_is_said_and_the_notes_go_on():
     stuck = uniform.estimator(sin(uniform.mean(sin(x)) + uniform.max(x)), of=theta).variance()
     text = flat(Notes().add(stuck, uniform.mle()))
     assert text.index("left undecided, because") < text.index("θ̂ = X₍ₙ₎")
+
+
+def test_running_out_of_time_can_be_said_under_the_same_limit():
+    fresh = Model(bell(mu), support={x: Reals}, params={mu: Reals, sigma**2: POSITIVE})
+    with time_limit(1e-4):
+        late = fresh.information()
+        assert "time limit" in late.reason
+        assert "time limit" in flat(late)
 
 
 def _with_last_row(derivation, change):
@@ -185,6 +211,23 @@ def test_solutions_answer_the_questions_and_questions_give_nothing_away():
     assert "μ̂" not in questions
 
 
+@pytest.mark.parametrize(
+    ("derivation", "question"),
+    [
+        (lambda: coin.cramer_rao(p / (1 - p)), "bound for unbiased estimators of p/(1 − p), if it applies."),
+        (lambda: coin.estimator(p).efficiency(), "Does the variance of p̂ attain the Cramér–Rao bound?"),
+        (lambda: coin.estimator(coin.mean(x) / 2, of=p).variance(), "p̃ = X̄/2."),
+        (lambda: coin.score_mean(p), "Prove the following. The score for p has mean zero: E[ℓ′(p)] = 0."),
+    ],
+)
+def test_a_question_says_what_it_asks(derivation, question):
+    assert flat(Exercises().ask(derivation()).questions()).endswith(question)
+
+
+def test_a_solution_does_not_cite_itself():
+    assert "by Exercise 1" not in flat(Exercises().ask(coin.estimator(p).variance()).solutions())
+
+
 def test_variants_differ_and_a_seed_repeats():
     sheet = _sheet()
     variants = [_observations(flat(sheet.questions(k))) for k in (1, 2, 3)]
@@ -226,3 +269,6 @@ def test_a_derivation_prints_for_terminals_documents_and_notebooks():
     assert r"\frac{n(\bar{x} - p)}{p(1 - p)}" in score.latex()
     assert r"\why" not in score.latex()
     assert "$$" in coin.notes()._repr_markdown_()
+    assert "Exercise 1" in Exercises().ask(score)._repr_markdown_()
+    # A notebook typesets only the mathematics in what it is given as LaTeX.
+    assert "\\" not in "".join(coin.mle()._repr_latex_().split("$")[::2])

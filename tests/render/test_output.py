@@ -1,5 +1,6 @@
 """Files: their formats, and the rules for writing them."""
 
+import os
 import re
 import runpy
 import shutil
@@ -13,6 +14,7 @@ from typeset import chain, coin, compile_cleanly, line, normal, p, require, shap
 from symlik import Model, OutputError
 from symlik.notes import Latex, Notes
 from symlik.proof.nodes import Det
+from symlik.render.formula.printer import Printer
 from symlik.render.writers.pdf import compiled
 
 AWKWARD = r"100% of $5 & <b>x</b> #1 a_b ~ ^ | \input{secret} {θ₀} -- é"
@@ -171,9 +173,40 @@ def test_bad_destinations_are_named(tmp_path):
             Notes("A").save(tmp_path / name)
 
 
-def test_fits_and_pictures_go_into_notes(tmp_path):
+@pytest.mark.parametrize("name", ["locked/a.tex", "locked/new/a.tex", "mine.tex", "a.pdf"])
+def test_a_bad_destination_is_reported_before_anything_is_derived(tmp_path, monkeypatch, name):
+    (tmp_path / "locked").mkdir()
+    (tmp_path / "mine.tex").write_text("mine")
+    # Permissions do not bind the administrator, as whom CI may run.
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "locked")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    stages = []
+    with pytest.raises(OutputError, match=r"read-only|not written by symlik|not installed"):
+        coin.notes().save(tmp_path / name, progress=stages.append)
+    assert stages == []
+    assert sorted(file.name for file in tmp_path.rglob("*")) == ["locked", "mine.tex"]
+
+
+def test_references_in_a_pdf_have_their_numbers(tmp_path):
+    require("pdflatex")
+    notes = Notes().model(coin, ["mle", "moments"], name="coin").text(Latex(r"See \ref{symlik:coin:mle}."))
+    text = text_of(notes.save(tmp_path / "notes.pdf"))
+    assert "by Lemma 2" in text
+    assert "See 1." in text
+
+
+def test_determinants_that_share_entries_share_their_names():
+    wide = [Add(*(p**k for k in range(first, first + 5))) for first in range(2, 7)]
+    printer = Printer(coin.declaration, room=15)
+    assert "a_{1,1} & a_{1,2}" in printer.formula(Det(*wide[:4]))
+    assert "b_{1,1} & a_{1,2}" in printer.formula(Det(wide[4], *wide[1:4]))
+
+
+@pytest.mark.parametrize("engine", ["pdflatex", "lualatex"])
+def test_fits_and_pictures_go_into_notes(tmp_path, engine):
     fit = normal.fit({"x": [1, 2, 3.5, 4]})
     notes = Notes().add(fit, fit.plot())
     assert "data:image/svg+xml" in notes.save(tmp_path / "fit.html").read_text()
-    compile_cleanly(notes.save(tmp_path / "fit.tex"))
+    compile_cleanly(notes.save(tmp_path / "fit.tex"), engine)
+    Notes().add(fit, normal.fit({"x": [1, 2, 3, 5]}).plot()).save(tmp_path / "fit.tex")
     assert "2.625" in text_of(tmp_path / "fit.pdf")

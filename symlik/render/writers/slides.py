@@ -16,6 +16,7 @@ from symlik.render.writers.tex import LINE_BREAKS, FragmentWriter
 # In ems of \small type, on a 4:3 slide with a title and some room for a theme's header and footer.
 _FRAME = 23.5
 _TALLEST_KEPT_WHOLE = 13.0
+_NEW_PARAGRAPH = "\\par\\medskip\n"
 _TEXT_LINE, _AROUND_DISPLAY, _BETWEEN_PARAGRAPHS, _PICTURE = 1.3, 1.7, 0.6, 17.0
 
 
@@ -66,7 +67,7 @@ class SlideWriter(FragmentWriter):
             yield _Unit(3.2 * len(block.rows) + 3 if isinstance(block, Grid) else _PICTURE, self.block(block))
 
     def _paragraph_units(self, paragraph: Paragraph, head: str) -> Iterator[_Unit]:
-        lead, extra = "\\par\\medskip\n" + head, _BETWEEN_PARAGRAPHS + 0.7
+        lead, extra = _NEW_PARAGRAPH + head, _BETWEEN_PARAGRAPHS + 0.7
         for run in paragraph.runs():
             if isinstance(run, Display):
                 yield from [_Unit(extra + _TEXT_LINE, lead)] if lead else []
@@ -105,7 +106,8 @@ class SlideWriter(FragmentWriter):
                 frames.append(list(group))
         title = title or escaped(self.style.words["notes.title"])
         opening = f"\\begin{{frame}}[t]{{{title}}}\\small{LINE_BREAKS}"
-        return [f"{opening}\n{self._contents(frame)}\n\\end{{frame}}" for frame in frames]
+        contents = (self._contents(frame).removeprefix(_NEW_PARAGRAPH) for frame in frames)
+        return [f"{opening}\n{_NEW_PARAGRAPH}{text}\n\\end{{frame}}" for text in contents]
 
     def _contents(self, units: Sequence[_Unit]) -> str:
         parts, lines = [], list[Line]()

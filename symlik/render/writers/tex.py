@@ -194,7 +194,7 @@ class FragmentWriter(TexWriter):
         return self.style.notation.expanded(latex)
 
     def reason(self, words: Iterable[Inline]) -> str:
-        return f"\\text{{\\small {self.inline(words)}}}"
+        return f"\\mbox{{\\small {self.inline(words)}}}"
 
     def passage(self, passage: Passage, environment: str | None = None) -> str:
         if passage.kind in self.target.environments:
