@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from sympy import Add, Basic, Expr, Mul, Pow, S, exp, factorial, gamma
+from sympy import Add, Basic, Expr, Mul, Pow, S, exp, factorial, gamma, log
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.gammas import in_gammas
 from symlik.algebra.logs import expand_logs, split_powers
-from symlik.algebra.rational import expanded, length, shortest, tidy
+from symlik.algebra.rational import expanded, length, shortest, split_terms, tidy
 from symlik.algebra.signs import Facts
 from symlik.proof.nodes import Aggregate, Named, holds_node, outermost, rebuilt
 
@@ -76,9 +76,17 @@ def neat(constant: Expr) -> Expr:
 
 def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     """SymPy's own power of a product asks much about each factor, and learns nothing from plain symbols."""
+    if base is S.One:
+        return base
     if exponent.is_Integer or not base.args:
         return Pow(base, exponent)
     return split_powers(Pow(base, exponent, evaluate=False), facts)
+
+
+def exp_of(exponent: Expr, facts: Facts) -> Expr:
+    """With exp(c log b) as b^c. SymPy's own exponential searches its argument for such terms, slowly."""
+    plain, logs = split_terms(expanded(exponent), lambda term: any(isinstance(f, log) for f in Mul.make_args(term)))
+    return exp(plain) * (split_powers(exp(logs, evaluate=False), facts) if logs != 0 else 1)
 
 
 def is_undefined(value: Expr) -> bool:

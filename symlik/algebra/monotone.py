@@ -101,7 +101,7 @@ def as_polynomial(expr: Expr, unknown: Symbol, facts: Facts) -> Polynomial | Non
     rate = Sign.POSITIVE if variable == unknown else facts.sign(derivative(variable, unknown))
     if base == unknown and unit.is_Integer and unit % 2:
         rate = Sign.POSITIVE
-    if not rate.strict or (lowest and not facts.positive(variable)):
+    if not rate.strict or may_have_a_pole(variable, unknown, facts) or (lowest and not facts.positive(variable)):
         return None
     terms = [by_degree.get(k, S.Zero) for k in range(lowest, max(by_degree) + 1)]
     return Polynomial(variable, 1 if rate is Sign.POSITIVE else -1, terms)

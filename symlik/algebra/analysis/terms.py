@@ -12,10 +12,13 @@ from sympy import Add, Expr, Mul, S, cos, cosh, coth, csch, exp, log, sech, sin,
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, collected, few_enough, multiplied_out, whole_power
-from symlik.algebra.finishing import neat, power_of
-from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.finishing import exp_of, neat, power_of
+from symlik.algebra.logs import log_of
 from symlik.algebra.monotone import may_be_whole
-from symlik.algebra.rational import expanded, tidy
+from symlik.algebra.rational import length, tidy
+
+# The sign of a longer bracket is slow to find, and no rule would take the bracket.
+_LONGEST_TO_TURN = 120
 
 _SPELT_OUT = {
     cosh: lambda z: (exp(z) + exp(-z)) / 2,
@@ -119,16 +122,12 @@ def _exponential(argument: Expr, scope: Scope) -> Term:
     whole = Term()
     for term in terms(argument, scope):
         if term.is_constant:
-            whole = whole.scaled(exp_of(term.constant, scope))
+            whole = whole.scaled(exp_of(term.constant, scope.outer))
         elif isinstance(term.shape, log):
             whole = whole.times(Term(S.One, {term.shape.args[0]: neat(term.constant)}))
         else:
             whole = whole.times(Term(S.One, {}, {term.shape: neat(term.constant)}))
     return whole
-
-
-def exp_of(constant: Expr, scope: Scope) -> Expr:
-    return split_powers(exp(expanded(constant)), scope.outer)
 
 
 def _raised(term: Term, power: Expr, scope: Scope) -> Term:
@@ -187,7 +186,8 @@ def _as_product(parts: list[Term], scope: Scope) -> Term:
     order = sorted(range(len(parts)), key=lambda k: not parts[k].is_constant)
     scale = next((constants[k] for k in order if scope.side(constants[k])), S.One)
     base = Add(*(tidy(c / scale) * part.shape for c, part in zip(constants, parts, strict=True)))
-    return Term(-scale, {-base: S.One}) if scope.side(base) < 0 else Term(scale, {base: S.One})
+    negative = length(base) < _LONGEST_TO_TURN and scope.side(base) < 0
+    return Term(-scale, {-base: S.One}) if negative else Term(scale, {base: S.One})
 
 
 def _common_factor(parts: list[Term]) -> Term:

@@ -8,9 +8,8 @@ from sympy import Add, Expr, Mul, Pow, S, factorial, gamma
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, whole_power
-from symlik.algebra.analysis.terms import exp_of
 from symlik.algebra.field import LARGEST_POWER
-from symlik.algebra.finishing import neat
+from symlik.algebra.finishing import exp_of, neat
 from symlik.algebra.gammas import GAMMA_FACTORS
 from symlik.algebra.rational import coefficients, tidy
 from symlik.moments.observation.working import too_high
@@ -76,7 +75,7 @@ def summand_of(term: Term, scope: Scope) -> Summand | None:
     k = scope.x
     if not term.exponent.keys() <= {k}:
         return None
-    found = Summand(term.constant, ratio=exp_of(term.exponent[k], scope) if term.exponent else S.One)
+    found = Summand(term.constant, ratio=exp_of(term.exponent[k], scope.outer) if term.exponent else S.One)
     for base, power in term.powers.items():
         if not _take(found, base, power, scope):
             return None

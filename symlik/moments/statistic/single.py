@@ -26,7 +26,7 @@ def variance_lemma(model: Declaration, g: Expr) -> Proof:
 
 
 def _statement(model: Declaration) -> Phrase:
-    return phrase("statistic.equals" if model.n == 1 else "statistic.for_each")
+    return phrase("statistic.for_the_one" if model.n == 1 else "statistic.for_each")
 
 
 def _variance(model: Declaration, g: Expr) -> Found:

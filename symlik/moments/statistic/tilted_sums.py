@@ -9,8 +9,8 @@ from sympy import Add, Expr, S, Symbol, exp
 from symlik.algebra.analysis.growth import Unclear, limit
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
-from symlik.algebra.finishing import finished, power_of, tidied_inside
-from symlik.algebra.logs import expand_logs, log_of, split_powers
+from symlik.algebra.finishing import exp_of, finished, power_of, tidied_inside
+from symlik.algebra.logs import expand_logs, log_of
 from symlik.algebra.rational import coefficients, tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal, total
@@ -50,7 +50,7 @@ def negative_power(model: Declaration, statistic: Expr) -> Found | None:
     span = Domain(own.low, p) if side > 0 else Domain(p, own.high)
     inside = facts.within(w, span)
     t = expand_logs(family.natural - family.natural.xreplace({p: w}), inside)
-    transform = finished(split_powers(exp(family.cumulant.xreplace({p: w}) - family.cumulant), inside), inside)
+    transform = finished(exp_of(family.cumulant.xreplace({p: w}) - family.cumulant, inside), inside)
     integrand = t ** (k - 1) * power_of(transform, model.n, inside) * side * slope.xreplace({p: w}) / factorial(k - 1)
     work, letter = Work(model), transform_variable(model)
     work.cite(lemma := _tilt_lemma(model, Relation(Expect(exp(-t * whole.body)), "=", transform), t, p, span))
@@ -94,7 +94,7 @@ def _law_of_remainder(model: Declaration, first: Total, second: Total, rest: Exp
     exponent = tidy(log_of(ratio, facts) + model.n * log_of(tilted.transform, facts))
     if tidy(derivative(exponent, s)) != 0:
         return None
-    value = finished(split_powers(exp(Add(*map(tidy, Add.make_args(exponent.xreplace({s: S.One}))))), facts), facts)
+    value = finished(exp_of(exponent.xreplace({s: S.One}), facts), facts)
     work, remainder = Work(model), first + rest
     work.cite(law.lemma)
     claim = Relation(Expect(exp(-t * remainder)), "=", value)

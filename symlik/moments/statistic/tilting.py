@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sympy import Add, Expr, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.finishing import finished
-from symlik.algebra.logs import expand_logs, gather_logs, log_of, split_powers
+from symlik.algebra.finishing import exp_of, finished
+from symlik.algebra.logs import expand_logs, gather_logs, log_of
 from symlik.algebra.monotone import inverse
 from symlik.algebra.rational import is_zero, tidy
 from symlik.algebra.signs import facts_of
@@ -76,7 +76,7 @@ def tilt(model: Declaration, term: Expr, t: Symbol) -> Tilt | None:
     if moved is None or doubts or not facts.proves_between_ends(moved := finished(moved, facts), facts.range_of(p)):
         return None
     gap = expand_logs(family.cumulant.xreplace({p: moved}) - family.cumulant, facts)
-    return Tilt(p, moved, finished(split_powers(exp(gap), facts), facts))
+    return Tilt(p, moved, finished(exp_of(gap, facts), facts))
 
 
 def tilted_transform(model: Declaration, term: Expr, t: Symbol) -> Found | None:
