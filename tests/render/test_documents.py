@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Rational, Reals, exp, sin
+from sympy import Rational, exp, sin
 from typeset import (
     POSITIVE,
-    bell,
     chain,
     coin,
     count,
@@ -25,6 +24,7 @@ from typeset import (
 )
 
 from symlik import DataError, Derivation, Model, OutputError, time_limit
+from symlik.derivation import derived
 from symlik.notes import Exercises, Latex, Notes
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import Node
@@ -104,9 +104,12 @@ def test_an_undecided_result_is_said_and_the_notes_go_on():
 
 
 def test_running_out_of_time_can_be_said_under_the_same_limit():
-    fresh = Model(bell(mu), support={x: Reals}, params={mu: Reals, sigma**2: POSITIVE})
+    def endless(model):
+        while True:
+            pass
+
     with time_limit(1e-4):
-        late = fresh.information()
+        late = derived(coin.declaration, "score", p, endless)
         assert "time limit" in late.reason
         assert "time limit" in flat(late)
 

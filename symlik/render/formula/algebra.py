@@ -148,30 +148,43 @@ class AlgebraPrinter:
     def _quotient(self, above: list[Expr], below: list[Expr], at: Place) -> str:
         if not below:
             return self._run(above, at)
-        ratio_of_sums = any(self._holds_sum(factor) for factor in below)
-        after = [factor for factor in above if self._follows_fraction(factor, len(above), at)]
-        after = [factor for factor in after if isinstance(factor, exp) or not ratio_of_sums]
-        if any(isinstance(factor, log) for factor in below):
-            after = [factor for factor in after if not isinstance(factor, log)]
-        if at.inline and any(factor.is_Add for factor in below):
-            # (a + b)/(c + d) reads better than (1/(c + d))(a + b).
-            after = [factor for factor in after if not factor.is_Add]
+        after = self._after_fraction(above, below, at)
         above = [factor for factor in above if factor not in after]
         top, bottom = self._run(above, at.small, enclosed=False), self._run(below, at.small, enclosed=False)
         if is_wider(bottom, self.room):
             inverse = self.bracketed(self._run(below, at, enclosed=False), at) + "^{-1}"
             return f"{inverse} {self._run(above + after, at)}" if above + after else inverse
         if is_wider(top, self.room):
-            top, after = "1", above + after
+            top, above, after = "1", [], above + after
         if at.inline and not (after and len(top + bottom) == 2):
-            lone = len(below) == 1 and not self.is_open_ended(below[0]) and not isinstance(below[0], log)
-            top = self._run(above, at) if top != "1" else top
-            top = self.bracketed(top, at) if above and self.is_open_ended(above[-1]) and top != "1" else top
-            fraction = f"{top}/{self._run(below, at) if lone else self.bracketed(bottom, at)}"
+            fraction = self._slashed(above, below, at)
             fraction = self.bracketed(fraction, at) if after else fraction
         else:
             fraction = f"\\frac{{{top}}}{{{bottom}}}"
         return self._joined([fraction, self._run(after, at)]) if after else fraction
+
+    def _after_fraction(self, above: list[Expr], below: list[Expr], at: Place) -> list[Expr]:
+        """The factors that read better after the fraction than above its line, unless their like is below it."""
+        after = [factor for factor in above if self._follows_fraction(factor, len(above), at)]
+        if any(map(self._holds_sum, below)):
+            after = [factor for factor in after if isinstance(factor, exp)]
+        if any(isinstance(factor, log) for factor in below):
+            after = [factor for factor in after if not isinstance(factor, log)]
+        if at.inline and any(factor.is_Add for factor in below):
+            after = [factor for factor in after if not factor.is_Add]
+        return after
+
+    def _slashed(self, above: list[Expr], below: list[Expr], at: Place) -> str:
+        """With brackets wherever the slash's reach would be in doubt."""
+
+        def reaches_on(factor: Expr) -> bool:
+            return self.is_open_ended(factor) or isinstance(factor, log)
+
+        top = self._run(above, at)
+        top = self.bracketed(top, at) if above and reaches_on(above[-1]) else top
+        if len(below) == 1 and not reaches_on(below[0]):
+            return f"{top}/{self._run(below, at)}"
+        return f"{top}/{self.bracketed(self._run(below, at, enclosed=False), at)}"
 
     def _holds_sum(self, expr: Basic) -> bool:
         return not self.is_letter(expr) and (isinstance(expr, LARGE_OPERATORS) or any(map(self._holds_sum, expr.args)))
