@@ -133,10 +133,7 @@ class Draft:
             raise OutputError(f"the formula {part} comes before any model: add the model first, or use Latex(...)")
         else:
             model, formula = self.model, to_internal(self.model, part)
-        phraser = self.exposition.narrator(model).phraser
-        pieces = phraser.sentence(phrase("notes.formula", formula=formula))
-        phraser.printer.take_signs()
-        return pieces
+        return list(self.exposition.narrator(model).unexplained(phrase("notes.formula", formula=formula)).pieces)
 
     def _limit(self) -> AbstractContextManager[None]:
         return time_limit(min(max(self._deadline - time.monotonic(), _GRACE), _SHARE * self.seconds))

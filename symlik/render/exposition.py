@@ -97,7 +97,7 @@ class Exposition:
             return narrator.joined([preface.pieces, [self.style.words["exercise.prove"]], statement.pieces])
         # An estimator that the author proposes is part of the question, and an MLE is part of the answer.
         proposed = proof.kind in _PROPERTIES and any(e.mark != "hat" for e in outermost(proof.quantity, Estimate))
-        return narrator.paragraph(words) if proposed else self._undefined(proof.model, words)
+        return narrator.paragraph(words) if proposed else narrator.unexplained(words)
 
     def solution(self, proof: Proof, audit: Audit) -> None:
         """The proof and its new lemmas as one passage."""
@@ -114,13 +114,12 @@ class Exposition:
                 running = bool(steps) and _ends_in_its_result(earlier)
                 paragraphs += [] if running else [narrator.statement(earlier)]
                 argument = narrator.argument(steps, earlier)
-                if argument and not running:
-                    head = Emphasis(self.style.words["notes.proof"] + ".")
-                    argument[0] = Paragraph((head, " ", *argument[0].pieces))
-                paragraphs += argument + narrator.argument(earlier.remarks)
+                if argument.pieces and not running:
+                    argument = Paragraph((Emphasis(self.style.words["notes.proof"] + "."), " ", *argument.pieces))
+                paragraphs += [argument, narrator.argument(earlier.remarks)]
         for earlier in proof.with_lemmas():
             self._citations.setdefault(earlier, self._citation("exercise", number))
-        self.passage("solution", paragraphs)
+        self.passage("solution", [paragraph for paragraph in paragraphs if paragraph.pieces])
 
     def exhibit(self, exhibit: Table | Figure) -> None:
         narrator = self.narrator(exhibit.model)
@@ -136,13 +135,6 @@ class Exposition:
         if exhibit.remarks:
             self.say(exhibit.model, *exhibit.remarks)
 
-    def _undefined(self, model: Declaration, words: Phrase) -> Paragraph:
-        """With no names defined, since a definition would give a result away."""
-        narrator = self.narrator(model)
-        paragraph = narrator.joined([narrator.phraser.sentence(words)])
-        narrator.phraser.printer.take_signs()
-        return paragraph
-
     def _subject(self, proof: Proof) -> Any:
         return about(self.style.words, f"notes.about_{proof.kind}", proof) or proof.quantity
 
@@ -155,7 +147,7 @@ class Exposition:
             del self.blocks[len(self.blocks) - (len(run) > 1) :]
             run.append(proof)
             others = tuple(map(self._subject, run[1:]))
-            self.blocks.append(self._undefined(proof.model, phrase("notes.same_reason", quantities=others)))
+            self.blocks.append(self.narrator(proof.model).unexplained(phrase("notes.same_reason", quantities=others)))
         else:
             self._undecided = [proof]
             self.say(proof.model, phrase(proof.statement.key, quantity=self._subject(proof), reason=reason))
@@ -165,7 +157,7 @@ class Exposition:
         if proof not in self._left_out:
             self._left_out.add(proof)
             words = phrase("notes.left_out", quantity=self._subject(proof), reason=objection)
-            self.blocks.append(self._undefined(proof.model, words))
+            self.blocks.append(self.narrator(proof.model).unexplained(words))
 
     def _cite(self, proof: Proof) -> Phrase:
         return self._citations.get(proof) or phrase("notes.result_above")
@@ -196,8 +188,8 @@ class Exposition:
         else:
             citation = self._give_numbered(proof)
         self._citations[proof] = citation
-        if remarks := self.narrator(proof.model).argument(proof.remarks):
-            self.passage("remark", remarks)
+        if proof.remarks and (remarks := self.narrator(proof.model).argument(proof.remarks)).pieces:
+            self.passage("remark", [remarks])
         doubtful = [step for step in (*proof.steps, *proof.remarks) if any(step is other for other in unchecked)]
         if doubtful and self._proves:
             self.say(proof.model, phrase("notes.unchecked", claims=tuple(dict.fromkeys(s.claim for s in doubtful))))
@@ -217,7 +209,7 @@ class Exposition:
 
     def _give_running(self, proof: Proof) -> Phrase:
         narrator = self.narrator(proof.model)
-        self.blocks += narrator.argument(proof.steps, proof) if self._proves else []
+        self.blocks += [narrator.argument(proof.steps, proof)] if self._proves else []
         if not (self._proves and _ends_in_its_result(proof)):
             self.blocks.append(narrator.statement(proof))
         return phrase(f"notes.the_{proof.kind}")
@@ -229,7 +221,7 @@ class Exposition:
         self.blocks += [preface] * bool(preface.pieces)
         self.blocks.append(Passage(kind, (statement,), reference.number, reference.label))
         if self._proves:
-            self.passage("proof", narrator.argument(proof.steps, proof))
+            self.passage("proof", [narrator.argument(proof.steps, proof)])
         return self._citation(kind, reference)
 
     def _label(self, proof: Proof) -> str:

@@ -17,7 +17,7 @@ from symlik.render.narration import Narrator
 def opening(model: Declaration, narrator: Narrator) -> Paragraph:
     printer = narrator.phraser.printer
     # Where all observations have one law, the density is written for a plain x.
-    at = Place(inline=narrator.style.slashes, bare=frozenset(model.support if model.identical else ()))
+    at = narrator.phraser.shown._replace(bare=frozenset(model.support if model.identical else ()))
     head = printer.formula(Density(*model.support, *model.params), at)
     density = Sides(head, "=", printer.formula(model.density, at))
     support = tuple(Math(range_of(printer, x, domain, at)) for x, domain in model.support.items())

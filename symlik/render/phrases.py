@@ -24,6 +24,7 @@ from symlik.render.formula.relations import Sides, range_of, set_of, sides_of
 from symlik.render.formula.width import TEXT, formula_width, is_wider
 
 _PART = re.compile(rf"\$(?P<math>[^$]+)\$|\*(?P<emphasis>[^*]+)\*|{GAP.pattern}")
+SENTENCE_ENDS = (".", "。", "?", "!")
 _RANDOM_TERMS = ("estimator", "statistic", "statistics")
 _DISPLAY_PUNCTUATION = {".": ".", ",": ",", ";": ";", "。": ".", "、": ",", "．": ".", "，": ","}
 _WIDEST_INLINE = 0.55
@@ -115,7 +116,7 @@ class Phraser:
                 apart = may_display and not ("display" not in terms and self.is_brief(shown))
                 at = self.shown._replace(random=bool(part["random"]))
                 pieces += self._displayed(shown, at) if apart else self._term(shown, at, False)
-            elif name != "par":
+            else:
                 at = Place(random=bool(part["random"]) or name in _RANDOM_TERMS)
                 pieces += self._term(terms[name], at, may_display)
         return [piece for piece in (*pieces, template[end:]) if piece]

@@ -42,9 +42,7 @@ def test_every_phrase_has_an_entry_and_fills_its_gaps():
     phrases, faults = list(_phrases_in_the_source()), []
     for place, key, terms in phrases:
         entry = ENGLISH.get(key)
-        if entry is None or (
-            None not in terms and gaps_in(entry) - terms - {"n", "claim", "display", "conditions", "par"}
-        ):
+        if entry is None or (None not in terms and gaps_in(entry) - terms - {"n", "claim", "display", "conditions"}):
             faults.append(f"{place} {key}")
     assert len(phrases) > 100
     assert faults == []

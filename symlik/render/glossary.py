@@ -1,0 +1,68 @@
+"""Explain each name and sign once, where the reader first meets it."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import Any
+
+from symlik.proof.nodes import Estimate, Maximiser, Named
+from symlik.proof.steps import phrase
+from symlik.render.document import Math, Piece
+from symlik.render.formula.functions import Sign
+from symlik.render.formula.relations import Sides
+from symlik.render.phrases import Phraser
+
+
+class Glossary:
+    def __init__(self, phraser: Phraser, known: dict[str, Any]) -> None:
+        """`known` holds what each sign means by now, and is shared by all the models of a document."""
+        self.phraser, self._known = phraser, known
+        self._definitions: list[Sides] = []
+        self._glosses: list[list[Piece]] = []
+
+    def before(self) -> list[list[Piece]]:
+        """Sentences to precede the words that were just filled, on what is new in them."""
+        return self._sentences("notes.write")
+
+    def after(self) -> list[list[Piece]]:
+        return self._sentences("notes.here")
+
+    def skip(self) -> None:
+        """Leave unexplained what was just printed."""
+        self.phraser.printer.take_signs()
+
+    def collect(self) -> None:
+        """Define each new sign, after those that its definition uses."""
+        printer = self.phraser.printer
+        for sign in printer.take_signs():
+            if not self._is_new(sign):
+                continue
+            if sign.node is None:
+                self._glosses.append(self.phraser.sentence(phrase(f"glossary.{sign.key}", sign=Math(sign.latex))))
+                continue
+            formula = Sides(sign.latex, "=", printer.definition(sign))
+            if self.phraser.is_wide(str(formula)):
+                formula = formula._replace(right=printer.definition(sign, self.phraser.style.slashes))
+            self.collect()
+            self._definitions.append(formula)
+
+    def _sentences(self, key: str) -> list[list[Piece]]:
+        self.collect()
+        self.phraser.stated.clear()
+        runs = groupby(self._definitions, lambda formula: self.phraser.is_wide(str(formula)))
+        sentences = [*self._glosses, *(self.phraser.sentence(phrase(key, names=tuple(run))) for _, run in runs)]
+        self._definitions, self._glosses = [], []
+        return sentences
+
+    def _is_new(self, sign: Sign) -> bool:
+        node = sign.node
+        if isinstance(node, Estimate) and (isinstance(node.body, Maximiser) or node.body.is_Symbol):
+            return False
+        # The capital of a bar or an order statistic needs no second definition, but the Q of a q does.
+        name = sign.latex if isinstance(node, Named) or node is None else sign.latex.lower()
+        # However its formula is spelled, a hat means the MLE of the model at hand.
+        is_mle = isinstance(node, Estimate) and node.mark == "hat"
+        meaning = sign.key or (self.phraser.printer.model.density if is_mle else node)
+        new = self._known.get(name) != meaning and node not in self.phraser.stated
+        self._known[name] = meaning
+        return new
