@@ -187,7 +187,8 @@ def _power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     if base.is_Mul:
         known, unknown = _by_known_sign(base, facts)
         if known:
-            return Mul(*(_power(factor, exponent, facts) for factor in known), Pow(unknown, exponent))
+            rest = unknown if unknown == 1 else Pow(unknown, exponent)
+            return Mul(*(_power(factor, exponent, facts) for factor in known), rest)
     if isinstance(base, exp):
         return exp(base.args[0] * exponent)
     if base.is_Pow:

@@ -15,6 +15,7 @@ from sympy.polys.rings import PolyElement
 _MOST_TERMS = 80
 _MOST_VARIABLES = 8
 _HIGHEST_DEGREE = 24
+_LONGEST_DIVIDEND = 600
 
 
 def split_monomial(polynomial: PolyElement) -> tuple[tuple[int, ...], PolyElement]:
@@ -34,9 +35,11 @@ def _at_a_point(polynomial: PolyElement) -> int:
 
 
 def quotient(polynomial: PolyElement, divisor: PolyElement) -> PolyElement | None:
-    """The exact quotient, if there is one. Most divisors already fail on the values at one point."""
+    """The exact quotient, if one is cheaply found. Most divisors already fail on the values at one point."""
     if polynomial == divisor:
         return polynomial.ring.one
+    if len(polynomial) > _LONGEST_DIVIDEND:
+        return None
     below = _at_a_point(divisor)
     if below and _at_a_point(polynomial) % below:
         return None
