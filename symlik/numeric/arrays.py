@@ -13,6 +13,7 @@ from sympy import Abs, Basic, Expr, S, beta, binomial, exp, factorial, gamma, lo
 
 from symlik.numeric.evaluator import Evaluator, NotEvaluable
 from symlik.numeric.point import Point
+from symlik.numeric.precise import upper_gamma
 from symlik.proof.nodes import Node, holds_node, symbols_in
 
 _NUMPY: dict[str, Callable[..., Any]] = {
@@ -37,11 +38,11 @@ _PLUS = 1.0
 def _scipy_functions() -> dict[str, Callable[..., Any]]:
     from scipy import special
 
-    def upper_gamma(a: Any, x: Any) -> Any:
+    def upper(a: Any, x: Any) -> Any:
         # SciPy's is regularised, and so is not defined for a <= 0.
         if np.all(a > 0):
             return special.gammaincc(a, x) * special.gamma(a)
-        return np.vectorize(lambda s, z: float(mpmath.gammainc(s, z)) if z > 0 else np.nan, otypes=[float])(a, x)
+        return np.vectorize(lambda s, z: float(upper_gamma(mpmath.mp, s, z)) if z > 0 else np.nan, "d")(a, x)
 
     same_name = ("gamma", "beta", "erf", "erfc", "erfi", "erfinv", "zeta")
     return {name: getattr(special, name) for name in same_name} | {
@@ -56,7 +57,7 @@ def _scipy_functions() -> dict[str, Callable[..., Any]]:
         "Ei": special.expi,
         "LambertW": lambda x, branch=0: special.lambertw(x, int(branch)).real,
         "lowergamma": lambda a, x: special.gammainc(a, x) * special.gamma(a),
-        "uppergamma": upper_gamma,
+        "uppergamma": upper,
     }
 
 
@@ -109,6 +110,14 @@ class Arrays(Evaluator):
         return found
 
     def determinant(self, rows: list[list[Any]]) -> Any:
+        sizes = [max(map(np.size, column)) for column in zip(*rows, strict=True)]
+        k = int(np.argmax(sizes))
+        if len(rows) > 2 and sorted(sizes)[-2] * len(rows) < sizes[k]:
+            # In Cramer's rule one column differs from sample to sample, and its cofactors serve them all.
+            def cofactor(j: int) -> Any:
+                return self.determinant([[*row[:k], float(i == j), *row[k + 1 :]] for i, row in enumerate(rows)])
+
+            return self.add([row[k] * cofactor(j) for j, row in enumerate(rows)])
         entries = np.stack(np.broadcast_arrays(*(entry for row in rows for entry in row)), axis=-1)
         return np.linalg.det(entries.reshape(*entries.shape[:-1], len(rows), len(rows)))
 

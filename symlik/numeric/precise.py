@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -32,6 +32,11 @@ def _context(digits: int, thread: int) -> Any:
     return context
 
 
+def upper_gamma(mp: Any, order: Any, x: Any) -> Any:
+    """mpmath's `gammainc` loses every digit at orders such as -59, where Tricomi's function keeps them."""
+    return mp.gammainc(order, x) if order > 0 or not x > 0 else mp.exp(-x) * mp.hyperu(1 - order, 1 - order, x)
+
+
 class Precise(Evaluator):
     """A formula off its domain gives a complex number, or raises `ZeroDivisionError` or `ValueError`."""
 
@@ -42,7 +47,7 @@ class Precise(Evaluator):
             "Max": max,
             "Min": min,
             "lowergamma": lambda a, x: mp.gammainc(a, 0, x),
-            "uppergamma": mp.gammainc,
+            "uppergamma": partial(upper_gamma, mp),
             "polygamma": lambda order, x: mp.polygamma(int(order), x),
             "Heaviside": lambda x, at_zero: at_zero if x == 0 else mp.mpf(x > 0),
             "KroneckerDelta": lambda a, b: mp.mpf(a == b),
@@ -63,4 +68,5 @@ class Precise(Evaluator):
         return found
 
     def determinant(self, rows: list[list[Any]]) -> Any:
-        return self.mp.det(self.mp.matrix(rows))
+        # Of a singular matrix, mpmath gives the int 0.
+        return self.mp.convert(self.mp.det(self.mp.matrix(rows)))

@@ -15,6 +15,7 @@ from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
 from symlik.numeric.landmarks import Stretch, switches
 from symlik.numeric.law import MOST_NODES, Law, TooLarge
 from symlik.numeric.point import Point
+from symlik.numeric.precise import Precise
 from symlik.numeric.quadrature import STEP, Integrated, lay_grid
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
@@ -116,8 +117,6 @@ class Floats(Arrays):
         try:
             return super().function(node)
         except NotEvaluable:
-            from symlik.numeric.precise import Precise
-
             one = Precise(self.model, 15).function(node)
             return np.vectorize(lambda *values: complex(one(*values)).real, otypes=[float])
 

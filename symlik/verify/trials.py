@@ -185,7 +185,8 @@ class Trial:
             vanishes = not gap or tiny or (earlier and abs(gap) < 1e-12 * abs(earlier))
             if vanishes and "=" in op and op != "!=":
                 return True, ""
-            if not vanishes and op != "=" and not earlier and COMPARISONS[op](gap, 0):
+            # A gap this small may be rounding about 0, as a singular determinant is, so more digits must confirm it.
+            if not vanishes and op != "=" and not earlier and abs(gap) > 1e-15 and COMPARISONS[op](gap, 0):
                 return True, ""
             earlier = gap
         return (False if vanishes and abs(left) < float("inf") and self._moderate() else None), _both(left, right)

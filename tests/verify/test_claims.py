@@ -22,6 +22,7 @@ from sympy import (
     pi,
     sqrt,
     symbols,
+    uppergamma,
 )
 
 from symlik import Model
@@ -276,3 +277,9 @@ def test_an_integrand_that_cancels_is_zero_and_nothing_else():
     for integral in (nothing, inner):
         assert examine(waiting, eq(integral, 0)).status is Status.PASSED
         assert examine(waiting, eq(integral, Rational(1, 10**4))).status is Status.FAILED
+
+
+@pytest.mark.parametrize("order", [-2, -59])
+def test_an_incomplete_gamma_function_of_negative_order_is_its_integral(order):
+    claim = eq(uppergamma(order, 120 + a, evaluate=False), Integral(y ** (order - 1) * exp(-y), (y, 120 + a, oo)))
+    assert examine(waiting, claim).status is Status.PASSED

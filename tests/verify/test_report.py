@@ -87,3 +87,18 @@ def test_a_working_objective_is_not_bound_by_a_moving_support():
     estimate = shifted.pseudo(-((x - mu - 1) ** 2)).estimate()
     assert estimate.at({x: [0, 8]}) == 3
     assert estimate.verify()
+
+
+def test_a_singular_design_does_not_meet_the_condition_by_rounding():
+    z, w, slope, tilt = symbols("z w b c")
+    density = exp(-((x - mu - slope * z - tilt * w) ** 2) / 2) / sqrt(2 * pi)
+    plane = Model(
+        density,
+        support={x: S.Reals},
+        params=dict.fromkeys([mu, slope, tilt], S.Reals),
+        covariates=dict.fromkeys([z, w], S.Reals),
+    )
+    variance = plane.estimator(mu).variance()
+    # The design is orthogonal, so the intercept is a mean of four.
+    assert variance.at({z: [1, 1, -1, -1], w: [1, -1, 1, -1]}) == S(1) / 4
+    assert variance.verify()
