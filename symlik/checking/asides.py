@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sympy import And
@@ -15,6 +15,7 @@ from symlik.proof.claims import Relation
 from symlik.reader import ReadError
 from symlik.reader.layout import Statement, statements
 from symlik.reader.reading import Reading
+from symlik.reader.scan import Tok
 
 INEQUALITIES = frozenset(["<", "<=", ">", ">=", "!="])
 _IF = re.compile(r"\b(iff?|when|whenever)\b|とき|場合")
@@ -64,7 +65,7 @@ def _chains(reading: Reading, found: list[Statement]) -> list[_Chain]:
             words = ""
             continue
         inner = _unbracketed(statement)
-        if _defines(reading, inner):
+        if _joins_indices(inner, chains[-1]) or _defines(reading, inner):
             continue
         relations, signs = _relations(reading, inner), {sign.text for sign in inner.signs}
         named = any(is_named(r.left) or is_named(r.right) for r in relations)
@@ -109,6 +110,23 @@ def _unbracketed(statement: Statement) -> Statement:
     if not first.signs:
         return statement
     return Statement() if first.signs[0].text == "=" and others and not others[0].signs else first
+
+
+def _joins_indices(aside: Statement, chain: _Chain) -> bool:
+    """Two free indices stand for different observations, so `i = j` has to make them one letter."""
+    tokens = [token for statement in chain.statements for side in statement.sides for token in side]
+    indices = {token.text for mark, token in zip(tokens, tokens[2:], strict=False) if mark.kind == "SUB"}
+    letters = [side[0].text for side in aside.sides if len(side) == 1 and side[0].kind == "NAME"]
+    if [sign.text for sign in aside.signs] != ["="] or len(indices.intersection(letters)) != 2:
+        return False
+    if any(token.text in ("sum", "prod") for token in tokens):
+        return False
+
+    def joined(side: list[Tok]) -> list[Tok]:
+        return [token._replace(text=letters[0]) if token.text == letters[1] else token for token in side]
+
+    chain.statements = [replace(each, sides=[*map(joined, each.sides)]) for each in chain.statements]
+    return True
 
 
 def _relations(reading: Reading, statement: Statement) -> list[Relation]:

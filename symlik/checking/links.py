@@ -66,7 +66,10 @@ class Link:
     @property
     def spells_out(self) -> bool:
         """Whether it gives a formula for a derivative, which must equal it and not just share its roots."""
-        return 0 not in (self.left, self.right) and (self.left.has(Partial) or self.right.has(Partial))
+        sides = self.left, self.right
+        # With a plain formula's derivative on each side, a row may be an equation whose terms have been moved.
+        balanced = self.alone and all(side.has(Partial) and not side.has(Lik, LogLik, Density) for side in sides)
+        return 0 not in sides and any(side.has(Partial) for side in sides) and not balanced
 
     @property
     def after_arrow(self) -> bool:

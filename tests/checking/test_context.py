@@ -6,6 +6,7 @@ from checked_models import POSITIVE, a, asked, b, model, p
 from symlik import ReadError, check, check_document, check_steps
 
 SQUARES = r"\frac1n\sum (x_i-\bar x)^2"
+SLOPE = r"\frac{d}{d\lambda}"
 
 
 def found(text, subject):
@@ -42,6 +43,13 @@ def found(text, subject):
         ("coin", r"E[\bar X] &= \frac1n \sum E[X_i] & \mathrm{Cov}(X_i, X_j) = 0 \\ &= p", "right"),
         ("shifted", r"L(\theta) = 0 \quad \text{for } \theta > x_{(1)}", "right"),
         ("shifted", r"L(\theta) = 0 \quad \text{for } \theta < x_{(1)}", "wrong"),
+        ("coin", r"E[X_i X_j] = p \quad (i = j)", "right"),
+        ("coin", r"E[X_i X_j] = p^2 \quad (i = j)", "wrong"),
+        ("coin", r"\mathrm{Cov}(X_i, X_j) = p(1-p) \text{ if } j = i \\ \mathrm{Cov}(X_i, X_j) = 0", "right"),
+        # Terms of the likelihood equation may be moved before they are differentiated.
+        ("poisson", rf"\ell'(\lambda) = 0 \implies {SLOPE}(n\lambda) = {SLOPE}(\sum x_i \log\lambda)", "right"),
+        ("poisson", rf"\ell'(\lambda) = 0 \implies {SLOPE}(\lambda) = {SLOPE}(\sum x_i \log\lambda)", "wrong"),
+        ("poisson", rf"{SLOPE}(n\lambda) = {SLOPE}(\sum x_i \log\lambda)", "wrong"),
         # A formula for the score must be the score, and not only share its root.
         ("poisson", r"\ell'(\lambda) = n - \sum x_i/\lambda \\ \hat\lambda = \bar x", "wrong"),
         ("poisson", r"0 = \ell'(\lambda) = \bar x - \lambda \implies \lambda = \bar x", "wrong"),
