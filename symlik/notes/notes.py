@@ -23,7 +23,7 @@ from symlik.notes.topics import TOPICS, USUAL, consistency_of, moments_of
 from symlik.proof.exhibits import Figure, Table
 from symlik.render.catalogue import Catalogue
 from symlik.render.document import PASSAGES, Document, Inline, Latex, Style
-from symlik.render.files import check_destination, write_files
+from symlik.render.files import check_destination, check_folder, write_files
 from symlik.render.formats import FORMATS, Format, Target, format_for
 from symlik.render.notation import STANDARD, Notation, choice
 
@@ -171,7 +171,7 @@ class Notes:
         """Write each result to a file of its own, and return the files that changed."""
         chosen = FORMATS[choice("format", format, [name for name, kind in FORMATS.items() if kind.in_parts])]
         target = _target(folder, environments)
-        check_destination(target.path / "a fragment", overwrite=True)
+        check_folder(target.path)
         return write_files(fragments(self._draft(chosen, width, progress), chosen, target), overwrite=overwrite)
 
     def files(
@@ -269,7 +269,7 @@ def check_parts(parts: Sequence[Any]) -> None:
 
 
 def as_path(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not Path(path).resolve().name:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise OutputError(f"expected a path, not {path!r}")
     return Path(path)
 

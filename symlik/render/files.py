@@ -29,18 +29,25 @@ def stamped(path: Path, contents: bytes) -> bytes:
     return body + line + mark + end
 
 
+def check_folder(folder: Path) -> None:
+    """Raise unless files can be made in the folder, which need not exist yet."""
+    try:
+        nearest = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists())
+    except OSError as error:
+        raise _cannot_write(folder, error) from None
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        fault = "read-only" if nearest.is_dir() else "not a folder"
+        raise OutputError(f"files cannot be written in {nearest}, which is {fault}")
+
+
 def check_destination(path: Path, *, overwrite: bool = False) -> None:
     """Raise unless the file may be written. A caller with long work ahead asks this first."""
     try:
-        target = path.resolve()
-        folder = next(parent for parent in target.parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-            fault = "is read-only" if folder.is_dir() else "is not a folder"
-            raise OutputError(f"{path} cannot be written: {folder} {fault}")
-        if target.exists() and not target.is_file():
+        check_folder(path.resolve().parent)
+        if path.exists() and not path.is_file():
             raise OutputError(f"{path} is not a regular file")
-        if target.exists() and not overwrite:
-            _check_ownership(path, target.read_bytes())
+        if path.exists() and not overwrite:
+            _check_ownership(path, path.read_bytes())
     except OSError as error:
         raise _cannot_write(path, error) from None
 

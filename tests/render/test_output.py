@@ -4,8 +4,10 @@ import os
 import re
 import runpy
 import shutil
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from sympy import Add, ImmutableMatrix, Piecewise, Reals, Symbol, exp, pi, sqrt
@@ -14,6 +16,7 @@ from typeset import chain, coin, compile_cleanly, line, normal, p, require, shap
 from symlik import Model, OutputError
 from symlik.notes import Latex, Notes
 from symlik.proof.nodes import Det
+from symlik.render.formats import FORMATS, Format
 from symlik.render.formula.printer import Printer
 from symlik.render.writers.pdf import compiled
 
@@ -210,3 +213,12 @@ def test_fits_and_pictures_go_into_notes(tmp_path, engine):
     compile_cleanly(notes.save(tmp_path / "fit.tex"), engine)
     Notes().add(fit, normal.fit({"x": [1, 2, 3, 5]}).plot()).save(tmp_path / "fit.tex")
     assert "2.625" in text_of(tmp_path / "fit.pdf")
+
+
+def test_a_new_format_needs_a_writer_and_one_line(tmp_path, monkeypatch):
+    writer = SimpleNamespace(page=lambda document, target: {target.path: b"%d blocks\n" % len(document.blocks)})
+    monkeypatch.setitem(sys.modules, "symlik.render.writers.tally", writer)
+    monkeypatch.setitem(FORMATS, "tally", Format("tally.page", (".tally",), 40.0, in_parts=True))
+    notes = Notes().section("One").model(coin, [], name="coin")
+    assert notes.save(tmp_path / "notes.tally").read_text().startswith("2 blocks")
+    assert notes.save_fragments(tmp_path, format="tally") == [tmp_path / "coin-model.tally"]

@@ -45,6 +45,7 @@ p, section { margin: 0.7em 0; }
 a { color: inherit; }
 .proposition, .lemma { border-left: 3px solid #8888; padding-left: 0.9em; margin-top: 1.3em; }
 .proof::after { content: "□"; display: block; text-align: right; margin-top: -1em; }
+.whole { white-space: nowrap; }
 .display { overflow-x: auto; }
 table { margin: 0.3em auto; border-collapse: collapse; }
 .display td { padding: 0.25em 0; white-space: nowrap; vertical-align: baseline; }
@@ -58,6 +59,7 @@ img { max-width: 100%; background: white; }
 """
 _WIDE_SIGNS = ("⟺", "⟹", ";")
 _ENTITY = re.compile(r"&amp;(#x[0-9A-Fa-f]+;)")
+_BEFORE_PUNCTUATION = re.compile(r"<math(?:(?!</math>).)*</math>[.,;:)]")
 _ESCAPED_NAME = re.compile(r"\\(?:text|mathrm|operatorname)\{(?:[^{}\\]|\\[A-Za-z]+\{[^{}]*\}|\\.|\{\})*\}")
 
 
@@ -75,7 +77,8 @@ def _converted(latex: str, display: bool) -> str:
         return f"\\text{{NAME{len(names) - 1}}}"
 
     source = _ESCAPED_NAME.sub(set_aside, latex)
-    source = re.sub(r"\\([bB]igg?)[lr]?\\[lr]vert", r"\\\1|", source)
+    # Browsers set the smallest of the enlarged brackets too wide, and cannot enlarge \lvert.
+    source = re.sub(r"\\([bB]igg)[lr]\\[lr]vert", r"\\\1|", re.sub(r"\\big[lr]", "", source))
     try:
         root = convert_to_element(source, display="block" if display else "inline")
     except Exception as error:  # the converter's errors have no common base
@@ -85,8 +88,17 @@ def _converted(latex: str, display: bool) -> str:
         if found := re.fullmatch(r"NAME(\d+)", element.text or ""):
             element.text = names[int(found[1])]
         element.attrib.pop("href", None)
+        if element.tag == "msup" and "minsize" in element[0].attrib:
+            _keep_size(element)
         _respace(element)
     return _ENTITY.sub(r"&\1", tostring(root, encoding="unicode"))
+
+
+def _keep_size(power: Element) -> None:
+    """A browser enlarges a bracket that bears a power only if it stands in a row with something."""
+    row = Element("mrow")
+    row.extend([Element("mi"), power[0]])
+    power[0] = row
 
 
 def _respace(parent: Element) -> None:
@@ -97,6 +109,8 @@ def _respace(parent: Element) -> None:
             child.tag = "mo"
         if child.tag == "mo" and (sign in "/." or (sign == "−" and before and before in "([=<>≤≥,")):
             child.attrib.update(lspace="0", rspace="0")
+        if child.tag == "mo" and sign == "|":
+            child.attrib.update(stretchy="false", lspace="0", rspace="0")
         if child.tag == "mo" and "minsize" in child.attrib:
             child.attrib.update(stretchy="true", symmetric="true", lspace="0", rspace="0")
         if child.tag == "mi" and len(sign) > 1:
@@ -121,7 +135,7 @@ def _inline(pieces: Iterable[Inline], style: Style) -> str:
                 html += f'<a href="#{escape(label)}">{number}</a>'
             case str():
                 html += escape(printable(piece))
-    return html
+    return _BEFORE_PUNCTUATION.sub(r'<span class="whole">\g<0></span>', html)
 
 
 def _display(display: Display, style: Style) -> str:
