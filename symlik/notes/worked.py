@@ -170,27 +170,25 @@ class _Working:
         yield from self._provisos(*proofs)
 
     def _error(self, model: Model) -> Iterator[Phrase]:
-        """From the exact variance where there is one, and else from the MLE's normal limit."""
         estimates = {p: self.example.value(self._checked(model.mle(p.name)).value) for p in self.model.params}
-        fitted = self.example.point.moved(estimates)
+        fitted, inside = self.example.point.moved(estimates), not on_an_end(self.model, estimates)
         for parameter in self.model.params:
-            estimator = model.estimator(parameter.name)
-            key, found = "worked.error", self._variance(estimator.variance(), fitted)
-            if found is None and not on_an_end(self.model, estimates):
-                key, found = "worked.error_in_the_limit", self._variance(model.limit_law(parameter.name), fitted)
-            if found is None:
-                yield phrase("worked.no_error", estimator=estimator.statistic)
-            elif found[1] != 0:
-                error = Math(with_decimal(self.printer, _root(found[1]), Place(inline=True)))
-                yield phrase(key, variance=found[0], estimator=estimator.statistic, error=error)
+            statistic = model.estimator(parameter.name).statistic
+            for key, derivation in _variances(model, parameter.name, inside):
+                if (variance := self._holding(derivation.shown, fitted)) is not None:
+                    error = Math(with_decimal(self.printer, _root(variance), Place(inline=True)))
+                    words = phrase(key, variance=derivation.shown.value, estimator=statistic, error=error)
+                    yield from [words] * (variance != 0)
+                    break
+            else:
+                yield phrase("worked.no_error", estimator=statistic)
 
-    def _variance(self, derivation: Derivation, fitted: Point) -> tuple[Expr, Expr] | None:
-        """The formula and its value, if it is verified and holds at the estimates."""
-        proof = derivation.shown
-        if proof.outcome is not Outcome.CLOSED or self.draft.audit(proof).objection or self._broken(proof, fitted):
+    def _holding(self, proof: Proof, point: Point) -> Expr | None:
+        """The formula's value, if it is verified and holds at the point."""
+        if proof.outcome is not Outcome.CLOSED or self.draft.audit(proof).objection or self._broken(proof, point):
             return None
-        value = Exact(self.model).value(proof.value, fitted)
-        return None if value.has(S.NaN, S.ComplexInfinity) else (proof.value, value)
+        value = Exact(self.model).value(proof.value, point)
+        return None if value.has(S.NaN, S.ComplexInfinity) else value
 
     def _formula(self, derivation: Derivation) -> Iterator[Phrase]:
         proof = self._checked(derivation)
@@ -264,6 +262,14 @@ class _Working:
         right = with_decimal(self.printer, value, at)
         sign, right = (r"\approx", right.removeprefix(r"\approx ")) if right.startswith(r"\approx") else ("=", right)
         return Sides(self.printer.formula(left, at), sign, right)
+
+
+def _variances(model: Model, parameter: str, inside: bool) -> Iterator[tuple[str, Derivation]]:
+    """What a standard error may rest on, best first. The last two say nothing of an estimate on an end of its set."""
+    yield "worked.error", model.estimator(parameter).variance()
+    if inside:
+        yield "worked.error_in_the_limit", model.limit_law(parameter)
+        yield "worked.error_by_bound", model.cramer_rao(parameter)
 
 
 def on_an_end(model: Declaration, estimates: Mapping[Symbol, Expr]) -> bool:
