@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sympy import Add, Expr, S, Symbol
 
 from symlik.algebra.monotone import solve_monotone
@@ -11,6 +13,7 @@ from symlik.algebra.sums import over_sample, total
 from symlik.inference.maximum.blocks import linear_fit
 from symlik.inference.maximum.forms import presented
 from symlik.inference.smoothness import jumps_in
+from symlik.inference.together import part_of
 from symlik.moments.observation import expect
 from symlik.moments.statistic.single import mean_lemma
 from symlik.proof.claims import Assignment, Minimum, Relation
@@ -29,17 +32,7 @@ def least_squares(model: Declaration, parameter: Symbol) -> Proof:
         return joint
     estimate = _estimate(parameter, point[parameter])
     statement = phrase("least_squares.part", parameter=parameter, estimator=Relation(estimate, "=", estimate.body))
-    return Proof(
-        model,
-        "least_squares",
-        estimate,
-        Outcome.CLOSED,
-        statement,
-        joint.conclusion,
-        estimate.body,
-        joint.conditions,
-        uses=(joint,),
-    )
+    return replace(part_of(joint, estimate, statement), value=estimate.body)
 
 
 def _estimate(parameter: Symbol, formula: Expr) -> Estimate:

@@ -8,10 +8,11 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import length
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import total
-from symlik.proof.declaration import Declaration
+from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Mean, Named, Total, loose_symbols, rebuilt
 
 
+@once
 def slope(model: Declaration, objective: Expr, parameter: Symbol) -> Expr:
     """The derivative, with constants outside each sum and each bracket led by its observation."""
     found = _sums_tidied(model, derivative(objective, parameter))

@@ -1,14 +1,14 @@
-"""A vector or a matrix of results, as one proof."""
+"""A vector or a matrix of results as one proof, and one part of a joint result as a proof of its own."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sympy import ImmutableMatrix
+from sympy import Expr, ImmutableMatrix
 
 from symlik.proof.declaration import Declaration
-from symlik.proof.steps import Outcome, Proof, closed, phrase
+from symlik.proof.steps import Outcome, Phrase, Proof, closed, phrase
 
 
 def together(
@@ -25,3 +25,8 @@ def together(
     conditions = tuple(dict.fromkeys(condition for proof in entries for condition in proof.conditions))
     kind = entries[0].kind
     return closed(model, kind, quantity, value, phrase(f"together.{kind}"), conditions=conditions, uses=entries)
+
+
+def part_of(joint: Proof, quantity: Expr, statement: Phrase) -> Proof:
+    """It has no steps, and cites the whole."""
+    return replace(joint, quantity=quantity, statement=statement, steps=(), remarks=(), uses=(joint,))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import And, Max, Min, Piecewise, S, floor
+from sympy import Max, Min, S, floor
 
 from symlik.algebra.gammas import in_gammas
 from symlik.algebra.monotone import as_polynomial
-from symlik.algebra.rational import split_factors, split_terms, tidy
+from symlik.algebra.rational import split_factors, tidy
 from symlik.algebra.signs import Sign
 from symlik.inference.likelihood import likelihood
 from symlik.inference.maximum.by_score import by_score
@@ -26,13 +26,7 @@ def by_comparison(section: Section) -> Finding:
     values = section.span.values
     if values is None or not 1 < len(values) <= _MOST_COMPARED:
         raise Stuck
-    _, moving = split_terms(section.problem.objective, section.moves)
-    heights = {value: moving.xreplace({section.parameter: value}) for value in values}
-    if any(height.has(S.NaN, S.ComplexInfinity) for height in heights.values()):
-        raise Stuck
-    section.conditions += [Relation(heights[v], "!=", heights[w]) for v in values for w in values if v < w]
-    wins = [(v, And(*(heights[v] > heights[w] for w in values if w > v))) for v in values]
-    return section.peak("maximum.compared", Piecewise(*wins))
+    return section.peak("maximum.compared", section.best_of(*values))
 
 
 def by_rounding(section: Section) -> Finding:
@@ -54,7 +48,7 @@ def by_rounding(section: Section) -> Finding:
         # The neighbours are compared by their logarithms, and at this end there is none.
         if not end.is_infinite and section.is_singular_at(end):
             section.conditions.append(Relation(root, ">=", end + 1) if inward > 0 else Relation(root, "<", end - 1))
-    value = section.better_of(floor(root), floor(root) + 1)
+    value = section.best_of(floor(root), floor(root) + 1)
     return section.peak(
         "maximum.at_neighbour", value if span.high is S.Infinity else Min(value, span.high, evaluate=False)
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from sympy import Expr, Mul, S, Symbol
 
 from symlik.algebra.conditions import condition
@@ -10,13 +12,14 @@ from symlik.algebra.finishing import tidied_inside
 from symlik.algebra.logs import split_powers
 from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, split_factors, tidy
-from symlik.algebra.signs import Facts, Sign
+from symlik.algebra.signs import Facts, Sign, interior
 from symlik.algebra.sums import separated
 from symlik.inference.likelihood import log_density
 from symlik.inference.maximum.forms import named, presented
-from symlik.inference.maximum.problem import Peak, Problem
+from symlik.inference.maximum.problem import Peak, Problem, usable
+from symlik.inference.records import substituted
 from symlik.moments.observation import expect
-from symlik.proof.claims import AllOf, Maximum, Relation
+from symlik.proof.claims import AllOf, Maximum, Relation, between_ends
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Mean, Named, Square, Total, mle_of, outermost, symbols_in
 from symlik.proof.steps import Undecided, say
@@ -47,23 +50,12 @@ def by_moments(problem: Problem) -> Peak | None:
         solution = _one_by_one(model, [ratio, gaps[0]], problem.facts.assuming(*signs), needs := [])
     if solution is None or _may_pass_a_closed_end(model, solution, problem.facts):
         return None
-    point = tuple((p, solution[p]) for p in model.params)
+    point, estimates = tuple((p, solution[p]) for p in model.params), {p: mle_of(p, solution[p]) for p in model.params}
+    linear = AllOf(tuple(Relation(Expect(t), "=", mean) for t, mean in means.items()))
+    matched = AllOf(tuple(Relation(mean.xreplace(estimates), "=", Mean(t)) for t, mean in means.items()))
     steps = (
-        say(
-            "maximum.linear_in",
-            AllOf(tuple(Relation(Expect(t), "=", mean) for t, mean in means.items())),
-            statistics=tuple(statistics),
-        ),
-        say(
-            "maximum.matched",
-            AllOf(
-                tuple(
-                    Relation(mean.xreplace({p: mle_of(p, v) for p, v in point}), "=", Mean(t))
-                    for t, mean in means.items()
-                )
-            ),
-            point=tuple(Relation(mle_of(p, v), "=", v) for p, v in point),
-        ),
+        say("maximum.linear_in", linear, statistics=tuple(statistics)),
+        say("maximum.matched", matched, point=tuple(Relation(e, "=", e.body) for e in estimates.values())),
         say("maximum.divergence", Maximum(problem.head, point)),
     )
     conditions = (*signs, *_inside(model, solution, problem.facts.assuming(*signs)))
@@ -143,21 +135,16 @@ def _centred(model: Declaration, value: Expr, facts: Facts) -> Expr:
 
 def _may_pass_a_closed_end(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> bool:
     """Then many samples have their maximum on that end, and the solution is not the estimator."""
-    return any(
-        not is_open and not facts.nonnegative(inward * (solution[parameter] - end.xreplace(solution)))
-        for parameter, domain in model.params.items()
-        for end, is_open, inward in ((domain.low, domain.low_open, 1), (domain.high, domain.high_open, -1))
-        if not (end == 0 and isinstance(parameter, Square))
-    )
+    bounds = (bound for p in model.params for bound in between_ends(p, usable(model, p)))
+    closed_ends = (b for b in bounds if b.op in (">=", "<=") and not (b.right == 0 and isinstance(b.left, Square)))
+    return not all(facts.proves(substituted(bound, solution)) for bound in closed_ends)
 
 
-def _inside(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> tuple[Relation, ...]:
-    conditions = []
+def _inside(model: Declaration, solution: dict[Symbol, Expr], facts: Facts) -> Iterator[Relation]:
+    """What keeps the solution off the ends of the sets. A root is positive where what stands under it is."""
     for parameter, domain in model.params.items():
-        for end, inward in ((domain.low, 1), (domain.high, -1)):
-            end = end.xreplace(solution)
-            if not end.is_infinite and facts.quick_sign(inward * (solution[parameter] - end)) is not Sign.POSITIVE:
-                base = Mul(*(f.base if f.is_Pow and f.exp == S.Half else f for f in Mul.make_args(solution[parameter])))
-                inside = Relation(solution[parameter], ">" if inward > 0 else "<", end)
-                conditions.append(condition(inward * base, ">", facts) if end == 0 else inside)
-    return tuple(conditions)
+        for bound in (substituted(bound, solution) for bound in between_ends(parameter, interior(domain))):
+            inward = 1 if bound.op == ">" else -1
+            if facts.quick_sign(inward * (bound.left - bound.right)) is not Sign.POSITIVE:
+                base = Mul(*(f.base if f.is_Pow and f.exp == S.Half else f for f in Mul.make_args(bound.left)))
+                yield condition(inward * base, ">", facts) if bound.right == 0 else bound

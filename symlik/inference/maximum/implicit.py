@@ -10,15 +10,14 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Sign, as_one_sum, facts_of, settled
 from symlik.inference.likelihood import log_density, score
-from symlik.inference.maximum.assembly import proof_of, solved_point
 from symlik.inference.maximum.forms import as_sums
 from symlik.inference.maximum.problem import Problem
-from symlik.inference.maximum.profile import Route
+from symlik.inference.maximum.route import Route, proof_of, solved_point
 from symlik.inference.slopes import slope
 from symlik.inference.smoothness import is_smooth_in, jumps_in, may_cross_a_pole
 from symlik.proof.claims import Claim, OneRoot, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols, mle_of
+from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols
 from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
 
 
@@ -31,9 +30,7 @@ def by_equations(route: Route) -> Proof:
             raise Undecided("maximum.cornered", parameter=parameter)
     rates = _equations(problem)
     claim = Stationary(problem.head, rates)
-    solved = tuple(
-        Relation(mle_of(p), "=", v.xreplace({q: mle_of(q) for q in problem.free})) for p, v in solved_point(route)
-    )
+    solved = tuple(Relation(p, "=", value) for p, value in solved_point(route))
     statement = phrase(
         "maximum.implicit_reduced" if solved else "maximum.implicit", unknowns=problem.free, solved=solved
     )

@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
-from sympy import Expr, Piecewise, S, Symbol
+from sympy import Expr, Max, Min, Piecewise, S, Symbol
 
 from symlik.inference.likelihood import log_likelihood
-from symlik.inference.maximum.assembly import proof_of, settled_values, solved_point
 from symlik.inference.maximum.problem import Escape, Flat, inside
-from symlik.inference.maximum.profile import Route
+from symlik.inference.maximum.profile import settled_values
+from symlik.inference.maximum.route import Route, proof_of, solved_point
 from symlik.inference.slopes import slope
 from symlik.proof.claims import ManyMaxima, NoMaximum, Relation
 from symlik.proof.domain import Domain
+from symlik.proof.nodes import mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
 
 _ABOUT_THE_ROOT = ("maximum.stationary", "maximum.rises_then_falls", "maximum.rises_to_root", "maximum.changes_at")
@@ -23,6 +24,12 @@ def flat_stretch(route: Route) -> Proof:
     model, settled = route.problem.model, settled_values(route.problem.model)
     flats = [found for found in route.findings if isinstance(found, Flat) and found.parameter not in settled]
     spans = {flat.parameter: flat.span.mapped(lambda end: end.xreplace(settled)) for flat in flats}
+    for flat in flats:
+        # Another parameter's best value may have closed the stretch to a point, on some samples or on all.
+        if mentions(flat.span.high - flat.span.low, settled) and any(
+            value.has(Max, Min, Piecewise) for value in settled.values()
+        ):
+            raise Undecided("maximum.no_rule", parameter=flat.parameter)
     first, second = dict[Symbol, Expr](), dict[Symbol, Expr]()
     for parameter, span in reversed(spans.items()):
         here = span.mapped(lambda end: end.xreplace(first))

@@ -125,7 +125,7 @@ class Problem:
         return self._span(parameter, list(self.edges), self.facts if self.model.params[parameter].symbols else None)
 
     def _span(self, parameter: Symbol, edges: list[Relation], facts: Facts | None = None) -> Domain | None:
-        span, facts = _usable(self.model, parameter), facts or self._declared_facts
+        span, facts = usable(self.model, parameter), facts or self._declared_facts
         for edge in edges:
             if parameter not in edge.symbols:
                 continue
@@ -137,7 +137,7 @@ class Problem:
             bound, strict = expanded(found[0]), edge.op == "<"
             if span.integer:
                 bound, strict = self._rounded(bound, found[1], strict), False
-            if (narrower := _narrowed(span, self.model.params[parameter], bound, strict, found[1], facts)) is None:
+            if (narrower := _narrowed(span, usable(self.model, parameter), bound, strict, found[1], facts)) is None:
                 return None
             span = narrower
         return span
@@ -181,7 +181,7 @@ def _narrowed(span: Domain, declared: Domain, bound: Expr, strict: bool, inward:
 
 
 @once
-def _usable(model: Declaration, parameter: Symbol) -> Domain:
+def usable(model: Declaration, parameter: Symbol) -> Domain:
     """The declared set, less a closed end at which there is no density, such as sigma = 0."""
     domain = model.params[parameter]
     if domain.discrete:

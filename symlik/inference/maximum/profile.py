@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from sympy import Add, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
@@ -14,17 +14,19 @@ from symlik.inference.edges import edge_conditions
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.blocks import by_cell_counts, by_least_squares
 from symlik.inference.maximum.by_counting import by_comparison, by_ratio, by_rounding
+from symlik.inference.maximum.by_gap import by_gap
 from symlik.inference.maximum.by_moments import by_moments
 from symlik.inference.maximum.by_score import by_score
 from symlik.inference.maximum.by_shape import by_median, by_sinusoid
 from symlik.inference.maximum.forms import as_sums, named, regrouped
 from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem, inside
+from symlik.inference.maximum.route import Route, solved_point
 from symlik.inference.maximum.section import Section, Stuck
 from symlik.inference.maximum.small_samples import without_vanishing_sums
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Named, holds_node, mentions, mle_of, outermost, rebuilt, symbols_in
-from symlik.proof.steps import Step, say
+from symlik.proof.steps import say
 
 # A new way to find a maximum goes into one of these. A rule for a block returns None where it does not
 # apply, and a rule for one parameter raises `Stuck`.
@@ -37,34 +39,6 @@ _LONGEST_UNNAMED = 6
 _LONGEST_STUDIED = 200
 
 
-@dataclass(frozen=True)
-class Route:
-    """An order of solving, as far as it went."""
-
-    problem: Problem
-    findings: tuple[Finding, ...] = ()
-    steps: tuple[Step, ...] = ()
-
-    @property
-    def finished(self) -> bool:
-        return not self.problem.free or self.escape is not None
-
-    @property
-    def escape(self) -> Escape | None:
-        return next((found for found in self.findings if isinstance(found, Escape)), None)
-
-    @property
-    def conditions(self) -> tuple[Relation, ...]:
-        return tuple(
-            dict.fromkeys(c for found in self.findings if not isinstance(found, Flat) for c in found.conditions)
-        )
-
-    @property
-    def sound(self) -> bool:
-        """A condition on a parameter would leave some of its values out of the comparison."""
-        return not any(self.problem.model.has_params(c.left - c.right) for c in self.conditions)
-
-
 @once
 def best_route(model: Declaration) -> Route:
     """The first order that settles every parameter, or else the one that settles most."""
@@ -75,12 +49,20 @@ def best_route(model: Declaration) -> Route:
             return route
         if not any(mentions(corner, route.problem.free) for corner in route.problem.objective.atoms(Max, Min)):
             best = max(best, route, key=lambda r: (len(r.problem.solved), -length(r.problem.objective)))
-    peak = by_moments(start) if len(model.params) > 1 and not _stands_alone(best) else None
+    if len(model.params) == 1 or _has_special_function(best):
+        return best
+    peak = by_moments(start) or by_gap(start, best_route)
     return _extended(Route(start), peak) if peak else best
 
 
-def _stands_alone(route: Route) -> bool:
-    """Whether a special function keeps the equations from being solved, so that matching moments is no use."""
+@once
+def settled_values(model: Declaration) -> dict[Symbol, Expr]:
+    """The parameters whose best value is the same whatever the unsolved ones are."""
+    return {p: value for p, value in solved_point(best_route(model)) if not model.has_params(value)}
+
+
+def _has_special_function(route: Route) -> bool:
+    """Then no other way of writing the equations solves them either."""
     special = route.problem.objective.atoms(gamma, besseli)
     return any(mentions(part, route.problem.free) for part in special)
 

@@ -136,4 +136,4 @@ def _valley(section: Section) -> Finding:
             return escape
     if section.span.low_open or section.span.high_open:
         raise Stuck
-    return section.peak("maximum.better_end", section.better_of(section.reached(False), section.reached(True)))
+    return section.peak("maximum.better_end", section.best_of(section.reached(False), section.reached(True)))

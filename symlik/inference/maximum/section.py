@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import combinations
 
-from sympy import Add, Expr, Max, Min, Mul, Piecewise, S, Symbol
+from sympy import Add, And, Expr, Max, Min, Mul, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import condition
 from symlik.algebra.rational import as_line, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts, Sign
 from symlik.inference.edges import soars_at_an_edge
 from symlik.inference.maximum.forms import presented
-from symlik.inference.maximum.problem import Escape, Finding, Peak, Problem, inside
+from symlik.inference.maximum.problem import Escape, Finding, Peak, Problem, inside, usable
 from symlik.proof.claims import Maximum, Relation
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Partial, is_buried, symbols_in
@@ -82,7 +83,7 @@ class Section:
 
         Where it is the tighter of a bound from the data and a declared end of the other kind, the bound must be so.
         """
-        end, declared = self.end(upper), self.problem.model.params[self.parameter]
+        end, declared = self.end(upper), usable(self.problem.model, self.parameter)
         own, own_open = (declared.high, declared.high_open) if upper else (declared.low, declared.low_open)
         if own_open == self.is_open(upper) or not (isinstance(end, Min | Max) and own in end.args):
             return end
@@ -115,14 +116,16 @@ class Section:
             return escape
         return self.peak("maximum.at_largest" if upper else "maximum.at_smallest", self.reached(upper))
 
-    def better_of(self, first: Expr, second: Expr) -> Expr:
-        """Whichever value gives the larger objective, on the condition that they don't tie."""
+    def best_of(self, *values: Expr) -> Expr:
+        """Whichever value gives the largest objective, on the condition that no two tie."""
         terms = Add.make_args(split_terms(self.problem.objective, self.moves)[1])
         shared = set.intersection(*(set(Mul.make_args(term)) for term in terms))
         common = Mul(*(factor for factor in shared if not self.moves(factor) and self.facts.positive(factor)))
         moving = Add(*(term / common for term in terms))
-        at_first, at_second = (moving.xreplace({self.parameter: value}) for value in (first, second))
-        if at_first.has(S.NaN, S.ComplexInfinity) or at_second.has(S.NaN, S.ComplexInfinity):
+        heights = [moving.xreplace({self.parameter: value}) for value in values]
+        # SymPy would draw the cases of a Piecewise out of the sums in a condition.
+        if moving.has(Piecewise) or any(height.has(S.NaN, S.ComplexInfinity) for height in heights):
             raise Stuck
-        self.conditions.append(Relation(at_first, "!=", at_second))
-        return Piecewise((first, at_first > at_second), (second, True))
+        self.conditions += [Relation(first, "!=", second) for first, second in combinations(heights, 2)]
+        wins = (And(*(height > later for later in heights[k + 1 :])) for k, height in enumerate(heights))
+        return Piecewise(*zip(values, wins, strict=True))

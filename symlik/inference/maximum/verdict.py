@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, Piecewise, S, Symbol
+from sympy import Expr, Max, Min, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import condition
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import Facts
 from symlik.inference.likelihood import hides_zeros, log_likelihood
-from symlik.inference.maximum.assembly import proof_of, settled_values, solved_point
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.implicit import by_equations, confounded
 from symlik.inference.maximum.no_single import escaping, flat_stretch, never_attained
-from symlik.inference.maximum.profile import Route, best_route
+from symlik.inference.maximum.profile import best_route, settled_values
+from symlik.inference.maximum.route import Route, proof_of, solved_point
 from symlik.inference.maximum.small_samples import never_met
 from symlik.inference.maximum.unbounded import spike
 from symlik.inference.smoothness import defined_where
-from symlik.proof.claims import AllOf, Maximum, Relation
+from symlik.inference.together import part_of
+from symlik.proof.claims import AllOf, Maximum, Relation, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import mentions, mle_of, symbols_in
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
@@ -50,18 +51,17 @@ def mle(model: Declaration, parameter: Symbol) -> Proof:
     joint, route = joint_mle(model), best_route(model)
     if len(model.params) == 1:
         return joint
-    cited = replace(joint, quantity=mle_of(parameter), steps=(), remarks=(), uses=(joint,))
     value = settled_values(model).get(parameter)
     # Then the joint proof is about other parameters alone, and does not hold the route's steps.
     apart = joint.outcome is Outcome.NOT_UNIQUE and not route.finished
     if value is None or joint.outcome is Outcome.NONEXISTENT:
         if apart and parameter not in confounded(model):
             raise Undecided("maximum.beside_confounded", parameter=parameter)
-        return replace(cited, statement=phrase(f"maximum.part_{joint.outcome}", estimator=cited.quantity))
+        return part_of(joint, mle_of(parameter), phrase(f"maximum.part_{joint.outcome}", estimator=mle_of(parameter)))
     estimate = mle_of(parameter, value)
     key = "maximum.part" if joint.outcome is Outcome.CLOSED else "maximum.part_if_exists"
     statement = phrase(key, estimator=Relation(estimate, "=", value), parameter=parameter)
-    own = replace(cited, quantity=estimate, outcome=Outcome.CLOSED, statement=statement, value=value)
+    own = replace(part_of(joint, estimate, statement), outcome=Outcome.CLOSED, value=value)
     if joint.outcome is not Outcome.CLOSED:
         own = replace(own, conclusion=Maximum(model.log_lik, solved_point(route)), conditions=route.conditions)
     return replace(own, steps=route.steps, uses=(log_likelihood(model),)) if apart else own
@@ -108,7 +108,17 @@ def _attained(route: Route) -> Proof:
     )
     steps = (say("maximum.put_back", AllOf(back) if len(back) > 1 else back[0]),) if back else ()
     proof = proof_of(route, Outcome.CLOSED, statement, Maximum(model.log_lik, point), steps, point)
-    return replace(proof, conditions=tuple(dict.fromkeys((*proof.conditions, *_some_width(route, dict(point))))))
+    conditions = (*proof.conditions, *_some_width(route, dict(point)), *_off_open_ends(route, dict(point)))
+    return replace(proof, conditions=tuple(dict.fromkeys(conditions)))
+
+
+def _off_open_ends(route: Route, values: dict[Symbol, Expr]) -> Iterator[Relation]:
+    """A bound from the data is merged with a declared end as if that were closed."""
+    model = route.problem.model
+    for p in model.params:
+        ends = {end for corner in values[p].atoms(Max, Min) for end in corner.args} if p in model.edge_params else ()
+        bounds = (b for b in between_ends(values[p], model.params[p]) if b.op in ("<", ">") and b.right in ends)
+        yield from route.problem.facts.unproved(bounds)
 
 
 def _some_width(route: Route, values: dict[Symbol, Expr]) -> Iterator[Relation]:

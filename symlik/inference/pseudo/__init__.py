@@ -1,6 +1,7 @@
 """Estimators that maximise something other than the true likelihood, and what they do under the true model."""
 
+from symlik.inference.pseudo.aim import pseudo_true
 from symlik.inference.pseudo.criterion import Criterion, pseudo_estimate, read_objective, read_working
-from symlik.inference.pseudo.sandwich import pseudo_true, sandwich
+from symlik.inference.pseudo.sandwich import sandwich
 
 __all__ = ["Criterion", "pseudo_estimate", "pseudo_true", "read_objective", "read_working", "sandwich"]

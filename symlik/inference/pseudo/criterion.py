@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from sympy import Expr, S, Symbol, exp
+from sympy import Dummy, Expr, S, Symbol, exp
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import is_undefined
 from symlik.algebra.rational import tidy
-from symlik.algebra.signs import as_one_sum, facts_of
+from symlik.algebra.signs import as_one_sum, facts_of, interior
 from symlik.algebra.sums import over_sample
 from symlik.errors import ModelError
 from symlik.inference.highest import Highest, highest
 from symlik.inference.least_squares import least_squares
 from symlik.inference.likelihood import log_density, log_likelihood
+from symlik.inference.together import part_of
 from symlik.proof.applied import Role, applied, unknown_estimate
 from symlik.proof.claims import FreeOf, Maximum, Minimum, Relation
 from symlik.proof.declaration import Declaration, once
@@ -73,20 +74,9 @@ def _holds(model: Declaration, outer: Domain, inner: Domain) -> bool:
         return True
     if outer.values is not None:
         return inner.values is not None and set(inner.values) <= set(outer.values)
-    return (inner.integer or not outer.integer) and _ends_hold(model, outer, inner)
-
-
-def _ends_hold(model: Declaration, outer: Domain, inner: Domain) -> bool:
-    facts = facts_of(model)
-    for wide, narrow, side, left_out in (
-        (outer.low, inner.low, 1, outer.low_open),
-        (outer.high, inner.high, -1, outer.high_open),
-    ):
-        if not wide.is_infinite:
-            test = facts.positive if left_out and inner.discrete else facts.nonnegative
-            if narrow.is_infinite or not test(side * (narrow - wide)):
-                return False
-    return True
+    value = Dummy()
+    facts = facts_of(model).within(value, interior(inner))
+    return (inner.integer or not outer.integer) and facts.proves_between_ends(value, outer)
 
 
 def read_objective(model: Declaration, objective: Any) -> Criterion:
@@ -136,15 +126,8 @@ def _by_least_squares(model: Declaration, criterion: Criterion) -> Highest | Non
     if model.varies(scale) or model.has_params(scale) or not facts_of(model).positive(scale):
         return None
     claim = FreeOf(head + scale * fit.objective, (parameter,))
-    step = say(
-        "pseudo.least_squares",
-        claim,
-        objective=head,
-        squares=fit.objective,
-        scale=scale,
-        parameter=parameter,
-        earlier=proof,
-    )
+    terms = {"objective": head, "squares": fit.objective, "scale": scale, "parameter": parameter}
+    step = say("pseudo.least_squares", claim, earlier=proof, **terms)
     estimates = {parameter: proof.quantity}
     return Highest(Outcome.CLOSED, estimates, proof.conditions, (step,), Maximum(head, fit.point), (proof,))
 
@@ -178,7 +161,4 @@ def pseudo_estimate(model: Declaration, criterion: Criterion, parameter: Symbol)
         return replace(joint, quantity=unknown_estimate(parameter))
     estimate: Estimate = maximised(model, criterion).estimates[parameter]
     statement = phrase("pseudo.part", parameter=parameter, estimator=Relation(estimate, "=", estimate.body))
-    return Proof(
-        joint.model, "pseudo_estimate", estimate, Outcome.CLOSED, statement, joint.conclusion, estimate.body,
-        joint.conditions, uses=(joint,),
-    )  # fmt: skip
+    return replace(part_of(joint, estimate, statement), value=estimate.body)

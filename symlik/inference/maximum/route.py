@@ -1,6 +1,8 @@
-"""Put a route's values back into one another, and its steps into a proof."""
+"""An order of solving: its values put back into one another, and its steps put into a proof."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 from sympy import Expr, ImmutableMatrix, Max, Min, Piecewise, Symbol
 
@@ -8,14 +10,41 @@ from symlik.algebra.rational import is_zero, length
 from symlik.algebra.signs import Facts
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.forms import presented
-from symlik.inference.maximum.problem import Flat, Peak
-from symlik.inference.maximum.profile import Route, best_route
-from symlik.proof.claims import Assignment, Claim
-from symlik.proof.declaration import Declaration, once
+from symlik.inference.maximum.problem import Escape, Finding, Flat, Peak, Problem
+from symlik.proof.claims import Assignment, Claim, Relation
+from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Estimate, Named, holds_node, mentions, mle_of
 from symlik.proof.steps import Outcome, Phrase, Proof, Step
 
 _LONGEST_WRITTEN_OUT = 8
+
+
+@dataclass(frozen=True)
+class Route:
+    """An order of solving, as far as it went."""
+
+    problem: Problem
+    findings: tuple[Finding, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def finished(self) -> bool:
+        return not self.problem.free or self.escape is not None
+
+    @property
+    def escape(self) -> Escape | None:
+        return next((found for found in self.findings if isinstance(found, Escape)), None)
+
+    @property
+    def conditions(self) -> tuple[Relation, ...]:
+        return tuple(
+            dict.fromkeys(c for found in self.findings if not isinstance(found, Flat) for c in found.conditions)
+        )
+
+    @property
+    def sound(self) -> bool:
+        """A condition on a parameter would leave some of its values out of the comparison."""
+        return all(c.symbols.isdisjoint(self.problem.model.params) for c in self.conditions)
 
 
 def proof_of(
@@ -30,24 +59,13 @@ def proof_of(
     estimates = [mle_of(p, values.get(p)) for p in model.params]
     quantity = estimates[0] if len(estimates) == 1 else ImmutableMatrix(estimates)
     value = (
-        None if not point else point[0][1] if len(point) == 1 else ImmutableMatrix([values[p] for p in model.params])
+        ImmutableMatrix([values[p] for p in model.params]) if len(point) > 1 else values.get(next(iter(model.params)))
     )
     peaks = [found for found in route.findings if isinstance(found, Peak)]
     uses = (log_likelihood(model), *(proof for peak in peaks for proof in peak.uses))
     remarks = tuple(dict.fromkeys(remark for peak in peaks for remark in peak.remarks)) if point else ()
-    return Proof(
-        model,
-        "mle",
-        quantity,
-        outcome,
-        statement,
-        claim,
-        value,
-        route.conditions,
-        (*_possible(route), *steps),
-        uses,
-        remarks,
-    )
+    steps = (*_possible(route), *steps)
+    return Proof(model, "mle", quantity, outcome, statement, claim, value, route.conditions, steps, uses, remarks)
 
 
 def _possible(route: Route) -> list[Step]:
@@ -82,9 +100,3 @@ def _put(value: Expr, values: dict[Symbol, Expr], short: dict[Symbol, Expr], mod
     if holds_node(written_out, Named) and not holds_node(by_name, Estimate):
         return written_out
     return written_out if length(written_out) <= length(by_name) else by_name
-
-
-@once
-def settled_values(model: Declaration) -> dict[Symbol, Expr]:
-    """The parameters whose best value is the same whatever the unsolved ones are."""
-    return {p: value for p, value in solved_point(best_route(model)) if not model.has_params(value)}

@@ -1,0 +1,69 @@
+"""A parameter that another bounds, such as b >= a, is traded for its distance from that bound, or its ratio to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from sympy import Expr, S, Symbol
+
+from symlik.algebra.signs import Facts
+from symlik.inference.maximum.problem import Peak, Problem
+from symlik.inference.maximum.route import Route, proof_of, solved_point
+from symlik.proof.claims import Maximum, Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.extend import changed
+from symlik.proof.nodes import mle_of
+from symlik.proof.steps import Outcome, Proof, phrase, say
+
+
+def by_gap(problem: Problem, solve: Callable[[Declaration], Route]) -> Peak | None:
+    """The new parameter has a fixed set, so the rules for one parameter at a time reach a restriction that binds."""
+    model, gap = problem.model, problem.model.unused("delta", "gamma", "c")
+    for parameter, formula, domain in () if problem.edges else _trades(problem, gap):
+        others = {p: own for p, own in model.params.items() if p != parameter}
+        traded = changed(
+            model,
+            density=model.density.xreplace({parameter: formula}),
+            params=others | {gap: domain},
+            originals=model.originals | {gap: gap},
+        )
+        route = solve(traded)
+        best = dict(solved_point(route)) if route.finished and not route.escape else {}
+        if len(best) == len(model.params) and not any(map(traded.has_params, best.values())):
+            lemma = _lemma(route, best, Relation(parameter, "=", formula), (gap, domain))
+            best[parameter] = formula.xreplace({p: mle_of(p, value) for p, value in best.items()})
+            point = tuple((p, best[p]) for p in model.params)
+            step = say("maximum.traded_back", Maximum(problem.head, point), lemma=lemma, parameter=parameter)
+            return Peak(point, (step,), route.conditions, uses=(lemma,))
+    return None
+
+
+def _trades(problem: Problem, gap: Symbol) -> Iterator[tuple[Symbol, Expr, Domain]]:
+    """A parameter, its formula in the new one, and the new one's set."""
+    model = problem.model
+    for parameter, domain in model.params.items():
+        ends = [end for end in (domain.low, domain.high) if model.has_params(end)]
+        if len(ends) != 1 or domain.discrete or problem.span(parameter) is None:
+            continue
+        (bound,) = ends
+        other = domain.high if bound == domain.low else domain.low
+        if other.is_infinite:
+            yield parameter, bound + gap, _with_end(domain, bound, S.Zero)
+        if other in (0, S.Infinity) and Facts(model, model.domains, {}).positive(bound):
+            yield parameter, bound * gap, _with_end(domain, bound, S.One)
+
+
+def _with_end(domain: Domain, old: Expr, new: Expr) -> Domain:
+    return domain.mapped(lambda end: new if end == old else end)
+
+
+def _lemma(route: Route, best: dict[Symbol, Expr], trade: Relation, span: tuple[Symbol, Domain]) -> Proof:
+    """The whole proof in the new parameters, from their log-likelihood on."""
+    traded, point = route.problem.model, tuple(best.items())
+    estimates = tuple(Relation(mle_of(p, value), "=", value) for p, value in point)
+    statement = phrase("maximum.traded", trade=trade, span=span, estimator=estimates)
+    proof = proof_of(route, Outcome.CLOSED, statement, Maximum(traded.log_lik, point), point=point)
+    steps = tuple(step for part in proof.with_lemmas() for step in part.steps)
+    return replace(proof, kind="lemma", steps=steps, uses=(), remarks=())

@@ -1,0 +1,153 @@
+"""What a pseudo-likelihood estimator aims at under the true model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from sympy import Basic, Expr, S, Symbol
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import merged
+from symlik.algebra.finishing import is_undefined
+from symlik.algebra.rational import is_zero, length, shortest, tidy
+from symlik.algebra.signs import facts_of, interior
+from symlik.algebra.sums import normal, over_sample, total
+from symlik.inference.formulas import lowest
+from symlik.inference.naming import trial_letter
+from symlik.inference.pseudo.criterion import Criterion, maximised
+from symlik.inference.smoothness import is_smooth_in
+from symlik.moments.observation import expect
+from symlik.proof.claims import AllOf, Relation, between_ends
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import Aggregate, Expect, Named, Square, Total, mentions, rebuilt
+from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
+
+_LONGEST_UNNAMED = 4
+
+
+@dataclass
+class Means:
+    """Takes expectations under the true model, and keeps the steps and conditions that they need."""
+
+    model: Declaration
+    steps: list[Step] = field(default_factory=list)
+    conditions: list[Relation] = field(default_factory=list)
+
+    def of(self, term: Expr) -> Expr:
+        found = expect(self.model, term)
+        if found.value is None or any(self.model.varies(c.left - c.right) for c in found.conditions):
+            raise Undecided("pseudo.no_moment", quantity=Expect(term))
+        self.steps += [step for step in found.steps if step not in self.steps]
+        self.conditions += found.conditions
+        return found.value
+
+    def summed(self, share: Expr) -> Expr:
+        whole = total(self.model, share)
+        return shortest(lowest(self.model, normal(self.model, whole)), whole)
+
+
+def estimating_functions(model: Declaration, criterion: Criterion) -> dict[Symbol, Expr]:
+    if model.previous:
+        raise Undecided("pseudo.dependent")
+    term, params = criterion.term, criterion.stand_in.params
+    if any(params[p].discrete or not is_smooth_in(term, p) for p in params):
+        raise Undecided("pseudo.not_smooth")
+    slopes = {p: derivative(term, p) for p in params}
+    return {p: shortest(slope, facts_of(model).oriented(tidy(slope))) for p, slope in slopes.items()}
+
+
+def with_letters(model: Declaration, values: dict[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """A long pseudo-true value goes by the parameter's letter with a 0."""
+    names: dict[Symbol, Expr] = {}
+    for parameter, value in values.items():
+        taken = frozenset(name.label for name in names.values() if isinstance(name, Named))
+        letter = trial_letter(model, parameter, taken).name
+        label = f"{letter}^2" if isinstance(parameter, Square) else letter
+        names[parameter] = value if length(value) <= _LONGEST_UNNAMED else Named(label, value)
+    return names
+
+
+def _at_the_means(model: Declaration, formula: Expr) -> Expr:
+    """The formula with each sum over the sample replaced by its expectation."""
+    means = Means(model)
+
+    def walk(node: Basic) -> Expr:
+        if not mentions(node, model.random):
+            return node
+        if isinstance(node, Total):
+            return total(model, means.of(node.body))
+        if isinstance(node, Aggregate):
+            raise Undecided("pseudo.no_target")
+        return means.of(node) if node.is_Symbol else rebuilt(node, walk)
+
+    return lowest(model, normal(model, walk(normal(model, formula))))
+
+
+def _is_no_peak(model: Declaration, scores: dict[Symbol, Expr], values: dict[Symbol, Expr]) -> bool:
+    """The estimating equations hold at a trough or a saddle of the expected objective too. No maximiser aims there."""
+
+    def bend(p: Symbol, q: Symbol) -> Expr:
+        return total(model, Means(model).of(derivative(scores[p], q).xreplace(values)))
+
+    facts = facts_of(model)
+    try:
+        if any(facts.positive(bend(p, p)) for p in scores):
+            return True
+        return any(facts.positive(bend(p, q) ** 2 - bend(p, p) * bend(q, q)) for p, q in combinations(scores, 2))
+    except Undecided:
+        return False
+
+
+def _guesses(model: Declaration, criterion: Criterion) -> Iterator[dict[Symbol, Expr]]:
+    """The true values, and then the estimator's formula at the means."""
+    if criterion.stand_in.params.keys() <= model.params.keys():
+        yield {p: p for p in criterion.stand_in.params}
+    if estimates := maximised(model, criterion).estimates:
+        yield {p: _at_the_means(model, estimate) for p, estimate in estimates.items()}
+
+
+@once
+def aim_of(model: Declaration, criterion: Criterion) -> tuple[dict[Symbol, Expr], Means, tuple[Step, ...]]:
+    """The values at which every estimating function has mean 0. A guess is kept only if that is proved of it."""
+    scores, found = estimating_functions(model, criterion), maximised(model, criterion)
+    if found.outcome is Outcome.NONEXISTENT:
+        raise Undecided("pseudo.no_peak")
+    for values in _guesses(model, criterion):
+        if any(map(is_undefined, values.values())):
+            continue
+        names = with_letters(model, values)
+        means, terms = Means(model), [score.xreplace(names) for score in scores.values()]
+        if all(is_zero(normal(model, total(model, means.of(term)))) for term in terms):
+            if not found.estimates and _is_no_peak(model, scores, values):
+                raise Undecided("pseudo.no_peak")
+            claims = tuple(Relation(Expect(over_sample(model, Total, term)), "=", S.Zero) for term in terms)
+            shown = tuple(Relation(p if v == values[p] else v, "=", values[p]) for p, v in names.items() if v != p)
+            opening = say(
+                "pseudo.estimating" + ("_at" if shown else "_true"), scores=tuple(scores.values()), values=shown
+            )
+            closing = say("pseudo.centred", claims[0] if len(claims) == 1 else AllOf(claims))
+            return values, means, (opening, *means.steps, closing)
+    raise Undecided("pseudo.no_target")
+
+
+def _inside(model: Declaration, criterion: Criterion, values: dict[Symbol, Expr]) -> tuple[Relation, ...]:
+    facts, sets = facts_of(model), criterion.stand_in.params
+    bounds = [
+        b for p, v in values.items() for b in between_ends(v, interior(sets[p]).mapped(lambda e: e.xreplace(values)))
+    ]
+    if any(map(facts.refutes, bounds)):
+        raise Undecided("pseudo.no_target")
+    return facts.unproved(bounds)
+
+
+@once
+def pseudo_true(model: Declaration, criterion: Criterion, parameter: Symbol) -> Proof:
+    values, means, steps = aim_of(model, criterion)
+    value = values[parameter]
+    conditions = merged((*means.conditions, *_inside(model, criterion, values)), facts_of(model))
+    key = "pseudo.aims_true" if value == parameter else "pseudo.aims"
+    statement = phrase(key, value=value, parameter=parameter)
+    name = Named(trial_letter(model, parameter).name, value)
+    return Proof(model, "pseudo_true", name, Outcome.CLOSED, statement, steps[-1].claim, value, conditions, steps)
