@@ -135,7 +135,7 @@ def log_likelihood(model: Declaration) -> Proof:
         edges += (Relation(over_sample(model, Prod, model.density), ">", S.Zero),)
     chain = Chain(model.log_lik)
     chain.then(
-        "likelihood.log_single" if model.n == 1 else "likelihood.log_of_product",
+        "likelihood.single" if model.n == 1 else "likelihood.log_of_product",
         over_sample(model, Total, log(model.density, evaluate=False)),
         minor=True,
     )

@@ -14,7 +14,7 @@ from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
 from symlik.errors import ModelError
 from symlik.inference.information.matrix import entries, irregularity
-from symlik.inference.matrices import determinant, unexpanded
+from symlik.inference.matrices import determinant, refuse_if_large, unexpanded
 from symlik.inference.obstacle import Obstacle
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Relation
@@ -96,6 +96,8 @@ def jeffreys(model: Declaration) -> Proof:
     if obstacle := irregularity(model):
         return obstacle.refusal(model, "jeffreys", model.lik, "bayes.no_jeffreys")
     lemmas, facts = entries(model), facts_of(model)
+    for row in lemmas:
+        refuse_if_large([entry for entry in row if entry.value != 0])
     size = finished(determinant([[entry.value for entry in row] for row in lemmas]), facts)
     if size == 0:
         raise Undecided("information.singular")

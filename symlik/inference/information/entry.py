@@ -116,12 +116,12 @@ def _of_two_values(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
 def _of_the_sample(model: Declaration, quantity: Expr, mean: Expr, share: Expr) -> Found:
     chain, insert = Chain(quantity), "information.insert" if mean.has(Moment) else "integral.simplify"
     if model.identical:
-        chain.then("information.one" if model.n == 1 else "information.identical", model.n * mean)
+        chain.then("likelihood.single" if model.n == 1 else "likelihood.equal_terms", model.n * mean)
         return Found(chain.then(insert, model.n * share).last, (), tuple(chain.steps))
     if model.previous:
         chain.then("information.given_past", Expect(Total(mean)))
     else:
-        chain.then("information.independent", over_sample(model, Total, mean))
+        chain.then("likelihood.independence", over_sample(model, Total, mean))
     if loose_symbols(share) & model.random:
         found = expected_total(model, share)
         chain.then(insert, Expect(Total(share)))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from sympy import Add, Expr, Matrix, Mul, S, Symbol, log
 
+from symlik.algebra.conditions import condition
 from symlik.algebra.rational import coefficients, is_zero, split_factors, split_terms, tidy
 from symlik.algebra.signs import Facts
 from symlik.algebra.sums import normal, separated
 from symlik.inference.matrices import determinant, unexpanded
 from symlik.inference.maximum.forms import presented, summed
 from symlik.inference.maximum.problem import Peak, Problem
-from symlik.inference.records import substituted
 from symlik.proof.claims import AllOf, Assignment, Maximum, Relation, between_ends
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS
@@ -146,7 +146,7 @@ def by_cell_counts(problem: Problem) -> Peak | None:
         return tuple(zip(free, solver * Matrix([counts[c] / whole - c.xreplace(origin) for c in cells]), strict=True))
 
     # Over the sum of the counts, a share's distance from an end is plainly a sum of counts.
-    point, conditions = shares(size), _inside_sets(model, shares(size), shares(Add(*counts.values())), problem.facts)
+    point, conditions = shares(size), _inside_sets(model, shares(Add(*counts.values())), problem.facts)
     if conditions is None:
         return None
     if not problem.facts.positive(size):
@@ -162,10 +162,14 @@ def by_cell_counts(problem: Problem) -> Peak | None:
     return Peak(point, steps, tuple(conditions))
 
 
-def _inside_sets(model: Declaration, point: Assignment, spelt_out: Assignment, facts: Facts) -> list[Relation] | None:
-    """What keeps the point off the open ends of the sets; None if it may lie beyond one."""
-    bounds = [bound for p, _ in point for bound in between_ends(p, model.params[p])]
-    gaps = ((b.left - b.right) * (1 if b.op in (">", ">=") else -1) for b in bounds)
-    if not all(facts.nonnegative(tidy(gap.xreplace(dict(spelt_out)))) for gap in gaps):
-        return None
-    return [substituted(bound, dict(point)) for bound in bounds if bound.op in (">", "<")]
+def _inside_sets(model: Declaration, point: Assignment, facts: Facts) -> list[Relation] | None:
+    """The counts that must be positive to keep the point off open ends; None if it may lie beyond an end."""
+    sums: list[Expr] = []
+    for bound in (bound for p, _ in point for bound in between_ends(p, model.params[p])):
+        gap = tidy((bound.left - bound.right).xreplace(dict(point)) * (1 if bound.op in (">", ">=") else -1))
+        if not facts.nonnegative(gap):
+            return None
+        sums += [facts.oriented(gap).as_numer_denom()[0]] if bound.op in (">", "<") else []
+    terms = {whole: set(Add.make_args(whole)) for whole in sums}
+    implied = {a for a in terms for b in terms if terms[b] < terms[a] and facts.nonnegative(a - b)}
+    return [condition(whole, ">", facts) for whole in terms if whole not in implied]

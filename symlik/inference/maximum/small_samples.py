@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import permutations, product
 
-from sympy import Dummy, Expr, S
+from sympy import Dummy, Expr, Piecewise, S
 
 from symlik.algebra.rational import is_zero
 from symlik.algebra.signs import facts_of
@@ -25,7 +25,9 @@ def without_vanishing_sums(model: Declaration, objective: Expr) -> Expr:
     sample = {s: [Dummy() for _ in range(model.n)] for s in model.varying}
     sample[model.index] = list(map(S, range(1, model.n + 1)))
     point = Point({s: s for s in model.domains if s not in model.varying}, sample, int(model.n))
-    sums = [node for node in outermost(objective, Named) if not holds_node(node, (Median, Smallest, Largest))]
+    sums = [
+        node for node in outermost(objective, Named) if not holds_node(node, (Median, Smallest, Largest, Piecewise))
+    ]
     return objective.xreplace({node: S.Zero for node in sums if is_zero(Exact(model).value(node, point))})
 
 

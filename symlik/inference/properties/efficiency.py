@@ -34,7 +34,7 @@ def efficiency(model: Declaration, subject: Subject) -> Proof:
     if least is None or spread == 0:
         raise Undecided("estimator.no_ratio", estimator=subject.statistic)
     quantity = bound.quantity / Var(subject.statistic)
-    chain = Chain(quantity).then("estimator.bound_over_variance", least / spread, lemmas=(bound, spread_proof))
+    chain = Chain(quantity).then("estimator.by_both", least / spread, lemmas=(bound, spread_proof))
     ratio = chain.then(
         "statistic.simplify", shortest(simplified(model, chain.last, subject.statistic, work.facts), chain.last)
     ).last
