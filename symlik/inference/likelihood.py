@@ -95,8 +95,8 @@ def likelihood(model: Declaration) -> Proof:
         factored = _as_product(model)
         if holds_node(factored, Indicator) or density.is_Add:
             chain.then("likelihood.as_powers", Prod(factored))
-        whole = product(model, factored)
-        chain.then("likelihood.collect", Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(whole))))
+        whole = Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(product(model, factored))))
+        chain.then("likelihood.collect" if model.varies(density) else "likelihood.equal_factors", whole)
         chain.then("likelihood.counts", _counts_named(model, chain.last))
     opening = say("likelihood.on_edges", edges=edges) if edges else say("likelihood.opening")
     statement = phrase("likelihood.statement")
@@ -121,9 +121,8 @@ def _as_product(model: Declaration) -> Expr:
     """The density as a product of powers, so that exponents can be added."""
     facts = facts_of(model)
     whole = model.density if not model.varies(model.density) else split_powers(model.density, facts)
-    if hides_zeros(model) or not any(
-        model.varies(f) and model.has_params(f) and isinstance(f, Add | Piecewise) for f in Mul.make_args(whole)
-    ):
+    sums = (f for f in Mul.make_args(whole) if isinstance(f, Add | Piecewise))
+    if hides_zeros(model) or not any(model.varies(f) and model.has_params(f) for f in sums):
         return whole
     return split_powers(exp(log_density(model), evaluate=False), facts)
 
@@ -159,14 +158,8 @@ def _counts_named(model: Declaration, whole: Expr) -> Expr:
             steps = Total(_mark(before, j, (0, 1)) * _mark(x, k, (0, 1)))
             names[steps] = Named(model.unused(f"{letter}_{j}{k}").name, steps)
     for node in outermost(whole, Total) if len(model.support) == 1 else ():
-        test = node.body.body if isinstance(node.body, Indicator) else None
-        if (
-            test is not None
-            and test.is_Equality
-            and test.lhs in model.support
-            and test.rhs.is_Integer
-            and test.rhs >= 0
-        ):
+        test = node.body.body if isinstance(node.body, Indicator) else S.true
+        if test.is_Equality and test.lhs in model.support and test.rhs.is_Integer and test.rhs >= 0:
             names[node] = Named(model.unused(f"{letter}_{test.rhs}").name, node)
     return whole.xreplace(names)
 

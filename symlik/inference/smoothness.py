@@ -15,7 +15,6 @@ from sympy import (
     Min,
     Mod,
     Piecewise,
-    Pow,
     S,
     Symbol,
     ceiling,
@@ -27,31 +26,28 @@ from sympy import (
 from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import tidy
-from symlik.algebra.signs import Facts, facts_of
+from symlik.algebra.signs import facts_of
 from symlik.inference.formulas import nonzero
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Indicator, outermost, symbols_in
+from symlik.proof.nodes import Indicator, holds_node, outermost, symbols_in
 from symlik.proof.steps import Undecided
+
+_STEPS = (Indicator, Heaviside, KroneckerDelta, Mod, ceiling, floor, sign)
 
 
 def jumps_in(expr: Expr, parameter: Symbol) -> bool:
     """Whether it may jump as the parameter moves, so that no derivative tells where it is largest."""
-    steps = outermost(expr, (Indicator, Heaviside, KroneckerDelta, Mod, ceiling, floor, sign))
+    if not holds_node(expr, (*_STEPS, Piecewise)):
+        return False
     cuts = [where for part in outermost(expr, Piecewise) for _, where in part.args]
-    return any(parameter in symbols_in(part) for part in (*steps, *cuts))
+    return any(parameter in symbols_in(part) for part in (*outermost(expr, _STEPS), *cuts))
 
 
 def is_smooth_in(expr: Expr, parameter: Symbol) -> bool:
     """Whether it has neither a jump nor a corner."""
     corners = outermost(expr, (Abs, Max, Min))
     return not jumps_in(expr, parameter) and not any(parameter in symbols_in(corner) for corner in corners)
-
-
-def may_cross_a_pole(expr: Expr, parameter: Symbol, facts: Facts) -> bool:
-    """Across a pole, as with 1/t on the whole line, a slope of one sign does not make a function monotone."""
-    below = (power.base for power in expr.atoms(Pow) if power.exp.is_Number and power.exp < 0)
-    return any(parameter in symbols_in(base) and not facts.sign(base).one_sided for base in below)
 
 
 def defined_where(expr: Basic) -> Iterator[Relation]:

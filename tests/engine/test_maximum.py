@@ -101,6 +101,30 @@ CLOSED = {
         [1, 2, 3],
     ),
     "chain": (bell(a * u), REAL, {a: REAL}, {"previous": {x: u}}, {x: [1, 2, 3]}, [R(8, 5)]),
+    "ordered means": (
+        bell(a) * bell(b, at=y),
+        {x: REAL, y: REAL},
+        {a: REAL, b: Interval(a, oo)},
+        {},
+        {x: [3, 5], y: [1, 3]},
+        [3, 3],
+    ),
+    "ordered rates, in order": (
+        a * b * exp(-a * x - b * y),
+        {x: POS, y: POS},
+        {a: POS, b: Interval.Lopen(0, a)},
+        {},
+        {x: [1, 3], y: [3, 5]},
+        [R(1, 2), R(1, 4)],
+    ),
+    "ordered rates, pooled": (
+        a * b * exp(-a * x - b * y),
+        {x: POS, y: POS},
+        {a: POS, b: Interval.Lopen(0, a)},
+        {},
+        {x: [3, 5], y: [1, 3]},
+        [R(1, 3), R(1, 3)],
+    ),
     "five parameters": (
         exp(-((x - a) ** 2 / s**2 - 2 * c * (x - a) * (y - b) / (s * t) + (y - b) ** 2 / t**2) / (2 * (1 - c**2)))
         / (2 * pi * s * t * sqrt(1 - c**2)),

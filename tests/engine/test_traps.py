@@ -228,6 +228,18 @@ def test_an_open_end_of_the_support_does_not_hide_a_closed_end_of_the_set():
     assert declined(one(1 / (3 * theta), Interval.Lopen(-theta, 2 * theta), POSITIVE).mle())
 
 
+def test_an_estimate_stays_off_an_open_end_that_competes_with_a_bound():
+    start = two(1 / (a * b), {x: Interval(a, a + a * b)}, {a: UNIT, b: POSITIVE}).mle(a)
+    assert start.at({x: [S.Half, 3]}) == S.Half
+    with pytest.raises(DataError):
+        start.at({x: [2, 3]})
+
+
+def test_a_stretch_that_closes_to_a_point_is_one_maximum():
+    model = two(1 / b**2, {x: Interval(a, a + b**2)}, {a: Reals, b: Interval(0, oo)})
+    assert list(model.mle().at({x: [1, 5]})) == [1, 2]
+
+
 def test_a_bound_from_the_data_is_not_one_of_a_list_of_values():
     model = one(1 / theta, Interval(0, theta), FiniteSet(1, 5, 10))
     assert declined(model.mle())

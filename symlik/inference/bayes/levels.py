@@ -86,9 +86,9 @@ def _of_unit(model: Declaration, formula: Expr, j: Symbol) -> Expr:
 
 
 def _plain(proof: Proof) -> Expr:
-    if proof.value is None or proof.conditions:
+    if proof.conditions:
         raise Undecided("bayes.level_moment", quantity=proof.quantity)
-    return proof.value
+    return _value(proof)
 
 
 @once

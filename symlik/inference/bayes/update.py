@@ -105,7 +105,6 @@ def update(model: Declaration, source: Source) -> Update:
     definitions = tuple(Relation(name, "=", name.body) for name in kernel.names)
     steps = (
         say("bayes.opening_on" if edges else "bayes.opening", prior=Relation(belief, "=", prior.formula), edges=edges),
-        *([say("bayes.names")] if definitions else []),
         *chain.steps,
         say("bayes.kernel_is_rest", parameters=tuple(model.params)),
     )

@@ -13,7 +13,7 @@ from symlik.inference.formulas import lowest
 from symlik.inference.information.matrix import covariance, irregularity
 from symlik.inference.information.regularity import regularity
 from symlik.inference.large_samples.normality import NOT_CLAIMED, Normality, normality
-from symlik.inference.matrices import bilinear, rows_of
+from symlik.inference.matrices import bilinear, refuse_if_large, rows_of
 from symlik.inference.maximum import joint_mle
 from symlik.inference.naming import lettered
 from symlik.inference.plug_in import best_fit, estimates
@@ -32,6 +32,7 @@ def setting(model: Declaration) -> Normality:
     found = [normality(model, p) for p in model.params]
     if refused := next((one for one in found if one.obstacle), None):
         return refused
+    refuse_if_large(model.params)
     best_fit(model)
     # Lyapunov's condition for each score does not give it for every combination of them.
     assumed = any(one.assumed for one in found) or not (model.identical or model.previous or len(found) == 1)

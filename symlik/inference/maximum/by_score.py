@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Expr, Mul, Piecewise, S
 
 from symlik.algebra.logs import expand_logs
-from symlik.algebra.monotone import as_polynomial
+from symlik.algebra.monotone import as_polynomial, may_have_a_pole
 from symlik.algebra.rational import length, tidy
 from symlik.algebra.signs import Sign
 from symlik.inference.likelihood import score
@@ -14,7 +14,7 @@ from symlik.inference.maximum.problem import Finding, Flat
 from symlik.inference.maximum.roots import by_roots
 from symlik.inference.maximum.section import Section, Stuck
 from symlik.inference.slopes import slope
-from symlik.inference.smoothness import jumps_in, may_cross_a_pole
+from symlik.inference.smoothness import jumps_in
 from symlik.proof.claims import FreeOf, Relation, SameSign
 from symlik.proof.nodes import is_buried
 from symlik.proof.steps import Chain, say
@@ -22,7 +22,7 @@ from symlik.proof.steps import Chain, say
 
 def by_score(section: Section) -> Finding:
     problem, parameter, facts = section.problem, section.parameter, section.facts
-    if jumps_in(problem.objective, parameter) or may_cross_a_pole(problem.objective, parameter, facts):
+    if jumps_in(problem.objective, parameter) or may_have_a_pole(problem.objective, parameter, facts):
         raise Stuck
     by_terms = slope(problem.model, problem.objective, parameter)
     apart = freed(problem.model, by_terms, parameter, facts)

@@ -7,6 +7,7 @@ from itertools import combinations
 from sympy import Expr, S, Symbol, polygamma
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.monotone import may_have_a_pole
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Sign, as_one_sum, facts_of, settled
 from symlik.inference.likelihood import log_density, score
@@ -14,7 +15,7 @@ from symlik.inference.maximum.forms import as_sums
 from symlik.inference.maximum.problem import Problem
 from symlik.inference.maximum.route import Route, proof_of, solved_point
 from symlik.inference.slopes import slope
-from symlik.inference.smoothness import is_smooth_in, jumps_in, may_cross_a_pole
+from symlik.inference.smoothness import is_smooth_in, jumps_in
 from symlik.proof.claims import Claim, OneRoot, Relation, Stationary
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import LogLik, Partial, Total, at_observation, loose_symbols
@@ -92,7 +93,7 @@ def _closed_ends(problem: Problem) -> list[Step]:
 
 def _falling(problem: Problem, parameter: Symbol, rate: Expr) -> list[Step]:
     model, facts, span = problem.model, problem.facts, problem.model.params[parameter]
-    if may_cross_a_pole(rate, parameter, facts):
+    if may_have_a_pole(rate, parameter, facts):
         return []
     scaled = [S.One, parameter, parameter**2] if facts.positive(parameter) else [S.One]
     for weight in scaled:

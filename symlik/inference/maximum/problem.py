@@ -91,10 +91,10 @@ class Problem:
 
     @cached_property
     def head(self) -> Expr:
-        head = self.model.log_lik
-        for parameter, value in self.solved:
-            head = LogLik(*(part.xreplace({parameter: value}) for part in head.args))
-        return head
+        values: list[Expr] = list(self.model.params)
+        for parameter, best in self.solved:
+            values = [value.xreplace({parameter: best}) if mentions(value, [parameter]) else value for value in values]
+        return LogLik(*values)
 
     @cached_property
     def _declared_facts(self) -> Facts:

@@ -47,9 +47,10 @@ def best_route(model: Declaration) -> Route:
     for route in islice(_routes_from(best, set()), _MOST_TRIES):
         if route.finished:
             return route
-        if not any(mentions(corner, route.problem.free) for corner in route.problem.objective.atoms(Max, Min)):
+        if not _is_inside(route.problem, (Max, Min)):
             best = max(best, route, key=lambda r: (len(r.problem.solved), -length(r.problem.objective)))
-    if len(model.params) == 1 or _has_special_function(best):
+    # No other way of writing the equations frees a parameter from a special function.
+    if len(model.params) == 1 or _is_inside(best.problem, (gamma, besseli)):
         return best
     peak = by_moments(start) or by_gap(start, best_route)
     return _extended(Route(start), peak) if peak else best
@@ -61,10 +62,10 @@ def settled_values(model: Declaration) -> dict[Symbol, Expr]:
     return {p: value for p, value in solved_point(best_route(model)) if not model.has_params(value)}
 
 
-def _has_special_function(route: Route) -> bool:
-    """Then no other way of writing the equations solves them either."""
-    special = route.problem.objective.atoms(gamma, besseli)
-    return any(mentions(part, route.problem.free) for part in special)
+def _is_inside(problem: Problem, kinds: tuple[type, ...]) -> bool:
+    """Whether a free parameter stands inside a function of one of these kinds."""
+    found = outermost(problem.objective, kinds) if holds_node(problem.objective, kinds) else ()
+    return any(mentions(part, problem.free) for part in found)
 
 
 def _routes_from(route: Route, visited: set[tuple[Symbol, ...]]) -> Iterator[Route]:
@@ -87,9 +88,10 @@ def _has_swollen(objective: Expr, profile: Expr) -> bool:
 
 def _tangled(problem: Problem, peak: Peak) -> bool:
     """Whether a value holds other parameters in a corner, or several under the root of a sum. Nothing undoes that."""
-    knots = [part for _, value in peak.point for part in value.atoms(Max, Min) if not problem.edges]
+    values = [value for _, value in peak.point if mentions(value, problem.free)]
+    knots = [part for value in values for part in value.atoms(Max, Min) if not problem.edges]
     if len(problem.free) > 2:
-        knots += [p for _, value in peak.point for p in value.atoms(Pow) if p.base.is_Add and not p.exp.is_Integer]
+        knots += [p for value in values for p in value.atoms(Pow) if p.base.is_Add and not p.exp.is_Integer]
     return any(mentions(knot, problem.free) for knot in knots)
 
 
