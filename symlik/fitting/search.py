@@ -37,6 +37,10 @@ def search(land: Landscape, *, local: bool = False) -> Finding:
     starts = Starts(land.on(land.surface.thinned(SMALL_SAMPLE if hard else _SCREENING_ROWS)))
     pilot = land.on(land.surface.thinned(_CLIMBING_ROWS))
     peaks = _explore(pilot, starts, hard)
+    if not hard and sum(peak.reached for peak in _distinct(peaks)) > 1:
+        # Where there are two hills there may be more, which so few rows and starts would miss.
+        starts = Starts(land.on(land.surface.thinned(5 * SMALL_SAMPLE)), thorough=True)
+        peaks = _ranked([*peaks, *_explore(pilot, starts, hard=True)])
     if not peaks:
         return nowhere(land)
     if pilot is not land:

@@ -18,11 +18,12 @@ _ON_THE_WAY = np.array([0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1])[:, None]
 
 
 class Starts:
-    def __init__(self, land: Landscape) -> None:
+    def __init__(self, land: Landscape, thorough: bool = False) -> None:
         self.land, self._random = land, np.random.default_rng(0)
         space = land.space
         sample = space.data.sample.thinned(1000)
-        self.observations = np.concatenate([_spread_out(sample.columns[x]) for x in space.model.support])
+        count = _MOST_PLACES if thorough or sample.rows <= 200 else 9
+        self.observations = np.concatenate([_spread_out(sample.columns[x], count) for x in space.model.support])
         places, sizes = _landmarks(space.model, sample)
         places = np.concatenate([self.observations, places])
         self.axes: list[Vector] = []
@@ -106,9 +107,9 @@ def _beats(model: Declaration, sample: Sample) -> Vector:
     return np.r_[rates, rates / (2 * np.pi), 1 / rates, 2 * np.pi / rates]
 
 
-def _spread_out(column: Vector) -> Vector:
+def _spread_out(column: Vector, count: int) -> Vector:
     """Evenly spaced order statistics: of a small sample, all of them."""
-    ranks = np.linspace(0, len(column) - 1, _MOST_PLACES if len(column) <= 200 else 9)
+    ranks = np.linspace(0, len(column) - 1, count)
     return np.unique(np.sort(column)[ranks.round().astype(int)])
 
 

@@ -21,6 +21,14 @@ def test_the_higher_of_two_nearly_equal_peaks(seed):
     assert cauchy.fit({"x": data}).estimates[a] == approx(highest, abs=0.01)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_the_highest_of_many_peaks(seed):
+    random = np.random.default_rng(seed)
+    data = random.choice(random.uniform(-500, 500, 8), 400) + 0.1 * random.standard_cauchy(400)
+    at_the_data = stats.cauchy.logpdf(data[:, None], data).sum(axis=0)
+    assert cauchy.fit({"x": data}).log_likelihood >= at_the_data.max()
+
+
 @pytest.mark.parametrize(("rate", "truth"), [(a, 1.3), (2 * pi / a, 2 * np.pi / 1.3)])
 def test_the_frequency_of_a_wave(rate, truth):
     wave = of_x(bell(sin(rate * t), 1), REAL, {a: Interval(0, pi) if rate == a else Interval(2, 50)}, index=t)
