@@ -27,7 +27,7 @@ from sympy import (
     symbols,
 )
 
-from symlik import Derivation, Model, ModelError, NoResultError, Outcome
+from symlik import DataError, Derivation, Model, ModelError, NoResultError, Outcome
 
 x, y, z, u, g, t, a, b, c, v, n = symbols("x y z u g t a b c v n")
 POSITIVE, REAL, UNIT, COUNTS = Interval.open(0, oo), S.Reals, Interval(0, 1), S.Naturals0
@@ -356,3 +356,30 @@ def test_a_shifted_count_is_not_taken_for_a_whole_number():
     least = model.expectation(model.min(x + S.Half))
     assert agrees(least, (1 - a) ** n / (1 - (1 - a) ** n) + S.Half)
     assert least.verify()
+
+
+def test_the_variance_of_a_median_at_an_odd_size():
+    model = uniform()
+    variance = model.variance(model.median(x))
+    assert variance.at({"b": 3, "n": 7}) == Rational(9, 4 * (7 + 2))
+    assert variance.verify()
+    with pytest.raises(DataError):
+        variance.at({"b": 3, "n": 6})
+
+
+def test_the_variance_of_a_median_at_an_even_size():
+    # It is E_1/4 + E_2/3 + E_3/4 for independent exponentials, by their spacings.
+    model = waiting(size=4)
+    assert agrees(model.variance(model.median(x)), (Rational(1, 16) + Rational(1, 9) + Rational(1, 16)) / b**2)
+
+
+def test_order_statistics_of_a_density_with_a_kink():
+    variance = one(exp(-Abs(x - a)) / 2, REAL, {a: REAL}, size=3).estimator(a).variance()
+    # The median's density is 3 e^(-2|t|) (1 - e^(-|t|)/2)/2 about a.
+    assert variance.result == 3 * (Rational(2, 8) - Rational(1, 27))
+    assert variance.verify()
+
+
+def test_a_shift_by_a_covariate_leaves_the_law_of_the_sum():
+    model = one(b * exp(-b * (x - c * z)), Interval(c * z, oo), {b: POSITIVE}, known={c: REAL}, covariates={z: REAL})
+    assert agrees(model.estimator(b).variance(), RECIPROCAL[1])

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from sympy import Symbol
+from dataclasses import replace
+
+from sympy import Piecewise, Rel, Symbol
 
 from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.signs import facts_of
+from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.found import Found
 from symlik.moments.observation.integration import integral
+from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Prob
-from symlik.proof.steps import Chain, Undecided
+from symlik.proof.steps import Chain, Undecided, say
 
 
 @once
@@ -21,12 +24,27 @@ def distribution_function(model: Declaration, t: Symbol) -> Found:
     quantity = Prob(x <= t)
     if others or (support.values is not None and not support.integer):
         raise Undecided("expectation.no_one_formula", quantity=quantity)
-    below = Domain(support.low, t, support.low_open, False, support.integer)
     facts = facts_of(model).within(t, facts_of(model).range_of(x))
-    found = integral(model.density, x, below, facts)
-    if any(t in c.symbols for c in found.conditions):
+    found = _up_to(model, t, facts)
+    on_t = [c for c in found.conditions if t in c.symbols]
+    if not on_t:
+        return found
+    # The formula holds beyond a kink of the density. Before the kink there is another.
+    beyond = on_t[0]
+    before = Relation(beyond.right, beyond.op, beyond.left)
+    one_kink = len(found.conditions) == 1 and beyond.op in ("<", ">")
+    if not one_kink or (first := _up_to(model, t, facts.assuming(before))).conditions:
         raise Undecided("expectation.no_one_formula", quantity=quantity)
-    chain = Chain(quantity).then("expectation.up_to", Scope(x, below, facts).node(model.density), point=t)
-    return Found(
-        found.value, found.conditions, tuple(step.ranging(t, support) for step in (*chain.steps, *found.steps))
-    )
+    value = Piecewise((first.value, Rel(before.left, before.right, before.op)), (found.value, True))
+    steps = []
+    for case, own in ((before, first), (beyond, found)):
+        steps += [say("expectation.in_the_case", case=case), *(step.assuming(case) for step in own.steps)]
+    return Found(value, (), tuple(steps))
+
+
+def _up_to(model: Declaration, t: Symbol, facts: Facts) -> Found:
+    ((x, support),) = model.support.items()
+    below = Domain(support.low, t, support.low_open, False, support.integer)
+    found = integral(model.density, x, below, facts)
+    chain = Chain(Prob(x <= t)).then("expectation.up_to", Scope(x, below, facts).node(model.density), point=t)
+    return replace(found, steps=tuple(step.ranging(t, support) for step in (*chain.steps, *found.steps)))

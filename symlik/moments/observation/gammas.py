@@ -100,18 +100,6 @@ def incomplete_gamma(shape: Shape, scope: Scope) -> Working:
     return by(key, tail(a, shape.logs, scope.low) - tail(a, shape.logs, scope.high), conditions)
 
 
-def gamma_over_a_line(shape: Shape, scope: Scope) -> Working:
-    """x^(a-1) exp(-bx) (x + c)^-k over the positive numbers. By parts, each whole k comes from the two before."""
-    (bracket,) = shape.brackets.values()
-    a, b, c = shape.power + 1, -shape.exponent[scope.x], neat(bracket.intercept / bracket.slope)
-    conditions, facts = scope.needs_positive(a, b), scope.outer
-    tail = uppergamma(1 - a, neat(b * c), evaluate=False)
-    values = [power_of(b, -a, facts), power_of(c, a - 1, facts) * exp(neat(b * c)) * tail]
-    for k in range(1, -bracket.power):
-        values.append((b * values[k - 1] - (a + b * c - k) * values[k]) / (k * c))
-    return by("integral.gamma_over_a_line", gamma_of(a) * bracket.slope**bracket.power * values[-1], conditions)
-
-
 def beta_integral(shape: Shape, scope: Scope) -> Working:
     """x^(a-1) (1 - x/h)^(b-1) from 0 to h, times powers of the logarithm of each."""
     (bracket,) = shape.brackets.values()

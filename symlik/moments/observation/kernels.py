@@ -20,7 +20,6 @@ Kernel = Callable[[Shape, Scope], Working]
 MOST_LOGARITHMS = 8
 HIGHEST_DEGREE = 100
 """Of the rules that lower a power one step at a time."""
-_HIGHEST_RECIPROCAL = 8
 _CLOSED_FOR_ANY_POWER = (gammas.gamma_integral, gammas.beta_integral, gammas.beta_prime_integral)
 
 
@@ -31,7 +30,7 @@ def standard_integral(term: Term, scope: Scope) -> Callable[[], Working] | None:
         return _over_a_quadratic(term, scope) or _over_a_wave(term, scope)
     if not _keeps_clear_of_zero(shape, scope):
         return None
-    kernel = (_algebraic if shape.algebraic else _over_a_line if shape.brackets else _exponential)(shape, scope)
+    kernel = _algebraic(shape, scope) if shape.algebraic else _exponential(shape, scope)
     logs = shape.logs + sum(bracket.logs for bracket in shape.brackets.values())
     if kernel and logs > MOST_LOGARITHMS:
         raise too_high(MOST_LOGARITHMS)
@@ -67,6 +66,8 @@ def _algebraic(shape: Shape, scope: Scope) -> Kernel | None:
 
 
 def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
+    if shape.brackets:
+        return None
     x, parts, flat = scope.x, shape.exponent.keys(), shape.wave is FLAT
     if parts == {x} and scope.half_line and (flat or not (shape.logs or shape.polynomial)):
         return gammas.gamma_integral
@@ -82,16 +83,6 @@ def _exponential(shape: Shape, scope: Scope) -> Kernel | None:
     if len(parts) == 1 and scope.finite and shape.power == 0 and not shape.logs and wave_of(next(iter(parts)), scope):
         return periodic.bessel_i
     return None
-
-
-def _over_a_line(shape: Shape, scope: Scope) -> Kernel | None:
-    """A whole power of x is better served by a shift."""
-    bracket, *others = shape.brackets.values()
-    plain = not (others or shape.logs or bracket.logs or shape.power.is_Integer) and shape.wave is FLAT
-    if not (plain and scope.half_line and shape.exponent.keys() == {scope.x} and whole_power(-bracket.power)):
-        return None
-    positive = scope.side(bracket.intercept) > 0 and scope.side(bracket.slope) > 0
-    return gammas.gamma_over_a_line if positive and -bracket.power <= _HIGHEST_RECIPROCAL else None
 
 
 def _over_a_quadratic(term: Term, scope: Scope) -> Callable[[], Working] | None:

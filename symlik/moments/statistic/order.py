@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from sympy import Basic, Expr, Gt, Le, Max, Min, S
+from sympy import Basic, Expr, Gt, Le, Max, Min, Mod, Mul, S
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.field import terms_of
 from symlik.algebra.finishing import finished, is_undefined, power_of, tidied_inside
 from symlik.algebra.gammas import gamma_of
-from symlik.algebra.rational import is_zero, split_factors, tidy
+from symlik.algebra.rational import expanded, is_zero, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.sums import normal, product
 from symlik.moments.found import Found, Work
@@ -74,12 +74,26 @@ def extreme_of_two_values(model: Declaration, statistic: Expr) -> Expr | None:
     return at_usual + (at_rare - at_usual) * Prod((part.body - usual) / (rare - usual))
 
 
+def middle_pair(model: Declaration, statistic: Expr) -> Expr:
+    """At a fixed even size, with each median as the midpoint of two order statistics."""
+    flat, k = opened(model, statistic), model.n / 2
+    medians = [part for part in random_parts(model, flat) if isinstance(part, Median) and k.is_Integer]
+    pairs = {median: (Ranked(median.body, k) + Ranked(median.body, k + 1)) / 2 for median in medians}
+    return flat.xreplace(pairs) if pairs else statistic
+
+
 def _rank(model: Declaration, part: Aggregate) -> Expr | None:
+    """That of a median is right only at an odd size."""
     if isinstance(part, Largest | Smallest):
         return model.n if isinstance(part, Largest) else S.One
-    if isinstance(part, Median) and model.n.is_Integer and model.n % 2:
+    if isinstance(part, Median) and not model.n.is_even:
         return (model.n + 1) / 2
     return part.args[1] if isinstance(part, Ranked) else None
+
+
+def _ways(n: Expr, *counts: Expr) -> Expr:
+    """To share the sample among single points and stretches that hold these counts."""
+    return tidy(gamma_of(n + 1) / Mul(*(gamma_of(expanded(count + 1)) for count in counts)))
 
 
 @once
@@ -100,11 +114,13 @@ def _law_of_rank(model: Declaration, part: Aggregate) -> Law | None:
     if support.discrete:
         mass = (chain.last - chain.last.xreplace({t: t - 1})) * (1 if rank == n else -1)
         return established(work, "statistic.difference", part, t, finished(mass, facts), support)
-    ways = n if rank in (1, n) else tidy(gamma_of(n + 1) / (gamma_of(rank) * gamma_of(n - rank + 1)))
+    ways = n if rank in (1, n) else _ways(n, rank - 1, n - rank)
     density = (
         ways * power_of(below, rank - 1, facts) * power_of(above, n - rank, facts) * model.density.xreplace({x: t})
     )
-    if rank not in (1, n):
+    if isinstance(part, Median) and n.is_Symbol:
+        work.conditions.append(Relation(Mod(n, 2), "=", S.One))
+    elif rank not in (1, n):
         work.conditions.append(Relation(n, ">=", rank))
     key = "statistic.differentiate" if rank in (1, n) else "statistic.order_density"
     return established(work, key, part, t, joined_powers(density), support)
@@ -130,34 +146,40 @@ def _law_of_unlike_extreme(model: Declaration, part: Aggregate) -> Law | None:
 
 
 def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
-    """A function of one order statistic, or of both extremes."""
+    """A function of one order statistic, or of two."""
     flat = opened(model, statistic)
     parts = random_parts(model, flat)
     if len(model.support) != 1 or any(part.body not in model.support or not _rank(model, part) for part in parts):
         return None
     if len(parts) == 1 and (law := (_law_of_rank if model.identical else _law_of_unlike_extreme)(model, parts[0])):
         return with_independent_part(Work(model), statistic, law, flat.xreplace({parts[0]: law.variable}), solve)
-    if model.identical and {type(part) for part in parts} == {Smallest, Largest} and len(terms_of(flat)) == 1:
-        return _of_both_extremes(model, statistic, flat)
+    if model.identical and len(parts) == 2 and len(terms_of(flat)) == 1:
+        return _of_two_ranks(model, statistic, flat, parts)
     return None
 
 
-def _of_both_extremes(model: Declaration, statistic: Expr, flat: Expr) -> Found | None:
+def _of_two_ranks(model: Declaration, statistic: Expr, flat: Expr, parts: list[Aggregate]) -> Found | None:
     ((x, support),) = model.support.items()
     work, s, t, n = Work(model), dummy_variable(model), transform_variable(model), model.n
-    if support.discrete or (below := work.take(distribution_function(model, t))) is None:
+    low, high = parts if facts_of(model).nonnegative(_rank(model, parts[1]) - _rank(model, parts[0])) else parts[::-1]
+    first, second = S(_rank(model, low)), S(_rank(model, high))
+    if support.discrete or Median in (low.func, high.func) or first == second:
         return None
-    work.conditions.append(Relation(n, ">", S.One))
+    if (below := work.take(distribution_function(model, t))) is None:
+        return None
+    work.conditions += [Relation(second, ">", first), Relation(n, ">=", second)]
     outer, span = work.facts.within(t, interior(support)), Domain(support.low, t)
     facts = outer.within(s, span)
-    between = power_of(facts.oriented(tidy(below - below.xreplace({t: s}))), n - 2, facts)
-    joint = n * (n - 1) * between * model.density.xreplace({x: s}) * model.density.xreplace({x: t})
-    integrand = flat.xreplace({Smallest(x): s, Largest(x): t}) * joint
+    at_s = below.xreplace({t: s})
+    stretches = {at_s: first - 1, below - at_s: second - first - 1, 1 - below: n - second}
+    chances = (power_of(facts.oriented(tidy(chance)), count, facts) for chance, count in stretches.items())
+    joint = Mul(_ways(n, *stretches.values()), *chances, *(model.density.xreplace({x: point}) for point in (s, t)))
+    integrand = flat.xreplace({low: s, high: t}) * joint
     inside = integral(integrand, s, span, outer)
     if inside.value is None or any(t in c.symbols for c in inside.conditions):
         return None
     work.conditions += inside.conditions
-    work.add(say("statistic.joint_extremes", low=Smallest(x), high=Largest(x), density=joint, first=s, second=t))
+    work.add(say("statistic.joint_ranks", low=low, high=high, density=joint, first=s, second=t))
     whole = Scope(t, support, work.facts)
     chain = Chain(Expect(statistic)).then("statistic.definition", whole.node(Scope(s, span, outer).node(integrand)))
     work.add(*chain.then("statistic.inner_integral", whole.node(inside.value), variable=s).steps)

@@ -20,7 +20,14 @@ from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_ran
 from symlik.moments.statistic.groups import by_group
 from symlik.moments.statistic.law import function_of_one_sum
 from symlik.moments.statistic.linear import linear_mean, linear_variance, squared_deviations
-from symlik.moments.statistic.order import by_order, by_spacings, by_symmetry, extreme_of_two_values, joined_extremes
+from symlik.moments.statistic.order import (
+    by_order,
+    by_spacings,
+    by_symmetry,
+    extreme_of_two_values,
+    joined_extremes,
+    middle_pair,
+)
 from symlik.moments.statistic.polynomial import polynomial_mean
 from symlik.moments.statistic.products import by_factors, term_by_term
 from symlik.moments.statistic.residuals import by_residuals
@@ -69,9 +76,10 @@ def _mean_rules(model: Declaration) -> Iterable[Rule]:
     yield infinite_somewhere
     yield by_factors
     yield partial(function_of_one_sum, solve=expectation)
+    yield by_symmetry
+    yield _by_the_middle_pair
     yield partial(by_order, solve=expectation)
     yield partial(by_spacings, solve=expectation)
-    yield by_symmetry
     yield partial(by_change, kind=Expect, prove=moment_proof)
     yield partial(by_marginal, kind=Expect, prove=moment_proof)
     yield partial(by_group, kind=Expect, prove=moment_proof)
@@ -172,6 +180,11 @@ def _as_rewritten(model: Declaration, kind: Kind, statistic: Expr, plainer: Expr
         return work.infinite("statistic.so_infinite", kind(statistic))
     work.add(say("statistic.hence", Relation(kind(statistic), "=", value)))
     return work.result(value)
+
+
+def _by_the_middle_pair(model: Declaration, statistic: Expr) -> Found | None:
+    paired = middle_pair(model, statistic)
+    return None if paired == statistic else _as_rewritten(model, Expect, statistic, paired)
 
 
 def _of_one_observation(model: Declaration, kind: Kind, statistic: Expr) -> Found:
