@@ -91,3 +91,12 @@ def exp_of(exponent: Expr, facts: Facts) -> Expr:
 
 def is_undefined(value: Expr) -> bool:
     return value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
+
+
+def is_infinite(value: Expr, facts: Facts) -> bool:
+    """Whether a division by 0, or the like, has reached the outside: 1/(1 + 1/0) is not infinite."""
+    if value.is_Add or value.is_Mul:
+        return any(is_infinite(part, facts) for part in value.args)
+    if value.is_Pow:
+        return is_infinite(value.base, facts) and facts.positive(value.exp)
+    return value in (S.ComplexInfinity, S.Infinity, S.NegativeInfinity)

@@ -78,7 +78,10 @@ class Scope:
         return self.remembered((Line, expr), lambda: as_line(expr, self.x) if _may_be_linear(expr, self) else None)
 
     def at(self, expr: Expr, point: Expr) -> Expr:
-        return settled(at_observation(expr, {self.x: point}))
+        try:
+            return settled(at_observation(expr, {self.x: point}))
+        except (TypeError, ValueError):  # SymPy refuses to order an infinite value, as in Max
+            return S.NaN
 
     def precedes(self, first: Expr, second: Expr) -> bool:
         """Whether the first point, which may be infinite, is known to lie below the second."""

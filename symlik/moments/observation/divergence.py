@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import Abs, Add, Expr, S, log
+from sympy import Abs, Add, Expr, Mul, S, log
 
 from symlik.algebra.analysis.growth import Approach, Growth, Unclear
 from symlik.algebra.analysis.pieces import Piece, split_at_a_switch
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.terms import terms
-from symlik.algebra.finishing import finished, neat
+from symlik.algebra.finishing import finished, is_infinite, is_undefined, neat
 from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.signs import Sign
 from symlik.moments.observation.summand import Summand, summands
@@ -89,12 +89,7 @@ def _comparison(integrand: Expr, scope: Scope, growth: Growth, approach: Approac
 def _bad_series(summand: Expr, scope: Scope) -> Step | None:
     first = [] if scope.low.is_infinite else [scope.low + k for k in range(_FIRST_TERMS)]
     for point in scope.domain.values or [k for k in first if scope.reaches(k)]:
-        value = scope.at(summand, point)
-        if (
-            not value.has(S.NaN)
-            and value.has(S.ComplexInfinity, S.Infinity, S.NegativeInfinity)
-            and _has_mass(summand, scope, point)
-        ):
+        if _is_infinite_at(summand, scope, point):
             return say("integral.infinite_term", variable=scope.x, point=point)
     if scope.high is not S.Infinity:
         return None
@@ -105,10 +100,11 @@ def _bad_series(summand: Expr, scope: Scope) -> Step | None:
     return _bad_end(summand, Scope(scope.x, Domain(scope.low), scope.outer), (True,))
 
 
-def _has_mass(summand: Expr, scope: Scope, point: Expr) -> bool:
-    """Whether the factors that stay finite are not 0."""
-    values = (scope.at(factor, point) for factor in summand.as_ordered_factors())
-    return all(scope.side(v) for v in values if not v.has(S.ComplexInfinity, S.Infinity, S.NegativeInfinity))
+def _is_infinite_at(summand: Expr, scope: Scope, point: Expr) -> bool:
+    """Some factor is, and the others are not 0."""
+    values = [scope.at(factor, point) for factor in Mul.make_args(summand)]
+    others = [value for value in values if not is_infinite(value, scope.outer)]
+    return len(others) < len(values) and all(not is_undefined(value) and scope.side(value) for value in others)
 
 
 def _by_ratio_or_stirling(summand: Expr, found: Summand, scope: Scope) -> Step | None:

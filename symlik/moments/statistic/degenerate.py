@@ -7,6 +7,7 @@ from itertools import product
 
 from sympy import Basic, Expr, S, Symbol
 
+from symlik.algebra.finishing import is_infinite
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import total
 from symlik.moments.found import Found, Work
@@ -47,9 +48,9 @@ def undefined_somewhere(model: Declaration, statistic: Expr) -> bool:
 
 
 def infinite_somewhere(model: Declaration, statistic: Expr) -> Found | None:
+    facts = facts_of(model)
     for corner, value in _at_corners(model, statistic):
-        unbounded = S.ComplexInfinity in (value, *(value.args if value.is_Mul or value.is_Add else ()))
-        if unbounded and facts_of(model).positive(settled(model.density.xreplace(corner))):
+        if is_infinite(value, facts) and facts.positive(settled(model.density.xreplace(corner))):
             work = Work(model)
             work.add(say("statistic.infinite_sample", statistic=statistic, values=tuple(corner.items())))
             return work.infinite("statistic.so_infinite", Expect(statistic))

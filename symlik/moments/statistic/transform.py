@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sympy import Expr, Rational, S, Symbol, binomial, exp, factorial, pi, sqrt
+from sympy import Expr, Function, Mul, Rational, S, Symbol, binomial, exp, factorial, pi, sqrt
 
 from symlik.algebra.calculus import derivative
+from symlik.algebra.field import terms_of
 from symlik.algebra.finishing import finished, power_of
 from symlik.algebra.gammas import gamma_of
 from symlik.algebra.logs import log_of
-from symlik.algebra.rational import tidy
+from symlik.algebra.rational import split_factors, tidy
 from symlik.algebra.signs import Facts, Sign, facts_of
 from symlik.moments.found import Found, as_proof
 from symlik.moments.observation import expect
@@ -108,8 +109,23 @@ def law_of_term(model: Declaration, term: Expr) -> TermLaw | None:
     return None
 
 
+def _has_one_short_bracket(transform: Expr, t: Symbol) -> bool:
+    """As the transform of each law here has, beside an exponential. Any other is slow to differentiate, in vain."""
+
+    def moves(part: Expr) -> bool:
+        return mentions(part, [t])
+
+    bases = {factor.as_base_exp()[0] for factor in Mul.make_args(transform)}
+    brackets = [base for base in bases if moves(base)]
+    parts = {split_factors(term, moves)[1] for base in brackets for term in terms_of(base)}
+    plain = not any(moves(node) for part in parts for node in part.atoms(Function) if not isinstance(node, exp))
+    return len(brackets) < 2 and len(parts) < 3 and plain
+
+
 def read_law(model: Declaration, term: Expr, lemma: Proof) -> TermLaw | None:
     t, facts = transform_variable(model), transform_facts(model)
+    if not _has_one_short_bracket(lemma.value, t):
+        return None
     mean = tidy(-derivative(log_of(lemma.value, facts), t))
     spread = tidy(-derivative(mean, t))
     if spread == 0:
