@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Basic, Expr, Gt, Le, Max, Min, Mod, Mul, S
+from sympy import Basic, Expr, Gt, Le, Max, Min, Mod, Mul, Piecewise, S
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
@@ -103,6 +103,8 @@ def _law_of_rank(model: Declaration, part: Aggregate) -> Law | None:
     below = work.take(distribution_function(model, t))
     if below is None or rank is None or (support.discrete and rank not in (1, n)):
         return None
+    if isinstance(below, Piecewise) and rank not in (1, n) and n.is_Symbol:
+        return None  # each branch would give an incomplete beta function
     facts = facts_of(model).within(t, interior(support))
     above = facts.oriented(tidy(1 - below))
     if rank in (1, n):
