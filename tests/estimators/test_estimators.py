@@ -383,3 +383,8 @@ def test_order_statistics_of_a_density_with_a_kink():
 def test_a_shift_by_a_covariate_leaves_the_law_of_the_sum():
     model = one(b * exp(-b * (x - c * z)), Interval(c * z, oo), {b: POSITIVE}, known={c: REAL}, covariates={z: REAL})
     assert agrees(model.estimator(b).variance(), RECIPROCAL[1])
+
+
+def test_a_covariate_outside_every_sum_is_not_summed_over():
+    model = one(bell(x, a * z, 1), REAL, {a: REAL}, covariates={z: POSITIVE})
+    assert model.expectation(model.sum(x) / z).outcome is Outcome.UNDECIDED

@@ -163,8 +163,8 @@ def by_order(model: Declaration, statistic: Expr, solve: Solver) -> Found | None
 def _of_two_ranks(model: Declaration, statistic: Expr, flat: Expr, parts: list[Aggregate]) -> Found | None:
     ((x, support),) = model.support.items()
     work, s, t, n = Work(model), dummy_variable(model), transform_variable(model), model.n
-    low, high = parts if facts_of(model).nonnegative(_rank(model, parts[1]) - _rank(model, parts[0])) else parts[::-1]
-    first, second = S(_rank(model, low)), S(_rank(model, high))
+    ranked = [(part, S(_rank(model, part))) for part in parts]
+    (low, first), (high, second) = ranked if facts_of(model).nonnegative(ranked[1][1] - ranked[0][1]) else ranked[::-1]
     if support.discrete or Median in (low.func, high.func) or first == second:
         return None
     if (below := work.take(distribution_function(model, t))) is None:

@@ -111,7 +111,7 @@ def _first(model: Declaration, kind: Kind, statistic: Expr, rules: Iterable[Rule
         return Found(value, (), (row("statistic.constant", Relation(kind(statistic), "=", value)),))
     if not model.previous and (model.n == 1 or not random_parts(model, statistic)):
         return _of_one_observation(model, kind, statistic)
-    if not loose_symbols(statistic).isdisjoint(model.random):
+    if model.varies(statistic):
         raise Undecided("statistic.loose", statistic=statistic)
     for place in (part.args[1] for part in unfold(statistic).atoms(Nth)):
         if not _may_be_in_the_sample(model, place):
