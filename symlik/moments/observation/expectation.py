@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice, permutations
+from itertools import islice
 
-from sympy import Abs, Add, Expr, Heaviside, Mul, Piecewise, S, Symbol, ceiling, floor, log, sign
+from sympy import Abs, Add, Expr, Mul, S, log
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import Conditions, merged
-from symlik.algebra.finishing import finished, is_undefined
+from symlik.algebra.finishing import finished
 from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.found import Found
 from symlik.moments.observation.identity import by_the_identity
 from symlik.moments.observation.integration import concluded, worked_out
-from symlik.moments.observation.randomness import holds_observation, mean_node, weight_and_observed
+from symlik.moments.observation.iterated import iterated, orders
+from symlik.moments.observation.listed import over_listed_values
+from symlik.moments.observation.randomness import holds_observation, mean_node, scope_of, weight_and_observed
 from symlik.moments.observation.stein import by_steins_lemma
-from symlik.moments.observation.working import Working
-from symlik.proof.claims import Diverges, Relation
+from symlik.proof.claims import Diverges
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.domain import Domain
-from symlik.proof.nodes import at_observation, loose_symbols, mentions, symbols_in
+from symlik.proof.nodes import at_observation, loose_symbols, mentions
 from symlik.proof.steps import Chain, Undecided, say
 
 _MOST_ORDERS = 6
-_MOST_WRITTEN_OUT = 4
 
 
 def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> Found:
@@ -99,12 +97,6 @@ def _linear_parts(model: Declaration, g: Expr) -> dict[Expr, Expr]:
 
 
 @once
-def _scope(model: Declaration, x: Symbol, facts: Facts) -> Scope:
-    """One for all moments, so that the density is read once."""
-    return Scope(x, model.support[x], facts)
-
-
-@once
 def _of_product(model: Declaration, g: Expr, facts: Facts) -> Found:
     try:
         if len(model.support) == 1:
@@ -117,9 +109,9 @@ def _of_product(model: Declaration, g: Expr, facts: Facts) -> Found:
 
 
 def _of_one_variable(model: Declaration, g: Expr, facts: Facts) -> Found:
-    scope, integrand = _scope(model, next(iter(model.support)), facts), g * model.density
+    scope, integrand = scope_of(model, next(iter(model.support)), facts), g * model.density
     chain = Chain(mean_node(model)(g))
-    if scope.domain.values is not None and (found := _over_listed_values(model, g, scope, chain)):
+    if scope.domain.values is not None and (found := over_listed_values(model, g, scope, chain)):
         return found
     working = worked_out(integrand, scope, chain.last)
     if isinstance(working, Found):
@@ -137,52 +129,11 @@ def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope
     return tuple(c for c in conditions if c not in on_the_past or not valid.proves(c))
 
 
-def _over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found | None:
-    masses = {point: scope.at(model.density, point) for point in scope.domain.values or ()}
-    value = Add(*(scope.at(g, point) * mass for point, mass in masses.items() if mass != 0))
-    if is_undefined(value) or value.has(S.ImaginaryUnit):
-        return None
-    heights = [scope.at(g, point) for point in masses]
-    if 1 < len(masses) <= _MOST_WRITTEN_OUT and all(height.is_Rational for height in heights):
-        products = (Mul(*pair, evaluate=False) for pair in zip(heights, masses.values(), strict=True))
-        chain.then("expectation.weighted_values", Add(*products, evaluate=False)).then("integral.simplify", value)
-    chain.then("expectation.weighted_values", value)
-    for symbol, domain in model.domains.items():
-        if symbol in model.varying and domain.values is not None and _in_an_exponent(chain.last, symbol):
-            polynomial = _interpolated(chain.last, symbol, domain, scope.outer)
-            chain.then("expectation.value_by_value", polynomial, variable=symbol)
-    return Found(chain.then("integral.simplify", finished(chain.last, scope.outer)).last, (), tuple(chain.steps))
-
-
-def _in_an_exponent(expr: Expr, symbol: Symbol) -> bool:
-    return (expr.is_Pow and mentions(expr.exp, [symbol])) or any(_in_an_exponent(part, symbol) for part in expr.args)
-
-
-def _interpolated(expr: Expr, symbol: Symbol, domain: Domain, facts: Facts) -> Expr:
-    """The polynomial that agrees with the expression at each of the symbol's listed values."""
-    scope, points = Scope(symbol, domain, facts), domain.values or ()
-    return Add(
-        *(
-            finished(scope.at(expr, point), facts)
-            * Mul(*((symbol - other) / (point - other) for other in points if other != point))
-            for point in points
-        )
-    )
-
-
-def _orders(model: Declaration) -> Iterator[tuple[Symbol, ...]]:
-    """Innermost first. No variable is integrated out while the range of a later one still mentions it."""
-    by_ease = sorted(model.support, key=lambda x: model.support[x].values is not None)[::-1]
-    for order in islice(permutations(by_ease), 720):
-        if all(model.support[x].symbols.isdisjoint(order[:k]) for k, x in enumerate(order)):
-            yield order
-
-
 def _of_several_variables(model: Declaration, g: Expr, facts: Facts) -> Found:
     stuck = Undecided("expectation.no_order", quantity=mean_node(model)(g))
-    for order in islice(_orders(model), _MOST_ORDERS):
+    for order in islice(orders(model), _MOST_ORDERS):
         try:
-            found = _iterated(model, g, order, facts)
+            found = iterated(model, g, order, facts)
         except Undecided:
             continue
         listed = all(domain.values is not None for domain in model.support.values())
@@ -190,38 +141,6 @@ def _of_several_variables(model: Declaration, g: Expr, facts: Facts) -> Found:
             return found
         return _if_absolutely_convergent(model, g, found, facts)
     raise stuck
-
-
-def _iterated(model: Declaration, g: Expr, order: tuple[Symbol, ...], facts: Facts) -> Found:
-    scopes = [_scope(model, x, facts) for x in order]
-
-    def enclosed(inner: Expr, done: int) -> Expr:
-        for scope in scopes[done:]:
-            inner = scope.node(inner)
-        return inner
-
-    quantity, integrand = mean_node(model)(g), g * model.density
-    chain, conditions = Chain(quantity).then("expectation.definition", enclosed(integrand, 0)), list[Relation]()
-    for done, scope in enumerate(scopes, 1):
-        working = worked_out(integrand, scope, quantity)
-        if isinstance(working, Found):
-            return Found(None, merged(conditions, facts), (*chain.steps, *working.steps))
-        if any(holds_observation(model, c.left - c.right) for c in working.conditions):
-            raise scope.no_rule(integrand)
-        Working(tuple((reason, enclosed(form, done)) for reason, form in working.rows)).onto(chain)
-        integrand, conditions = working.value, [*conditions, *working.conditions]
-    spared = tuple(dict.fromkeys(c for c in conditions if _by_continuity(model, c, integrand)))
-    steps = (*chain.steps, *([say("expectation.by_continuity", needed=spared)] if spared else []))
-    return Found(integrand, merged((c for c in conditions if c not in spared), facts), steps)
-
-
-def _by_continuity(model: Declaration, condition: Relation, value: Expr) -> bool:
-    """A finite sum is continuous, so a point that a geometric sum left out is no exception to a polynomial value."""
-    smooth = {p for p, domain in model.params.items() if not domain.discrete and p not in model.edge_params}
-    finite = all(d.discrete and not (d.high - d.low).has(S.Infinity) for d in model.support.values())
-    if condition.op != "!=" or not finite or not symbols_in(condition.left - condition.right) <= smooth:
-        return False
-    return bool(value.is_polynomial(*smooth)) and not model.density.has(Piecewise, Heaviside, sign, floor, ceiling)
 
 
 def _if_absolutely_convergent(model: Declaration, g: Expr, found: Found, facts: Facts) -> Found:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from sympy import Basic, Expr, log
+from sympy import Basic, Expr, Symbol, log
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.rational import split_factors
-from symlik.proof.declaration import Declaration
+from symlik.algebra.signs import Facts
+from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Density, Expect, ExpectGivenPast, Moment, loose_symbols
 
 
@@ -24,3 +26,9 @@ def weight_and_observed(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
 
 def log_density_node(model: Declaration) -> Expr:
     return log(Density(*model.support, *model.params), evaluate=False)
+
+
+@once
+def scope_of(model: Declaration, x: Symbol, facts: Facts) -> Scope:
+    """One for all moments, so that the density is read once."""
+    return Scope(x, model.support[x], facts)

@@ -7,9 +7,9 @@ from sympy import Basic, Expr, Gt, Le, Max, Min, Mod, Mul, Piecewise, S
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.field import terms_of
-from symlik.algebra.finishing import finished, is_undefined, power_of, tidied_inside
+from symlik.algebra.finishing import finished, is_undefined, power_of
 from symlik.algebra.gammas import gamma_of
-from symlik.algebra.rational import expanded, is_zero, split_factors, tidy
+from symlik.algebra.rational import expanded, split_factors, tidy
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.sums import normal, product
 from symlik.moments.found import Found, Work
@@ -17,9 +17,8 @@ from symlik.moments.observation import distribution_function, integral
 from symlik.moments.statistic.forms import dummy_variable, is_random, opened, random_parts
 from symlik.moments.statistic.law import Law, established, joined_powers, with_independent_part
 from symlik.moments.statistic.rule import Solver
-from symlik.moments.statistic.single import mean_lemma
-from symlik.moments.statistic.transform import gamma_kernel, law_of_term, transform_variable
-from symlik.proof.claims import Independent, Relation
+from symlik.moments.statistic.transform import transform_variable
+from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import (
@@ -31,16 +30,11 @@ from symlik.proof.nodes import (
     Prod,
     Ranked,
     Smallest,
-    Total,
     mentions,
     outermost,
     rebuilt,
 )
 from symlik.proof.steps import Chain, say
-
-
-def _plain_sample(model: Declaration) -> bool:
-    return model.identical and len(model.support) == 1
 
 
 def joined_extremes(model: Declaration, expr: Basic) -> Expr:
@@ -72,14 +66,6 @@ def extreme_of_two_values(model: Declaration, statistic: Expr) -> Expr | None:
     if is_undefined(at_rare - at_usual):
         return None
     return at_usual + (at_rare - at_usual) * Prod((part.body - usual) / (rare - usual))
-
-
-def middle_pair(model: Declaration, statistic: Expr) -> Expr:
-    """At a fixed even size, with each median as the midpoint of two order statistics."""
-    flat, k = opened(model, statistic), model.n / 2
-    medians = [part for part in random_parts(model, flat) if isinstance(part, Median) and k.is_Integer]
-    pairs = {median: (Ranked(median.body, k) + Ranked(median.body, k + 1)) / 2 for median in medians}
-    return flat.xreplace(pairs) if pairs else statistic
 
 
 def _rank(model: Declaration, part: Aggregate) -> Expr | None:
@@ -187,58 +173,3 @@ def _of_two_ranks(model: Declaration, statistic: Expr, flat: Expr, parts: list[A
     work.add(*chain.then("statistic.inner_integral", whole.node(inside.value), variable=s).steps)
     value = work.take(integral(inside.value, t, support, work.facts))
     return work.infinite("statistic.so_infinite", Expect(statistic)) if value is None else work.result(value)
-
-
-@once
-def _law_of_spacings(model: Declaration, g: Expr, extreme: Aggregate) -> tuple[Law, Expr] | None:
-    """The law of the excesses over the least term, and the sum of g in the law's variable and the extreme."""
-    shape, x, s = law_of_term(model, g), extreme.body, dummy_variable(model)
-    if shape is None or shape.kernel is not gamma_kernel or shape.size != 1:
-        return None
-    rising = Sign.POSITIVE if isinstance(extreme, Smallest) else Sign.NEGATIVE
-    if facts_of(model).sign(tidy(derivative(shape.term, x))) is not rising:
-        return None
-    work, least = Work(model), shape.term.xreplace({x: extreme})
-    excess = Total(shape.term - least)
-    work.cite(shape.lemma)
-    work.conditions.append(Relation(model.n, ">", S.One))
-    terms = {"statistic": shape.term - shape.shift, "rate": shape.rate, "extreme": extreme, "excess": excess}
-    work.add(say("statistic.memoryless", Independent(excess, extreme), lemma=shape.lemma, **terms))
-    density, support = gamma_kernel(model.n - 1, shape.rate, s, facts_of(model))
-    law = established(work, "statistic.sum_of_exponentials", excess, s, density, support)
-    return law, (1 if shape.term == g else -1) * (s + model.n * least)
-
-
-def by_spacings(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
-    """A function of an extreme and of a sum of terms that are exponential above it."""
-    flat = normal(model, statistic)
-    parts = sorted(random_parts(model, flat), key=lambda part: not isinstance(part, Total))
-    if not _plain_sample(model) or len(parts) != 2:
-        return None
-    whole, extreme = parts
-    if not (isinstance(whole, Total) and isinstance(extreme, Largest | Smallest) and extreme.body in model.support):
-        return None
-    if random_parts(model, whole.body) or (found := _law_of_spacings(model, whole.body, extreme)) is None:
-        return None
-    return with_independent_part(
-        Work(model), statistic, found[0], tidied_inside(flat.xreplace({whole: found[1]})), solve
-    )
-
-
-def by_symmetry(model: Declaration, statistic: Expr) -> Found | None:
-    """The median of a symmetric law that has a mean."""
-    median = opened(model, statistic)
-    if not (_plain_sample(model) and isinstance(median, Median) and median.body in model.support):
-        return None
-    work, x = Work(model), median.body
-    if (centre := work.cite(mean_lemma(model, x))) is None:
-        return None
-    support, mirrored = model.support[x], model.density.xreplace({x: 2 * centre - x})
-    unbounded = support.low.is_infinite and support.high.is_infinite
-    balanced = unbounded or is_zero(support.low + support.high - 2 * centre)
-    gapless = support.values is None or support.integer
-    if not (balanced and gapless and is_zero(tidied_inside(mirrored) - tidied_inside(model.density))):
-        return None
-    work.add(say("statistic.symmetric", Relation(mirrored, "=", model.density), centre=centre, statistic=median))
-    work.add(say("statistic.centre_is_mean", Relation(Expect(statistic), "=", centre)))
-    return work.result(centre)

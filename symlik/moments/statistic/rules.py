@@ -20,19 +20,14 @@ from symlik.moments.statistic.forms import divides_by_data, in_monomials, is_ran
 from symlik.moments.statistic.groups import by_group
 from symlik.moments.statistic.law import function_of_one_sum
 from symlik.moments.statistic.linear import linear_mean, linear_variance, squared_deviations
-from symlik.moments.statistic.order import (
-    by_order,
-    by_spacings,
-    by_symmetry,
-    extreme_of_two_values,
-    joined_extremes,
-    middle_pair,
-)
+from symlik.moments.statistic.medians import by_symmetry, middle_pair
+from symlik.moments.statistic.order import by_order, extreme_of_two_values, joined_extremes
 from symlik.moments.statistic.polynomial import polynomial_mean
 from symlik.moments.statistic.products import by_factors, term_by_term
 from symlik.moments.statistic.residuals import by_residuals
 from symlik.moments.statistic.rule import Kind, NoOtherWay, Rule
 from symlik.moments.statistic.single import mean_lemma, variance_lemma
+from symlik.moments.statistic.spacings import by_spacings
 from symlik.moments.statistic.tilted_sums import by_remainder, negative_power
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once

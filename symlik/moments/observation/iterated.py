@@ -1,0 +1,59 @@
+"""A mean over several observed variables, taken one variable at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, permutations
+
+from sympy import Expr, Heaviside, Piecewise, S, Symbol, ceiling, floor, sign
+
+from symlik.algebra.conditions import merged
+from symlik.algebra.signs import Facts
+from symlik.moments.found import Found
+from symlik.moments.observation.integration import worked_out
+from symlik.moments.observation.randomness import holds_observation, mean_node, scope_of
+from symlik.moments.observation.working import Working
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import symbols_in
+from symlik.proof.steps import Chain, say
+
+
+def orders(model: Declaration) -> Iterator[tuple[Symbol, ...]]:
+    """Innermost first. No variable is integrated out while the range of a later one still mentions it."""
+    by_ease = sorted(model.support, key=lambda x: model.support[x].values is not None)[::-1]
+    for order in islice(permutations(by_ease), 720):
+        if all(model.support[x].symbols.isdisjoint(order[:k]) for k, x in enumerate(order)):
+            yield order
+
+
+def iterated(model: Declaration, g: Expr, order: tuple[Symbol, ...], facts: Facts) -> Found:
+    scopes = [scope_of(model, x, facts) for x in order]
+
+    def enclosed(inner: Expr, done: int) -> Expr:
+        for scope in scopes[done:]:
+            inner = scope.node(inner)
+        return inner
+
+    quantity, integrand = mean_node(model)(g), g * model.density
+    chain, conditions = Chain(quantity).then("expectation.definition", enclosed(integrand, 0)), list[Relation]()
+    for done, scope in enumerate(scopes, 1):
+        working = worked_out(integrand, scope, quantity)
+        if isinstance(working, Found):
+            return Found(None, merged(conditions, facts), (*chain.steps, *working.steps))
+        if any(holds_observation(model, c.left - c.right) for c in working.conditions):
+            raise scope.no_rule(integrand)
+        Working(tuple((reason, enclosed(form, done)) for reason, form in working.rows)).onto(chain)
+        integrand, conditions = working.value, [*conditions, *working.conditions]
+    spared = tuple(dict.fromkeys(c for c in conditions if _by_continuity(model, c, integrand)))
+    steps = (*chain.steps, *([say("expectation.by_continuity", needed=spared)] if spared else []))
+    return Found(integrand, merged((c for c in conditions if c not in spared), facts), steps)
+
+
+def _by_continuity(model: Declaration, condition: Relation, value: Expr) -> bool:
+    """A finite sum is continuous, so a point that a geometric sum left out is no exception to a polynomial value."""
+    smooth = {p for p, domain in model.params.items() if not domain.discrete and p not in model.edge_params}
+    finite = all(d.discrete and not (d.high - d.low).has(S.Infinity) for d in model.support.values())
+    if condition.op != "!=" or not finite or not symbols_in(condition.left - condition.right) <= smooth:
+        return False
+    return bool(value.is_polynomial(*smooth)) and not model.density.has(Piecewise, Heaviside, sign, floor, ceiling)

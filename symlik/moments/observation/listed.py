@@ -1,0 +1,49 @@
+"""A mean over a short list of values, written out."""
+
+from __future__ import annotations
+
+from sympy import Add, Expr, Mul, S, Symbol
+
+from symlik.algebra.analysis.scope import Scope
+from symlik.algebra.finishing import finished, is_undefined
+from symlik.algebra.signs import Facts
+from symlik.moments.found import Found
+from symlik.proof.declaration import Declaration
+from symlik.proof.domain import Domain
+from symlik.proof.nodes import mentions
+from symlik.proof.steps import Chain
+
+_MOST_WRITTEN_OUT = 4
+
+
+def over_listed_values(model: Declaration, g: Expr, scope: Scope, chain: Chain) -> Found | None:
+    masses = {point: scope.at(model.density, point) for point in scope.domain.values or ()}
+    value = Add(*(scope.at(g, point) * mass for point, mass in masses.items() if mass != 0))
+    if is_undefined(value) or value.has(S.ImaginaryUnit):
+        return None
+    heights = [scope.at(g, point) for point in masses]
+    if 1 < len(masses) <= _MOST_WRITTEN_OUT and all(height.is_Rational for height in heights):
+        products = (Mul(*pair, evaluate=False) for pair in zip(heights, masses.values(), strict=True))
+        chain.then("expectation.weighted_values", Add(*products, evaluate=False)).then("integral.simplify", value)
+    chain.then("expectation.weighted_values", value)
+    for symbol, domain in model.domains.items():
+        if symbol in model.varying and domain.values is not None and _in_an_exponent(chain.last, symbol):
+            polynomial = _interpolated(chain.last, symbol, domain, scope.outer)
+            chain.then("expectation.value_by_value", polynomial, variable=symbol)
+    return Found(chain.then("integral.simplify", finished(chain.last, scope.outer)).last, (), tuple(chain.steps))
+
+
+def _in_an_exponent(expr: Expr, symbol: Symbol) -> bool:
+    return (expr.is_Pow and mentions(expr.exp, [symbol])) or any(_in_an_exponent(part, symbol) for part in expr.args)
+
+
+def _interpolated(expr: Expr, symbol: Symbol, domain: Domain, facts: Facts) -> Expr:
+    """The polynomial that agrees with the expression at each of the symbol's listed values."""
+    scope, points = Scope(symbol, domain, facts), domain.values or ()
+    return Add(
+        *(
+            finished(scope.at(expr, point), facts)
+            * Mul(*((symbol - other) / (point - other) for other in points if other != point))
+            for point in points
+        )
+    )

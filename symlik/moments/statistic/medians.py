@@ -1,0 +1,46 @@
+"""The median, where it is not simply one order statistic."""
+
+from __future__ import annotations
+
+from sympy import Expr
+
+from symlik.algebra.finishing import tidied_inside
+from symlik.algebra.rational import is_zero
+from symlik.moments.found import Found, Work
+from symlik.moments.statistic.forms import opened, random_parts
+from symlik.moments.statistic.single import mean_lemma
+from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import (
+    Expect,
+    Median,
+    Ranked,
+)
+from symlik.proof.steps import say
+
+
+def by_symmetry(model: Declaration, statistic: Expr) -> Found | None:
+    """The median of a symmetric law that has a mean."""
+    median = opened(model, statistic)
+    if not (model.identical and isinstance(median, Median) and [median.body] == list(model.support)):
+        return None
+    work, x = Work(model), median.body
+    if (centre := work.cite(mean_lemma(model, x))) is None:
+        return None
+    support, mirrored = model.support[x], model.density.xreplace({x: 2 * centre - x})
+    unbounded = support.low.is_infinite and support.high.is_infinite
+    balanced = unbounded or is_zero(support.low + support.high - 2 * centre)
+    gapless = support.values is None or support.integer
+    if not (balanced and gapless and is_zero(tidied_inside(mirrored) - tidied_inside(model.density))):
+        return None
+    work.add(say("statistic.symmetric", Relation(mirrored, "=", model.density), centre=centre, statistic=median))
+    work.add(say("statistic.centre_is_mean", Relation(Expect(statistic), "=", centre)))
+    return work.result(centre)
+
+
+def middle_pair(model: Declaration, statistic: Expr) -> Expr:
+    """At a fixed even size, with each median as the midpoint of two order statistics."""
+    flat, k = opened(model, statistic), model.n / 2
+    medians = [part for part in random_parts(model, flat) if isinstance(part, Median) and k.is_Integer]
+    pairs = {median: (Ranked(median.body, k) + Ranked(median.body, k + 1)) / 2 for median in medians}
+    return flat.xreplace(pairs) if pairs else statistic

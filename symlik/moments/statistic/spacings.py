@@ -1,0 +1,61 @@
+"""Terms that are exponential above the least of them, so that their excesses are independent of it."""
+
+from __future__ import annotations
+
+from sympy import Expr, S
+
+from symlik.algebra.calculus import derivative
+from symlik.algebra.finishing import tidied_inside
+from symlik.algebra.rational import tidy
+from symlik.algebra.signs import Sign, facts_of
+from symlik.algebra.sums import normal
+from symlik.moments.found import Found, Work
+from symlik.moments.statistic.forms import dummy_variable, random_parts
+from symlik.moments.statistic.law import Law, established, with_independent_part
+from symlik.moments.statistic.rule import Solver
+from symlik.moments.statistic.transform import gamma_kernel, law_of_term
+from symlik.proof.claims import Independent, Relation
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.nodes import (
+    Aggregate,
+    Largest,
+    Smallest,
+    Total,
+)
+from symlik.proof.steps import say
+
+
+@once
+def _law_of_spacings(model: Declaration, g: Expr, extreme: Aggregate) -> tuple[Law, Expr] | None:
+    """The law of the excesses over the least term, and the sum of g in the law's variable and the extreme."""
+    shape, x, s = law_of_term(model, g), extreme.body, dummy_variable(model)
+    if shape is None or shape.kernel is not gamma_kernel or shape.size != 1:
+        return None
+    rising = Sign.POSITIVE if isinstance(extreme, Smallest) else Sign.NEGATIVE
+    if facts_of(model).sign(tidy(derivative(shape.term, x))) is not rising:
+        return None
+    work, least = Work(model), shape.term.xreplace({x: extreme})
+    excess = Total(shape.term - least)
+    work.cite(shape.lemma)
+    work.conditions.append(Relation(model.n, ">", S.One))
+    terms = {"statistic": shape.term - shape.shift, "rate": shape.rate, "extreme": extreme, "excess": excess}
+    work.add(say("statistic.memoryless", Independent(excess, extreme), lemma=shape.lemma, **terms))
+    density, support = gamma_kernel(model.n - 1, shape.rate, s, facts_of(model))
+    law = established(work, "statistic.sum_of_exponentials", excess, s, density, support)
+    return law, (1 if shape.term == g else -1) * (s + model.n * least)
+
+
+def by_spacings(model: Declaration, statistic: Expr, solve: Solver) -> Found | None:
+    """A function of an extreme and of a sum of terms that are exponential above it."""
+    flat = normal(model, statistic)
+    parts = sorted(random_parts(model, flat), key=lambda part: not isinstance(part, Total))
+    if not model.identical or len(model.support) != 1 or len(parts) != 2:
+        return None
+    whole, extreme = parts
+    if not (isinstance(whole, Total) and isinstance(extreme, Largest | Smallest) and extreme.body in model.support):
+        return None
+    if random_parts(model, whole.body) or (found := _law_of_spacings(model, whole.body, extreme)) is None:
+        return None
+    return with_independent_part(
+        Work(model), statistic, found[0], tidied_inside(flat.xreplace({whole: found[1]})), solve
+    )
