@@ -357,3 +357,25 @@ def test_least_squares_of_a_mean_that_jumps_or_is_spelt_oddly():
     stays = theta * u + (1 - theta) * (1 - u)
     chain = one(stays**x * (1 - stays) ** (1 - x), TWO, UNIT, previous={x: u})
     assert chain.least_squares().at({x: [1, 1, 1, 0]}) == Rational(2, 3)  # two of the three steps stay
+
+
+@pytest.mark.parametrize("values", [FiniteSet(0, 1), FiniteSet(-1, 1)])
+def test_a_posterior_on_a_few_values_sees_the_parameter_inside_the_sum(values):
+    weights = {value: exp(-abs(2 - value) - abs(3 - value)) for value in values}
+    wanted = sum(value * weight for value, weight in weights.items()) / sum(weights.values())
+    mean = one(peak(theta), values=values).posterior("flat").mean()
+    assert float(mean.at({x: [2, 3]})) == pytest.approx(float(wanted))
+    assert mean.verify()
+
+
+def test_equal_observations_leave_a_flat_posterior_of_threshold_and_rate_improper():
+    density = two(b * exp(b * (a - x)), {x: Interval(a, oo)}, {a: Reals, b: POSITIVE}).posterior("flat").density()
+    with pytest.raises(DataError):
+        density.at({x: [1, 1], a: 0, b: 1})
+
+
+def test_a_mode_is_not_an_open_end():
+    mode = one(exp(theta - x), Interval(theta, oo), UNIT).posterior("flat").mode()
+    assert mode.at({x: [S.Half, 3]}) == S.Half
+    with pytest.raises(DataError):
+        mode.at({x: [2, 3]})

@@ -10,11 +10,13 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import condition
 from symlik.algebra.finishing import finished
 from symlik.algebra.logs import log_of, split_powers
+from symlik.algebra.monotone import may_have_a_pole
 from symlik.algebra.rational import coefficients, split_factors, tidy
 from symlik.algebra.signs import Facts, Sign, interior
 from symlik.inference.bayes.posterior import density, facts_given, in_the_data
 from symlik.inference.bayes.prior import Source
 from symlik.inference.bayes.update import update
+from symlik.inference.maximum.problem import off_open_ends
 from symlik.inference.smoothness import is_smooth_in
 from symlik.proof.applied import Role, applied
 from symlik.proof.claims import Maximum, Relation, SameSign
@@ -35,7 +37,7 @@ def mode(model: Declaration, source: Source, parameter: Symbol) -> Proof:
     span = state.region.spans[parameter]
     facts = facts_given(model, source).within(parameter, replace(interior(span), integer=False, values=None))
     _, shape = split_factors(lemma.value, lambda factor: parameter in symbols_in(factor))
-    if not is_smooth_in(shape, parameter):
+    if not is_smooth_in(shape, parameter) or may_have_a_pole(shape, parameter, facts):
         raise Undecided("bayes.no_mode", parameter=parameter)
     curve = applied(Role.POSTERIOR, lemma.value, parameter)
     rate = Partial(log(curve, evaluate=False), parameter)
@@ -48,6 +50,7 @@ def mode(model: Declaration, source: Source, parameter: Symbol) -> Proof:
         value, is_open = (span.high, span.high_open) if upper else (span.low, span.low_open)
         if is_open:
             raise Undecided("bayes.mode_escapes", parameter=parameter, end=value)
+        needed += facts.unproved(off_open_ends(model, parameter, value))
         sign = Relation(slope, ">" if upper else "<", S.Zero)
         steps.append(say("bayes.rises" if upper else "bayes.falls", sign).assuming(*inside))
     elif span.discrete:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sympy import Expr, S, Symbol
+from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.conditions import merged
+from symlik.algebra.conditions import condition, merged
 from symlik.algebra.finishing import is_undefined
 from symlik.algebra.signs import Facts, Sign
 from symlik.inference.bayes.kernel import Kernel, kernel_of
@@ -23,7 +23,7 @@ from symlik.proof.claims import FreeOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.extend import declared
-from symlik.proof.nodes import mentions
+from symlik.proof.nodes import is_buried, mentions
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
 
 
@@ -68,7 +68,8 @@ class Region:
                     raise Undecided("bayes.no_region")
                 continue
             scope = Scope(parameter, span, self.facts.assuming(*given, *conditions))
-            found = integral(integrand, parameter, span, scope.outer)
+            buried = is_buried(parameter, integrand)
+            found = _value_by_value(integrand, scope) if buried else integral(integrand, parameter, span, scope.outer)
             if any(mentions(c.left - c.right, self.spans) for c in found.conditions):
                 raise scope.no_rule(integrand)
             steps += [say("bayes.integrate", parameter=parameter)] if len(self.spans) > 1 else []
@@ -77,6 +78,14 @@ class Region:
                 return Found(None, tuple(conditions), tuple(steps))
             integrand = found.value
         return Found(integrand, merged(conditions, self.facts), tuple(steps))
+
+
+def _value_by_value(summand: Expr, scope: Scope) -> Found:
+    """The integrator takes a sum over the sample for a constant, even if the parameter stands inside it."""
+    value = Add(*(summand.xreplace({scope.x: point}) for point in scope.domain.values or ()))
+    if scope.domain.values is None or is_undefined(value):
+        raise scope.no_rule(summand)
+    return Found(value, (), tuple(Chain(scope.node(summand)).then("integral.written_out", value).steps))
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +135,12 @@ def update(model: Declaration, source: Source) -> Update:
 def mass(model: Declaration, source: Source) -> Found:
     """The integral of the kernel."""
     state = update(model, source)
-    return state.region.integral(state.kernel.formula)
+    found = state.region.integral(state.kernel.formula)
+    # The integrator does not see that a degenerate sample, such as one of equal values, can leave 0 below the line.
+    facts = state.region.facts.assuming(*found.conditions)
+    powers = (factor for factor in Mul.make_args(found.value or S.One) if factor.is_Pow and factor.base.is_Add)
+    below = (p.base for p in powers if facts.positive(-p.exp) and facts.sign(p.base) is Sign.NONNEGATIVE)
+    return replace(found, conditions=(*found.conditions, *(condition(base, ">", facts) for base in below)))
 
 
 def standing(model: Declaration, source: Source) -> tuple[Relation, ...]:

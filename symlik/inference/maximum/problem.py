@@ -24,7 +24,7 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import expanded
 from symlik.algebra.signs import Facts, Sign, facts_of, interior
-from symlik.proof.claims import Assignment, Relation
+from symlik.proof.claims import Assignment, Relation, between_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
@@ -230,6 +230,12 @@ def _hull(model: Declaration, support: Domain, facts: Facts) -> Domain:
                     best = mark
             hull = replace(hull, **{side: best, f"{side}_open": best.is_infinite or not support.discrete})
     return hull
+
+
+def off_open_ends(model: Declaration, parameter: Symbol, value: Expr) -> list[Relation]:
+    """What keeps a value from being an open end of the set that was merged with a bound from the data."""
+    merged_ends = {end for corner in value.atoms(Max, Min) for end in corner.args}
+    return [b for b in between_ends(value, model.params[parameter]) if b.op in ("<", ">") and b.right in merged_ends]
 
 
 def inside(span: Domain) -> Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, Max, Min, Piecewise, S, Symbol
+from sympy import Expr, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import condition
 from symlik.algebra.rational import tidy
@@ -14,13 +14,14 @@ from symlik.inference.likelihood import hides_zeros, log_likelihood
 from symlik.inference.maximum.forms import presented
 from symlik.inference.maximum.implicit import by_equations, confounded
 from symlik.inference.maximum.no_single import escaping, flat_stretch, never_attained
+from symlik.inference.maximum.problem import off_open_ends
 from symlik.inference.maximum.profile import best_route, settled_values
 from symlik.inference.maximum.route import Route, proof_of, solved_point
 from symlik.inference.maximum.small_samples import never_met
 from symlik.inference.maximum.unbounded import spike
 from symlik.inference.smoothness import defined_where
 from symlik.inference.together import part_of
-from symlik.proof.claims import AllOf, Maximum, Relation, between_ends
+from symlik.proof.claims import AllOf, Maximum, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import mentions, mle_of, symbols_in
 from symlik.proof.steps import Outcome, Proof, Undecided, phrase, say
@@ -108,17 +109,9 @@ def _attained(route: Route) -> Proof:
     )
     steps = (say("maximum.put_back", AllOf(back) if len(back) > 1 else back[0]),) if back else ()
     proof = proof_of(route, Outcome.CLOSED, statement, Maximum(model.log_lik, point), steps, point)
-    conditions = (*proof.conditions, *_some_width(route, dict(point)), *_off_open_ends(route, dict(point)))
+    off_ends = (c for p, value in point if p in model.edge_params for c in off_open_ends(model, p, value))
+    conditions = (*proof.conditions, *_some_width(route, dict(point)), *route.problem.facts.unproved(off_ends))
     return replace(proof, conditions=tuple(dict.fromkeys(conditions)))
-
-
-def _off_open_ends(route: Route, values: dict[Symbol, Expr]) -> Iterator[Relation]:
-    """A bound from the data is merged with a declared end as if that were closed."""
-    model = route.problem.model
-    for p in model.params:
-        ends = {end for corner in values[p].atoms(Max, Min) for end in corner.args} if p in model.edge_params else ()
-        bounds = (b for b in between_ends(values[p], model.params[p]) if b.op in ("<", ">") and b.right in ends)
-        yield from route.problem.facts.unproved(bounds)
 
 
 def _some_width(route: Route, values: dict[Symbol, Expr]) -> Iterator[Relation]:
