@@ -38,7 +38,7 @@ notes.text(
     Latex(r"Least squares weights them by $r^t$; the score also divides each by $\theta_t(1 - \theta_t)$. "),
     "That divisor changes from day to day, so it cannot be cancelled, and the two equations have different roots. ",
     "Least squares also ignores the parameter set, as the example shows. ",
-    "The likelihood is maximized inside it, here at an end:",
+    "The likelihood is maximized within that set, here at one of its ends.",
 )
 notes.add(independent.fit({y: [1, 0]}))
 

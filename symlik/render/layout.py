@@ -13,6 +13,7 @@ from symlik.render.formula.width import TEXT, formula_width, is_wider, text_widt
 _SMALL = 0.93
 _GAP = 1.6
 _INDENT = 2.0
+_MOST_FOR_REASONS = 0.35
 
 
 class Line(NamedTuple):
@@ -39,15 +40,25 @@ def _piece_width(piece: Inline) -> float:
 
 
 def lines_of(display: Display, width: float) -> list[Line]:
-    formulas = _formula_lines(display.rows, width)
+    rows = display.rows
+    lines = _with_reasons(rows, _formula_lines(rows, width), width)
+    if sum(not line.right for line in lines) <= 2:
+        return lines
+    # One wide row can push every reason under its row. Breaking that row at a sign may take fewer lines.
+    reasons = min(_GAP + _SMALL * max(inline_width(row.reason) for row in rows), _MOST_FOR_REASONS * width)
+    narrow = _with_reasons(rows, _formula_lines(rows, width - reasons), width)
+    return narrow if len(narrow) < len(lines) and not any(r"\times" in line.right for line in narrow) else lines
+
+
+def _with_reasons(rows: Sequence[Row], formulas: list[list[Line]], width: float) -> list[Line]:
     every = [line for lines in formulas for line in lines]
-    if not any(row.reason for row in display.rows):
+    if not any(row.reason for row in rows):
         return every
     width -= max(formula_width(line.left) for line in every)
-    under = [_wrapped(("(", *row.reason, ")"), width - _INDENT) if row.reason else [] for row in display.rows]
-    beside = _reasons_beside(display.rows, under, max(formula_width(line.right) for line in every), width)
+    under = [_wrapped(("(", *row.reason, ")"), width - _INDENT) if row.reason else [] for row in rows]
+    beside = _reasons_beside(rows, under, max(formula_width(line.right) for line in every), width)
     lines: list[Line] = []
-    for row, own, below, near in zip(display.rows, formulas, under, beside, strict=True):
+    for row, own, below, near in zip(rows, formulas, under, beside, strict=True):
         lines += [*own[:-1], own[-1]._replace(reason=row.reason)] if near else [*own, *(Line(reason=r) for r in below)]
     return lines
 
