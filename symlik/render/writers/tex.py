@@ -37,7 +37,7 @@ _THEOREMS = {
 _IN_PDFLATEX = {*map(chr, range(0x17F)), *"‘’“”„…€•†‡"} - {*"ĦħĸĿŀŉŦŧ"}
 _QED_WIDTH = 1.5
 # Loose lines are better than overfull ones, and better than a formula that is split between two.
-LINE_BREAKS = r"\sloppy\pretolerance=-1\binoppenalty=3000\relpenalty=1500\relax"
+LINE_BREAKS = r"\sloppy\pretolerance=-1\hyphenpenalty=500\binoppenalty=3000\relpenalty=1500\relax"
 
 
 class TexWriter:
