@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, Symbol, exp
+from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, exp
 
 from symlik.algebra.bounds import range_of
 from symlik.algebra.linear import deeply_nested, sign_of_line
@@ -148,7 +148,7 @@ class Facts:
             if line is None or not self.sign(line.slope).strict:
                 continue
             end, old = line.root, self.range_of(atom)
-            if any(self._rests_on(symbol, atom) for symbol in symbols_in(end)):
+            if self._rests_on(end, atom):
                 continue
             inward = 1 if known * self.sign(line.slope) in Sign.NONNEGATIVE else -1
             side, strict = "low" if inward == 1 else "high", known.strict
@@ -160,9 +160,18 @@ class Facts:
                 return {atom: replace(old, values=None, **{side: end, f"{side}_open": strict})}
         return {}
 
-    def _rests_on(self, symbol: Symbol, atom: Expr, depth: int = 0) -> bool:
-        ends = self.ranges.get(symbol, REALS).symbols
-        return symbol == atom or depth > len(self.ranges) or any(self._rests_on(s, atom, depth + 1) for s in ends)
+    def _rests_on(self, expr: Expr, atom: Expr) -> bool:
+        """Whether bounding the expression leads to the atom, which then cannot take it as a bound."""
+        pending, seen = [expr], set()
+        while pending:
+            part = pending.pop()
+            if part == atom:
+                return True
+            if part not in seen:
+                seen.add(part)
+                ends = self.ranges.get(part)
+                pending += [*part.args, *((ends.low, ends.high) if ends else ())]
+        return False
 
     def _by_structure(self, expr: Expr, depth: int) -> Sign:
         if expr.is_Mul:

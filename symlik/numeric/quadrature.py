@@ -141,6 +141,9 @@ def _series(log_size: Function, stretch: Stretch, step: float) -> Grid:
         nodes = stretch.spread(low + stretch.upright(np.arange(longest + 1)))
         return listed_grid(lambda k: np.where(k <= high, log_size(np.minimum(k, high)), -np.inf), nodes)
     centre, width = peak(lambda x: log_size(np.round(x)), Stretch(low - 0.49, high + 0.49, stretch.batch))
+    # Terms that never fall have their peak past every node, and must still be seen to grow up to the cut.
+    far = np.abs(centre) > _LONGEST_SERIES / 10
+    centre, width = np.where(far, np.clip(0.0, low, high), centre), np.where(far, 1.0, width)
     first = np.maximum(low, np.minimum(np.round(centre) - _WINDOW // 2, high - _WINDOW + 1))
     window = stretch.spread(first + stretch.upright(np.arange(_WINDOW)))
     runs, tails = [(window, 1.0 * (window <= high))], []

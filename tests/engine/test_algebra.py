@@ -16,6 +16,7 @@ from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import normal, same
 from symlik.numeric.point import Point
 from symlik.numeric.precise import Precise
+from symlik.proof.claims import Relation
 from symlik.proof.nodes import Mean, Total
 
 x, p, a, m, n = symbols("x p a m n")
@@ -101,3 +102,11 @@ def test_same_tells_equal_sums_from_unequal_ones():
     squares = Total((x - Mean(x)) ** 2)
     assert same(MODEL, squares, Total(x**2) - n * Mean(x) ** 2)
     assert not same(MODEL, squares, Total(x**2) - Mean(x) ** 2)
+
+
+def test_two_sums_that_bound_each_other_still_have_signs():
+    first, second = Total(log(x)), Total(log(1 + x))
+    facts = FACTS.assuming(Relation(first, "<", second), Relation(second, "<", 2 * first + 1))
+    assert facts.sign(second - first) is Sign.POSITIVE
+    assert facts.sign(first + 3 * second + m) is Sign.UNKNOWN
+    assert Sign.POSITIVE in facts.sign(first)

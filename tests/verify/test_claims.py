@@ -283,3 +283,8 @@ def test_an_integrand_that_cancels_is_zero_and_nothing_else():
 def test_an_incomplete_gamma_function_of_negative_order_is_its_integral(order):
     claim = eq(uppergamma(order, 120 + a, evaluate=False), Integral(y ** (order - 1) * exp(-y), (y, 120 + a, oo)))
     assert examine(waiting, claim).status is Status.PASSED
+
+
+@pytest.mark.parametrize("term", [S.One, t, 1 / sqrt(t)])
+def test_a_series_whose_terms_do_not_fall_fast_enough_diverges(term):
+    assert examine(waiting, c.Diverges(Sum(term, (t, 1, oo)))).status is Status.PASSED
