@@ -55,6 +55,17 @@ class Digits(Precise):
             return _whole(self.mp, constant.p)
         return super().number(constant)
 
+    def on_listed_values(self, point: Point) -> Point:
+        """The float that was drawn for 1/10 is not 1/10, and so not in its set."""
+        values, sample = dict(point.values), dict(point.sample)
+        for symbol, domain in self.model.domains.items():
+            if domain.values is not None and not domain.integer:
+                members = {float(value): self.value(value, point) for value in domain.values}
+                values[symbol] = members.get(float(values[symbol]), values[symbol])
+                if symbol in sample:
+                    sample[symbol] = [members.get(float(entry), entry) for entry in sample[symbol]]
+        return Point(values, sample, point.size)
+
     def densities(self, point: Point, logarithm: bool = False) -> Any:
         """mpmath's exponents do not overflow, so one logarithm serves a whole sample."""
         values = super().densities(point)

@@ -97,7 +97,8 @@ class Trial:
         kept = cloud.aggregates.setdefault(Digits, {})
         if key not in kept:
             arithmetic = Digits(self.trials.model, digits, effort)
-            kept[key] = arithmetic, settle(arithmetic, single(cloud, self.row, arithmetic.mp.mpf), self.found.solved)
+            point = arithmetic.on_listed_values(single(cloud, self.row, arithmetic.mp.mpf))
+            kept[key] = arithmetic, settle(arithmetic, point, self.found.solved)
         arithmetic, point = kept[key]
         arithmetic.shake, arithmetic.largest = None, 0.0
         return arithmetic, point

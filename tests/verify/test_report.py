@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Interval, S, exp, oo, pi, sqrt, symbols
+from sympy import FiniteSet, Interval, S, exp, oo, pi, sqrt, symbols
 
 from symlik import Model, Outcome, time_limit
 from symlik.proof.claims import Relation
@@ -11,6 +11,7 @@ from symlik.proof.steps import say
 from symlik.verify import verify
 
 x, mu, v = symbols("x mu v")
+UNIT = Interval(0, 1)
 
 
 def normal():
@@ -102,3 +103,12 @@ def test_a_singular_design_does_not_meet_the_condition_by_rounding():
     # The design is orthogonal, so the intercept is a mean of four.
     assert variance.at({z: [1, 1, -1, -1], w: [1, -1, 1, -1]}) == S(1) / 4
     assert variance.verify()
+
+
+def test_listed_values_that_no_float_equals_are_tried_exactly():
+    rates = FiniteSet(*(S(1) / k for k in (10, 5, 3, 2)), S(3) / 4)
+    waiting = Model(v * exp(-v * x), support={x: Interval.open(0, oo)}, params={v: rates})
+    assert waiting.information().verify()
+    tenths = Model(v ** (5 * x - S.Half) * (1 - v) ** (S(3) / 2 - 5 * x), support={x: {0.1, 0.3}}, params={v: UNIT})
+    assert float(tenths.mle().at({x: [0.1, 0.3, 0.3, 0.3]})) == 0.75
+    assert tenths.mle().verify()
