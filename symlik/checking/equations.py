@@ -12,10 +12,10 @@ import numpy as np
 from sympy import Expr, S, Symbol
 
 from symlik.checking.numbers import Numbers, Undefined
-from symlik.checking.points import Setting, converted, in_floats, named_values
+from symlik.checking.points import Setting, converted, named_values
 from symlik.checking.resolve import resolved
 from symlik.checking.verdict import Counterexample, Status, Verdict, printed
-from symlik.numeric.arrays import Arrays
+from symlik.numeric.arrays import Arrays, in_floats
 from symlik.numeric.draws import place_in
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point

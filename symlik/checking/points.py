@@ -159,11 +159,6 @@ def converted(point: Point, number: Callable[[Any], Any]) -> Point:
     return Point({symbol: number(value) for symbol, value in point.values.items()}, sample, point.size)
 
 
-def in_floats(point: Point) -> Point:
-    sample = {symbol: np.array(column, dtype=float) for symbol, column in point.sample.items()}
-    return Point({symbol: np.float64(value) for symbol, value in point.values.items()}, sample, point.size)
-
-
 def column_of(model: Declaration, point: Point, symbol: Symbol) -> list[Any]:
     """As a user gives it, with a chain's start first."""
     start = point.sample[model.previous[symbol]][:1] if symbol in model.previous else []

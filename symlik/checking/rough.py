@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sympy import Expr
 
-from symlik.checking.points import column_of, in_floats
+from symlik.checking.points import column_of
 from symlik.checking.resolve import resolved
 from symlik.errors import DataError
+from symlik.numeric.arrays import in_floats
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration, once

@@ -244,3 +244,8 @@ def _unless_negative(size: Any, sign: Any) -> Any:
 def _constant_apart(product: Expr) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
     constant = tuple(factor for factor in product.args if not symbols_in(factor) and not holds_node(factor, Node))
     return constant, tuple(factor for factor in product.args if factor not in constant)
+
+
+def in_floats(point: Point) -> Point:
+    sample = {s: np.array(column, dtype=float) for s, column in point.sample.items()}
+    return Point({s: np.float64(value) for s, value in point.values.items()}, sample, point.size)

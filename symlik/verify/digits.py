@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sympy import Abs, Basic, Expr, Integral, Sum, Symbol, factorial, gamma
 
+from symlik.numeric.arrays import in_floats
 from symlik.numeric.evaluator import COMPARISONS, MissingValue
 from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
@@ -179,8 +180,3 @@ def _without_signs(expr: Expr) -> Expr:
 @lru_cache(maxsize=256)
 def _whole(context: Any, number: int) -> Any:
     return context.convert(number)
-
-
-def in_floats(point: Point) -> Point:
-    sample = {s: np.array(column, dtype=float) for s, column in point.sample.items()}
-    return Point({s: np.float64(value) for s, value in point.values.items()}, sample, point.size)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sympy import Basic, Expr, S, Symbol
 
+from symlik.numeric.arrays import in_floats
 from symlik.numeric.draws import count_of, single
 from symlik.numeric.evaluator import COMPARISONS
 from symlik.numeric.point import Point
@@ -19,7 +20,7 @@ from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Lik, LogLik, holds_node, loose_symbols, symbols_in
 from symlik.verify.density import reaches_past_floats
-from symlik.verify.digits import Digits, Divergent, in_floats
+from symlik.verify.digits import Digits, Divergent
 from symlik.verify.floats import MEASURED, Floats
 from symlik.verify.registry import Inconclusive, Refuted
 
