@@ -63,7 +63,7 @@ def mode(model: Declaration, source: Source, parameter: Symbol) -> Proof:
     value = in_the_data(model, source, value)
     estimate = Estimate(parameter.name, value, "tilde")
     claim = Maximum(state.product if alone else curve, ((parameter, value),))
-    statement = phrase("bayes.mode", mode=Relation(estimate, "=", value))
+    statement = phrase("bayes.mode", mode=estimate, value=value)
     conditions = (*(c for c in lemma.conditions if c not in inside), *needed)
     return Proof(
         model, "posterior_mode", estimate, Outcome.CLOSED, statement, claim, value, conditions, tuple(steps), (lemma,)
