@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from sympy import Add, Basic, Expr, Mul, Pow, S, exp, factorial, gamma, log
+from sympy import Abs, Add, Basic, Expr, Mul, Pow, S, exp, factorial, gamma, log
 
 from symlik.algebra.field import terms_of
 from symlik.algebra.gammas import in_gammas
@@ -95,7 +95,7 @@ def is_undefined(value: Expr) -> bool:
 
 def is_infinite(value: Expr, facts: Facts) -> bool:
     """Whether a division by 0, or the like, has reached the outside: 1/(1 + 1/0) is not infinite."""
-    if value.is_Add or value.is_Mul:
+    if value.is_Add or value.is_Mul or isinstance(value, Abs):
         return any(is_infinite(part, facts) for part in value.args)
     if value.is_Pow:
         return is_infinite(value.base, facts) and facts.positive(value.exp)
