@@ -29,6 +29,8 @@ UNDEFINED = (ArithmeticError, ValueError, TypeError)
 
 _DIGITS = (30, 70, 300)
 _MARGIN = 0.05
+# So large a mean comes from a tail past the last node, where the terms still grow as if it diverged.
+_HUGE = 1e40
 _NO_VALUE = "no finite value"
 
 
@@ -209,7 +211,7 @@ class Trial:
         left, right = side(relation.left), side(relation.right)
         if left is None or right is None:
             other = right if left is None else left
-            if other is None or relation.op != "=" or other != other:
+            if other is None or relation.op != "=" or other != other or _HUGE < abs(other) < float("inf"):
                 return None, ""
             return bool(abs(other) == float("inf")), _both(left, right)
         gap, scale = left - right, max(abs(left), abs(right))

@@ -112,3 +112,11 @@ def test_listed_values_that_no_float_equals_are_tried_exactly():
     tenths = Model(v ** (5 * x - S.Half) * (1 - v) ** (S(3) / 2 - 5 * x), support={x: {0.1, 0.3}}, params={v: UNIT})
     assert float(tenths.mle().at({x: [0.1, 0.3, 0.3, 0.3]})) == 0.75
     assert tenths.mle().verify()
+
+
+def test_a_mean_that_comes_from_a_far_tail_is_not_taken_to_diverge():
+    density = exp(-(((x - 1) / 3 - mu) ** 2) / (2 * v)) / (3 * sqrt(2 * pi * v))
+    rescaled = Model(density, support={x: S.Reals}, params={mu: S.Reals, v: Interval.open(0, oo)})
+    variance = rescaled.estimator(v).variance()
+    assert variance.at({v: 2, "n": 4}) == S(3) / 2
+    assert variance.verify()
