@@ -37,7 +37,7 @@ from sympy import (
 )
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.field import terms_of
+from symlik.algebra.field import base_and_exponent, terms_of
 from symlik.algebra.finishing import power_of
 from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, split_factors, split_terms, tidy
@@ -111,7 +111,7 @@ def _powers_of_one_base(expr: Expr, unknown: Symbol) -> tuple[Expr, dict[Expr, E
     bases, powers = set(), dict[Expr, Expr]()
     for term in terms_of(expr):
         constant, moving = split_factors(term, lambda factor: unknown in symbols_in(factor))
-        base, exponent = moving.as_base_exp() if not moving.is_Pow else moving.args
+        base, exponent = base_and_exponent(moving)
         if moving == 1:
             exponent = S.Zero
         else:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from operator import add
+from typing import NamedTuple, TypeVar
 
 from sympy import Add, Basic, Expr, Mul, S
 
 from symlik.algebra.field import LARGEST_POWER, Field, terms_of
 from symlik.proof.nodes import Mean, Named, Total
 
+Part = TypeVar("Part")
 Coefficients = dict[tuple[int, ...], Expr]
 
 
@@ -92,7 +94,7 @@ def coefficients(expr: Expr, atoms: Sequence[Expr], holds: Callable[[Expr], bool
             if (found := read(argument)) is None:
                 return None
             parts.append(found)
-        return _product(parts) if part.is_Mul else _gathered([item for found in parts for item in found.items()])
+        return _product(parts) if part.is_Mul else _sum((c, k) for found in parts for k, c in found.items())
 
     return read(S(expr))
 
@@ -115,23 +117,22 @@ def as_line(expr: Expr, atom: Expr) -> Line | None:
     return Line(found.get((0,), S.Zero), found[1,]) if found and found.keys() - {(0,)} == {(1,)} else None
 
 
-def _gathered(terms: list[tuple[tuple[int, ...], Expr]]) -> Coefficients:
-    groups: dict[tuple[int, ...], list[Expr]] = {}
-    for powers, term in terms:
-        groups.setdefault(powers, []).append(term)
-    return {powers: whole for powers, group in groups.items() if (whole := Add(*group)) != 0}
+def gathered(pairs: Iterable[tuple[Expr, Part]]) -> dict[Part, Expr]:
+    """From pairs of a weight and a part, the total weight of each part."""
+    weights: dict[Part, list[Expr]] = {}
+    for weight, part in pairs:
+        weights.setdefault(part, []).append(weight)
+    return {part: Add(*own) for part, own in weights.items()}
+
+
+def _sum(terms: Iterable[tuple[Expr, tuple[int, ...]]]) -> Coefficients:
+    return {powers: weight for powers, weight in gathered(terms).items() if weight != 0}
 
 
 def _product(parts: list[Coefficients]) -> Coefficients:
     whole = parts[0]
     for part in parts[1:]:
-        whole = _gathered(
-            [
-                (tuple(j + k for j, k in zip(left, right, strict=True)), a * b)
-                for left, a in whole.items()
-                for right, b in part.items()
-            ]
-        )
+        whole = _sum((a * b, tuple(map(add, j, k))) for j, a in whole.items() for k, b in part.items())
     return whole
 
 

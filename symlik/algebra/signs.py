@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from sympy import Add, Expr, Max, Mul, Piecewise, Pow, S, exp
+from sympy import Abs, Add, Expr, Max, Min, Mul, Piecewise, Pow, S, exp
 
 from symlik.algebra.bounds import range_of
 from symlik.algebra.linear import deeply_nested, sign_of_line
@@ -17,7 +17,9 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
     Aggregate,
+    Indicator,
     Mean,
+    Median,
     Named,
     Total,
     loose_symbols,
@@ -92,6 +94,14 @@ class Facts:
 
     def proves(self, relation: Relation) -> bool:
         return self.sign(relation.left - relation.right) in _SIGN_OF_GAP[relation.op]
+
+    def is_whole(self, expr: Expr) -> bool:
+        """Whether it is seen to be a whole number throughout."""
+        if expr.is_Add or expr.is_Mul or isinstance(expr, Abs | Max | Min):
+            return all(map(self.is_whole, expr.args))
+        if isinstance(expr, Aggregate | Named):
+            return not isinstance(expr, Mean | Median) and self.is_whole(expr.body)
+        return bool(expr.is_Integer or isinstance(expr, Indicator) or (expr.is_Symbol and self.range_of(expr).integer))
 
     def unproved(self, relations: Iterable[Relation]) -> tuple[Relation, ...]:
         return tuple(relation for relation in relations if not self.proves(relation))

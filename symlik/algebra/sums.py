@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, exp, log
 
-from symlik.algebra.field import terms_of
+from symlik.algebra.field import base_and_exponent, terms_of
 from symlik.algebra.gammas import in_gammas
 from symlik.algebra.logs import branches, expand_logs, split_powers
-from symlik.algebra.rational import is_zero, shortest, split_factors, split_terms, tidy
+from symlik.algebra.rational import gathered, is_zero, shortest, split_factors, split_terms, tidy
 from symlik.algebra.series import index_sum
 from symlik.algebra.signs import as_one_sum, facts_of, settled
 from symlik.proof.declaration import Declaration, once
@@ -130,14 +128,6 @@ def _monomial_sums(model: Declaration, body: Expr) -> Expr:
     return Add(*(weight * (model.n if part == 1 else _whole_sum(model, part)) for part, weight in weights.items()))
 
 
-def gathered(pairs: Iterable[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
-    """From pairs of a weight and a part, the total weight of each part."""
-    weights: dict[Expr, list[Expr]] = {}
-    for weight, part in pairs:
-        weights.setdefault(part, []).append(weight)
-    return {part: Add(*own) for part, own in weights.items()}
-
-
 def separated(model: Declaration, body: Expr, relabel: bool = True) -> list[tuple[Expr, Expr]]:
     """Multiply out into pairs of a constant and a monomial in what varies. The constants stay as they are."""
     pairs = []
@@ -170,7 +160,7 @@ def _multiplied_out(model: Declaration, expr: Expr) -> list[tuple[Expr, Expr]]:
     if isinstance(expr, Piecewise):
         return _multiplied_out(model, Add(*(weight * value for weight, value in branches(expr))))
     if isinstance(expr, exp) or (expr.is_Pow and not expr.exp.is_Number):
-        base, exponent = expr.args if expr.is_Pow else expr.as_base_exp()
+        base, exponent = base_and_exponent(expr)
         if not model.varies(base) and base != 0:
             fixed, moving = split_terms(Add(*terms_of(exponent)), model.varies)
             return [(Pow(base, fixed), _one_power(model, Pow(base, moving)))]

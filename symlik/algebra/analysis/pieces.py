@@ -13,7 +13,7 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import Conditions, condition
 from symlik.algebra.finishing import finished
 from symlik.algebra.monotone import monotone_inverse
-from symlik.algebra.signs import Facts, Sign, settled
+from symlik.algebra.signs import Sign, settled
 from symlik.numeric.evaluator import COMPARISONS
 from symlik.proof.nodes import Aggregate, Indicator, rebuilt
 
@@ -129,7 +129,7 @@ def _whole_spans(switch: Expr, root: Expr, integrand: Expr, scope: Scope) -> tup
         raise scope.no_rule(integrand)
     if root.is_number and root.is_real and not root.is_Integer:
         spans = [(-1, scope.low, floor(root)), (1, floor(root) + 1, scope.high)]
-    elif is_whole(root, facts):
+    elif facts.is_whole(root):
         spans = [(-1, scope.low, root - 1), (0, root, root), (1, root + 1, scope.high)]
     else:
         raise scope.no_rule(integrand)
@@ -139,9 +139,3 @@ def _whole_spans(switch: Expr, root: Expr, integrand: Expr, scope: Scope) -> tup
         raise scope.no_rule(integrand)
     conditions = tuple(condition(count, ">=", facts) for count in doubtful)
     return [(side, a, b) for side, a, b in spans if not scope.precedes(b, a)], conditions
-
-
-def is_whole(expr: Expr, facts: Facts) -> bool:
-    if expr.is_Add or expr.is_Mul:
-        return all(is_whole(part, facts) for part in expr.args)
-    return bool(expr.is_Integer or (expr.is_Symbol and facts.range_of(expr).integer))

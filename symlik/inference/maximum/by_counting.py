@@ -9,10 +9,10 @@ from sympy import Max, Min, S, floor
 from symlik.algebra.gammas import in_gammas
 from symlik.algebra.monotone import as_polynomial
 from symlik.algebra.rational import split_factors, tidy
-from symlik.algebra.signs import Sign
+from symlik.algebra.signs import Sign, facts_of
 from symlik.inference.likelihood import likelihood
 from symlik.inference.maximum.by_score import by_score
-from symlik.inference.maximum.problem import Finding, Flat, Peak, is_whole
+from symlik.inference.maximum.problem import Finding, Flat, Peak
 from symlik.inference.maximum.section import Section, Stuck
 from symlik.proof.claims import Relation, SameSign
 from symlik.proof.nodes import Lik
@@ -79,7 +79,7 @@ def by_ratio(section: Section) -> Finding:
             allowed
         ),
     ]
-    if is_whole(problem.model, root) and not section.conditions:
+    if facts_of(problem.model).is_whole(root) and not section.conditions:
         below = [end for end in Max.make_args(span.low) if not section.facts.nonnegative(root - 1 - end)]
         tied = replace(span, low=Max(root - 1, *below, evaluate=False), high=root, high_open=False)
         return Flat(parameter, tied, (*section.steps, say("maximum.floor_tie", root=root)))

@@ -6,13 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sympy import (
-    Abs,
-    Add,
     Expr,
-    Function,
     Max,
     Min,
-    Pow,
     S,
     Symbol,
     ceiling,
@@ -30,12 +26,9 @@ from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import (
     Largest,
     LogLik,
-    Mean,
-    Median,
     Smallest,
     is_buried,
     mentions,
-    symbols_in,
 )
 from symlik.proof.steps import Proof, Step
 
@@ -143,7 +136,7 @@ class Problem:
         return span
 
     def _rounded(self, bound: Expr, inward: int, strict: bool) -> Expr:
-        if is_whole(self.model, bound):
+        if facts_of(self.model).is_whole(bound):
             return bound + inward * strict
         if strict:
             return (floor if inward > 0 else ceiling)(bound) + inward
@@ -243,12 +236,3 @@ def inside(span: Domain) -> Expr:
     if span.low is S.NegativeInfinity:
         return S.Zero if span.high is S.Infinity else span.high - 1
     return span.low + 1 if span.high is S.Infinity else (span.low + span.high) / 2
-
-
-def is_whole(model: Declaration, expr: Expr) -> bool:
-    """Whether it is seen to be a whole number for every sample."""
-    whole_terms = all(term.as_coeff_Mul()[0].is_Integer for term in Add.make_args(expr))
-    whole_parts = all(model.domains[symbol].integer for symbol in symbols_in(expr))
-    return (
-        whole_terms and whole_parts and all(isinstance(part, Abs) for part in expr.atoms(Pow, Function, Mean, Median))
-    )

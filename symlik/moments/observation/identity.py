@@ -12,9 +12,9 @@ from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import finished
 from symlik.algebra.logs import expand_logs, log_of
-from symlik.algebra.rational import coefficients, is_zero, tidy
+from symlik.algebra.rational import coefficients, gathered, is_zero, tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import gathered, separated
+from symlik.algebra.sums import separated
 from symlik.moments.found import Found
 from symlik.moments.observation.randomness import mean_node, weight_and_observed
 from symlik.proof.claims import Relation

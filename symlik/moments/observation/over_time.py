@@ -8,9 +8,9 @@ from sympy import Add, Expr, Mul, S, preorder_traversal
 
 from symlik.algebra.conditions import condition, merged
 from symlik.algebra.finishing import finished
-from symlik.algebra.rational import is_zero, length, shortest, split_factors, split_terms, tidy
+from symlik.algebra.rational import gathered, is_zero, length, shortest, split_factors, split_terms, tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import gathered, separated, total
+from symlik.algebra.sums import separated, total
 from symlik.moments.found import Found
 from symlik.moments.observation.expectation import expect
 from symlik.proof.claims import Relation

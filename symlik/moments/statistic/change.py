@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from sympy import Add, Expr, Heaviside, Piecewise, Symbol, ceiling, floor, log, sign
 
 from symlik.algebra.analysis.growth import Unclear, limit
-from symlik.algebra.analysis.pieces import is_whole, on_side, switches
+from symlik.algebra.analysis.pieces import on_side, switches
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.finishing import finished, tidied_inside
@@ -63,7 +63,7 @@ def _branch(model: Declaration, g: Expr, y: Symbol, scope: Scope) -> tuple[Expr,
     side, whole = scope.side(slope), scope.domain.discrete
     if not side or may_have_a_pole(g, scope.x, scope.facts):
         return None
-    if whole and not (slope**2 == 1 and scope.domain.integer and is_whole(tidy(g - slope * scope.x), scope.outer)):
+    if whole and not (slope**2 == 1 and scope.domain.integer and scope.outer.is_whole(tidy(g - slope * scope.x))):
         return None
     try:
         ends = [_at_end(g, scope, upper) for upper in (False, True)][::side]

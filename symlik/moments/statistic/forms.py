@@ -9,9 +9,9 @@ from sympy import Add, Basic, Expr, Mul, S, Symbol
 from symlik.algebra.field import terms_of
 from symlik.algebra.finishing import finished
 from symlik.algebra.logs import expand_logs, split_powers
-from symlik.algebra.rational import coefficients, shortest, split_factors, tidy
+from symlik.algebra.rational import coefficients, gathered, shortest, split_factors, tidy
 from symlik.algebra.signs import Facts, facts_of
-from symlik.algebra.sums import gathered, normal, readable
+from symlik.algebra.sums import normal, readable
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Det, Estimate, Mean, Named, Total, holds_node, mentions, outermost, rebuilt
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sympy import Add, Basic, Expr, S
 
 from symlik.algebra.field import terms_of
-from symlik.algebra.rational import coefficients, is_zero, split_factors, tidy
+from symlik.algebra.rational import coefficients, gathered, is_zero, split_factors, tidy
 from symlik.algebra.signs import facts_of
-from symlik.algebra.sums import gathered, normal
+from symlik.algebra.sums import normal
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import (
     dummy_variable,
