@@ -30,6 +30,8 @@ _NUMPY: dict[str, Callable[..., Any]] = {
 }
 # Importing SciPy costs more than a short derivation, so a few values go through the standard library.
 _FEW = 50_000
+# NumPy reduces many short rows slowly, and multiplies them fast.
+_SHORT = 16
 # The sign of what is positive throughout. It is told by identity, which saves most of the work on signs.
 _PLUS = 1.0
 
@@ -93,14 +95,14 @@ _WITHOUT_SCIPY = {
 
 @lru_cache(maxsize=1 << 10)
 def _as_float(constant: Expr) -> Any:
-    return np.float64(constant.p / constant.q if constant.is_Rational else float(constant))
+    return np.float64(float(constant))
 
 
 class Arrays(Evaluator):
     """Observations run along the last axis, which aggregates keep with length 1. Callers set `numpy.errstate`."""
 
     def number(self, constant: Expr) -> Any:
-        return _as_float(constant)
+        return np.float64(constant.p / constant.q) if constant.is_Rational else _as_float(constant)
 
     def function(self, node: Basic) -> Callable[..., Any]:
         name = type(node).__name__
@@ -125,6 +127,8 @@ class Arrays(Evaluator):
         return self._full(self.value(body, point.observing(point.sample)), point)
 
     def total(self, column: Any) -> Any:
+        if column.shape[-1] <= _SHORT:
+            return column @ np.ones((column.shape[-1], 1))
         return np.add.reduce(column, axis=-1, keepdims=True)
 
     def product(self, column: Any) -> Any:
@@ -192,7 +196,7 @@ class Arrays(Evaluator):
         return self.log_and_sign(expr, point) if expr.is_Add and (size == np.inf).any() else (size, sign)
 
     def _of_constant(self, factors: tuple[Expr, ...], point: Point) -> tuple[Any, Any]:
-        key = _as_float, factors
+        key = Arrays._of_constant, factors
         if key not in self.model.memo:
             sizes, signs = zip((0.0, _PLUS), *(self.log_and_sign(factor, point) for factor in factors), strict=True)
             sign = self.multiply(signs)

@@ -9,14 +9,16 @@ from typing import Any
 from sympy import Symbol
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Point:
+    """Never changed, though not frozen: one is made for each observation, and freezing triples the cost of that."""
+
     values: Mapping[Symbol, Any]
     """Parameters, known constants, the sample size, a proof's own symbols, and the typical observation."""
     sample: Mapping[Symbol, Any]
     """A column of length `size` for each varying symbol, the index and previous observations included."""
     size: int
-    aggregates: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+    aggregates: dict[Any, Any] = field(default_factory=dict)
     """Remembered, or a mean inside a sum would be computed anew for each term."""
 
     def moved(self, values: Mapping[Symbol, Any]) -> Point:

@@ -223,7 +223,8 @@ def _stacked(values: Any) -> Any:
 def _shift_average(weights: Any, values: Any) -> Integrated:
     terms = np.where(weights > 0, weights * values, 0.0).reshape(_SHIFTS, -1)
     sizes, means = np.abs(terms), terms.mean(axis=1)
+    size = sizes.mean()
     # One sample that carries the estimate betrays a tail too heavy for a standard error, or a rare event.
-    trusted = sizes.max() < 0.02 * sizes.sum() and np.ptp(terms) > 0
-    error = 4 * means.std(ddof=1) / np.sqrt(_SHIFTS) + 1e-5 * sizes.mean() if trusted else np.inf
-    return Integrated(means.mean(), error, sizes.mean(), False)
+    trusted = sizes.max() < 0.02 * size * sizes.size and (terms != terms[0, 0]).any()
+    error = 4 * means.std(ddof=1) / np.sqrt(_SHIFTS) + 1e-5 * size if trusted else np.inf
+    return Integrated(means.mean(), error, size, False)

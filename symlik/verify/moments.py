@@ -115,12 +115,15 @@ class _Measurement:
                 return self.over(exact)
             if model.n.is_Integer and self.symmetric() and (exact := self.experiment.by_counts(self.floats, span)):
                 return self.over(exact)
-        # A statistic with no mean over one observation, the others held, has none over the sample.
-        if self.infinite_at_an_end() or ((line := self.along_one()) and firmly_diverges(self.over(line))):
+        if not all(isinstance(factor, Indicator) for factor in self.factors) and self.diverges_along_one():
             return _INFINITE
         if (self.model.discrete or model.previous) and (full := self.experiment.enumerated):
             return self.over(full)
         return self.over(self.experiment.lattice(*self.factors))
+
+    def diverges_along_one(self) -> bool:
+        """A statistic with no mean over one observation, the others held, has none over the sample."""
+        return self.infinite_at_an_end() or bool((line := self.along_one()) and firmly_diverges(self.over(line)))
 
     def over(self, ensemble: Ensemble) -> Integrated:
         found = ensemble.integrate(self._values(ensemble, ensemble.samples))
