@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, Symbol
@@ -88,7 +88,7 @@ class Estimator:
             raise ModelError(f"the two estimators have different targets, {self.target} and {other.target}")
         second = other.subject
         if _printed_alike(self.statistic, other.statistic):
-            second = replace(second, statistic=other.statistic.body)
+            second = second._replace(statistic=other.statistic.body)
         quantity = mse_of(self.subject) - mse_of(second)
         return derived(self.model, "comparison", quantity, properties.comparison, self.subject, second)
 

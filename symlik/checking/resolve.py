@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from sympy import Basic, Expr, Integral, Product, S, Sum
@@ -177,7 +176,7 @@ def _moment(model: Declaration, node: Expr) -> Found | None:
         found = _formula(model, node.xreplace({part: part.body for part in picked}))
         if found is None or found.value is None or not model.varies(found.value):
             return found
-        return replace(found, value=Nth(found.value, *positions))
+        return found._replace(value=Nth(found.value, *positions))
     names_observations = loose or positions != {None} or node.has(Sum, Product) or free_letters(node)
     return None if names_observations else _of_statistic(model, node)
 

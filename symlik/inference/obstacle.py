@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Expr
 
@@ -11,8 +11,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase
 
 
-@dataclass(frozen=True)
-class Obstacle:
+class Obstacle(NamedTuple):
     reason: Phrase
     """A clause that can follow "because"."""
     steps: tuple[Step, ...]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Expr
 
@@ -13,8 +13,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, closed, phrase, say
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     value: Expr | None
     """None where the steps prove that there is no finite value."""
     conditions: tuple[Relation, ...] = ()

@@ -7,10 +7,9 @@ is called with an array of shape `(points, *batch)`. Callers set `numpy.errstate
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Abs, Basic, Expr, Heaviside, Max, Min, log, sign
@@ -21,8 +20,7 @@ _FARTHEST = 200.0
 _MOST_ROOTS = 6
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(NamedTuple):
     """An interval for each member of a batch, which the whole real line maps onto."""
 
     low: Any

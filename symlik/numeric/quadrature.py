@@ -6,7 +6,6 @@ Nodes run along the first axis, before the axes of a batch. Callers set `numpy.e
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -34,8 +33,7 @@ class Integrated(NamedTuple):
     diverges: Any
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """Weights for the nodes of a rule, with what it takes to judge its error."""
 
     weights: Any

@@ -5,8 +5,7 @@ from __future__ import annotations
 import random
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Basic, Expr, S, Symbol
@@ -34,8 +33,7 @@ _HUGE = 1e40
 _NO_VALUE = "no finite value"
 
 
-@dataclass(frozen=True)
-class Trials:
+class Trials(NamedTuple):
     """The case in which a claim is made."""
 
     model: Declaration
@@ -86,8 +84,7 @@ def is_measured(relation: Relation) -> bool:
     return holds_node(relation.left, MEASURED) or holds_node(relation.right, MEASURED)
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """One point of a cloud."""
 
     trials: Trials

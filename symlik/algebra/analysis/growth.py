@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import reduce
+from typing import NamedTuple
 
 from sympy import Add, Dummy, Expr, Mul, Pow, S, atan, cos, erf, erfc, exp, log, sin, tanh
 
@@ -21,8 +21,7 @@ class Unclear(Exception):
     """The leading term turns on a sign that is not known, or on a cancellation."""
 
 
-@dataclass(frozen=True)
-class Growth:
+class Growth(NamedTuple):
     """As t tends to infinity, constant * t^power (log t)^logs exp(rapid), where rapid outgrows log t or is 0."""
 
     constant: Expr
@@ -125,9 +124,9 @@ class Approach:
             raise Unclear
         leading = parts[0]
         for part in parts[1:]:
-            ratio = replace(part, constant=S.One).times(replace(leading, constant=S.One).raised(S.NegativeOne))
+            ratio = part._replace(constant=S.One).times(leading._replace(constant=S.One).raised(S.NegativeOne))
             if (trend := self.trend(ratio)) >= 0:
-                leading = part if trend else replace(leading, constant=leading.constant + part.constant)
+                leading = part if trend else leading._replace(constant=leading.constant + part.constant)
         if not is_zero(leading.constant):
             # A constant that may vanish would leave a smaller term in the lead.
             self.side(leading.constant)

@@ -104,7 +104,7 @@ def _absolutely(region: Region, target: Expr, kernel: Expr, given: tuple[Relatio
     if square.value is None:
         raise Undecided("bayes.not_absolutely", target=target)
     found = region.integral(weighted, given=given)
-    return replace(found, conditions=(*found.conditions, *square.conditions))
+    return found._replace(conditions=(*found.conditions, *square.conditions))
 
 
 def _times(target: Expr, kernel: Expr) -> Expr:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sympy import Add, Expr, Mul, S, Symbol
 
@@ -140,7 +140,7 @@ def mass(model: Declaration, source: Source) -> Found:
     facts = state.region.facts.assuming(*found.conditions)
     powers = (factor for factor in Mul.make_args(found.value or S.One) if factor.is_Pow and factor.base.is_Add)
     below = (p.base for p in powers if facts.positive(-p.exp) and facts.sign(p.base) is Sign.NONNEGATIVE)
-    return replace(found, conditions=(*found.conditions, *(condition(base, ">", facts) for base in below)))
+    return found._replace(conditions=(*found.conditions, *(condition(base, ">", facts) for base in below)))
 
 
 def standing(model: Declaration, source: Source) -> tuple[Relation, ...]:

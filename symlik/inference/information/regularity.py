@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import (
     Abs,
@@ -56,8 +56,7 @@ _ELEMENTARY = (exp, log, sin, cos, atan, sinh, cosh, tanh, sech)
 _ANALYTIC = (*_ELEMENTARY, erf, erfc, gamma, factorial, binomial, beta, besseli, Piecewise)
 
 
-@dataclass(frozen=True)
-class Regularity:
+class Regularity(NamedTuple):
     obstacle: Obstacle | None = None
     """Why the model is not regular in the parameter; None if it is."""
     cornered: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Expr, Pow, S, Symbol
 
@@ -24,8 +24,7 @@ from symlik.proof.steps import Step, Undecided, phrase, say
 NOT_CLAIMED = "large_samples.not_claimed"
 
 
-@dataclass(frozen=True)
-class Normality:
+class Normality(NamedTuple):
     steps: tuple[Step, ...] = ()
     """Why the score is asymptotically normal."""
     obstacle: Obstacle | None = None

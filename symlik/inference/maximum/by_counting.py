@@ -37,7 +37,7 @@ def by_rounding(section: Section) -> Finding:
     smooth.steps.append(say("maximum.extend", parameter=section.parameter))
     found = by_score(smooth)
     if not isinstance(found, Peak):
-        return replace(found, span=span) if isinstance(found, Flat) else found
+        return found._replace(span=span) if isinstance(found, Flat) else found
     root = found.point[0][1]
     if root in (span.low, span.high):
         return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from sympy import (
     Expr,
@@ -33,8 +34,7 @@ from symlik.proof.nodes import (
 from symlik.proof.steps import Proof, Step
 
 
-@dataclass(frozen=True)
-class Peak:
+class Peak(NamedTuple):
     """The best values of some parameters, whatever the values of the rest."""
 
     point: Assignment
@@ -46,8 +46,7 @@ class Peak:
     """The point with names for its long parts, for use inside later sums."""
 
 
-@dataclass(frozen=True)
-class Flat:
+class Flat(NamedTuple):
     """The objective does not change as the parameter crosses its span."""
 
     parameter: Symbol
@@ -55,8 +54,7 @@ class Flat:
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True)
-class Escape:
+class Escape(NamedTuple):
     """The objective keeps rising towards an end that the parameter may not take."""
 
     parameter: Symbol

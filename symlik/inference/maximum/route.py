@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Expr, ImmutableMatrix, Max, Min, Piecewise, Symbol
 
@@ -19,8 +19,7 @@ from symlik.proof.steps import Outcome, Phrase, Proof, Step
 _LONGEST_WRITTEN_OUT = 8
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """An order of solving, as far as it went."""
 
     problem: Problem

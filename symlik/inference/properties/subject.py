@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from sympy import Expr
 
@@ -23,8 +24,7 @@ from symlik.proof.nodes import Expect, Var
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     statistic: Expr
     """The estimator under its name."""
     target: Expr

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from sympy import Piecewise, Rel, Symbol
 
 from symlik.algebra.analysis.scope import Scope
@@ -47,4 +45,4 @@ def _up_to(model: Declaration, t: Symbol, facts: Facts) -> Found:
     below = Domain(support.low, t, support.low_open, False, support.integer)
     found = integral(model.density, x, below, facts)
     chain = Chain(Prob(x <= t)).then("expectation.up_to", Scope(x, below, facts).node(model.density), point=t)
-    return replace(found, steps=tuple(step.ranging(t, support) for step in (*chain.steps, *found.steps)))
+    return found._replace(steps=tuple(step.ranging(t, support) for step in (*chain.steps, *found.steps)))

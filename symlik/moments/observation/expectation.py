@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -117,7 +116,7 @@ def _of_one_variable(model: Declaration, g: Expr, facts: Facts) -> Found:
     if isinstance(working, Found):
         return working
     found = concluded(chain.then("expectation.definition", scope.node(integrand)), working)
-    return replace(found, conditions=_beyond_the_density(model, found.conditions, scope))
+    return found._replace(conditions=_beyond_the_density(model, found.conditions, scope))
 
 
 def _beyond_the_density(model: Declaration, conditions: Conditions, scope: Scope) -> Conditions:
@@ -147,7 +146,7 @@ def _if_absolutely_convergent(model: Declaration, g: Expr, found: Found, facts: 
     """An inner integral can cancel to 0 although E|g| is infinite, so that must be ruled out."""
     steps = (say("expectation.any_order"), *found.steps)
     if _dominated(model, g, facts):
-        return replace(found, steps=steps)
+        return found._replace(steps=steps)
     size = _of_product(model, Abs(g, evaluate=False), facts)
     if size.value is None:
         quantity = mean_node(model)(g)

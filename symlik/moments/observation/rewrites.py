@@ -103,5 +103,5 @@ def about_the_middle(integrand: Expr, term: Term, scope: Scope) -> Substitution 
         if change := changed(rest, forward, scope):
             backward = {scope.x: change.scope.x - (forward - scope.x)}
             joined = expanded((first * second).xreplace(backward))
-            return replace(change, integrand=change.integrand * joined**shared)
+            return change._replace(integrand=change.integrand * joined**shared)
     return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from sympy import Add, Expr, S
@@ -68,7 +67,7 @@ class Search:
         if len(pieces) > 1:
             reason = phrase("integral.split", variable=first.bound(first.x), point=first.high)
         whole = combined(reason, parts)
-        return replace(whole, conditions=conditions + whole.conditions)
+        return whole._replace(conditions=conditions + whole.conditions)
 
     def _series(self, summand: Expr, scope: Scope) -> Working:
         if scope.whole_line:
@@ -94,7 +93,7 @@ class Search:
         standard = standard_integral(core, scope)
         if standard and not sums:
             working = standard()
-            return replace(working, rows=tuple((reason, core.constant * form) for reason, form in working.rows))
+            return working._replace(rows=tuple((reason, core.constant * form) for reason, form in working.rows))
         options = self._moves(integrand, core, not sums, scope, moves) if moves and not standard else iter(())
         for move in options:
             try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sympy import Expr, S, cos, log, pi, sin
 
@@ -11,8 +12,7 @@ from symlik.algebra.analysis.term import Term, whole_power
 from symlik.algebra.rational import is_zero, tidy
 
 
-@dataclass(frozen=True)
-class Bracket:
+class Bracket(NamedTuple):
     """(intercept + slope x)^power, times its logarithm to a whole power."""
 
     intercept: Expr
@@ -27,8 +27,7 @@ class Bracket:
         return not point.is_infinite and is_zero(self.intercept + self.slope * point)
 
 
-@dataclass(frozen=True)
-class Wave:
+class Wave(NamedTuple):
     """cos(phase + frequency x), a number of quarter turns on: each turn is a derivative."""
 
     phase: Expr = S.Zero
@@ -81,7 +80,7 @@ def shape_of(term: Term, scope: Scope) -> Shape | None:
             shape = replace(shape, logs=int(power)) if logarithm else replace(shape, power=power)
         elif ends := scope.line(inside):
             bracket = shape.brackets.get(inside, Bracket(*ends))
-            shape.brackets[inside] = replace(bracket, logs=int(power)) if logarithm else replace(bracket, power=power)
+            shape.brackets[inside] = bracket._replace(logs=int(power)) if logarithm else bracket._replace(power=power)
         elif power == 1 and shape.wave is FLAT and (wave := wave_of(base, scope)):
             shape.wave = wave
         else:

@@ -5,8 +5,8 @@ Then E[(X - m) h(X)] = v E[h'(X)], which lowers the degree and never touches the
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from sympy import Add, Dummy, Expr, Mul, S
 
@@ -28,8 +28,7 @@ _HIGHEST_DEGREE = 24
 Powers = tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class _Ellipse:
+class _Ellipse(NamedTuple):
     centre: list[Expr]
     spread: list[list[Expr]]
     """The covariance matrix."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S, Symbol
 
@@ -17,8 +17,7 @@ from symlik.algebra.monotone import may_have_a_pole, monotone_inverse
 from symlik.algebra.rational import coefficients, length, split_factors, tidy
 
 
-@dataclass(frozen=True)
-class Substitution:
+class Substitution(NamedTuple):
     """The new variable is `scope.x`, and equals `forward`."""
 
     forward: Expr

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sympy import Add, Expr
 
@@ -14,8 +13,7 @@ from symlik.proof.steps import Chain, Phrase, Undecided, phrase
 Row = tuple[Phrase, Expr]
 
 
-@dataclass(frozen=True)
-class Working:
+class Working(NamedTuple):
     rows: tuple[Row, ...]
     """Each reason, and the form that it leads to. The last form is the value."""
     conditions: Conditions = ()

@@ -6,7 +6,7 @@ This turns a random walk into its independent increments, and the largest of x/z
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Add, Expr, Heaviside, Piecewise, Symbol, ceiling, floor, log, sign
 
@@ -33,8 +33,7 @@ from symlik.proof.steps import Chain, Proof, phrase, say
 _JUMPS = (Indicator, Piecewise, Heaviside, sign, floor, ceiling)
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     inner: Declaration
     variable: Symbol
     back: Expr | None

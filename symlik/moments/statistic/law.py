@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
 
@@ -24,8 +24,7 @@ from symlik.proof.nodes import Aggregate, Expect, Total, mentions, outermost
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
 
-@dataclass(frozen=True)
-class Law:
+class Law(NamedTuple):
     statistic: Expr
     variable: Symbol
     density: Expr

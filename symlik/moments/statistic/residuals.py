@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Add, Basic, Expr, S
 
@@ -29,8 +29,7 @@ from symlik.proof.nodes import Aggregate, Det, Estimate, Named, Total, mentions,
 from symlik.proof.steps import say
 
 
-@dataclass(frozen=True)
-class Regression:
+class Regression(NamedTuple):
     """The least-squares fit of a normal term on the features in which its mean is linear."""
 
     shape: TermLaw

@@ -7,7 +7,7 @@ whose sums have a density in closed form, and each shows in how v depends on t o
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Expr, Function, Mul, Rational, S, Symbol, binomial, exp, factorial, pi, sqrt
 
@@ -58,8 +58,7 @@ def negative_binomial_kernel(size: Expr, rate: Expr, s: Symbol, facts: Facts) ->
     return mass, Domain.whole(S.Zero, S.Infinity)
 
 
-@dataclass(frozen=True)
-class TermLaw:
+class TermLaw(NamedTuple):
     """The law of `term - shift`. Independent terms with one kernel and one rate add their sizes."""
 
     term: Expr
