@@ -20,3 +20,5 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once a block this large has been freed, glibc reuses the memory of NumPy's temporaries in place of mapping more.
+    bytes(1 << 24)

@@ -25,17 +25,24 @@ _LATE = Finding(Status.UNCHECKED, "the time limit ran out; symlik.time_limit(sec
 
 def verify(proof: Proof) -> Report:
     """Check a proof numerically. What the time limit cuts off is left unchecked, so the conclusion goes first."""
-    places = [(lemma, step) for lemma in proof.with_lemmas() for step in _claiming(lemma)]
-    findings: dict[int, Finding] = {}
+    places = [(lemma, number) for lemma in proof.with_lemmas() for number in range(len(_claiming(lemma)))]
+    done: dict[tuple[Proof, int], Check] = {}
 
     def work() -> None:
-        for number in [len(places) - 1, *range(len(places) - 1)]:
-            findings[number] = _finding(*places[number])
+        for lemma, number in [places[-1], *places[:-1]]:
+            done[lemma, number] = _check(lemma.model, lemma, number)
 
     with suppress(OutOfTimeError):
         bounded(work)
-    found = (findings.get(number, _LATE) for number in range(len(places)))
-    return Report(proof, tuple(Check(*place, f.status, f.detail) for place, f in zip(places, found, strict=True)))
+    checks = (done.get((lemma, k)) or Check(lemma, _claiming(lemma)[k], *_LATE) for lemma, k in places)
+    return Report(proof, tuple(checks))
+
+
+@once
+def _check(model: Declaration, proof: Proof, number: int) -> Check:
+    """A lemma serves many proofs, and is checked for the first."""
+    step = _claiming(proof)[number]
+    return Check(proof, step, *_finding(proof, step))
 
 
 @once
