@@ -1,4 +1,4 @@
-"""Time derivations beside plain SymPy, their growth, and the command: python benchmarks/derive.py
+"""Time derivations beside plain SymPy, and their growth: python benchmarks/derive.py
 
 Each model is timed in a process of its own, from its declaration on, so that nothing gains from an earlier cache.
 Only the questions that SymPy answers within its patience are counted, on both sides.
@@ -7,14 +7,10 @@ Only the questions that SymPy answers within its patience are counted, on both s
 from __future__ import annotations
 
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from by_sympy import NoAnswer, Script
@@ -81,27 +77,6 @@ def growth() -> None:
             print(f"{family.__name__} of {size}: {len(times)} of {asked} answers in {sum(times.values()):.2f} s")
 
 
-def commands() -> None:
-    normal = Path(__file__).parents[1] / "derivations" / "normal.py"
-    script = str(Path(sys.executable).with_name("symlik"))
-    with tempfile.TemporaryDirectory() as scratch:
-        runs = {
-            "import sympy": [sys.executable, "-c", "import sympy"],
-            "symlik --help": [script, "--help"],
-            "symlik derive normal.py": [script, "derive", str(normal), "-o", f"{scratch}/normal.tex"],
-        }
-        seconds: dict[str, list[float]] = {name: [] for name in runs}
-        for _ in range(7):
-            for name, command in runs.items():
-                start = time.perf_counter()
-                subprocess.run(command, check=True, capture_output=True)
-                seconds[name].append(time.perf_counter() - start)
-    for name, times in seconds.items():
-        median = statistics.median(times)
-        print(f"{name}: {median:.2f} s, {median / statistics.median(seconds['import sympy']):.1f}x the import")
-
-
 if __name__ == "__main__":
     side_by_side()
     growth()
-    commands()
