@@ -1,4 +1,4 @@
-"""Pictures of likelihoods, posteriors and estimators' laws, for Jupyter and for the notes."""
+"""Pictures of posteriors and estimators' laws, for Jupyter and for the notes."""
 
 from symlik.pictures.picture import Picture
 

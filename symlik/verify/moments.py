@@ -135,7 +135,8 @@ class _Measurement:
             return found
         # A statistic that cancels to 0 leaves only rounding, which a nudge to the data reveals.
         samples = ensemble.samples
-        nudged = {s: c * (1 + 4e-15) if s in self.model.random else c for s, c in samples.sample.items()}
+        nudge = 1 + 7e-15 * (1 + np.arange(samples.size) % 7)  # less than what `Floats` takes for a tie
+        nudged = {s: c * nudge if s in self.model.random else c for s, c in samples.sample.items()}
         other = self._values(ensemble, Point(samples.values, nudged, samples.size))
         noise = ensemble.integrate(np.abs(other - self._values(ensemble, samples))).size
         if np.all(noise > 0.01 * found.size) and np.all(found.size < 1e-9):

@@ -29,7 +29,7 @@ UNDEFINED = (ArithmeticError, ValueError, TypeError)
 _DIGITS = (30, 70, 300)
 _MARGIN = 0.05
 # So large a mean comes from a tail past the last node, where the terms still grow as if it diverged.
-_HUGE = 1e40
+_HUGE = 1e20
 _NO_VALUE = "no finite value"
 
 

@@ -120,3 +120,10 @@ def test_a_mean_that_comes_from_a_far_tail_is_not_taken_to_diverge():
     variance = rescaled.estimator(v).variance()
     assert variance.at({v: 2, "n": 4}) == S(3) / 2
     assert variance.verify()
+
+
+def test_a_statistic_that_cancels_has_no_variance_to_measure():
+    uniform = Model(1 / v, support={x: Interval(0, v)}, params={v: Interval.open(0, oo)})
+    variance = uniform.variance(uniform.sum(x - uniform.mean(x)))
+    assert variance.result == 0
+    assert variance.verify()
