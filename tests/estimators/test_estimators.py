@@ -13,6 +13,7 @@ from sympy import (
     FiniteSet,
     IndexedBase,
     Interval,
+    Piecewise,
     Range,
     Rational,
     S,
@@ -388,3 +389,14 @@ def test_a_shift_by_a_covariate_leaves_the_law_of_the_sum():
 def test_a_covariate_outside_every_sum_is_not_summed_over():
     model = one(bell(x, a * z, 1), REAL, {a: REAL}, covariates={z: POSITIVE})
     assert model.expectation(model.sum(x) / z).outcome is Outcome.UNDECIDED
+
+
+def test_a_bounded_statistic_is_not_infinite_for_dividing_by_zero_on_the_way():
+    assert coin().expectation(1 / (1 + 1 / x)).result == a / 2
+    assert coin().expectation(1 / (1 + 1 / coin().mean(x))).outcome != "infinite"
+
+
+def test_the_logarithm_of_a_branch_that_is_zero_has_no_finite_mean():
+    density = a * exp(-a * x)
+    cut = log(Piecewise((0, x < 1), (density, True)), evaluate=False)
+    assert one(density, POSITIVE, {a: POSITIVE}).expectation(cut).outcome in ("infinite", "undecided")
