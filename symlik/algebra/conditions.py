@@ -35,6 +35,11 @@ def condition(quantity: Expr, op: Operator, facts: Facts) -> Relation:
     return Relation(left, op, -below)
 
 
+def nonzero(quantity: Expr, facts: Facts) -> Conditions:
+    """The condition that it is not 0, unless it never is."""
+    return (condition(quantity, "!=", facts),) if Sign.ZERO in facts.sign(quantity) else ()
+
+
 def merged(conditions: Iterable[Relation], facts: Facts) -> Conditions:
     """Without those that another implies. Conditions that cannot hold together leave nothing to state."""
     kept = list(dict.fromkeys(conditions))

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr, Integral, Sum
 
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, At, Density, Lik, LogLik, Maximiser, Moment, mle_of, outermost
+from symlik.proof.nodes import Aggregate, Density, Lik, LogLik, Maximiser, Moment, mle_of, outermost, taken_at
 from symlik.reader.reading import Reading
 from symlik.reader.scan import Tok
 
@@ -28,7 +28,7 @@ def as_meant(reading: Reading, written: list[list[Tok]], sides: list[Any]) -> li
 def _other_meaning(reading: Reading, tokens: list[Tok], side: Expr) -> Expr:
     model, find = reading.vocabulary.model, reading.vocabulary.find
     if any(token.text == "SE" for token in tokens) and not side.is_Matrix:
-        return At(side, *(part for p in model.params for part in (p, mle_of(p))))
+        return taken_at(side, {p: mle_of(p) for p in model.params})
     if model.n == 1 or any(b.kind == "SUB" and find(a.text) in model.support for a, b in pairwise(tokens)):
         return side
     count = len(model.support)

@@ -13,7 +13,7 @@ from symlik.checking.resolve import NAMED, resolved
 from symlik.checking.verdict import Status, Verdict
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import At, Maximiser, Partial, mle_of, outermost, symbols_in
+from symlik.proof.nodes import Maximiser, Partial, mle_of, outermost, symbols_in, taken_at
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,12 @@ def follows(setting: Setting, new: Equation, old: Equation, old_name: str = "the
     # A parameter that is absent from the new row, or hatted in it, may have been given its MLE.
     settled = [p for p in others if p not in written and p in symbols_in(gaps[0]) | symbols_in(gaps[1])]
     if not verdict and settled:
-        values = [part for p in settled for part in (p, Maximiser(p.name))]
-        again = same_solutions(setting, At(gaps[0], *values), At(gaps[1], *values), unknown, old_name)
+        values = {p: Maximiser(p.name) for p in settled}
+        again = same_solutions(setting, taken_at(gaps[0], values), taken_at(gaps[1], values), unknown, old_name)
         if again.status is Status.UNDECIDED:
             # The MLE has no formula, so all that can be asked is that the fitted one solves the row.
-            hats = [part for p in model.params for part in (p, mle_of(p))]
-            solved = compare(setting, At(new.left, *hats), At(new.right, *hats))
+            hats = {p: mle_of(p) for p in model.params}
+            solved = compare(setting, taken_at(new.left, hats), taken_at(new.right, hats))
             again = Verdict(Status.AGREES, model, reason="the fitted maximum solves it") if solved else again
         if again or (again.counterexample and new.gap.has(*map(mle_of, settled))):
             verdict = again

@@ -6,22 +6,15 @@ from sympy import Expr, S, Symbol
 
 from symlik.algebra.analysis.growth import Unclear, limit
 from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.conditions import condition
 from symlik.algebra.finishing import finished
-from symlik.algebra.signs import Facts, Sign, facts_of
+from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import readable
-from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
 
 
 def lowest(model: Declaration, expr: Expr) -> Expr:
     return readable(model, finished(expr, facts_of(model)))
-
-
-def nonzero(expr: Expr, facts: Facts) -> list[Relation]:
-    """The condition that it is not 0, unless it never is."""
-    return [] if Sign.ZERO not in facts.sign(expr) else [condition(expr, "!=", facts)]
 
 
 def at_infinity(model: Declaration, expr: Expr, variable: Symbol) -> Expr | None:

@@ -11,10 +11,9 @@ from symlik.algebra.monotone import as_polynomial, inverse
 from symlik.algebra.rational import is_zero, shortest, tidy
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.sums import normal, over_sample, readable, total
-from symlik.inference.records import substituted
 from symlik.moments.found import Work, as_proof
 from symlik.moments.statistic.single import mean_lemma
-from symlik.proof.claims import AllOf, Relation
+from symlik.proof.claims import AllOf, Relation, substituted
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE
 from symlik.proof.nodes import Estimate, Mean, mentions

@@ -14,7 +14,7 @@ from symlik.inference.maximum import joint_mle, mle
 from symlik.inference.maximum.forms import presented
 from symlik.proof.declaration import Declaration
 from symlik.proof.extend import declared
-from symlik.proof.nodes import Aggregate, At, Estimate, Maximiser, Named, mle_of, rebuilt
+from symlik.proof.nodes import Aggregate, Estimate, Maximiser, Named, mle_of, rebuilt
 from symlik.proof.steps import Outcome, Proof, Undecided
 
 _LONGEST_WRITTEN_OUT = 400
@@ -32,10 +32,6 @@ def best_fit(model: Declaration) -> Proof:
 
 def estimates(model: Declaration) -> dict[Symbol, Expr]:
     return {p: mle_of(p, mle(model, p).value) for p in model.params}
-
-
-def taken_at(expr: Expr, values: Values) -> Expr:
-    return At(expr, *(part for pair in values.items() for part in pair))
 
 
 def put(expr: Basic, values: Values) -> Expr:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic
 
-from symlik.proof.claims import Claim, Relation
+from symlik.proof.claims import Claim
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Phrase, Proof, Step
 
@@ -26,7 +26,3 @@ def everywhere(record: Any, change: Callable[[Any], Any], kind: type = Basic) ->
 
 def in_proof(proof: Proof, change: Callable[[Any], Any], kind: type = Basic) -> Proof:
     return replace(proof, **{name: everywhere(part, change, kind) for name, part in vars(proof).items()})
-
-
-def substituted(relation: Relation, values: Mapping[Symbol, Expr]) -> Relation:
-    return Relation(relation.left.xreplace(values), relation.op, relation.right.xreplace(values))

@@ -25,9 +25,9 @@ from sympy import (
 
 from symlik.algebra.analysis.pieces import switches
 from symlik.algebra.calculus import derivative
+from symlik.algebra.conditions import nonzero
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
-from symlik.inference.formulas import nonzero
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Indicator, holds_node, outermost, symbols_in

@@ -6,6 +6,7 @@ its step's `given` and its proof's `conditions` allow.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +34,10 @@ class Relation(Claim):
     @property
     def symbols(self) -> frozenset[Symbol]:
         return symbols_in(self.left) | symbols_in(self.right)
+
+
+def substituted(relation: Relation, values: Mapping[Symbol, Expr]) -> Relation:
+    return Relation(relation.left.xreplace(values), relation.op, relation.right.xreplace(values))
 
 
 def between_ends(value: Expr, domain: Domain) -> tuple[Relation, ...]:

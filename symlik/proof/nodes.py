@@ -8,7 +8,7 @@ only one in a model of size 1. Inside a `Moment`, observed variables are random.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Self
 
@@ -162,6 +162,10 @@ class Estimate(Named):
 
 class Maximiser(Node):
     """`Maximiser(parameter's name)`: that part of the MLE, where no formula is at hand."""
+
+
+def taken_at(body: Expr, values: Mapping[Symbol, Expr]) -> At:
+    return At(body, *(part for pair in values.items() for part in pair))
 
 
 def mle_of(parameter: Symbol, formula: Expr | None = None) -> Estimate:

@@ -132,3 +132,7 @@ class Undecided(DeadEnd):
     def __init__(self, key: str, /, **terms: Any) -> None:
         super().__init__(key)
         self.reason = phrase(key, **terms)
+
+    @classmethod
+    def because(cls, reason: Phrase) -> Self:
+        return cls(reason.key, **dict(reason.terms))

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, S, sqrt
 
-from symlik.proof.nodes import At, Cov, Estimate, Expect, ExpectGivenPast, Indicator, Lik, LogLik, Prob, Var, outermost
+from symlik.proof.nodes import (
+    Cov,
+    Estimate,
+    Expect,
+    ExpectGivenPast,
+    Indicator,
+    Lik,
+    LogLik,
+    Prob,
+    Var,
+    outermost,
+    taken_at,
+)
 from symlik.reader import arithmetic, bayes, operators, products
 from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError
@@ -139,8 +151,8 @@ def _probability(meaning: Meaning, event: Syntax) -> Expr:
     fixed = [side for side, case in zip(sides, cases, strict=True) if case == {False} and {True} in cases]
     letters = {side: Bound("v" + "'" * k) for k, side in enumerate(fixed)}
     probability = Prob(meaning.event(event, letters))
-    values = (part for side, letter in letters.items() for part in (letter, meaning.value(side)))
-    return At(probability, *values) if letters else probability
+    values = {letter: meaning.value(side) for side, letter in letters.items()}
+    return taken_at(probability, values) if letters else probability
 
 
 def _given(meaning: Meaning, node: Syntax, items: tuple[Syntax, ...]) -> Expr:

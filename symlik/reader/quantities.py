@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, Integer, S, Symbol, besseli, sqrt
 
-from symlik.proof.nodes import At, Density, Estimate, Info, Lik, Nth, Square, outermost, symbols_in
+from symlik.proof.nodes import Density, Estimate, Info, Lik, Nth, Square, outermost, symbols_in, taken_at
 from symlik.reader import arithmetic, derivatives, functions, names
 from symlik.reader.cursor import Cursor, arguments_in, sections
 from symlik.reader.errors import ReadError, UnknownNameError
@@ -114,7 +114,7 @@ def _of_parameters(meaning: Meaning, node: Syntax, cursor: Cursor) -> Expr:
     by += [_only(meaning, node, named)] * node.primes if node.primes else []
     if by or name in _INFORMATIONS:
         value = derivatives.differentiated(meaning, value, by, node)
-        value = At(value, *(part for pair in values.items() for part in pair)) if values else value
+        value = taken_at(value, values) if values else value
     else:
         value = value.func(*(values.get(p, p) for p in model.params))
     return _raised(meaning, value, node, group)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from symlik.numeric.draws import rows
 from symlik.numeric.point import Point
 from symlik.numeric.steering import Admissible
 from symlik.proof.claims import Assignment, ManyMaxima, Maximum, Minimum, NoMaximum, Relation, Stationary, Tends
-from symlik.proof.nodes import At, Lik, LogLik, Maximiser, Partial, holds_node
+from symlik.proof.nodes import Lik, LogLik, Maximiser, Partial, holds_node, taken_at
 from symlik.verify.floats import Floats
 from symlik.verify.registry import Inconclusive, conclude, test
 from symlik.verify.search import Place, Search, maximiser
@@ -73,8 +72,8 @@ def _at(objective: Expr, point: Any) -> Expr:
     values = dict(point)
     for _ in point:
         inner = {s: value for s, value in values.items() if not value.has(s)}
-        values = {s: At(v, *chain(*inner.items())) if v.has(*inner.keys() - {s}) else v for s, v in dict(point).items()}
-    return At(objective, *chain(*values.items()))
+        values = {s: taken_at(v, inner) if v.has(*inner.keys() - {s}) else v for s, v in dict(point).items()}
+    return taken_at(objective, values)
 
 
 def _place(floats: Floats, point: Assignment, cloud: Point) -> Place:

@@ -18,7 +18,7 @@ from sympy import (
     Tuple,
 )
 
-from symlik.algebra.conditions import Conditions, NeverHolds, condition
+from symlik.algebra.conditions import Conditions, NeverHolds, condition, nonzero
 from symlik.algebra.rational import Line, as_line
 from symlik.algebra.signs import Facts, Sign, interior, settled
 from symlik.proof.claims import Relation
@@ -144,7 +144,7 @@ class Scope:
         return tuple(conditions)
 
     def needs_nonzero(self, quantity: Expr) -> Conditions:
-        return (condition(quantity, "!=", self.outer),) if Sign.ZERO in self.outer.sign(quantity) else ()
+        return nonzero(quantity, self.outer)
 
 
 def _may_be_linear(expr: Expr, scope: Scope) -> bool:

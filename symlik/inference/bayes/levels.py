@@ -14,12 +14,12 @@ from symlik.inference.bayes import posterior
 from symlik.inference.bayes.kernel import one_exponential
 from symlik.inference.bayes.prior import Prior, Source
 from symlik.inference.bayes.update import update
-from symlik.inference.plug_in import best_fit, estimates, put, simplest, taken_at
+from symlik.inference.plug_in import best_fit, estimates, put, simplest
 from symlik.proof.applied import Role, applied
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.extend import Constant, changed, with_known
-from symlik.proof.nodes import Estimate, Nth, Square, at_observation, mentions, unfold
+from symlik.proof.nodes import Estimate, Nth, Square, at_observation, mentions, taken_at, unfold
 from symlik.proof.steps import Chain, Outcome, Proof, Undecided, closed, phrase, say
 
 

@@ -13,12 +13,12 @@ from symlik.inference.large_samples.estimator import limit_law, setting
 from symlik.inference.large_samples.normality import NOT_CLAIMED
 from symlik.inference.maximum import joint_mle
 from symlik.inference.naming import trial_letter
-from symlik.inference.plug_in import estimates, put, simplest, taken_at
+from symlik.inference.plug_in import estimates, put, simplest
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE
 from symlik.proof.extend import with_known
-from symlik.proof.nodes import Maximiser, Named, Square
+from symlik.proof.nodes import Maximiser, Named, Square, taken_at
 from symlik.proof.steps import Outcome, Proof, closed, phrase, say
 
 

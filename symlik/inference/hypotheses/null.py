@@ -15,9 +15,8 @@ from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.errors import ModelError
 from symlik.inference.highest import highest
 from symlik.inference.likelihood import log_likelihood
-from symlik.inference.records import substituted
 from symlik.numeric.given import describe
-from symlik.proof.claims import Assignment, Relation, between_ends
+from symlik.proof.claims import Assignment, Relation, between_ends, substituted
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.declare import Sets
 from symlik.proof.domain import Domain

@@ -7,25 +7,24 @@ from dataclasses import replace
 from sympy import Add, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.conditions import condition
+from symlik.algebra.conditions import condition, nonzero
 from symlik.algebra.finishing import is_undefined
 from symlik.algebra.rational import expanded, is_zero, shortest, split_factors
 from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.algebra.sums import normal, same
-from symlik.inference.formulas import lowest, nonzero
+from symlik.inference.formulas import lowest
 from symlik.inference.hypotheses.null import restricted_mle
 from symlik.inference.information.matrix import covariance, irregularity
 from symlik.inference.large_samples.estimator import setting, supposing
 from symlik.inference.likelihood import log_likelihood, score
 from symlik.inference.matrices import bilinear, inverse, rows_of
 from symlik.inference.naming import Lettered, lettered
-from symlik.inference.plug_in import Values, best_fit, estimates, put, simplest, taken_at, written_out
-from symlik.inference.records import substituted
+from symlik.inference.plug_in import Values, best_fit, estimates, put, simplest, written_out
 from symlik.inference.smoothness import jumps_in, smooth_where
-from symlik.proof.claims import Assignment, Relation, TendsToChiSquare, between_ends
+from symlik.proof.claims import Assignment, Relation, TendsToChiSquare, between_ends, substituted
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.extend import declared
-from symlik.proof.nodes import LogLik, Maximiser, Partial, outermost
+from symlik.proof.nodes import LogLik, Maximiser, Partial, outermost, taken_at
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say
 
 
@@ -56,7 +55,7 @@ def _regular_where(model: Declaration, null: Assignment) -> tuple[Relation, ...]
     if any(facts.refutes(substituted(bound, fixed)) for p, domain in sets for bound in between_ends(p, domain)):
         raise Undecided("hypotheses.on_the_edge")
     if obstacle := setting(declared(model)).obstacle:
-        raise Undecided(obstacle.reason.key, **dict(obstacle.reason.terms))
+        raise Undecided.because(obstacle.reason)
     asked = [c for c in covariance(declared(model)).conditions if not c.symbols.isdisjoint(model.params)]
     asked += [c for _, value in null if model.has_params(value) for c in smooth_where(model, value)]
     there = [substituted(c, fixed) for c in asked]

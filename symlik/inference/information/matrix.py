@@ -7,16 +7,15 @@ from functools import partial
 
 from sympy import ImmutableMatrix, S, Symbol
 
-from symlik.algebra.conditions import merged
+from symlik.algebra.conditions import Conditions, merged, nonzero
 from symlik.algebra.rational import tidy
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import normal
-from symlik.inference.formulas import lowest, nonzero
+from symlik.inference.formulas import lowest
 from symlik.inference.information.entry import information
 from symlik.inference.information.regularity import regularity
 from symlik.inference.matrices import determinant, inverse
 from symlik.inference.obstacle import Obstacle
-from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.steps import Proof, Undecided, closed, phrase
 
@@ -40,7 +39,7 @@ def irregularity(model: Declaration) -> Obstacle | None:
     return next((Obstacle.behind(one) for row in entries(model) for one in row if one.value is None), None)
 
 
-def invertible_where(model: Declaration, lemmas: list[list[Proof]]) -> list[Relation] | None:
+def invertible_where(model: Declaration, lemmas: list[list[Proof]]) -> Conditions | None:
     """What keeps the determinant of these entries from 0; None if it is always 0."""
     size = tidy(normal(model, determinant([[one.value for one in row] for row in lemmas])))
     return None if size == 0 else nonzero(size, facts_of(model))

@@ -17,9 +17,8 @@ from symlik.algebra.sums import separated
 from symlik.inference.likelihood import log_density
 from symlik.inference.maximum.forms import named, presented
 from symlik.inference.maximum.problem import Peak, Problem, usable
-from symlik.inference.records import substituted
 from symlik.moments.observation import expect
-from symlik.proof.claims import AllOf, Maximum, Relation, between_ends
+from symlik.proof.claims import AllOf, Maximum, Relation, between_ends, substituted
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Expect, Mean, Named, Square, Total, mle_of, outermost, symbols_in
 from symlik.proof.steps import Undecided, say

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import combinations
 
 from sympy import Basic, Expr, S, Symbol
@@ -18,6 +17,7 @@ from symlik.inference.formulas import lowest
 from symlik.inference.naming import trial_letter
 from symlik.inference.pseudo.criterion import Criterion, maximised
 from symlik.inference.smoothness import is_smooth_in
+from symlik.moments.found import Work
 from symlik.moments.observation import expect
 from symlik.proof.claims import AllOf, Relation, between_ends
 from symlik.proof.declaration import Declaration, once
@@ -27,20 +27,14 @@ from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
 _LONGEST_UNNAMED = 4
 
 
-@dataclass
-class Means:
+class Means(Work):
     """Takes expectations under the true model, and keeps the steps and conditions that they need."""
-
-    model: Declaration
-    steps: list[Step] = field(default_factory=list)
-    conditions: list[Relation] = field(default_factory=list)
 
     def of(self, term: Expr) -> Expr:
         found = expect(self.model, term)
         if found.value is None or any(self.model.varies(c.left - c.right) for c in found.conditions):
             raise Undecided("pseudo.no_moment", quantity=Expect(term))
-        self.steps += [step for step in found.steps if step not in self.steps]
-        self.conditions += found.conditions
+        self.take(found)
         return found.value
 
     def summed(self, share: Expr) -> Expr:

@@ -8,12 +8,12 @@ from itertools import combinations_with_replacement
 from sympy import Expr, Mul, S, Symbol, sqrt
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.conditions import merged
+from symlik.algebra.conditions import merged, nonzero
 from symlik.algebra.finishing import finished
 from symlik.algebra.rational import shortest, split_factors, tidy
 from symlik.algebra.signs import facts_of, settled
 from symlik.algebra.sums import over_sample
-from symlik.inference.formulas import lowest, nonzero
+from symlik.inference.formulas import lowest
 from symlik.inference.matrices import Rows, bilinear, determinant, inverse
 from symlik.inference.naming import lettered
 from symlik.inference.pseudo.aim import Means, aim_of, estimating_functions, pseudo_true, with_letters

@@ -23,7 +23,7 @@ from symlik.algebra.sums import normal
 from symlik.moments.found import Found, Work
 from symlik.moments.statistic.forms import is_random, random_parts, unnamed
 from symlik.moments.statistic.rule import Kind, Prover
-from symlik.proof.claims import HasDensity, Relation
+from symlik.proof.claims import HasDensity, substituted
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.extend import changed
@@ -159,7 +159,7 @@ def cite_at_size(work: Work, sample: Proof, lemma: Proof, size: Expr | None) -> 
     own = {} if size is None else {lemma.model.n: size}
     work.cite(sample)
     work.uses.append(lemma)
-    work.conditions += [Relation(c.left.xreplace(own), c.op, c.right.xreplace(own)) for c in lemma.conditions]
+    work.conditions += [substituted(c, own) for c in lemma.conditions]
     return None if lemma.value is None else lemma.value.xreplace(own)
 
 

@@ -71,7 +71,7 @@ def _under_the_law(work: Work, statistic: Expr, law: Law, function: Expr) -> Fou
     try:
         return work.result(mean_under(work, law, shortest(*forms), Expect(statistic)))
     except Undecided as stuck:
-        raise NoOtherWay(stuck.reason.key, **dict(stuck.reason.terms)) from None
+        raise NoOtherWay.because(stuck.reason) from None
 
 
 def with_independent_part(work: Work, statistic: Expr, law: Law, form: Expr, solve: Solver) -> Found | None:

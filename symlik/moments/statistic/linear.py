@@ -79,7 +79,7 @@ def linear_mean(model: Declaration, statistic: Expr) -> Found | None:
     if (mean := work.cite(lemma)) is None:
         return _with_an_infinite_term(work, line, Expect(statistic))
     chain = Chain(Expect(statistic))
-    if len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic):
+    if _is_in_several_sums(model, statistic):
         chain.then("statistic.one_sum", Expect(line.of(line.core)))
     chain.then("statistic.linearity", line.of(Expect(line.core)))
     return _summed(work, chain, line, mean, statistic)
@@ -92,10 +92,14 @@ def linear_variance(model: Declaration, statistic: Expr) -> Found | None:
     if (spread := work.cite(lemma)) is None:
         return _with_an_infinite_term(work, line, Var(statistic))
     chain, squared = Chain(Var(statistic)), WeightedSum(S.Zero, line.scale**2, line.weight**2, line.core)
-    if len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic):
+    if _is_in_several_sums(model, statistic):
         chain.then("statistic.one_sum", Var(line.of(line.core)))
     chain.then("statistic.independent_terms", squared.of(Var(line.core)))
     return _summed(work, chain, squared, spread, statistic)
+
+
+def _is_in_several_sums(model: Declaration, statistic: Expr) -> bool:
+    return len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic)
 
 
 def _is_nested(model: Declaration, statistic: Expr) -> bool:

@@ -125,7 +125,7 @@ def _first(model: Declaration, kind: Kind, statistic: Expr, rules: Iterable[Rule
             if isinstance(stuck, NoOtherWay):
                 break
     reason = reasons[0] if reasons else phrase("statistic.no_rule", statistic=statistic)
-    raise Undecided(reason.key, **dict(reason.terms))
+    raise Undecided.because(reason)
 
 
 def _may_be_in_the_sample(model: Declaration, place: Expr) -> bool:
