@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from sympy import Abs, Basic, Expr, Integral, Sum, Symbol, factorial, gamma
+from sympy import Abs, Expr, Integral, Sum, Symbol, factorial, gamma
 
 from symlik.numeric.arrays import in_floats
-from symlik.numeric.evaluator import COMPARISONS, MissingValue
+from symlik.numeric.evaluator import COMPARISONS
 from symlik.numeric.law import TooLarge
 from symlik.numeric.point import Point
 from symlik.numeric.precise import Precise
@@ -20,7 +20,8 @@ from symlik.numeric.quadrature import Integrated
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.nodes import Maximiser, holds_node
-from symlik.verify.floats import MEASURED, Floats, as_nodes, derivative_order, is_shared
+from symlik.verify.arithmetic import MEASURED, Verifying, central_difference
+from symlik.verify.floats import Floats, derivative_order
 from symlik.verify.moments import SHARP, firmly_diverges
 
 
@@ -32,7 +33,7 @@ class Divergent(Imprecise):
     """A node has no finite value at this point."""
 
 
-class Digits(Precise):
+class Digits(Verifying, Precise):
     """Measured nodes come from floats. With a `shake`, each is moved by a random multiple of its error."""
 
     def __init__(self, model: Declaration, digits: int, effort: int = 1) -> None:
@@ -44,9 +45,6 @@ class Digits(Precise):
         self._slack = self.mp.mpf(10) ** (4 - digits)
         self._measured: dict[Any, Integrated] = {}
         self.functions["exp"] = self._exponential
-
-    def worth_keeping(self, expr: Basic) -> bool:
-        return is_shared(expr, self.model.varying)
 
     def compare(self, left: Any, op: str, right: Any) -> bool:
         return COMPARISONS[op](right if abs(left - right) < self._slack * abs(right) else left, right)
@@ -96,29 +94,11 @@ class Digits(Precise):
             )
         return super()._Pow(node, point)
 
-    def _Partial(self, node: Expr, point: Point) -> Any:
-        return self._difference(node.body, node.args[1:], point)
-
-    def _Derivative(self, node: Expr, point: Point) -> Any:
-        return self.value(as_nodes(node), point)
-
-    _Subs = _Derivative
-
-    def _difference(self, body: Expr, symbols: Sequence[Symbol], point: Point) -> Any:
-        if not symbols:
-            return self.value(body, point)
-        if symbols[0] not in point.values:
-            raise MissingValue(symbols[0])
-        at, mp = point.values[symbols[0]], self.mp
-
-        def across(step: Any) -> Any:
-            ahead, behind = (
-                self._difference(body, symbols[1:], point.moved({symbols[0]: at + h})) for h in (step, -step)
-            )
-            return (ahead - behind) / (2 * step)
-
+    def slope(self, at_value: Callable[[Any], Any], body: Expr, symbol: Symbol, point: Point) -> Any:
+        at, mp = point.values[symbol], self.mp
+        across = partial(central_difference, at_value, at)
         if holds_node(body, MEASURED):
-            step = 4e-3 * float(Floats(self.model).room(symbols[0], in_floats(point)))
+            step = 4e-3 * float(Floats(self.model).room(symbol, in_floats(point)))
             return (4 * across(mp.mpf(step)) - across(mp.mpf(2 * step))) / 3
         half = mp.prec // 2
         with mp.extraprec(half + 10):

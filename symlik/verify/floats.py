@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Derivative, Expr, Integral, S, Subs, Sum, Symbol
+from sympy import Basic, Expr, Integral, S, Sum, Symbol
 
 from symlik.numeric.arrays import Arrays
-from symlik.numeric.evaluator import COMPARISONS, MissingValue, NotEvaluable
+from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
 from symlik.numeric.landmarks import Stretch, switches
 from symlik.numeric.law import MOST_NODES, Law, TooLarge
 from symlik.numeric.point import Point
@@ -20,24 +19,17 @@ from symlik.numeric.quadrature import STEP, Integrated, lay_grid
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import (
-    Aggregate,
-    At,
     ExpectGivenPast,
     Info,
     Lik,
     Maximiser,
-    Moment,
     Named,
     Partial,
-    holds_node,
-    loose_symbols,
     symbols_in,
 )
+from symlik.verify.arithmetic import Verifying, central_difference
 from symlik.verify.moments import moment
 from symlik.verify.search import maximiser
-
-MEASURED = (Moment, Info, Integral, Sum, Maximiser)
-"""The nodes that are known only to within an error."""
 
 _SLACK = 1e-13
 _DIFFERENCE_STEPS = {1: 1e-5, 2: 1e-4}
@@ -50,26 +42,13 @@ def derivative_order(expr: Basic) -> int:
     return own + max(map(derivative_order, expr.args), default=0)
 
 
-@lru_cache(maxsize=1 << 12)
-def is_shared(expr: Basic, varying: frozenset[Symbol]) -> bool:
-    """Whether one value serves all of a point's observations, and all the rows of a chain that are tried there."""
-    return isinstance(expr, Aggregate) or (loose_symbols(expr).isdisjoint(varying) and not holds_node(expr, MEASURED))
-
-
-def as_nodes(node: Derivative | Subs) -> Expr:
-    """SymPy leaves these where a special function's derivative has no name."""
-    if isinstance(node, Derivative):
-        return Partial(node.expr, *node.variables)
-    return At(node.expr, *chain(*zip(node.variables, node.point, strict=True)))
-
-
 def shape_of(point: Point, symbols: Any = None) -> tuple[int, ...]:
     """The shape of a value at this point, or of one that uses only the given symbols."""
     shapes = [np.shape(value) for s, value in point.values.items() if symbols is None or s in symbols]
     return np.broadcast_shapes(*shapes, *((*np.shape(column)[:-1], 1) for column in point.sample.values()))
 
 
-class Floats(Arrays):
+class Floats(Verifying, Arrays):
     """Sides that differ only by rounding count as equal. A greater `effort` means more nodes, and other steps."""
 
     def __init__(self, model: Declaration, effort: int = 1) -> None:
@@ -79,9 +58,6 @@ class Floats(Arrays):
         """The worst relative error of what was measured on the way to a value."""
         self._order = 0
         self._integrals = 0
-
-    def worth_keeping(self, expr: Basic) -> bool:
-        return is_shared(expr, self.model.varying)
 
     def compare(self, left: Any, op: str, right: Any) -> Any:
         return COMPARISONS[op](_gap(left, right), 0)
@@ -225,25 +201,13 @@ class Floats(Arrays):
         outer = self._order
         self._order = max(outer, derivative_order(node))
         try:
-            return self._difference(node.body, node.args[1:], point)
+            return super()._Partial(node, point)
         finally:
             self._order = outer
 
-    def _Derivative(self, node: Expr, point: Point) -> Any:
-        return self.value(as_nodes(node), point)
-
-    _Subs = _Derivative
-
-    def _difference(self, body: Expr, symbols: Sequence[Symbol], point: Point) -> Any:
-        if not symbols:
-            return self.value(body, point)
-        symbol = symbols[0]
-        if symbol not in point.values:
-            raise MissingValue(symbol)
-        at = point.values[symbol]
+    def slope(self, at_value: Callable[[Any], Any], body: Expr, symbol: Symbol, point: Point) -> Any:
         step = _DIFFERENCE_STEPS.get(self._order, 2e-3) * self.room(symbol, point) * 8 ** (self.effort - 1)
-        ahead, behind = (self._difference(body, symbols[1:], point.moved({symbol: at + h})) for h in (step, -step))
-        return (ahead - behind) / (2 * step)
+        return central_difference(at_value, point.values[symbol], step)
 
     def room(self, symbol: Symbol, point: Point) -> Any:
         """The scale on which a symbol may be moved: 1, or the distance to an end of its set if that is less."""

@@ -13,7 +13,8 @@ from symlik.numeric.draws import single
 from symlik.numeric.point import Point
 from symlik.proof.claims import Diverges, Tends
 from symlik.proof.nodes import Aggregate, Info, Lik, LogLik, Moment, holds_node, outermost
-from symlik.verify.floats import MEASURED, Floats, derivative_order
+from symlik.verify.arithmetic import MEASURED
+from symlik.verify.floats import Floats, derivative_order
 from symlik.verify.moments import shows_divergence
 from symlik.verify.registry import Inconclusive, conclude, test
 from symlik.verify.trials import UNDEFINED, Trial, Trials

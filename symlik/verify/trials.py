@@ -18,9 +18,10 @@ from symlik.numeric.steering import Admissible, Over, admissible, settle
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Lik, LogLik, holds_node, loose_symbols, symbols_in
+from symlik.verify.arithmetic import MEASURED
 from symlik.verify.density import reaches_past_floats
 from symlik.verify.digits import Digits, Divergent
-from symlik.verify.floats import MEASURED, Floats
+from symlik.verify.floats import Floats
 from symlik.verify.registry import Inconclusive, Refuted
 
 UNDEFINED = (ArithmeticError, ValueError, TypeError)
