@@ -48,9 +48,8 @@ def read_claim(
         raise ReadError("there is no formula to read")
     if len(found) > 1 and not isinstance(proof.quantity, ImmutableMatrix | Tuple):
         raise ReadError("one formula is needed; check_steps takes a derivation", found[1].statement.start, text=claim)
-    return [part for statement, _ in found for part in _parts(_from_statement(reading, statement, proof))], found[
-        0
-    ].setting
+    claims = [part for statement, _ in found for part in _parts(_from_statement(reading, statement, proof))]
+    return claims, found[0].setting
 
 
 def _from_statement(reading: Reading, statement: Statement, proof: Proof) -> Claimed:

@@ -29,12 +29,9 @@ def search(land: Landscape, *, local: bool = False) -> Finding:
         peak = climb(land, np.empty(0))
         return judged(land, peak) if peak.reached else nowhere(land)
     model = land.space.model
-    hard = (
-        land.space.data.sample.rows <= SMALL_SAMPLE
-        or is_mixture(model)
-        or bool(model.edge_params or frequencies(model))
-    )
-    starts = Starts(land.on(land.surface.thinned(SMALL_SAMPLE if hard else _SCREENING_ROWS)))
+    small = land.space.data.sample.rows <= SMALL_SAMPLE
+    hard = small or is_mixture(model) or bool(model.edge_params or frequencies(model))
+    starts = Starts(land.on(land.surface.thinned(SMALL_SAMPLE if hard else _SCREENING_ROWS)), thorough=small)
     pilot = land.on(land.surface.thinned(_CLIMBING_ROWS))
     peaks = _explore(pilot, starts, hard)
     if not hard and sum(peak.reached for peak in _distinct(peaks)) > 1:

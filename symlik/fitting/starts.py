@@ -18,11 +18,11 @@ _ON_THE_WAY = np.array([0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1])[:, None]
 
 
 class Starts:
-    def __init__(self, land: Landscape, thorough: bool = False) -> None:
+    def __init__(self, land: Landscape, thorough: bool) -> None:
         self.land, self._random = land, np.random.default_rng(0)
         space = land.space
         sample = space.data.sample.thinned(1000)
-        count = _MOST_PLACES if thorough or sample.rows <= 200 else 9
+        count = _MOST_PLACES if thorough else 9
         self.observations = np.concatenate([_spread_out(sample.columns[x], count) for x in space.model.support])
         places, sizes = _landmarks(space.model, sample)
         places = np.concatenate([self.observations, places])

@@ -54,12 +54,13 @@ def _length(trials: Trials, statistic: Expr) -> int:
 
 @test.register
 def _in_probability(claim: TendsInProbability, trials: Trials) -> None:
-    longest, misses = 512, []
+    longest, count, misses = 512, 40, []
     for size in (longest // 32, longest):
-        values, point, trial = _simulated(claim.statistic, trials, size, 40)
+        values, point, trial = _simulated(claim.statistic, trials, size, count)
         limit = np.ravel(Floats(trials.model).value(claim.limit, point))[0]
         # Seven samples in ten miss by no more than this.
-        misses.append(np.sort(np.nan_to_num(np.abs(values - limit), nan=1e300, posinf=1e300))[27])
+        distances = np.sort(np.nan_to_num(np.abs(values - limit), nan=1e300, posinf=1e300))
+        misses.append(distances[7 * count // 10 - 1])
     if misses[1] <= 0.6 * misses[0] < 1e299 or misses[1] < 1e-12 * abs(limit):
         return
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
