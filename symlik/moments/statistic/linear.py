@@ -99,11 +99,9 @@ def linear_variance(model: Declaration, statistic: Expr) -> Found | None:
 
 
 def _is_in_several_sums(model: Declaration, statistic: Expr) -> bool:
-    return len(random_parts(model, unnested(model, statistic))) > 1 or _is_nested(model, statistic)
-
-
-def _is_nested(model: Declaration, statistic: Expr) -> bool:
-    return unnested(model, statistic) != opened(model, statistic)
+    """Side by side, or one inside another."""
+    flat = unnested(model, statistic)
+    return len(random_parts(model, flat)) > 1 or flat != opened(model, statistic)
 
 
 def _with_an_infinite_term(work: Work, line: WeightedSum, quantity: Expr) -> Found | None:
