@@ -13,6 +13,7 @@ from sympy import Basic, Expr
 from symlik.errors import NoResultError
 from symlik.inference.abbreviations import prepare_for_display
 from symlik.numeric.result_value import result_at
+from symlik.numeric.user_values import name_lone_sample
 from symlik.proof.attempt import OUT_OF_TIME, attempt, why_undecided
 from symlik.proof.claims import Claim
 from symlik.proof.declaration import Declaration
@@ -83,6 +84,7 @@ class Derivation:
 
     def at(self, values: Any) -> Any:
         """The result's value. `values` maps symbols or their names to numbers or sequences."""
+        values = name_lone_sample(self.proof.model, values)
         return bounded(lambda: result_at(self.proof, self._formula(), values))
 
     def function(self) -> Callable[..., Any]:
@@ -117,6 +119,13 @@ class Derivation:
             with suppress(ValueError, OutOfTimeError):  # Python refuses to print a very long integer
                 return f"<Derivation {self.proof.kind}: {self.result}>"
         return f"<Derivation {self.proof.kind}: {self.outcome}>"
+
+    if not TYPE_CHECKING:  # a type checker would then allow any attribute
+
+        def __getattr__(self, name):
+            asks_estimator = name in ("bias", "consistency", "efficiency", "expectation", "mse", "variance")
+            hint = f": ask an estimator, as in model.estimator().{name}()" if asks_estimator else ""
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}{hint}", name=name, obj=self)
 
     def _in_format(self, format: str) -> str:
         from symlik.render import standalone

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Any, TypeVar
 
+from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets
 from symlik.proof.derived_models import read_constants, with_known
+from symlik.proof.translate import parameter_named
 
 T = TypeVar("T")
 
@@ -26,12 +29,30 @@ def declaring(model: Declaration, known: Sets | None) -> Declaration:
     return with_known(model, read_constants(model, known))
 
 
+def read_text(model: Declaration | None, given: Any) -> Any:
+    """Text as a formula or an event. A parameter's name, and what is no text, stay as they are."""
+    if not isinstance(given, str) or model is None:
+        return given
+    with suppress(ModelError):
+        parameter_named(model, given)
+        return given
+    from symlik.text_input import read_argument
+
+    return read_argument(model, given)
+
+
 def accepts_known(question: Callable[..., T]) -> Callable[..., T]:
-    """Give a method the keyword `known`. It is then called on `self._with_known(known)`."""
+    """Give a method the keyword `known`. It is then called on `self._with_known(known)`.
+
+    Formulas that come as text are read.
+    """
 
     @wraps(question)
     def asked(self: Any, /, *arguments: Any, known: Sets | None = None, **keywords: Any) -> T:
-        return question(self if known is None else self._with_known(known), *arguments, **keywords)
+        subject = self if known is None else self._with_known(known)
+        model = getattr(subject, "declaration", None) or getattr(subject, "model", None)
+        keywords = {key: given if key == "name" else read_text(model, given) for key, given in keywords.items()}
+        return question(subject, *(read_text(model, given) for given in arguments), **keywords)
 
     own = signature(question)
     keyword = Parameter("known", Parameter.KEYWORD_ONLY, default=None, annotation="Sets | None")

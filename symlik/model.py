@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sympy import Add, Basic, Expr, ImmutableMatrix, Indexed, MatrixSymbol, S, Symbol
@@ -17,8 +17,8 @@ from symlik.inference.joint import combine_entries
 from symlik.inference.least_squares import least_squares
 from symlik.inference.method_of_moments import method_of_moments
 from symlik.inference.properties import moment
-from symlik.known_constants import accepts_known, declaring
-from symlik.named_laws import is_named_law, named_model
+from symlik.known_constants import accepts_known, declaring, read_text
+from symlik.named_laws import is_named_law, named_model, warn_of_standard_deviation
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets, declare, lags_of, letter_of, with_latent
 from symlik.proof.derived_models import read_target
@@ -67,6 +67,8 @@ if TYPE_CHECKING:
     from symlik.posterior import Hierarchy, Posterior
     from symlik.pseudo_likelihood import PseudoLikelihood
 
+Declared = Sets | str | Sequence[str] | None
+
 
 class Model:
     """A sample from a density with unknown parameters.
@@ -81,6 +83,8 @@ class Model:
 
     A key may be a `MatrixSymbol`, or a family's member such as `p[k]`, whose index has its range in `over`.
     `latent` gives the sets of variables that are not observed. The density is then the joint one.
+
+    All of this may be text: `Model("theta x^(theta - 1)", support="0 < x < 1", params="theta > 0")`.
     """
 
     _is_sized = True
@@ -89,23 +93,48 @@ class Model:
         self,
         density: Any,
         *,
-        support: Sets | None = None,
-        params: Sets | None = None,
-        known: Sets | None = None,
-        covariates: Sets | None = None,
-        index: Symbol | None = None,
+        support: Declared = None,
+        params: Declared = None,
+        known: Declared = None,
+        covariates: Declared = None,
+        index: Symbol | str | None = None,
         previous: Sets | None = None,
-        size: int | Symbol | None = None,
-        where: Sets | None = None,
+        size: int | Symbol | str | None = None,
+        where: Declared = None,
         over: Sets | None = None,
-        latent: Sets | None = None,
+        latent: Declared = None,
     ) -> None:
-        support, params = {} if support is None else support, {} if params is None else params
         if str(type(density).__module__).startswith("scipy.stats"):
             raise ModelError('a law of scipy.stats has no formula: name it in text, as in "X ~ N(mu, sigma^2)"')
+        given: dict[str, Any] = {"support": support, "params": params, "known": known, "covariates": covariates}
+        given |= {"latent": latent, "where": where, "over": over, "previous": previous, "index": index, "size": size}
+        if _holds_text([*given.values()]) or (
+            isinstance(density, str) and "~" not in density
+        ):  # the reader loads slowly
+            from symlik.text_input import read_declaration
+
+            density, given = read_declaration(density, given)
+        self._declare(density, **given)
+
+    def _declare(
+        self,
+        density: Any,
+        support: Sets | None,
+        params: Sets | None,
+        known: Sets | None,
+        covariates: Sets | None,
+        index: Symbol | None,
+        previous: Sets | None,
+        size: int | Symbol | None,
+        where: Sets | None,
+        over: Sets | None,
+        latent: Sets | None,
+    ) -> None:
+        support, params = {} if support is None else support, {} if params is None else params
         if latent is not None:
             support = with_latent(support, latent)
         if is_named_law(density):
+            warn_of_standard_deviation(density)
             roles = {"support": support, "params": params, "known": known or {}, "covariates": covariates or {}}
             roles["over"] = over or {}
             others = [index, *(u for own in lags_of(previous).values() for u in own)]
@@ -347,6 +376,8 @@ class Model:
 
         `free` declares the null's own parameters, as in `test({a: m, b: m}, free={m: Reals})`.
         """
+        if isinstance(null, str) or isinstance(against, str):
+            null, against = (read_text(declaring(self.declaration, known), part) for part in (null, against))
         if "families" in self.declaration.structure:
             from symlik.family_hypothesis import family_hypothesis
 
@@ -553,6 +584,12 @@ class Model:
             return run_derivation(model, kind, column, combine_entries, derive, tuple(((p,),) for p in model.params))
         p = self._parameter(parameter)
         return run_derivation(model, kind, quantity(p), derive, p)
+
+
+def _holds_text(given: Any) -> bool:
+    if isinstance(given, Mapping):
+        return _holds_text([*given, *given.values()])
+    return any(map(_holds_text, given)) if isinstance(given, list | tuple) else isinstance(given, str)
 
 
 def _tilde_estimate(parameter: Symbol) -> Estimate:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from symlik.laws.statement import LawStatement, from_sympy, implied_sets, names_
 from symlik.proof.declare import Sets, letter_of, require_mapping
 
 _MULTIVARIATE = re.compile(r"Sigma|Omega|Lambda|Psi|[ΣΩΛΨ]|I\b|I_|N\}?_|(?i:mvn|multi|cat|dir)")
+_SIGMA_AS_VARIANCE = re.compile(r"\b(?i:(?:log)?n(?:ormal)?)\}?\([^;~]*,\s*(?:\\?sigma|σ|sd)\s*\)")
 
 
 class NamedModel(NamedTuple):
@@ -38,6 +40,13 @@ class NamedModel(NamedTuple):
 
 def is_named_law(given: Any) -> bool:
     return isinstance(given, str) or hasattr(given, "pspace")
+
+
+def warn_of_standard_deviation(given: Any) -> None:
+    """R and SciPy give a normal law by its standard deviation."""
+    if isinstance(given, str) and _SIGMA_AS_VARIANCE.search(given[:1000]):
+        advice = "for a standard deviation write N(mu, sigma^2), and to keep it write variance=sigma"
+        warnings.warn(f"the second argument of a normal law is its variance: {advice}", stacklevel=4)
 
 
 def named_model(

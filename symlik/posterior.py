@@ -46,6 +46,9 @@ class Posterior:
     def __repr__(self) -> str:
         return f"<Posterior of {', '.join(str(self.model.originals[p]) for p in self.model.params)}>"
 
+    def _repr_markdown_(self) -> str:
+        return self.density()._repr_markdown_()
+
     @accepts_known
     def density(self, parameter: Any = None) -> Derivation:
         """The outcome is `nonexistent` where the posterior is improper."""

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import warnings
 
 import click
 
@@ -16,6 +17,7 @@ from symlik_cli.fit import fit
 @click.version_option(package_name="symlik-engine")
 def main() -> None:
     """From a density to checked lecture notes."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     # A short run that builds many small objects collects rarely and not at exit, and needs no BLAS threads.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)

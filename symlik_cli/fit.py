@@ -65,11 +65,13 @@ def fit(source: Path | str, data: Path, model_name: str | None, **options: Any) 
     if isinstance(source, str):
         if model_name is not None:
             raise click.UsageError("--model chooses among the models of a file, and does not go with a law.")
-        model = typed_model({**declared, "known": ()}, source, options["known"])
+        model = typed_model({**declared, "known": {c: {value} for c, value in options["known"].items()}}, source)
     elif given := [MODEL_FLAGS[name] for name, value in declared.items() if value]:
         raise click.UsageError(f"{given[0]} goes with a law. The models of {source} are declared in that file.")
     else:
         model = load_model(source, model_name)
+    if options["columns"] and "matrices" not in model.declaration.structure:  # a comma is then part of the heading
+        options["columns"] = {name: ",".join(parts) for name, parts in options["columns"].items()}
     found = model.fit(data, **options)
     click.echo(str(found))
     if not found.status.has_estimates:

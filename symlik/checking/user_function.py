@@ -74,7 +74,8 @@ def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
 
 def unknown_argument(name: str, known: Collection[str]) -> SymlikError:
     return SymlikError(
-        f"the function's argument {name} is no symbol of the model, which has {', '.join(sorted(known))}"
+        f"the function's argument {name} is no symbol of the model, which has {', '.join(sorted(known))}. "
+        "Rename it, or wrap the function in a lambda whose arguments have these names"
     )
 
 

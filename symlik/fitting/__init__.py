@@ -26,6 +26,7 @@ from symlik.fitting.sample_evaluator import CachingEvaluator
 from symlik.fitting.stacked_samples import read_stacked, stacked_model
 from symlik.numeric.data_columns import Sample, match_heading, named_columns, read_sample, row_labels
 from symlik.numeric.float_helpers import run_in_floats
+from symlik.numeric.user_values import name_lone_sample
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import phrase
 from symlik.time_limits import OutOfTimeError
@@ -54,6 +55,7 @@ def fit(
     no global one. `decimal`, `encoding`, `sheet` and `rows` say how to read a file. `columns` gives a variable's
     heading, or for a vector the list of them, with "1" for a constant.
     """
+    data = name_lone_sample(model, data)
     level, options = checked_level(level), FileOptions(decimal, encoding, sheet, rows)
     if local not in (True, False):
         raise SymlikError(f"the option local is True or False, not {local!r}")

@@ -10,6 +10,7 @@ import numpy as np
 from sympy import Expr, Symbol
 
 from symlik.errors import NoResultError
+from symlik.fitting.estimates import ByParameter
 from symlik.fitting.result import Fit
 from symlik.numeric.data_columns import Vector
 from symlik.numeric.float_helpers import run_in_floats
@@ -20,7 +21,7 @@ MOST_ROWS_SHOWN, MOST_WITH_ERRORS = 60, 2000
 class ArrayFit(Fit):
     @property
     def estimates(self) -> dict[Expr, Any]:
-        return self._keyed(self._split(self._reported_theta()))
+        return ByParameter(self._keyed(self._split(self._reported_theta())))
 
     @property
     def log_likelihood(self) -> float:
@@ -35,7 +36,7 @@ class ArrayFit(Fit):
     def standard_errors(self) -> dict[Expr, Any]:
         """NaN for a member or an entry that has none."""
         errors = self._keyed(self._errors())
-        return {key: None if np.ndim(error) == 0 and np.isnan(error) else error for key, error in errors.items()}
+        return ByParameter({key: None if np.ndim(e) == 0 and np.isnan(e) else e for key, e in errors.items()})
 
     def __repr__(self) -> str:
         shown = self._keyed(self._split(self.finding.theta)) if self.status.has_estimates else {}

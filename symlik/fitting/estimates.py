@@ -35,6 +35,16 @@ def checked_level(level: Any) -> float:
     return float(level)
 
 
+class ByParameter(dict[Expr, Any]):
+    """Keyed by the declared symbols, whose names serve as keys too."""
+
+    def __missing__(self, name: Any) -> Any:
+        for key, value in self.items():
+            if str(name).replace("^", "**") in (str(key), str(key).partition("[")[0] if key.is_Indexed else None):
+                return value
+        raise KeyError(f"{name} is none of {', '.join(map(str, self))}")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimates:
     """Estimates with their errors, or the reason why there are none. Dictionaries are keyed as `params` is."""
@@ -73,7 +83,7 @@ class Estimates:
     def estimates(self) -> dict[Expr, float]:
         """Raises where no maximum exists or none was reached, and warns where it is one of several."""
         pairs = zip(self.model.params.items(), self._reported_theta().tolist(), strict=True)
-        return {self.model.originals[p]: int(value) if domain.integer else value for (p, domain), value in pairs}
+        return ByParameter({self.model.originals[p]: int(v) if domain.integer else v for (p, domain), v in pairs})
 
     def _reported_theta(self) -> Vector:
         theta = self.optimum.theta
@@ -103,7 +113,7 @@ class Estimates:
     def standard_errors(self) -> dict[Expr, float | None]:
         """None for a parameter on an edge or at a kink, and for a discrete one."""
         errors = zip(self.model.params, np.sqrt(self.covariance.diagonal()).tolist(), strict=True)
-        return {self.model.originals[p]: None if np.isnan(error) else error for p, error in errors}
+        return ByParameter({self.model.originals[p]: None if np.isnan(error) else error for p, error in errors})
 
     def wald_interval(self, parameter: Any, level: float | None = None) -> Interval | None:
         """The estimate, give or take so many standard errors. It may reach outside the parameter's set."""

@@ -95,12 +95,20 @@ def _header(model: Declaration, sheets: list[Sheet]) -> tuple[Sheet, int]:
     filled = [(sheet, row) for sheet, _, row in tops if "".join(row).strip()]
     if not filled:
         raise DataError(f"no column is headed {', '.join(_absent(model, []))}: the file is empty")
-    sheet, row = min(filled, key=lambda top: (len(_absent(model, top[1])), _is_title(*top)))
+    sheet, row = min(filled, key=lambda top: (len(_absent(model, top[1])), not _heads_numbers(*top), _is_title(*top)))
     seen = (sheet.separator or ", ").join(row)
-    raise DataError(
-        f"no column is headed {', '.join(_absent(model, row))}: the header seems to be {seen[:200]!r}. "
-        "Say which column holds a variable with --columns NAME=HEADING (columns=)"
-    )
+    if any(any(map(str.isalpha, cell)) for _, top in filled for cell in top):
+        advice = f"the header seems to be {seen[:200]!r}. Say which column holds a variable with --columns NAME=HEADING"
+    else:
+        advice = "the file has no header. Add a first row with the variables' names, or with headings for --columns"
+    raise DataError(f"no column is headed {', '.join(_absent(model, row))}: {advice} (columns=)")
+
+
+def _heads_numbers(sheet: Sheet, row: list[str]) -> bool:
+    """Whether its cells hold words, and the next row has as many, with a number among them."""
+    below = next(iter((rows := _top(sheet))[rows.index(row) + 1 :]), [])
+    is_wordy = all(any(map(str.isalpha, cell)) for cell in row)
+    return is_wordy and len(below) == len(row) and _has_digits([c.replace(",", ".") for c in below], [*range(len(row))])
 
 
 def _is_title(sheet: Sheet, row: list[str]) -> bool:

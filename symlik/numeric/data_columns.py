@@ -154,7 +154,8 @@ def read_constants(
         values = np.unique(entries[~np.isnan(entries)])
         if len(values) != 1 or not np.isfinite(values[0]):
             shown = ", ".join(f"{value:g}" for value in values[:3]) or "none"
-            raise DataError(f"{symbol} is a constant, so it needs one finite value, and has {shown}")
+            advice = ". If it differs by row, list it under `covariates` (--covariate)" if len(values) > 1 else ""
+            raise DataError(f"{symbol} is a constant, so it needs one finite value, and has {shown}{advice}")
         require_root(symbol, found[1], values[0])
         constants[symbol] = values[0] ** found[1]
     return constants
@@ -174,6 +175,8 @@ def read_known(model: Declaration, named: dict[str, Any], known: Any, row_name: 
             for given, rows in ((named, row_name), (apart, None))
             if look_up_value(given, symbol)
         ]
+        if not values and (domain := model.known[symbol]).low == domain.high and not is_matrix(symbol):
+            values = [np.float64(domain.low)] if domain.low.is_number else []
         if not values and symbol in model.dimensions:
             continue
         if not values:

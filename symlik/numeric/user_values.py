@@ -33,6 +33,16 @@ def by_name(values: Any) -> dict[str, Any]:
     return {str(key).replace("**", "^"): list(v) if isinstance(v, Iterator) else v for key, v in values.items()}
 
 
+def name_lone_sample(model: Declaration, values: Any) -> Any:
+    """A list, an array or a series stands for the sample of a model's only observed variable."""
+    dtype = getattr(values, "dtype", None)
+    is_array = isinstance(values, list | tuple | range) or (dtype is not None and not getattr(dtype, "names", None))
+    is_record = hasattr(values, "iloc") and any(str(s) in map(str, values.index[:99]) for s in model.domains)
+    if is_array and not is_record and len(model.support) == 1 and not model.covariates:
+        return {next(iter(model.support)).name: values}
+    return values
+
+
 def look_up_value(named: Mapping[str, Any], symbol: Symbol) -> tuple[Any, int] | None:
     """What was given for a symbol, and the power to raise it to: sigma may be given for sigma^2."""
     if symbol.name in named:

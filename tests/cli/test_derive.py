@@ -89,7 +89,7 @@ def test_a_typed_density_needs_no_python(derive):
         (["coin.py", "-o", "a.html", "-o", "b.tex"], COIN, "--output is given twice"),
         (["coin.py", "--notation", "log=ln", "--notation", "log=log"], COIN, "two values"),
         (TYPED[:4], COIN, "--param"),
-        ([*TYPED[:5], "lambda > 0"], COIN, "a name and its set"),
+        ([*TYPED[:5], "lambda is positive"], COIN, "a name and its set"),
         (["--density", "x (", *TYPED[2:]], COIN, "Error"),
     ],
 )

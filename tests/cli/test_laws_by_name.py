@@ -32,7 +32,7 @@ def test_derive_takes_a_law(arguments, expected):
     ("arguments", "cause"),
     [
         (["X ~ Poison(lambda)"], "Poisson"),
-        (["X ~ Poisson(m)", "--where", "m"], "--where takes"),
+        (["X ~ Poisson(m)", "--where", "m"], "(--where) takes"),
         (["X ~ Poisson(m)", "--where", "m = a", "--where", "m = b"], "twice"),
         (["X ~ Poisson(m)", "--where", "m = a m", "--param", "a in R"], "circular"),
         (["X ~ Poisson(m)", "--density", "1"], "Give either"),

@@ -117,7 +117,7 @@ def test_empty_rows_are_reported(written):
         (normal, {"x": [1, "two"]}, "'two' in observation 2"),
         (normal, {"x": [[1, 2], [3, 4]]}, "one column"),
         (normal, {"y": [1]}, "no values are given for x"),
-        (normal, [1, 2], "expected a mapping"),
+        (normal, 12, "expected a mapping"),
         (line, {"x": [1, 2], "z": [1]}, "sizes disagree"),
         (counts, {"x": [1]}, "known constant m"),
         (counts, {"x": [1, 2], "m": [5, 6]}, "one finite value"),

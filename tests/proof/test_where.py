@@ -45,7 +45,7 @@ def test_the_checker_reads_the_names():
         ({**LOGIT, m: a}, "defines m, which neither"),
         ({**LOGIT, a: 2}, "a is defined in `where`"),
         ({**LOGIT, eta: a + b * z + m}, "m is not declared"),
-        ({p: "a + b"}, "SymPy expression"),
+        ({p: [a + b]}, "SymPy expression"),
         ([p], "must be a dict"),
     ],
 )
