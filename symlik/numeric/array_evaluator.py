@@ -37,6 +37,8 @@ class ArrayEvaluator(Evaluator):
 
     batched = True
     effort = 1
+    slack = 0.0
+    """Numbers that differ by less than this share count as equal."""
     inner_error = 0.0
     """The worst relative error of the integrals that were taken on the way to a value."""
 

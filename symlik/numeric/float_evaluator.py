@@ -38,7 +38,7 @@ from symlik.proof.nodes import (
     symbols_in,
 )
 
-_SLACK = 1e-13
+_LEAST = np.finfo(float).tiny
 _DIFFERENCE_STEPS = {1: 1e-5, 2: 1e-4}
 _MOST_INNER_MOMENTS = 2000
 _MOST_TERMS = 32
@@ -63,6 +63,8 @@ def shape_of(point: Point, symbols: Any = None) -> tuple[int, ...]:
 class FloatEvaluator(ArrayEvaluator):
     """Sides that differ only by rounding count as equal. A greater `effort` means more nodes, and other steps."""
 
+    slack = 1e-13
+
     def __init__(self, model: Declaration, effort: int = 1) -> None:
         super().__init__(model)
         self.effort = effort
@@ -73,11 +75,12 @@ class FloatEvaluator(ArrayEvaluator):
         return is_same_for_all_observations(expr, self.model.varying)
 
     def compare(self, left: Any, op: str, right: Any) -> Any:
-        return COMPARISONS[op](_difference_beyond_rounding(left, right), 0)
+        return COMPARISONS[op](_difference_beyond_rounding(left, right, self.slack), 0)
 
     def contains(self, domain: Domain, number: Any, point: Point) -> Any:
         if domain.discrete:
-            number = np.where(_difference_beyond_rounding(number, np.round(number)), number, np.round(number))
+            whole = np.round(number)
+            number = np.where(_difference_beyond_rounding(number, whole, self.slack), number, whole)
         return super().contains(domain, number, point)
 
     def density(self, point: Point, logarithm: bool = False) -> Any:
@@ -209,7 +212,9 @@ class FloatEvaluator(ArrayEvaluator):
             found, absolute = grid.rule.integrate(way * signed(grid.nodes)[1] * sizes), grid.rule.integrate(sizes)
             error = np.where(absolute.diverges | (len(limits) > 1), np.fmax(found.error, absolute.error), found.error)
             error = error + sum(grid.rule.integrate(doubt * sizes).size for doubt in doubts)
-            return QuadratureResult(found.value, error, absolute.size, absolute.diverges)
+            # An integrand that has only underflowed is not 0.
+            underflows = (absolute.size == 0) & np.isfinite(grid.log_sizes).any(axis=0) & (self._integrals == 1)
+            return QuadratureResult(found.value, np.where(underflows, _LEAST, error), absolute.size, absolute.diverges)
         finally:
             self._integrals -= 1
 
@@ -226,8 +231,8 @@ class FloatEvaluator(ArrayEvaluator):
         return central_difference(at_value, point.values[symbol], step)
 
 
-def _difference_beyond_rounding(left: Any, right: Any) -> Any:
-    return np.where((left == right) | (np.abs(left - right) < _SLACK * np.abs(right)), 0.0, left - right)
+def _difference_beyond_rounding(left: Any, right: Any, slack: float) -> Any:
+    return np.where((left == right) | (np.abs(left - right) < slack * np.abs(right)), 0.0, left - right)
 
 
 def _padded(point: Point, nodes: Any) -> Any:

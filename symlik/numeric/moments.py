@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Mul, Pow, log
+from sympy import Expr, Mul, Pow, exp, log
 
 from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.cubature import WeightedSamples, drop_tail_overflow
@@ -28,7 +29,7 @@ from symlik.numeric.polynomial_quadrature import (
     uses_sample,
 )
 from symlik.numeric.quadrature import QuadratureResult
-from symlik.numeric.roots_and_modes import Function, breakpoints
+from symlik.numeric.roots_and_modes import Function, IntervalBatch, breakpoints, find_roots
 from symlik.numeric.samples import all_samples, point_of_sample
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import (
@@ -57,6 +58,9 @@ _FEW_PARAMETERS = 5
 # Up to this size a lattice over the whole sample is sharp.
 _SHORT = 8
 _INFINITE = QuadratureResult(np.inf, np.inf, np.inf, True)
+_UNMEASURED = QuadratureResult(np.nan, np.inf, 1.0, False)
+_OUTWARDS = np.sinh(np.linspace(-6, 6, 120))
+_BESIDE = 1e-9
 
 
 def numerical_moment(floats: ArrayEvaluator, node: Expr, point: Point) -> QuadratureResult:
@@ -71,9 +75,9 @@ def numerical_moment(floats: ArrayEvaluator, node: Expr, point: Point) -> Quadra
     key = numerical_moment, moment.cubature.key, moment.factors, moment.position, *moment.own.values()
     if key not in model.memo:
         found = moment.measure().scalar()
-        # A probability is wanted to within a share of 1, however small it is.
-        size = max(found.size, 0.5) if isinstance(node, Prob) else found.size
-        model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size, size=size)
+        if not found.size and moment.lies_beyond_the_nodes():
+            found = (None if moment.whole else moment.on_integrand_grid()) or _UNMEASURED
+        model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size)
     return model.memo[key]
 
 
@@ -242,7 +246,7 @@ class _MomentQuadrature:
         found = weighted.integrate(self._values(weighted, weighted.samples))
         lost = abs(weighted.weights.sum() - 1) if weighted.exact else 0.0
         if not lost < 1e-5:
-            return QuadratureResult(np.nan, np.inf, 1.0, False)
+            return _UNMEASURED
         found = found._replace(error=found.error + 100 * lost * found.size)
         if self.floats.effort == 1:
             return found
@@ -252,10 +256,48 @@ class _MomentQuadrature:
         moved = {*self.model.random, *(_design(self.model) if is_normal_in_matrices(self.model) else ())}
         nudged = {s: c * nudge if s in moved else c for s, c in samples.sample.items()}
         other = self._values(weighted, Point(samples.values, nudged, samples.size))
-        noise = weighted.integrate(np.abs(other - self._values(weighted, samples))).size
+        values = self._values(weighted, samples)
+        noise = weighted.integrate(np.abs(other - values)).size
+        if not self.model.discrete and np.all(found.size < 1e-9):  # what was taken for a tie may be all of an event
+            strict = self.floats.of(self.model)
+            strict.slack = 0.0
+            noise += weighted.integrate(np.abs(self._values(weighted, samples.moved({}), strict) - values)).size
         if np.all(noise > 0.01 * found.size) and np.all(found.size < 1e-9):
-            return QuadratureResult(0.0, 1e-8, 1.0, False)
+            return QuadratureResult(0.0, 1e3 * (noise + found.size), 1e11 * (noise + found.size), False)
         return found._replace(error=found.error + np.nan_to_num(noise))
+
+    def lies_beyond_the_nodes(self) -> bool:
+        """For an integrand that is 0 at every node: whether it has only underflowed, or is not 0 farther out."""
+        if not any(breakpoints(factor, False) or contains_node(factor, exp) for factor in self.factors):
+            return False
+        for samples in self._far_samples():
+            point = self._typical(samples, self.position)
+            possible = np.isfinite(self.floats.densities(point, logarithm=True)).all(axis=-1, keepdims=True)
+            sizes = [(self.floats.log_and_sign(f, point)[0] + 0 * possible)[possible] for f in self.factors]
+            sizes = [size[~np.isnan(size)] for size in sizes]
+            if np.isfinite(sizes[0]).any() and (len(sizes) == 1 or all(len(np.unique(size)) > 1 for size in sizes)):
+                return True
+        return False
+
+    def _far_samples(self) -> Iterator[Point]:
+        """With one observation, and then all, moved towards the ends of the support and beside each kink."""
+        model, point, here = self.model, self.cubature.point, np.arange(self.point.size) == self.position
+        corners = dict.fromkeys(c for factor in self.factors for c in breakpoints(factor, False))
+        for x, domain in model.support.items():
+            line = IntervalBatch(*self.floats.ends(domain, self.point.row(self.position)), (1,))
+            kinks = [partial(lambda x, c, v: self._corner(c, self.position, {x: v}), x, c) for c in corners]
+            roots = [root[None] for kink in kinks for root in find_roots(kink, line)]
+            beside = [root + way * _BESIDE * (np.abs(root) + _BESIDE) for root in roots for way in (-1, 1)]
+            places = np.concatenate([line.points_at(_OUTWARDS), *beside])
+            if domain.discrete:
+                listed = line.along_first_axis(domain.float_values)
+                places = listed if len(listed) else np.concatenate([np.floor(places), np.ceil(places)])
+            else:  # an end has no probability, and nor has a tie
+                ends = (np.isclose(places, end, rtol=_BESIDE, atol=0) for end in line[:2])
+                places = places[~np.logical_or(*ends)][:, None] * (1 + _BESIDE / 9 * np.linspace(0, 1, point.size))
+            for moved in (here, here | True) if self.whole else (here,):
+                columns = {y: np.where(moved & (y == x), places, self.point.sample[y]) for y in model.support}
+                yield Point(point.values, {**point.sample, **with_lags(model, point.sample, columns)}, point.size)
 
     def symmetric(self) -> bool:
         """Whether reordering the sample changes nothing."""
@@ -311,7 +353,7 @@ class _MomentQuadrature:
     def _typical(self, samples: Point, position: int) -> Point:
         return samples.moved({**self.own, **samples.column_at(position)})
 
-    def _values(self, weighted: WeightedSamples, samples: Point) -> Any:
+    def _values(self, weighted: WeightedSamples, samples: Point, floats: ArrayEvaluator | None = None) -> Any:
         point = self._typical(samples, self.position)
         values = {}
         for f in dict.fromkeys(self.factors):
@@ -319,7 +361,7 @@ class _MomentQuadrature:
             kept = {} if contains_node(f, APPROXIMATE_NODES) else samples.aggregates
             key = (f, self.position, *self.own.items())
             if key not in kept:
-                value = self.floats.value(f, point) + 0 * weighted.weights
+                value = (floats or self.floats).value(f, point) + 0 * weighted.weights
                 kept[key] = drop_tail_overflow(value, weighted.weights, self.model.discrete)
             values[f] = kept[key]
         if len(self.factors) == 1:

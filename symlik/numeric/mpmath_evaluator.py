@@ -22,7 +22,7 @@ from symlik.numeric.quadrature import QuadratureResult
 from symlik.numeric.special import context, precise_function
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS, Domain
-from symlik.proof.nodes import Maximiser, contains_node
+from symlik.proof.nodes import Maximiser, Prob, contains_node
 
 ClosedFormLookup = Callable[["MpmathEvaluator", Expr, Point], Any]
 """A caller's formula for one of the `APPROXIMATE_NODES`. It gives an exact number, a `QuadratureResult`, or None."""
@@ -330,9 +330,9 @@ class MpmathEvaluator(Evaluator):
         if order and self.effort > 1:
             # The two efforts take differences over different steps, which matters near a kink.
             error += 3 * abs(found.value - self._in_floats(node, point, 1).value)
-        if not error <= ACCEPTED_RELATIVE_ERROR * self.effort * found.size < np.inf or (
-            order and 0 < found.size < 1e-12
-        ):
+        # A small probability that is known only to within a share of 1 confirms no equation, but it may refute one.
+        size = max(found.size, 0.5) if isinstance(node, Prob) else found.size
+        if not error <= ACCEPTED_RELATIVE_ERROR * self.effort * size < np.inf or (order and 0 < size < 1e-12):
             raise Imprecise(node)
         return found._replace(error=error)
 

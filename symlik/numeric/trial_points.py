@@ -41,8 +41,10 @@ from symlik.proof.nodes import (
     Lik,
     LogLik,
     Partial,
+    Prob,
     Smallest,
     contains_node,
+    outermost,
     symbols_in,
     symbols_outside_aggregates,
 )
@@ -60,6 +62,8 @@ _MOST_WIDE_POINTS = 8
 _HUGE = 1e20
 # Enough for a difference of terms near 1 to keep its digits down to the least float.
 _SETTLING_DIGITS = (350, 400)
+_TAIL_DIGITS = 120
+_MEASURED_OR_NOT = (*APPROXIMATE_NODES, Function)
 
 
 class Refuted(Exception):
@@ -233,6 +237,14 @@ def _for_all_observations(model: Declaration, condition: Relation) -> Relation:
     return Relation((Largest if condition.op in ("=", "<", "<=") else Smallest)(gap), condition.op, S.Zero)
 
 
+def _as_impossibility(relation: Relation) -> Relation | None:
+    """That an event is certain, said of its complement: no float tells 1 - 1e-50 from 1."""
+    event, one = relation.sides if relation.op in ("=", ">=") else relation.sides[::-1]
+    event, one = (one, event) if event is S.One and relation.op == "=" else (event, one)
+    is_certain = isinstance(event, Prob) and one is S.One and relation.op in ("=", "<=", ">=")
+    return Relation(Prob(~event.body), "=", S.Zero) if is_certain else None
+
+
 class Sides(NamedTuple):
     """A relation's two values at a point. None stands for a side with no finite, real value."""
 
@@ -320,6 +332,11 @@ class TrialPoint(NamedTuple):
 
     def judge(self, relation: Relation, effort: int = 1) -> tuple[bool | None, Sides]:
         """Whether it holds, and the two values."""
+        if impossible := _as_impossibility(relation):
+            holds, sides = self.judge(impossible, effort)
+            if holds is not True:
+                left, right = (None if side is None else 1 - side for side in sides[:2])
+                return holds, sides._replace(left=left, right=right)
         try:
             holds, sides = (
                 self._compare_approximate(relation, effort) if needs_quadrature(relation) else (None, Sides())
@@ -495,7 +512,10 @@ class TrialPoint(NamedTuple):
 
     def _compare_approximate(self, relation: Relation, effort: int) -> tuple[bool | None, Sides]:
         policy = self.case.policy
-        arithmetic, point = self.precise(policy.digits[0], effort)
+        # Beside a measured tail, a formula for one may cancel as far as the least value that is measured.
+        mixed = (side for side in relation.sides if contains_node(side, APPROXIMATE_NODES))
+        in_doubt = effort > 1 and any(isinstance(f, Function) for e in mixed for f in outermost(e, _MEASURED_OR_NOT))
+        arithmetic, point = self.precise(_TAIL_DIGITS if in_doubt else policy.digits[0], effort)
         closed: dict[Expr, Any] = {}
 
         def side(expr: Expr) -> Any:

@@ -6,6 +6,7 @@ from scipy import stats
 from sympy import (
     Eq,
     IndexedBase,
+    Integral,
     Interval,
     Naturals,
     Range,
@@ -14,6 +15,8 @@ from sympy import (
     S,
     beta,
     cosh,
+    erfc,
+    exp,
     oo,
     sin,
     sqrt,
@@ -25,8 +28,9 @@ from symlik import Model, check
 from symlik.numeric.decide_relation import decide
 from symlik.numeric.trial_points import ClaimCase
 from symlik.proof.claims import Relation
+from symlik.proof.nodes import Expect, Indicator, Mean, Prob, Var
 
-x, a, b, c, t = symbols("x a b c t")
+x, a, b, c, t, m = symbols("x a b c t m")
 normal = Model("X ~ N(mu, sigma^2)")
 
 
@@ -117,3 +121,29 @@ def test_the_verifier_does_not_take_a_rounded_tail_for_zero(shift, holds):
     case, (mu, _) = ClaimCase(normal.declaration), normal.declaration.params
     assert decide(Relation(1 - tanh(shift + sin(mu)), "=", S.Zero), case).holds is holds
     assert decide(Relation(tanh(mu) ** 2 + cosh(mu) ** -2 - 1, "=", S.Zero), case).holds
+
+
+@pytest.mark.parametrize(
+    ("law", "left", "right", "holds"),
+    [
+        ("N(m, 1)", Prob(x > m + 15), 0, False),
+        ("N(m, 1)", Prob(x > m + 5), erfc(5 / sqrt(2)), False),
+        ("N(m, 1)", Prob(x > m + 15), erfc(15 / sqrt(2)) / 2, True),
+        ("N(m, 1)", Prob(x > m + 30), erfc(30 / sqrt(2)) / 2, True),
+        ("N(m, 1)", Prob(x < m + 15), 1, False),
+        ("N(m, 1)", Prob(Mean(x) > m + 15), 0, False),
+        ("N(m, 1)", Prob(x > m + 60), 0, None),
+        ("N(m, 1)", Expect(x * Indicator(x > m + 45)), 0, None),
+        ("N(m, 1)", Var(Indicator(x > m + 45)), 0, None),
+        ("N(m, 1)", Expect(exp(-(x**2) - 900)), 0, None),
+        ("N(m, 1)", Integral(exp(-(t**2)), (t, 45, oo)), 0, None),
+        ("N(m, 1)", Prob(Eq(x, m)), 0, True),
+        ("N(m, 1)", Prob(Eq(x, 0)), 0, True),
+        ("Poisson(m)", Prob(x > 6000 + 10 * m), 0, None),
+        ("Poisson(m)", Prob(x < 0), 0, True),
+        ("U(0, m)", Prob(x >= m), 0, True),
+        ("U(0, m)", Prob(x < m), 1, True),
+    ],
+)
+def test_quadrature_compares_a_small_value_relatively(law, left, right, holds):
+    assert decide(Relation(left, "=", S(right)), ClaimCase(Model(f"X ~ {law}").declaration)).holds is holds
