@@ -80,6 +80,11 @@ def _on_support(model: Declaration) -> tuple[Expr, list[Basic]]:
     return drop_zero_cases(split_powers(with_normal_cdf(density), facts_of(model)))
 
 
+def density_factors(model: Declaration) -> tuple[Expr, ...]:
+    """Where the density is not 0 by cases, with each power split as far as the signs allow."""
+    return Mul.make_args(_on_support(model)[0])
+
+
 def positivity_conditions(model: Declaration) -> tuple[Relation, ...]:
     """What `log_density` needs of the parameters, if they decide where the density is 0 inside its support."""
     if not any(map(model.depends_on_parameters, _on_support(model)[1])):

@@ -12,13 +12,13 @@ from symlik.numeric.boundary_points import FLOAT_ERRORS
 from symlik.numeric.decide_relation import decide
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.float_evaluator import FloatEvaluator
-from symlik.numeric.point import APPROXIMATE_NODES
+from symlik.numeric.point import APPROXIMATE_NODES, Point
 from symlik.numeric.roots_and_modes import breakpoints
 from symlik.numeric.trial_points import MPMATH_ERRORS, ClaimCase, Inconclusive, TrialPoint
-from symlik.proof.claims import Relation
+from symlik.proof.claims import Maximum, Relation
 from symlik.proof.distribution_functions import NoncentralTCdf
 from symlik.proof.matrices import Inverted
-from symlik.proof.nodes import Lik, LogLik, contains_node
+from symlik.proof.nodes import Lik, LogLik, contains_node, evaluated_at
 from symlik.proof.steps import Outcome, Proof
 from symlik.verify.large_dimensions import NotGeneral, generalisation
 
@@ -44,6 +44,8 @@ def missing_condition(proof: Proof) -> str | None:
             if isinstance(value, Expr) and (trial := _at_a_pole(value, case)):
                 return str(trial.refutation("a condition is missing: the result divides by 0", value))
         claim = proof.conclusion
+        if isinstance(claim, Maximum) and proof.kind == "mle" and (trial := _at_a_zero_of_the_density(claim, case)):
+            return str(trial.refutation("a condition is missing: the likelihood is 0 or infinite", claim.objective))
         if proof.model.support_parameters and isinstance(claim, Relation) and isinstance(claim.left, Lik | LogLik):
             failure = decide(claim, case._replace(off_support=True)).failure
             if failure:
@@ -61,6 +63,34 @@ def _missing_for_matrices(result: Expr, case: ClaimCase) -> str | None:
                 fault = "a condition is missing: the result divides by 0 or inverts a singular matrix"
                 return each.describe(str(trial.refutation(fault, value)))
     return None
+
+
+def _at_a_zero_of_the_density(claim: Maximum, case: ClaimCase) -> TrialPoint | None:
+    """With one observation at 0 or on an end of its support, where no random point falls."""
+    model, floats = case.model, FloatEvaluator(case.model)
+    if claim.objective != model.log_lik or model.previous or len(claim.point) < len(model.params):
+        return None
+    batch, height = case.batches()[-1].batch.select(slice(4)), evaluated_at(claim.objective, dict(claim.point))
+    for x, domain in model.support.items():
+        for place in {float(end) for end in (domain.low, domain.high, S.Zero) if end.is_Integer}:
+            column = np.where(np.arange(batch.size) == 0, place, batch.sample[x])
+            values = {**batch.values, x: np.where(batch.values[model.index] == 1, place, batch.values[x])}
+            moved = Point(values, {**batch.sample, x: column}, batch.size)
+            with suppress(*FLOAT_ERRORS):
+                suspect = ~np.isfinite(floats.value(model.log_lik, moved))[:, 0]
+                suspect &= floats.contains_sample(domain, x, moved)[:, 0]
+                found = case.meeting_conditions(moved.select(suspect)) if suspect.any() else None
+                if found and found.batch.count and _is_infinite(height, trial := TrialPoint(case, found, 0)):
+                    return trial if trial.in_case() else None
+    return None
+
+
+def _is_infinite(value: Expr, trial: TrialPoint) -> bool:
+    numbers, point = trial.precise(70)
+    try:
+        return bool(numbers.mp.isinf(numbers.value(value, point)))
+    except ZeroDivisionError:
+        return True
 
 
 def _at_a_pole(value: Expr, case: ClaimCase) -> TrialPoint | None:

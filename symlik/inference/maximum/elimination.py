@@ -10,6 +10,7 @@ from symlik.algebra.rational import is_zero, length
 from symlik.algebra.signs import Facts
 from symlik.inference.joint import as_column
 from symlik.inference.likelihood import log_likelihood
+from symlik.inference.maximum.existence import for_possible_samples
 from symlik.inference.maximum.problem import PartialMaximum, Plateau, ProfileProblem, StageResult, Supremum
 from symlik.inference.maximum.sum_forms import display_form
 from symlik.proof.claims import Assignment, Claim, Relation
@@ -62,7 +63,8 @@ def elimination_proof(
     uses = (log_likelihood(model), *(proof for peak in peaks for proof in peak.uses))
     remarks = tuple(dict.fromkeys(remark for peak in peaks for remark in peak.remarks)) if point else ()
     steps = (*_applicable_steps(route), *steps)
-    return Proof(model, "mle", quantity, outcome, statement, claim, value, route.conditions, steps, uses, remarks)
+    conditions = for_possible_samples(model, route.conditions)
+    return Proof(model, "mle", quantity, outcome, statement, claim, value, conditions, steps, uses, remarks)
 
 
 def _applicable_steps(route: Elimination) -> list[Step]:

@@ -14,7 +14,7 @@ from symlik.algebra.smoothness import domain_conditions
 from symlik.inference.joint import as_one_column, component_proof
 from symlik.inference.likelihood import log_likelihood, positivity_conditions
 from symlik.inference.maximum.elimination import Elimination, back_substitute, elimination_proof
-from symlik.inference.maximum.existence import add_existence_conditions
+from symlik.inference.maximum.existence import add_existence_conditions, for_possible_samples
 from symlik.inference.maximum.likelihood_equations import implicit_mle, unidentified_parameters
 from symlik.inference.maximum.no_unique_maximum import never_attained, non_unique_mle, unattained_supremum
 from symlik.inference.maximum.problem import PartialMaximum, ProfileProblem, open_end_conditions
@@ -108,7 +108,8 @@ def mle(model: Declaration, parameter: Symbol) -> Proof:
         )
     own = estimate_from_joint(joint, parameter, mle_of(parameter, value), value)
     if joint.outcome is not Outcome.CLOSED:
-        own = replace(own, conclusion=Maximum(model.log_lik, back_substitute(route)), conditions=route.conditions)
+        conditions = for_possible_samples(model, route.conditions)
+        own = replace(own, conclusion=Maximum(model.log_lik, back_substitute(route)), conditions=conditions)
     return replace(own, steps=route.steps, uses=(log_likelihood(model),)) if apart else own
 
 
@@ -159,10 +160,8 @@ def _attained_maximum(route: Elimination) -> Proof:
         *_positive_width_conditions(route, dict(point)),
         *route.problem.facts.unproved(off_ends),
     )
-    return replace(
-        proof,
-        conditions=add_existence_conditions(model, dict(point), tuple(dict.fromkeys(conditions)), route.problem.facts),
-    )
+    conditions = add_existence_conditions(model, dict(point), tuple(dict.fromkeys(conditions)), route.problem.facts)
+    return replace(proof, conditions=for_possible_samples(model, conditions))
 
 
 def _positive_width_conditions(route: Elimination, values: dict[Symbol, Expr]) -> Iterator[Relation]:

@@ -5,18 +5,65 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sympy import Expr, Max, Min, Piecewise, S, Symbol, ceiling, floor
+from sympy import Abs, Add, Expr, Max, Min, Mul, Piecewise, Product, S, Sum, Symbol, ceiling, floor
 
 from symlik.algebra.conditions import as_inequality
+from symlik.algebra.logs import branches
 from symlik.algebra.rational import as_line, factorise
-from symlik.algebra.signs import Facts
+from symlik.algebra.signs import Facts, Sign, facts_of
 from symlik.algebra.smoothness import domain_conditions
 from symlik.algebra.sums import over_sample
+from symlik.inference.likelihood import density_factors
 from symlik.inference.maximum.problem import effective_domain
 from symlik.inference.support_constraints import support_constraints_of
 from symlik.proof.claims import MIRRORED, Operator, Relation, bounds_at
-from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Largest, Smallest, outermost, symbols_outside_aggregates
+from symlik.proof.declaration import Declaration, once
+from symlik.proof.families import Member
+from symlik.proof.matrices import has_matrices
+from symlik.proof.nodes import Largest, Smallest, Total, contains_node, outermost, symbols_outside_aggregates
+
+
+@once
+def possible_sample_conditions(model: Declaration) -> dict[Relation, Relation]:
+    """What keeps the likelihood from being 0, or infinite, at all parameters alike. Almost every sample meets them.
+
+    Each comes with the same condition on the typical observation.
+    """
+    found = {}
+    for sample in model.samples or (model,):
+        for typical in _factors_off_zero(sample):
+            extreme = Smallest if typical.op == ">" else Largest
+            found[replace(typical, left=over_sample(sample, extreme, typical.left))] = typical
+        for cases in (factor for factor in Mul.make_args(sample.density) if isinstance(factor, Piecewise)):
+            if (nowhere := Add(*(where for where, value in branches(cases) if value == 0))) != 0:
+                found[Relation(over_sample(sample, Total, nowhere), "<", S.One)] = Relation(nowhere, "<", S.One)
+    return found
+
+
+def _factors_off_zero(model: Declaration) -> Iterator[Relation]:
+    """For each base in the density that holds no parameter, and is not shown to stay off 0 on the closed support."""
+    facts = facts_of(model)
+    closed = Facts(model, {**facts.ranges, **{s: model.domains[s] for s in model.varying}}, facts.given)
+    for factor in density_factors(model):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if not model.varies(base) or model.depends_on_parameters(base) or contains_node(base, (Sum, Product, Member)):
+            continue
+        if has_matrices(base) or Sign.ZERO not in (sign := closed.sign(base)):
+            continue
+        size = base if sign in Sign.NONNEGATIVE else -base if sign in Sign.NONPOSITIVE else Abs(base)
+        is_count = model.varies(power) and not model.depends_on_parameters(power) and closed.nonnegative(power)
+        size = size**power if is_count and not closed.positive(power) else size  # 0^0 is 1
+        usual = as_inequality(size, ">", closed)
+        yield Relation(size, ">", S.Zero) if model.varies(usual.right) else usual
+
+
+def for_possible_samples(model: Declaration, conditions: tuple[Relation, ...]) -> tuple[Relation, ...]:
+    """With the conditions for a sample to be possible, in place of those that follow from them."""
+    needed = possible_sample_conditions(model)
+    if not needed:
+        return conditions
+    known = _unconditional_facts(model).assuming(*needed.values(), *needed)
+    return (*needed, *(c for c in conditions if c not in needed and not known.proves(c)))
 
 
 def add_existence_conditions(

@@ -11,6 +11,7 @@ from sympy import Expr, Max, Min, Piecewise, S, Symbol
 from symlik.inference.derivatives import differentiate_sums
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.elimination import Elimination, back_substitute, elimination_proof
+from symlik.inference.maximum.existence import possible_sample_conditions
 from symlik.inference.maximum.problem import Plateau, Supremum, interior_point
 from symlik.proof.claims import ManyMaxima, MaximumOnSet, NoMaximum, Relation
 from symlik.proof.domain import Domain
@@ -88,4 +89,5 @@ def never_attained(route: Elimination) -> Proof:
     statement = phrase("maximum.never_inside", span=(parameter, domain))
     unconditional = takewhile(lambda step: step.reason.key not in _ABOUT_THE_ROOT, route.steps)
     steps = (*unconditional, say("maximum.always_outside", claim, span=(parameter, domain)))
-    return replace(elimination_proof(route, Outcome.NONEXISTENT, statement, claim), conditions=(), steps=steps)
+    proof = elimination_proof(route, Outcome.NONEXISTENT, statement, claim)
+    return replace(proof, conditions=tuple(possible_sample_conditions(model)), steps=steps)

@@ -12,6 +12,7 @@ from symlik.algebra.rational import as_line, factorise
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import expand_sums
 from symlik.inference.information.regularity import interior_conditions
+from symlik.inference.maximum.existence import possible_sample_conditions
 from symlik.inference.maximum.problem import data_facts
 from symlik.moments.statistic.aggregates import is_random
 from symlik.proof.attempt import why_undecided
@@ -98,6 +99,8 @@ def _only_where(model: Declaration, subject: EstimatorDefinition, origin: Proof,
 
 def _almost_sure(model: Declaration, condition: Relation) -> bool:
     """With continuous data, a quantity that cannot be negative is 0 only on a set of no probability."""
+    if condition in possible_sample_conditions(model):
+        return True
     if any(domain.discrete for domain in model.support.values()):
         return False
     weak = {">": ">=", "<": "<="}.get(condition.op)

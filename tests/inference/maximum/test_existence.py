@@ -2,7 +2,21 @@
 
 import pytest
 from standard_models import new_model
-from sympy import FiniteSet, Interval, Naturals, Naturals0, Range, Rational, Reals, exp, factorial, log, oo, symbols
+from sympy import (
+    FiniteSet,
+    Interval,
+    Naturals,
+    Naturals0,
+    Range,
+    Rational,
+    Reals,
+    exp,
+    factorial,
+    gamma,
+    log,
+    oo,
+    symbols,
+)
 
 from symlik import DataError, Model
 
@@ -53,8 +67,29 @@ def test_a_count_with_no_exposure_is_impossible():
     mass = (a * z) ** x * exp(-a * z) / factorial(x)
     mle = Model(mass, support={x: Naturals0}, params={a: POSITIVE}, covariates={z: HALF_LINE}).mle()
     assert mle.at({x: [0, 4], z: [0, 2]}) == 2
-    with pytest.raises(DataError, match="no maximum"):
+    assert [str(condition) for condition in mle.conditions][:1] == ["Smallest(z**x) > 0"]
+    with pytest.raises(DataError, match="needs"):
         mle.at({x: [1, 4], z: [0, 2]})
+
+
+@pytest.mark.parametrize(
+    ("density", "support", "conditions"),
+    [
+        (2 * x / a**2, Interval(0, a), {"Smallest(x) > 0"}),
+        (2 * x / a**2, Interval.Lopen(0, a), set()),
+        (abs(x) / a**2, Interval(-a, a), {"Smallest(Abs(x)) > 0"}),
+        (a**2 * x * exp(-a * x), HALF_LINE, {"Smallest(x) > 0"}),
+        (a * exp(-a * x**HALF) / (2 * x**HALF), HALF_LINE, {"Smallest(x) > 0"}),
+        (a * (a + 1) * x ** (a - 1) * (1 - x), Interval(0, 1), {"Smallest(x) > 0", "Largest(x) < 1"}),
+        (x ** (a - 1) * exp(-x) / gamma(a), HALF_LINE, {"Smallest(x) > 0"}),
+    ],
+)
+def test_the_conditions_leave_out_the_samples_whose_likelihood_is_the_same_at_every_parameter(
+    density, support, conditions
+):
+    mle = Model(density, support={x: support}, params={a: POSITIVE}).mle()
+    assert set(map(str, mle.conditions)) == conditions
+    assert mle.verify()
 
 
 def test_a_pseudo_likelihood_with_no_maximum_is_refused():
