@@ -321,6 +321,16 @@ def _may_have_lost_n(model: Declaration, step: ChainStep, prose: str) -> bool:
     return bool(sums and same and squares) and not (step.leads_to_arrow or _NO_IDENTITY.search(prose))
 
 
+def is_meant_as_identity(assumed: Assumptions, step: ChainStep, prose: str) -> bool:
+    """Whether the text calls it one, or it is one for a sample of one, as no equation for an estimate is."""
+    if _NO_IDENTITY.search(prose):
+        return False
+    of_one = replace(assumed, fixed=((assumed.model.n, S.One),))
+    return bool(
+        _FOR_ALL.search(prose) or (assumed.model.n.is_Symbol and relations.check_equal(of_one, step.left, step.right))
+    )
+
+
 def evaluates_an_operator(model: Declaration, step: ChainStep, prose: str) -> bool:
     """Whether a step in the model's own letters works out a limit, an integral, a series or a special function."""
     sides = Tuple(step.left, step.right)

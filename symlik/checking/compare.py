@@ -18,14 +18,14 @@ from symlik.checking.limit_values import without_limits
 from symlik.checking.named_quantities import has_named_quantity, resolve_named, try_symbolic
 from symlik.checking.stated_ranges import condition_left_out, diverges_somewhere
 from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text
-from symlik.numeric.decide_relation import Decision, PointResult, decide
+from symlik.numeric.decide_relation import Decision, PointResult, decide, differentiated_by
 from symlik.numeric.evaluator import MissingValue, NotEvaluable
 from symlik.numeric.float_evaluator import FloatEvaluator
 from symlik.numeric.point import Point
 from symlik.numeric.random_points import in_domains
 from symlik.numeric.trial_points import MPMATH_ERRORS, Inconclusive, TrialPoint, needs_quadrature
 from symlik.proof.claims import Operator, Relation
-from symlik.proof.nodes import Aggregate, At, Maximiser, Partial, contains_node, symbols_in
+from symlik.proof.nodes import Aggregate, At, Maximiser, contains_node, symbols_in
 from symlik.proof.samples import ROWS
 from symlik.reader.arithmetic import longest_number_bits
 from symlik.reader.calculus_nodes import LimitAt
@@ -88,10 +88,7 @@ class Comparison:
         return False
 
     def _where_both_have_a_value(self) -> Verdict:
-        derivatives = [
-            node for side in self.relation.sides if contains_node(side, Partial) for node in side.atoms(Partial)
-        ]
-        if any(not self.model.varying.isdisjoint(slope.args[1:]) for slope in derivatives):
+        if not self.model.varying.isdisjoint(differentiated_by(self.relation)):
             return self._proved_or_undecided("symlik cannot compute a derivative by the data")
         try:
             if self._outside_the_support():

@@ -7,18 +7,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from sympy import Add, Expr, Integral, S, Sum, Symbol, expand
+from sympy import Add, Expr, Integral, Mul, S, Sum, Symbol, expand
 
 from symlik.algebra.sums import expand_sums
 from symlik.checking import relations
 from symlik.checking.assumptions import Assumptions
-from symlik.checking.kernels import compare_up_to_constant
+from symlik.checking.kernels import compare_proportional, compare_up_to_constant
 from symlik.checking.limit_laws import check_asymptotic_spread
 from symlik.checking.named_quantities import has_named_quantity, resolve_named, try_symbolic
 from symlik.checking.relations import ChainStep
 from symlik.checking.verdict import Verdict
 from symlik.proof.declaration import Declaration
-from symlik.proof.named_functions import is_named_function
+from symlik.proof.named_functions import FunctionRole, is_named_function
 from symlik.proof.nodes import (
     Aggregate,
     At,
@@ -30,6 +30,8 @@ from symlik.proof.nodes import (
     Named,
     Nth,
     Partial,
+    Prod,
+    Total,
     evaluated_at,
     mle_of,
     outermost,
@@ -58,6 +60,8 @@ def allow_for_context(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
         return step.undecided(model, "a plain hat may stand for the estimator that the display labels")
     if step.sign == "=" and _drops_every_constant(assumed, step):
         return step.undecided(model, "it holds only up to a constant, which `+ C` would say")
+    if step.sign == "=" and _drops_the_normaliser(assumed, step):
+        return step.undecided(model, "it holds only up to a factor, which \\propto would say")
     if step.left.has(Moment) and _has_a_variable_beside_its_value(step.statement.sides[step.place]):
         return step.undecided(model, "symlik reads a variable and its observed value as one letter")
     if assumed.fixed:
@@ -99,7 +103,7 @@ def allow_for_context(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
     if (
         model.n.is_Symbol
         and model.varies(step.right)
-        and not (step.left.has(model.n) and step.right.has(model.n))
+        and not _shows_the_whole_sample(model, step)
         and not (step.left.has(Maximiser) and step.right.has(Moment))
         and relations.check_equal(_with_sample_of_one(assumed), step.left, step.right)
     ):
@@ -117,6 +121,25 @@ def allow_for_context(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
     ):
         return step.undecided(model, "it gives a letter a new meaning")
     return refuted if reads_as_identity(model, step) else condition
+
+
+def _shows_the_whole_sample(model: Declaration, step: ChainStep) -> bool:
+    """Whether the formula has the sample's size, or the side before it runs over the sample."""
+    return step.right.has(model.n) or (
+        isinstance(step.left, Prod | Total) and all(isinstance(part, Nth) for part in outermost(step.right, Aggregate))
+    )
+
+
+def _drops_the_normaliser(assumed: Assumptions, step: ChainStep) -> bool:
+    """Whether a posterior or a prior is equated to its bare kernel, or to the likelihood times the prior."""
+    model, roles = assumed.model, (FunctionRole.POSTERIOR, FunctionRole.PRIOR)
+    if not any(is_named_function(step.left, role) for role in roles):
+        return False
+    factors = Mul.make_args(step.right)
+    is_bare = all(map(model.depends_on_parameters, factors)) and not any(
+        is_named_function(part, FunctionRole.MARGINAL) for part in step.right.atoms(Named)
+    )
+    return is_bare and bool(compare_proportional(assumed, step.right, step.left))
 
 
 def _inverts_a_definition(parsed: ParsedText, step: ChainStep) -> bool:

@@ -64,10 +64,21 @@ def check_distribution(assumed: Assumptions, statistic: Expr, readings: Sequence
         if approximate or under_null or particular or claimed.name in UNSETTLED or _NOT_EXACT.search(words):
             reason = "it is not the exact law, but may be meant as an approximation or under a hypothesis"
             return Verdict(Status.UNDECIDED, model, statistic, reason=reason)
+        if _gives_the_deviation(assumed, law, claimed):
+            reason = "it holds only if the second argument is the standard deviation, and not the variance"
+            return Verdict(Status.UNDECIDED, model, statistic, reason=reason)
         arguments = ", ".join(plain_text(model, part) for part in law.named.arguments) if law.named else ""
         reason = f"its law is {law.named.family.notation}({arguments})" if law.named else "it has another law"
         verdict = replace(verdict, reason=reason, slip="", diagnose=None)
     return replace(verdict, reading=statistic, expected=None)
+
+
+def _gives_the_deviation(assumed: Assumptions, law: ExactLaw, claimed: Distribution) -> bool:
+    """Authors who write N(m, v) for a sample also write N(m, s/sqrt(n)) for its mean."""
+    if claimed.name != "normal":
+        return False
+    mean, spread = claimed.arguments
+    return bool(_same_law(assumed, law, claimed.family(mean=mean, sd=spread)))
 
 
 def _same_law(assumed: Assumptions, law: ExactLaw, claimed: Distribution) -> Verdict:

@@ -17,6 +17,7 @@ from symlik.checking.document_report import Display, DocumentReport, RowFinding
 from symlik.checking.explanations import explained
 from symlik.checking.indexed.documents import IndexNotation
 from symlik.checking.matrices.documents import MatrixDisplays
+from symlik.checking.parametrisations import Ballot
 from symlik.checking.scopes.chains import chains_in, last_side, opens_with_a_sign, sides_of
 from symlik.checking.scopes.conventions import Conventions, definitions_after, premises_in
 from symlik.checking.scopes.declarations import DeclarationReader
@@ -75,6 +76,8 @@ class DocumentChecker:
         self.unread_names: deque[list[str]] = deque(maxlen=_LOOK_AHEAD)
         self.doubted: Trial | None = None
         """The present display's refutation, if it is held back only until another display confirms the model."""
+        self.judged: Trial | None = None
+        """The present display's last trial, if it is about scalars."""
         self.earlier = retries.EarlierText()
         self.last_display = ""
         self.unread = ""
@@ -89,18 +92,21 @@ class DocumentChecker:
         fragments = list(self._with_prose_after(list(find_fragments(source, format, self.macros, includes))))
         shown = [fragment for fragment, _ in fragments if fragment.kind == "display"]
         self.matrices.start_file(shown)
-        done, held_back = 0, list[tuple[int, Trial]]()
+        done, held_back, ballot = 0, list[tuple[int, Trial]](), Ballot(self.stack)
         for fragment, after in fragments:
             line = fragment.line()
             if fragment.kind == "display":
                 done += 1
-                self.doubted = None
+                self.doubted = self.judged = None
                 name, outcomes = self._display(fragment, after, shown[done : done + _LOOK_AHEAD])
                 self.last_display = fragment.text
                 held_back = self._in_hindsight(displays, [] if prose.may_start_a_topic(fragment.prose) else held_back)
                 held_back += [(len(displays), self.doubted)] if self.doubted else []
                 if findings := tuple(_finding(outcome, fragment) for outcome in outcomes):
                     displays.append(Display(line, findings, name, fragment.cell, fragment.file))
+                    for place, trial in ballot.recount(len(displays) - 1, self.judged) if self.judged else ():
+                        findings = tuple(_finding(_explained(each, trial), trial.fragment) for each in trial.outcomes)
+                        displays[place] = replace(displays[place], findings=findings, model=trial.reading.name)
             elif fragment.kind == "unchecked":
                 displays.append(
                     Display(line, (RowFinding(line, "skipped", fragment.text),), cell=fragment.cell, file=fragment.file)
@@ -211,6 +217,7 @@ class DocumentChecker:
             trial = trial.excused(_OTHER_HAT, lambda read: read.has(Maximiser))
         if self.doubted:
             self.doubted = self._unless_excused(self.doubted, trial, before[-1])
+        self.judged = trial
         return trial.reading.name, [_explained(outcome, trial) for outcome in trial.outcomes]
 
     def _is_of_scalars(self, fragment: Fragment, as_matrices: list[StepResult], scopes: list[Scope]) -> bool:

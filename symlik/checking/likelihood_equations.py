@@ -10,7 +10,7 @@ from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
 from symlik.checking.named_quantities import NAMED_QUANTITIES, resolve_named
 from symlik.checking.solution_sets import same_solutions
-from symlik.checking.verdict import Status, Verdict
+from symlik.checking.verdict import Status, Verdict, strongest
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Maximiser, Nth, Partial, evaluated_at, mle_of, outermost, symbols_in
@@ -66,7 +66,8 @@ def check_likelihood_equation(
         )
         if verdict:
             break
-    return min(found, key=lambda pair: list(Status).index(pair[0].status))
+    best = strongest(verdict for verdict, _ in found)
+    return next(pair for pair in found if pair[0] is best)
 
 
 def _fix_sample_size(assumed: Assumptions, expr: Expr) -> Assumptions:

@@ -6,7 +6,25 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from sympy import And, Basic, Expr, Ge, Gt, Integral, Le, Lt, Max, Mul, Product, RisingFactorial, S, Sum, Symbol, Tuple
+from sympy import (
+    And,
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    Integral,
+    Le,
+    Lt,
+    Max,
+    Mul,
+    Piecewise,
+    Product,
+    RisingFactorial,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+)
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.signs import facts_of
@@ -92,6 +110,9 @@ def resolve_named(model: Declaration, expr: Basic) -> ResolvedFormula:
             if (exact := _by_the_exact_law(model, event)) is not None:
                 conditions.extend(exact.conditions)
                 return visit(exact.value)
+        if isinstance(node, At) and (density := _density_of_a_statistic(model, node)) is not None:
+            conditions.extend(density.conditions)
+            return visit(density.value)
         node = map_args(_restrict_to_support(model, node) if isinstance(node, Integral | Sum) else node, visit)
         if isinstance(node, Prob) and model.n.is_Symbol and not model.samples:
             last = max((part.args[1] for part in outermost(node, Nth) if part.args[1].is_Integer), default=S.One)
@@ -107,6 +128,23 @@ def resolve_named(model: Declaration, expr: Basic) -> ResolvedFormula:
     value = visit(expr)
     plain = (Relation(visit(c.left), c.op, visit(c.right)) for c in dict.fromkeys(list(conditions)))
     return ResolvedFormula(value, tuple(plain))
+
+
+def _density_of_a_statistic(model: Declaration, node: At) -> PartialProof | None:
+    """From its exact law. As the slope of a probability, it would take a quadrature at each point."""
+    from symlik.inference.distributions.questions import statistic_law
+
+    slope, (variable, point, *others) = node.body, node.args[1:]
+    event = slope.body.body if isinstance(slope, Partial) and isinstance(slope.body, Prob) else None
+    if others or not isinstance(event, Le) or (event.rhs, *slope.args[1:]) != (variable, variable):
+        return None
+    law = try_symbolic(lambda: statistic_law(model, expand_names(event.lhs)))
+    if law is None or law.discrete:
+        return None
+    density, ends = law.at(law.density, point), ((law.support.low, point), (point, law.support.high))
+    inside = [Lt(*pair, evaluate=False) for pair in ends if not (pair[0].is_infinite or pair[1].is_infinite)]
+    value = Piecewise((density, conjunction(inside)), (0, True), evaluate=False) if inside else density
+    return PartialProof(value, law.lemma.conditions)
 
 
 def _as_rising_factorials(product: Expr) -> Expr:

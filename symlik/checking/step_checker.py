@@ -20,6 +20,7 @@ from symlik.checking.algebra_steps import (
     check_in_free_letters,
     evaluates_an_operator,
     free_letters_in,
+    is_meant_as_identity,
 )
 from symlik.checking.ambiguous_names import disambiguate
 from symlik.checking.assumptions import Assumptions
@@ -580,6 +581,9 @@ class StepChecker:
         if as_equation:
             self.equation = equation
             doubtful = not step.has_next_statement and context_dependent.reads_as_identity(self.model, step)
+            if doubtful and not identity and is_meant_as_identity(self.assumed, step, self.prose):
+                self.equation = None
+                return self._in_context(step, identity)
             return identity or (step.undecided(self.model, _ONLY_AS_EQUATION) if doubtful else as_equation)
         if not identity and step.leads_to_arrow and not step.named:
             self.equation = equation

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Abs, Add, Expr, Heaviside, Mod, Mul, S, ceiling, floor, sign
+from sympy import Abs, Add, Expr, Heaviside, Mod, Mul, S, Symbol, ceiling, floor, sign
 
 from symlik.numeric.boundary_points import (
     FLOAT_ERRORS,
@@ -361,9 +361,8 @@ class _CounterexampleSearch:
         """Whether the point lies exactly on a boundary about which the claim says nothing."""
         model, trial = self.model, failure.trial
         edges = [*relation_breakpoints(self.relation, self.case, poles=True), *gaps_to_support_ends(model)]
-        slopes = [node for side in self.relation.sides if contains_node(side, Partial) for node in side.atoms(Partial)]
         # A derivative has no value on a kink.
-        symbols = {symbol for slope in slopes for symbol in slope.args[1:]}
+        symbols = differentiated_by(self.relation)
         exempt = [edge for edge in edges if mentions(edge, symbols)]
         if not self.policy.ties:
             # A sample lies on a kink with probability 0, and the sign of 0 is a convention.
@@ -383,3 +382,9 @@ class _CounterexampleSearch:
                 if trial.judge(Relation(distance, "=", S.Zero))[0] and not trial.vanishes_nearby(distance):
                     return True
         return False
+
+
+def differentiated_by(relation: Relation) -> set[Symbol]:
+    """The variables of its derivatives."""
+    slopes = (node for side in relation.sides if contains_node(side, Partial) for node in side.atoms(Partial))
+    return {symbol for slope in slopes for symbol in slope.args[1:]}

@@ -38,6 +38,8 @@ from symlik.reader.vocabulary import Vocabulary, name_key
 _QUANTITY_NAMES = re.compile(
     r"(?i)^(mle?|map|crl?b|lrt?)$|score|inform|likel|varian|expect|posterior|prior|estimat|densit|deriv|hessian|bound"
 )
+# The mark "hat" is the MLE's, so the author's own hat has the other spelling.
+_ACCENTS = {"hat": "widehat", "tilde": "tilde", "star": "tilde"}
 _ESTIMATORS = re.compile(r"(?i)mom|mme?|bayes|b|u?mvue|o?lse?|pm|mmse")
 
 
@@ -192,7 +194,7 @@ class ParsedText:
         if not free or not (spare or key in self.vocabulary.defined or self._is_unknown(name)):
             return False
         label = "_".join(filter(None, [under.text, sub])) + "'" * node.primes + ("^2" if power == "2" else "")
-        named = Estimate(label, value, "tilde") if mark in ("hat", "tilde", "star") else Named(label, value)
+        named = Estimate(label, value, _ACCENTS[mark]) if mark in _ACCENTS else Named(label, value)
         self.vocabulary.defined[key] = sqrt(named) if power == "2" else named
         is_claim = (_ESTIMATORS.fullmatch(sub) and (mark or under.text not in ("T", "W"))) or (
             mark == "hat" and under.text in ("I", "calI", "J", "L", "ell", "V")

@@ -18,7 +18,7 @@ from symlik.checking.named_quantities import has_named_quantity
 from symlik.checking.side_conditions import attach_side_conditions
 from symlik.checking.user_claims import float_tolerance
 from symlik.checking.user_function import verdict_in_time
-from symlik.checking.verdict import Status, Verdict, plain_text, weakest
+from symlik.checking.verdict import Status, Verdict, plain_text, strongest, weakest
 from symlik.errors import ModelError, SymlikError
 from symlik.proof.matrices import MatrixOf, is_matrix
 from symlik.proof.named_functions import UNKNOWN
@@ -119,7 +119,7 @@ def _under_each_reading(
     verdicts = [each for each in results if isinstance(each, Verdict)]
     if not verdicts:
         raise results[0]  # type: ignore[misc]
-    return min(verdicts, key=lambda each: (list(Status).index(each.status), each.counterexample is None))
+    return strongest(sorted(verdicts, key=lambda each: each.counterexample is None))
 
 
 def _in_order(parsed: MatrixText, statements: list[Statement], proof: Proof) -> list[Statement]:

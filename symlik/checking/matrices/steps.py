@@ -30,7 +30,7 @@ from symlik.checking.matrices.mistakes import has_plain_slip
 from symlik.checking.named_quantities import has_named_quantity
 from symlik.checking.side_conditions import INEQUALITIES, attach_side_conditions, unless_conditional
 from symlik.checking.step_checker import StepResult
-from symlik.checking.verdict import Status, Verdict, undecided_on_error
+from symlik.checking.verdict import Status, Verdict, strongest, undecided_on_error
 from symlik.proof.claims import Relation
 from symlik.proof.matrices import is_matrix, shape_of, transpose
 from symlik.proof.nodes import (
@@ -451,10 +451,8 @@ class MatrixStepChecker:
             else:
                 found.append(verdict)
         found = found or list(self._named_laws(subject, law))
-        verdicts = sorted(
-            (each for each in found if isinstance(each, Verdict)), key=lambda v: list(Status).index(v.status)
-        )
-        return self.law_verdict(verdicts[0], subject) if verdicts else found[0]
+        verdicts = [each for each in found if isinstance(each, Verdict)]
+        return self.law_verdict(strongest(verdicts), subject) if verdicts else found[0]
 
     def _named_laws(self, subject: list[Token], law: list[Token]) -> Iterator[Verdict | ReadError]:
         """The verdict under each reading of the statistic and the law together, until one holds."""
