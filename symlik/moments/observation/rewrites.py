@@ -80,11 +80,14 @@ def _partial_fractions(term: Term, scope: Scope) -> Expr | None:
     has_pole = any(base.is_Add and term.powers[base] < 0 for base in bases)
     if len(bases) < 2 or length(fraction) > _LONGEST_FRACTION or not has_pole:
         return None
+    # With a power of x between -1 and 0 left outside, each part converges at infinity.
+    power = term.powers.get(scope.x, S.Zero)
+    whole = scope.x ** power.ceiling() if scope.half_line and power.is_Rational and power.q > 1 and power > 0 else 1
     try:
-        parts = apart(fraction, scope.x)
+        parts = apart(fraction * whole, scope.x)
     except (BasePolynomialError, NotImplementedError):
         return None
-    return _without(term, bases) * parts if parts.is_Add else None
+    return Mul(_without(term, bases) / whole, parts) if parts.is_Add else None
 
 
 def centre_between_roots(integrand: Expr, term: Term, scope: Scope) -> Substitution | None:

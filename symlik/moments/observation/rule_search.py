@@ -31,6 +31,7 @@ from symlik.moments.observation.substitutions import (
     further_candidates,
     inner_candidates,
     inner_radicands,
+    onto_half_line,
     substitution_for,
 )
 from symlik.moments.observation.summand import summands
@@ -149,6 +150,7 @@ class RuleSearch:
         inner = list(dict.fromkeys(inner_candidates(core_factors, core, scope)))
         if scope.is_symmetric_about(S.Zero):
             yield partial(self._without_odd_terms, integrand, scope, moves)
+        yield substitution(onto_half_line, core)
         yield substitution(centre_between_roots, core)
         by_inverse = [substitution(substitution_for, forward) for forward in inner]
         by_euler = [substitution(euler_substitution, square) for square in inner_radicands(integrand, scope)]

@@ -13,8 +13,8 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, is_natural
 from symlik.algebra.calculus import derivative
 from symlik.algebra.monotone import may_have_a_pole, monotone_inverse
-from symlik.algebra.rational import coefficients, factorise, length, split_factors
-from symlik.algebra.simplify import power_of, simplify
+from symlik.algebra.rational import coefficients, factorise, is_zero, length, split_factors
+from symlik.algebra.simplify import power_of, simplify, simplify_deep
 from symlik.proof.nodes import map_args
 
 
@@ -173,6 +173,21 @@ def euler_substitution(integrand: Expr, square: Expr, scope: Scope) -> Substitut
     ]
     moved = scope.with_variable(u, *ends)
     return Substitution(forward, moved, collect_powers(rewritten(integrand) * width * cosh_of_log / u, moved))
+
+
+def onto_half_line(integrand: Expr, term: Term, scope: Scope) -> Substitution | None:
+    """For a beta kernel on (a, b) over a further polynomial. In u = (x - a)/(b - x), only u has a fractional power."""
+    x, ends = scope.x, (scope.low, scope.high)
+    if not scope.finite or term.exponent or not all(base.is_polynomial(x) for base in term.powers):
+        return None
+    roots = {base: {end for end in ends if is_zero(base.xreplace({x: end}))} for base in term.powers}
+    singular = {end for base, power in term.powers.items() if not power.is_Integer for end in roots[base]}
+    if len(singular) < 2 or all(roots[base] or is_natural(power) for base, power in term.powers.items()):
+        return None
+    u = scope.fresh_symbol(integrand, *"utwvyz")
+    moved, backward = scope.with_variable(u, S.Zero, S.Infinity), (scope.low + scope.high * u) / (1 + u)
+    rewritten = simplify_deep(integrand.xreplace({x: backward}) * derivative(backward, u), moved.facts)
+    return Substitution((x - scope.low) / (scope.high - x), moved, collect_powers(rewritten, moved))
 
 
 def composed_parts(expr: Expr, scope: Scope) -> Iterator[Expr]:
