@@ -16,6 +16,7 @@ from sympy import ZZ, Add, Expr, Integer, Mul, Pow, Rational, S, exp, factorial,
 from sympy.polys.rings import PolyElement
 
 from symlik.algebra.polynomials import (
+    FIRST_RING_SIZE,
     UNIT,
     ZERO,
     Factored,
@@ -45,7 +46,7 @@ class FunctionField:
     """Use through `solve`, since reading an expression may show that the generators must be chosen anew."""
 
     def __init__(self) -> None:
-        self.size = 10
+        self.size = FIRST_RING_SIZE
         self.roots: dict[Expr, int] = {}
         self.reset()
 

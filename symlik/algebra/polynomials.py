@@ -6,14 +6,12 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from math import prod
-from operator import add, sub
 from typing import NamedTuple
 
-from sympy import ZZ, Rational, Symbol, factorrat, lex
+from sympy import ZZ, Rational, Symbol, factorrat
 from sympy.polys.densebasic import dmp_from_dict, dmp_to_dict
 from sympy.polys.euclidtools import dmp_gcd
 from sympy.polys.factortools import dmp_factor_list
-from sympy.polys.monomials import monomial_div, monomial_gcd, monomial_lcm, monomial_pow
 from sympy.polys.rings import PolyElement, PolyRing
 
 # Beyond these a polynomial is left whole: factoring takes long, and a reader would gain little.
@@ -25,18 +23,11 @@ _LONGEST_DIVIDEND = 600
 
 @lru_cache
 def integer_ring(size: int) -> PolyRing:
-    """`PolyRing` would compile seven functions for each size, which takes longer than a short derivation's algebra."""
-    ring = object.__new__(PolyRing)
-    ring.domain, ring.order, ring.leading_expv, ring.dtype = ZZ, lex, max, PolyElement(ring, ()).new
-    ring.symbols, ring.ngens, ring.zero_monom = tuple(Symbol(f"g{k}") for k in range(size)), size, (0,) * size
-    ring._hash_tuple, ring._hash, ring._one = (size,), size, [(ring.zero_monom, ZZ.one)]
-    ring.gens = ring._gens()
-    ring._gens_set = set(ring.gens)
-    ring.monomial_mul, ring.monomial_ldiv = lambda a, b: tuple(map(add, a, b)), lambda a, b: tuple(map(sub, a, b))
-    ring.monomial_mulpow = lambda a, b, power: ring.monomial_mul(a, monomial_pow(b, power))
-    ring.monomial_div, ring.monomial_pow = monomial_div, monomial_pow
-    ring.monomial_gcd, ring.monomial_lcm = monomial_gcd, monomial_lcm
-    return ring
+    return PolyRing([Symbol(f"g{k}") for k in range(size)], ZZ)
+
+
+FIRST_RING_SIZE = 10
+integer_ring(FIRST_RING_SIZE)  # SymPy compiles a ring's functions, which no call's time limit should pay for
 
 
 def integer_terms(polynomial: PolyElement) -> list[tuple[tuple[int, ...], int]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from sympy import (
     Abs,
@@ -82,39 +81,24 @@ def denominators(expr: Basic) -> list[Expr]:
     return list(dict.fromkeys(node.base for node in preorder_traversal(expr) if node.is_Pow and node.exp.is_negative))
 
 
-def domain_conditions(expr: Basic) -> Iterator[Relation]:
-    """The conditions for its logarithms, roots and denominators to exist, innermost first, outside any cases."""
-    for part in () if isinstance(expr, Piecewise) else expr.args:
-        yield from domain_conditions(part)
+def domain_conditions(expr: Basic, facts: Facts | None = None) -> Iterator[Relation]:
+    """The conditions for its logarithms, roots, arcsines and denominators to be real and finite, innermost first.
+
+    With the `facts` of one observation, symbolic powers count too, and so do all cases, but no sums over the sample.
+    """
+    for part in () if isinstance(expr, Aggregate if facts else Piecewise) else expr.args:
+        yield from domain_conditions(part, facts)
     if isinstance(expr, log):
         yield Relation(expr.args[0], ">", S.Zero)
-    elif expr.is_Pow and expr.exp.is_Rational and not expr.exp.is_Integer:
-        yield Relation(expr.base, ">=" if expr.exp > 0 else ">", S.Zero)
-    elif expr.is_Pow and expr.exp.is_Integer and expr.exp < 0:
-        yield Relation(expr.base, "!=", S.Zero)
-
-
-class Argument(NamedTuple):
-    """An argument of a root or logarithm, which must not be negative."""
-
-    value: Expr
-    pole: bool
-    """Whether the function is infinite where the value is 0."""
-    either_sign: bool = False
-    """Whether it may be negative throughout instead, as a denominator may."""
-
-
-def restricted_arguments(expr: Basic, facts: Facts) -> Iterator[Argument]:
-    for part in () if isinstance(expr, Aggregate) else expr.args:
-        yield from restricted_arguments(part, facts)
-    if isinstance(expr, log):
-        yield Argument(expr.args[0], pole=True)
     elif isinstance(expr, asin | acos):
-        yield from (Argument(1 + side * expr.args[0], pole=False) for side in (1, -1))
-    elif expr.is_Pow and not facts.is_whole(expr.exp):
-        yield Argument(expr.base, pole=not facts.nonnegative(expr.exp))
+        yield from (Relation(1 + side * expr.args[0], ">=", S.Zero) for side in (1, -1))
+    elif expr.is_Pow and expr.exp.is_Integer:
+        yield from [Relation(expr.base, "!=", S.Zero)] if expr.exp < 0 else ()
+    elif expr.is_Pow and (not facts.is_whole(expr.exp) if facts else expr.exp.is_Rational):
+        yield Relation(expr.base, ">=" if (facts.nonnegative(expr.exp) if facts else expr.exp > 0) else ">", S.Zero)
 
 
 def is_real_throughout(expr: Basic, variables: Sequence[Symbol], facts: Facts) -> bool:
     """Whether its roots, logarithms and arcsines are seen to be real for all values of the variables."""
-    return all(facts.nonnegative(a.value) for a in restricted_arguments(expr, facts) if mentions(a.value, variables))
+    arguments = (condition.left for condition in domain_conditions(expr, facts) if condition.op != "!=")
+    return all(facts.nonnegative(argument) for argument in arguments if mentions(argument, variables))

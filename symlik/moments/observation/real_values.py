@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from sympy import Basic, Expr, Piecewise, Pow, S, ordered
+from sympy import Expr, Piecewise, S
 
 from symlik.algebra.analysis.asymptotics import UnknownLimit, limit
 from symlik.algebra.analysis.piecewise import branch_tests, select_branch, split_at_breakpoint
@@ -15,7 +16,7 @@ from symlik.algebra.monotone import may_have_a_pole
 from symlik.algebra.rational import coefficients, factorise
 from symlik.algebra.signs import Facts
 from symlik.algebra.simplify import is_undefined
-from symlik.algebra.smoothness import Argument, restricted_arguments
+from symlik.algebra.smoothness import domain_conditions
 from symlik.proof.claims import Relation
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import at_observation, contains_node, symbols_outside_aggregates
@@ -29,34 +30,31 @@ def real_conditions(function: Expr, density: Expr, scopes: Sequence[Scope], stri
     real, or if no condition is found.
     """
     scope, variables = scopes[0], {scope.x for scope in scopes}
-    arguments = _arguments_and_denominators if strictly else restricted_arguments
-    declared = {argument.value for argument in arguments(density, scope.outer)}
 
-    def doubtful(expr: Expr, facts: Facts) -> list[Argument]:
-        own = (
-            a
-            for a in arguments(expr, facts)
-            if a.value not in declared and symbols_outside_aggregates(a.value) & variables
-        )
-        return [argument for argument in dict.fromkeys(own) if not facts.nonnegative(argument.value)]
+    def needed(expr: Expr, facts: Facts) -> Iterator[Relation]:
+        """A denominator of known sign needs nothing."""
+        for condition in domain_conditions(expr, facts):
+            if condition.op != "!=":
+                yield replace(condition, op=">") if strictly else condition
+            elif strictly and not facts.sign(condition.left).one_sided:
+                yield condition
+
+    declared = {condition.left for condition in needed(density, scope.outer)}
+
+    def doubtful(expr: Expr, facts: Facts) -> list[Relation]:
+        own = (c for c in dict.fromkeys(needed(expr, facts)) if symbols_outside_aggregates(c.left) & variables)
+        return [c for c in own if c.left not in declared and not facts.nonnegative(c.left)]
 
     if not doubtful(function, scope.facts):
         return ()
     conditions: list[Relation] = []
     try:
         for piece, part in _smooth_pieces(function * density if contains_node(density, Piecewise) else function, scope):
-            for argument in doubtful(piece, part.facts):
-                conditions += _one_sided_where(argument, [part, *scopes[1:]], scope.outer)
+            for condition in doubtful(piece, part.facts):
+                conditions += _one_sided_where(condition, [part, *scopes[1:]], scope.outer)
     except (Undecided, UnknownLimit):
         raise Undecided("expectation.not_real", function=function) from None
     return tuple(dict.fromkeys(conditions))
-
-
-def _arguments_and_denominators(expr: Basic, facts: Facts) -> Iterator[Argument]:
-    """Each is to be kept off 0. A denominator of known sign needs nothing."""
-    yield from (argument._replace(pole=True) for argument in restricted_arguments(expr, facts))
-    below = (node.base for node in ordered(expr.atoms(Pow)) if node.exp.is_Integer and node.exp < 0)
-    yield from (Argument(base, pole=True, either_sign=True) for base in below if not facts.sign(base).one_sided)
 
 
 def _smooth_pieces(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
@@ -76,22 +74,24 @@ def _smooth_pieces(expr: Expr, scope: Scope) -> Iterator[tuple[Expr, Scope]]:
             yield from _smooth_pieces(*part)
 
 
-def _one_sided_where(argument: Argument, scopes: Sequence[Scope], facts: Facts) -> list[Relation]:
+def _one_sided_where(condition: Relation, scopes: Sequence[Scope], facts: Facts) -> list[Relation]:
     try:
-        return _nonnegative_where(argument, scopes, facts)
+        return _nonnegative_where(condition, scopes, facts)
     except UnknownLimit:
-        if not argument.either_sign:
+        if condition.op != "!=":
             raise
-    return _nonnegative_where(argument._replace(value=-argument.value), scopes, facts)
+    return _nonnegative_where(replace(condition, left=-condition.left), scopes, facts)
 
 
-def _nonnegative_where(argument: Argument, scopes: Sequence[Scope], facts: Facts) -> list[Relation]:
-    """Bound the argument from below, one variable at a time, and require each bound to be nonnegative."""
-    least = [argument.value]
+def _nonnegative_where(condition: Relation, scopes: Sequence[Scope], facts: Facts) -> list[Relation]:
+    """Bound the left side from below, one variable at a time, and require each bound to be nonnegative."""
+    least = [condition.left]
     for scope in scopes:
         least = [low for value in least for low in _least_values(value, scope)]
     # A pole that always lies at an end is left to the integral. One that may lie there is kept off it.
-    needed = [Relation(low, ">" if argument.pole else ">=", S.Zero) for low in least if not facts.nonnegative(low)]
+    needed = [
+        Relation(low, ">=" if condition.op == ">=" else ">", S.Zero) for low in least if not facts.nonnegative(low)
+    ]
     if any(facts.refutes(relation) for relation in needed):
         raise UnknownLimit
     return [as_inequality(relation.left, relation.op, facts) for relation in needed]
