@@ -26,6 +26,11 @@ def in_brief_only(*steps: Step) -> tuple[Step, ...]:
     return tuple(replace(step, only="brief") for step in steps)
 
 
+def in_place_of(citation: Step, *brief: Step) -> tuple[Step, ...]:
+    """Sentences that stand for a step and the lemmas that it cites, unless every step is asked for."""
+    return (replace(citation, only="full", hides_lemmas=True), *in_brief_only(*brief))
+
+
 def observation_claim(model: Declaration) -> HasDistribution | None:
     """That each observation has its named law. In a chain that would hold only given the past."""
     law = None if model.previous else observation_law(model)

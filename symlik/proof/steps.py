@@ -88,6 +88,8 @@ class Step:
     """The name of the theorem that is cited without proof."""
     only: Literal["full", "brief"] | None = None
     """A named law's standard fact is derived where every step is asked for, and cited elsewhere. Both are tested."""
+    hides_lemmas: bool = False
+    """Where the step is not shown, nor are the lemmas that it alone cites."""
 
     def __post_init__(self) -> None:
         if self.theorem is not None and not self.grounds:

@@ -16,7 +16,7 @@ from symlik.proof.attempt import why_undecided
 from symlik.proof.claims import AllOf, HasDistribution, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Estimate, Expect, Info, Named, Var, contains_node, expand_names
-from symlik.proof.steps import Outcome, Phrase, Proof, Step, phrase, say, signpost, steps_shown
+from symlik.proof.steps import Outcome, Phrase, Proof, Step, flatten_terms, phrase, say, signpost, steps_shown
 from symlik.proof.tables_and_figures import Figure, Table
 from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Piece, Reference, Style
 from symlik.render.gathering import LEMMAS, SCORES, Group, groups_of
@@ -206,13 +206,21 @@ class ResultArranger:
             restates = (proof.kind in ("lemma", "limit_law") and proof not in proofs) or self._is_assumed(proof)
             if restates and (first in needed or first in self._citations):
                 return
-            for earlier in proof.uses if self._shows_proofs and not self._is_assumed(proof) else ():
+            for earlier in self._lemmas_of(proof) if self._shows_proofs and not self._is_assumed(proof) else ():
                 visit(earlier)
             needed[proof] = None
 
         for proof in proofs:
             visit(proof)
         return list(needed)
+
+    def _lemmas_of(self, proof: Proof) -> list[Proof]:
+        """Without those that serve only a derivation which this level of detail replaces by a sentence."""
+        if self.style.detail == "full":
+            return list(proof.uses)
+        cited = [*flatten_terms([step.reason for step in proof.steps if step.hides_lemmas])]
+        needed = [*flatten_terms([step.reason for step in self._steps(proof)])]
+        return [lemma for lemma in proof.uses if not _is_among(lemma, cited) or _is_among(lemma, needed)]
 
     def _is_assumed(self, proof: Proof) -> bool:
         return bool(self._assumed) and _finding(proof) in self._assumed
@@ -529,6 +537,10 @@ class ResultArranger:
         label = f"symlik:{self.name}:{slug(proof)}"
         count = self._next_number(label)
         return label if count == "1" else f"{label}-{count}"
+
+
+def _is_among(proof: Proof, terms: Sequence[Any]) -> bool:
+    return any(term is proof for term in terms)
 
 
 def _finding(proof: Proof) -> tuple[Any, ...]:

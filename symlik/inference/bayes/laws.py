@@ -18,6 +18,7 @@ from symlik.laws import FAMILIES
 from symlik.laws.kernel import NoMatch
 from symlik.moments.kernels import kernel_of
 from symlik.moments.recognition import recognise
+from symlik.moments.standard_facts import in_full_only
 from symlik.proof.claims import IsDensityOf, Relation, bound_relations
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import with_known
@@ -144,7 +145,7 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
     quantity = named_function(FunctionRole.POSTERIOR, average, t)
     chain = Chain(quantity).then("bayes.average_mass" if own.discrete else "bayes.average_density", average)
     chain.then("bayes.integrate_kernel", value)
-    working = (replace(step, only="full") for step in found.steps if step.only != "brief")
+    working = in_full_only(found.steps)
     steps = (signpost("bayes.further", value=t), *working, *chain.steps)
     conditions = tuple(dict.fromkeys((*given, *facts.unproved(found.conditions))))
     statement = phrase("bayes.predictive_mass" if own.discrete else "bayes.predictive", value=t, range=(t, support))

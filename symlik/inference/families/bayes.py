@@ -357,8 +357,19 @@ def variance(model: Declaration, source: PriorSpecification, target: Expr) -> Pr
     )
 
 
+def _prior_size(model: Declaration, node: Sum) -> Named | None:
+    """The sum of a prior's parameters alpha_1, ..., alpha_K is alpha_0."""
+    member, ((k, *ends), *others) = node.function, node.limits
+    if others or not isinstance(member, Member) or member.letter not in model.known or tuple(member.indices) != (k,):
+        return None
+    label = f"{member.letter.name}_0"
+    is_free = ends[0] == 1 and label.isidentifier() and free_label(model, label) == label
+    return Named(label, without_primes(model, node)) if is_free and (*ends,) == member.letter.ranges[0] else None
+
+
 def _moment_proof(work: ProofBuilder, kind: str, quantity: Expr, value: Expr, target: Expr) -> Proof:
     value = without_primes(work.model, shortest(value, simplified(work.model, value)))
+    value = value.xreplace({node: name for node in value.atoms(Sum) if (name := _prior_size(work.model, node))})
     work.add(say("families.read_off", Relation(quantity, "=", value), lemmas=tuple(dict.fromkeys(work.uses))))
     return as_proof(
         work.model, f"posterior_{kind}", quantity, work.result(value), phrase(f"bayes.{kind}", target=target)

@@ -59,7 +59,7 @@ def _tends_elsewhere(model: Declaration, subject: EstimatorDefinition) -> Proof 
     claim, terms = TendsInProbability(subject.statistic, limit), {"limit": limit, "target": subject.target}
     work.add(
         cite(
-            "families.settles",
+            "families.settles_unmoved" if mean == limit else "families.settles",
             claim,
             theorem="families.theorem_chebyshev",
             hypotheses=limits,

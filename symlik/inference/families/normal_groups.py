@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sympy import Expr, ImmutableMatrix, S, Symbol, sqrt
+from sympy import Expr, ImmutableMatrix, Mul, S, Symbol, sqrt
 
 from symlik.algebra.conditions import as_inequality
 from symlik.algebra.family_sums import free_label, gathered, sample_sum, simplified
-from symlik.algebra.rational import coefficients, factorise
+from symlik.algebra.rational import coefficients, expanded, factorise, shortest
 from symlik.algebra.signs import facts_of
 from symlik.inference.distributions.exact_law import chi_squared_or_f
 from symlik.inference.distributions.formulas import named_cdf, named_quantile
@@ -29,6 +29,7 @@ from symlik.inference.properties import moment
 from symlik.laws import FAMILIES, Distribution
 from symlik.moments.family_observation import has_classes
 from symlik.moments.partial_proof import PartialProof, ProofBuilder
+from symlik.moments.standard_facts import in_place_of
 from symlik.moments.statistic.aggregates import is_random
 from symlik.proof.claims import Covers, HasDistribution, HasSize, Relation
 from symlik.proof.declaration import Declaration, once
@@ -44,7 +45,7 @@ from symlik.proof.family_formulas import (
     letter_of,
     with_members,
 )
-from symlik.proof.nodes import Named, Prob, expand_names, mentions, outermost, symbols_in
+from symlik.proof.nodes import Named, Prob, Var, expand_names, mentions, outermost, symbols_in
 from symlik.proof.steps import Proof, Undecided, cite, definition, phrase, say
 
 _COCHRAN = "families.theorem_cochran"
@@ -102,7 +103,7 @@ def _unbiased_variance(work: ProofBuilder) -> tuple[Expr, list[Relation | HasDis
     residual = factorise(model.n * expand_estimates(with_members(normal.variance, best)))
     residual = residual if isinstance(residual, Named) else Named(free_label(model, "S", "T", "U"), residual)
     law = HasDistribution(residual / normal.variance, FAMILIES["chi-squared"](normal.degrees))
-    return residual / normal.degrees, [law]
+    return Named(free_label(model, "MS", "V"), residual / normal.degrees), [law]
 
 
 def _scale_of_variance(work: ProofBuilder, target: Expr) -> tuple[Expr, Expr]:
@@ -112,12 +113,21 @@ def _scale_of_variance(work: ProofBuilder, target: Expr) -> tuple[Expr, Expr]:
     if not _is_linear(whole, target) or mentions(target, symbols_in(normal.variance) & whole.params.keys()):
         raise Undecided("families.not_normal")
     model = work.model if mentions(target, work.model.known.keys() - whole.known.keys()) else whole
-    estimate = work.cite(mle_of_function(model, target))
+    estimate = work.cite(fitted := mle_of_function(model, target))
     before = list(work.conditions)
-    spread = work.cite(moment(model, "variance", estimate))
+    spread = work.cite(lemma := moment(model, "variance", estimate))
+    scale = factorise(spread / normal.variance)
+    scale = shortest(expanded(scale), scale)
+    claim = Relation(Var(estimate), "=", Mul(normal.variance, scale))
+    work.add(
+        *in_place_of(
+            say("families.estimate_cited", claim, lemmas=(fitted, lemma)),
+            say("families.linear_estimate", claim, estimate=estimate),
+        )
+    )
     # That a numbered group is not empty has been said of every group.
     work.conditions[:] = (c for c in work.conditions if c in before or not is_count(model, c.left) or c.right != 0)
-    return estimate, factorise(spread / normal.variance)
+    return estimate, scale
 
 
 class _ExactTest(NamedTuple):
@@ -150,6 +160,14 @@ def _exact_test(model: Declaration, null: FamilyNull) -> _ExactTest:
         else:
             gaps = sample_sum(model, (normal.mean - expand_estimates(with_members(normal.mean, point.values))) ** 2)
             between = Named(label, simplified(model, expand_estimates(with_members(gaps, best))))
+        if point.uses:
+            least = Relation(squares[0], "<=", with_members(residual, dict(null.values)))
+            work.add(
+                *in_place_of(
+                    say("families.null_fit_cited", least, lemmas=point.uses, least=squares[0]),
+                    say("families.null_fit", least, least=squares[0]),
+                )
+            )
         work.add(say("families.pythagoras", Relation(squares[0], "=", squares[1] + between), definition(between)))
     elif len(null.values) == 1 and degrees == 1:
         ((first, value),) = null.values
@@ -226,7 +244,7 @@ def exact_interval(model: Declaration, target: Expr, level: Expr) -> Proof:
     variance, laws = _unbiased_variance(work)
     upper = (1 + level) / 2
     if normal.degrees is not None and target in (normal.variance, sqrt(normal.variance)):
-        pivot, residual = laws[0], variance * normal.degrees
+        pivot, residual = laws[0], variance.body * normal.degrees
         ends = [residual / ChiSquaredQuantile(share, normal.degrees) for share in (upper, 1 - upper)]
         ends = ends if target == normal.variance else [sqrt(end) for end in ends]
         work.add(cite("families.pivot", pivot, theorem=_COCHRAN, hypotheses=laws))

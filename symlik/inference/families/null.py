@@ -14,6 +14,7 @@ from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.errors import ModelError
 from symlik.inference.families.likelihood import log_likelihood
 from symlik.inference.families.maximum import joint_mle
+from symlik.inference.families.objective import citing_gibbs
 from symlik.inference.hypotheses.null import dimension
 from symlik.inference.joint import as_column, entries
 from symlik.inference.traversal import map_proof
@@ -225,7 +226,7 @@ def null_point(model: Declaration, null: FamilyNull) -> NullPoint:
         joint,
         kind="lemma",
         statement=phrase("families.restricted", estimator=shown),
-        steps=(opening, *joint.steps),
+        steps=(opening, *citing_gibbs(joint.steps)),
         uses=(),
     )
     lemma = map_proof(lemma, _under_null)

@@ -6,7 +6,7 @@ rules. On a simplex, Gibbs's inequality gives the maximum of a weighted sum of l
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from symlik.inference.families.pooled import with_scatter_matrix
 from symlik.inference.m_estimation import maximise_objective
 from symlik.inference.maximum.sum_forms import collect_by_parameter, extract_parameter, means_to_sums
 from symlik.inference.traversal import map_record
+from symlik.moments.standard_facts import in_brief_only, in_full_only
 from symlik.proof.claims import Claim, FreeOf, Maximum, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.derived_models import copy_model
@@ -57,7 +58,7 @@ from symlik.proof.nodes import (
     mle_of,
     outermost,
 )
-from symlik.proof.steps import Chain, Outcome, Step, Undecided, definition, say
+from symlik.proof.steps import Chain, Outcome, Step, Undecided, cite, definition, say
 
 Head = Callable[..., Expr]
 
@@ -193,6 +194,19 @@ def _on_simplex(state: FamilyMaximum, letter: FamilyLetter) -> None:
     ]
     state.settle({member: share})
     state.objective = rest + over_range(Sum, count * log(share), [last, *reversed(rows)])
+
+
+def citing_gibbs(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """For a maximum that is not the point of its section: the inequality is named, and proved only in full detail."""
+    found, pending = list[Step](), list[Step]()
+    for step in steps:
+        (pending if pending or step.reason.key.startswith("families.simplex") else found).append(step)
+        if step.reason.key == "families.gibbs":
+            opening, terms = pending[0], dict(pending[0].reason.terms) | dict(step.reason.terms)
+            theorem, grounds = "families.theorem_gibbs", (*step.grounds, *opening.claims)
+            cited = cite("families.by_gibbs", step.claim, theorem=theorem, hypotheses=grounds, **terms)
+            found, pending = [*found, *in_full_only(pending), *in_brief_only(cited)], []
+    return tuple(found)
 
 
 def _member_by_member(state: FamilyMaximum, letter: FamilyLetter) -> None:

@@ -9,10 +9,10 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, Integer, S, log
 
-from symlik.algebra.rational import length
+from symlik.algebra.rational import length, split_terms
 from symlik.algebra.sums import over_sample
 from symlik.inference.families.likelihood import derivative_forms, require_smooth
-from symlik.inference.families.objective import maximise_over_families
+from symlik.inference.families.objective import citing_gibbs, maximise_over_families
 from symlik.inference.incomplete import em
 from symlik.inference.incomplete.marginal import is_class_label
 from symlik.inference.joint import as_column, component_proof
@@ -36,10 +36,18 @@ from symlik.proof.nodes import Estimate, Maximiser, Named, Total, map_args, ment
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, definition, phrase, say, signpost
 
 
-def _part_of_q(auxiliary: Declaration, number: int, *values: Expr) -> Expr:
+def _part_of_q(auxiliary: Declaration, number: int | None, *values: Expr) -> Expr:
+    """A part with no number is the whole."""
     moved = dict(zip(auxiliary.params, values, strict=True))
     whole = over_sample(auxiliary, Total, auxiliary.density.args[0].xreplace(moved))
+    if number is None:
+        return named_function(FunctionRole.OBJECTIVE, whole, *values)
     return named_function(FunctionRole.PART_OF_OBJECTIVE, whole, Integer(number), *values)
+
+
+def _is_one_part(model: Declaration) -> bool:
+    constant = split_terms(em.e_step(model).term, model.depends_on_parameters)[0]
+    return len(em.parts_of_q(model)) == 1 and constant == 0
 
 
 def _numbered(number: int, name: Named) -> str:
@@ -68,7 +76,7 @@ def _maximised(model: Declaration) -> tuple[tuple[Relation, MEstimate], ...]:
         return (_over_families(model),)
     auxiliaries, results = em.parts_of_q(model), []
     for number, auxiliary in enumerate(auxiliaries, 1):
-        head = partial(_part_of_q, auxiliary, number)
+        head = partial(_part_of_q, auxiliary, None if _is_one_part(model) else number)
         found = maximise_objective(auxiliary, head, partial(_numbered, number) if len(auxiliaries) > 1 else None)
         if found.outcome not in (Outcome.CLOSED, Outcome.IMPLICIT):
             raise Undecided("incomplete.no_maximum")
@@ -104,7 +112,7 @@ def _over_families(model: Declaration) -> tuple[Relation, MEstimate]:
         require_smooth(home, *unsolved)
         slopes = (derivative_forms(home, whole, key)[1] for key in unsolved)
         claim = Stationary(em.q_of(model), tuple(Relation(slope, "=", S.Zero) for slope in slopes))
-    parts = (map_record(part, marked) for part in (tuple(found.conditions), tuple(found.steps), claim))
+    parts = (map_record(part, marked) for part in (tuple(found.conditions), citing_gibbs(found.steps), claim))
     return Relation(em.q_of(model), "=", whole), MEstimate(found.outcome, estimates, *parts)
 
 
@@ -113,7 +121,7 @@ def _steps(model: Declaration, chosen: list[tuple[Relation, MEstimate]]) -> list
     parts, home = [written for written, _ in _maximised(model)], em.em_model(model)
     rest = FreeOf(em.q_of(model) - Add(*(part.left for part in parts)), tuple(home.params))
     shown = AllOf(tuple(written for written, _ in chosen))
-    if is_class_label(model):
+    if is_class_label(model) or _is_one_part(model):
         steps = [signpost("incomplete.as_likelihood")]
     elif len(parts) == 1:
         steps = [say("incomplete.one_part", shown, rest)]

@@ -118,7 +118,7 @@ def gaussian_integral(shape: Integrand, scope: Scope) -> Calculation:
     elif all(end.is_infinite or end == 0 for _, end in ends):
         key = "integral.gaussian_moment" if shape.power else "integral.gaussian"
     else:
-        key = "integral.error_function"
+        key = "integral.error_function" if shape.power else "integral.normal_cdf"
     return by_rule(key, moment(int(shape.power), 0), conditions)
 
 

@@ -16,10 +16,11 @@ from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, factorise, shortest
 from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify
+from symlik.laws.table import FAMILIES
 from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node, split_observed
 from symlik.moments.partial_proof import PartialProof, opaque
 from symlik.moments.standard_facts import in_brief_only, in_full_only, observation_claim
-from symlik.proof.claims import AllOf, Relation
+from symlik.proof.claims import AllOf, HasDistribution, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS
 from symlik.proof.nodes import Expect, Partial
@@ -114,6 +115,11 @@ def by_steins_lemma(model: Declaration, g: Expr) -> PartialProof | None:
         claim = facts[0] if len(facts) == 1 else AllOf(tuple(facts))
         sentence = say("law.mean" if g == x else "law.normal_moments", claim, named, law=named.law)
         steps = [*in_full_only(steps), *in_brief_only(sentence)] if facts else steps
+    elif len(shifts) == 2 and normal.covariance[0][1] == 0 and not (higher or model.previous):
+        spreads = (line[k] for k, line in enumerate(normal.covariance))
+        laws = tuple(map(HasDistribution, model.support, map(FAMILIES["normal"], normal.centre, spreads)))
+        sentence = say("expectation.independent_normals", AllOf(laws), *normal.steps[-1].claims, laws=laws)
+        steps = [*in_full_only(steps), *in_brief_only(sentence)]
     inserted = Add(*(weight * moment(powers) for powers, weight in weights.items()))
     value = simplify(inserted, facts_of(model))
     chain = Chain(mean_node(model)(g))

@@ -24,13 +24,15 @@ from symlik.algebra.family_sums import (
     without_primes,
 )
 from symlik.algebra.group_sample import GroupSample
-from symlik.algebra.rational import expanded, split_factors
+from symlik.algebra.rational import expanded, factorise, split_factors
+from symlik.laws.table import FAMILIES
 from symlik.moments.family_observation import has_classes, mean_by_terms, observation_mean
-from symlik.moments.partial_proof import PartialProof, ProofBuilder
+from symlik.moments.partial_proof import PartialProof, ProofBuilder, opaque
+from symlik.moments.standard_facts import in_place_of, observation_claim
 from symlik.moments.statistic.aggregates import is_random, split_random, split_random_matrices
 from symlik.moments.statistic.rule_types import MomentKind
 from symlik.proof.attempt import unless_undecided
-from symlik.proof.claims import AllOf, Claim, Relation
+from symlik.proof.claims import AllOf, Claim, HasDistribution, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.family_formulas import (
     Limits,
@@ -42,8 +44,20 @@ from symlik.proof.family_formulas import (
     unbound_symbols,
 )
 from symlik.proof.matrices import RankOf, Stacked, has_matrices
-from symlik.proof.nodes import Aggregate, Expect, Indicator, Mean, Named, Total, Var, contains_node, mentions, outermost
-from symlik.proof.steps import Chain, Proof, Step, Undecided, phrase, say
+from symlik.proof.nodes import (
+    Aggregate,
+    Expect,
+    Indicator,
+    Mean,
+    Named,
+    Total,
+    Var,
+    contains_node,
+    expand_names,
+    mentions,
+    outermost,
+)
+from symlik.proof.steps import Chain, Proof, Step, Undecided, cite, phrase, say
 
 _MOST_FACTORS = 4
 Prove = Callable[[Declaration, MomentKind, Expr], Proof]
@@ -202,7 +216,10 @@ def _by_groups(model: Declaration, kind: MomentKind, statistic: Expr, prove: Pro
         work.conditions += (Relation(part.group.size, ">", rank) for rank in exact)
         value = reindexed(typical.group.reveal(lemma.value), numbers)
         cited = group_lemma(work, typical.group, lemma, numbers)
-        work.add(in_the_group(part.group, Relation(kind(own), "=", value), cited))
+        claim = Relation(kind(own), "=", value)
+        step = in_the_group(part.group, claim, cited)
+        brief = _standard_moment(part.group, claim, lemma, hidden)
+        work.add(*(in_place_of(step, *brief) if brief else [step]))
         scale = front if kind is Expect else front**2
         named.append(
             scale * over_range(Sum, kind(own), part.limits)
@@ -211,10 +228,27 @@ def _by_groups(model: Declaration, kind: MomentKind, statistic: Expr, prove: Pro
         )
         values.append(index_sum(model, scale * value, part.limits))
     shift = constant if kind is Expect else S.Zero
-    chain = Chain(kind(statistic)).then(
-        "statistic.linearity" if kind is Expect else "families.independent_groups", Add(shift, *named)
-    )
+    scaling = "families.independent_groups" if len(parts) != 1 or parts[0].limits else "statistic.constants_squared"
+    chain = Chain(kind(statistic)).then("statistic.linearity" if kind is Expect else scaling, Add(shift, *named))
     return work.conclude(chain.then("families.insert", simplified_through_names(model, Add(shift, *values))))
+
+
+def _standard_moment(group: GroupSample, claim: Relation, lemma: Proof, hidden: Expr) -> list[Step]:
+    """What a textbook says of a group's total or its sum of squares, in place of a lemma about that sample."""
+    sample, kind = lemma.model, "mean" if isinstance(claim.left, Expect) else "variance"
+    occupied = Relation(group.size, ">", S.Zero)
+    if isinstance(hidden, Total) and hidden.body in sample.support and observation_claim(sample) and sample.identical:
+        each = factorise(claim.right / group.size)
+        terms = Relation(claim.right / opaque(group.size), "=", each)
+        return [say(f"families.total_{kind}", claim, occupied, terms, size=group.size, each=each)]
+    for earlier in (step for used in lemma.uses for step in used.steps if step.reason.key == "statistic.fisher"):
+        fact = dict(earlier.reason.terms)["fact"]
+        if not is_random(sample, scale := factorise(expand_names(fact.statistic) / expand_names(hidden))):
+            law = HasDistribution(group.reveal(scale) * claim.left.body, FAMILIES["chi-squared"](group.size - 1))
+            several = Relation(group.size, ">", S.One)
+            fisher = cite("families.fisher", law, theorem="statistic.theorem_fisher", hypotheses=[several])
+            return [fisher.assuming(several), say(f"families.chi_squared_{kind}", claim, occupied)]
+    return []
 
 
 class _Monomial(NamedTuple):
