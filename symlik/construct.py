@@ -1,57 +1,115 @@
-"""Build the products and powers that SymPy would, without its search for special cases where there can be none.
+"""Build the sums, products and powers that SymPy would, without its search for special cases where there are none.
 
-`Mul` and `Pow` ask each part whether it is zero, infinite or imaginary. Of a plain symbol nothing is known, and finding
-that out takes most of the time.
+`Add`, `Mul` and `Pow` ask each part whether it is zero, infinite or imaginary. Of a plain symbol nothing is known, and
+finding that out takes most of the time.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cmp_to_key, lru_cache
+from functools import lru_cache
 from operator import is_
+from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Pow, S, exp, log
-
-_IN_SYMPYS_ORDER = cmp_to_key(Basic.compare)
+from sympy import Add, Basic, Expr, Mul, Pow, Rational, S, exp, log
+from sympy.core.basic import ordering_of_classes
 
 _Kind = tuple[Expr, Expr]
 """A base, and an exponent without its coefficient. SymPy joins the powers that agree in both."""
-_SURD = S.One, S.Half
+_ZERO, _ONE, _MINUS_ONE = S.Zero, S.One, S.NegativeOne
+_SURD = _ONE, S.Half
 _NARGS = {log: log.nargs, exp: exp.nargs}
+_RANKS = {name: rank for rank, name in reversed(list(enumerate(ordering_of_classes)))}
 
 
-@lru_cache(maxsize=1 << 12)
-def multiply(*factors: Expr) -> Expr:
-    """`Mul(*factors)`."""
-    number, powers = S.One, dict[_Kind, Expr]()
-    for factor in factors:
-        for part in factor.args if factor.is_Mul else (factor,):
+@lru_cache(maxsize=1 << 12, typed=True)
+def add(*terms: Any) -> Expr:
+    """`Add(*terms)`."""
+    given = [term for term in map(_as_sympy, terms) if term is not _ZERO]
+    if len(given) == 1 and isinstance(given[0], Expr):
+        return given[0]
+    number, parts = _ZERO, dict[Expr, Expr]()
+    for term in given:
+        if not isinstance(term, Expr):
+            return Add(*terms)
+        for part in term.args if type(term) is Add else (term,):
             if part.is_Rational:
-                number = part if number is S.One else number if part is S.One else number * part
+                number = part if number is _ZERO else number + part
+            elif (rest := _without_coefficient(part)) is None:
+                return Add(*terms)
+            elif (earlier := parts.pop(rest, None)) is None:
+                parts[rest] = part
+            elif (weight := earlier.as_coeff_Mul()[0] + part.as_coeff_Mul()[0]) is not _ZERO:
+                parts[rest] = _joined(Mul, weight, _ONE, Mul.make_args(rest))
+    return _joined(Add, number, _ZERO, sorted(parts.values(), key=_place) if len(parts) > 1 else parts.values())
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def multiply(*factors: Any) -> Expr:
+    """`Mul(*factors)`."""
+    given = [factor for factor in map(_as_sympy, factors) if factor is not _ONE]
+    if len(given) == 1 and isinstance(given[0], Expr):
+        return given[0]
+    number, powers = _ONE, dict[_Kind, Expr]()
+    for factor in given:
+        if not isinstance(factor, Expr):
+            return Mul(*factors)
+        for part in factor.args if type(factor) is Mul else (factor,):
+            if part.is_Rational:
+                number = part if number is _ONE else number * part
             elif (kind := _kind_of(part)) is None:
                 return Mul(*factors)
             elif (earlier := powers.pop(kind, None)) is None:
                 powers[kind] = part
-            elif kind[1] is not S.One or not _keeps_its_powers(kind[0]):
+            elif kind[1] is not _ONE or not _keeps_its_powers(kind[0]):
                 return Mul(*factors)
             elif exponent := earlier.as_base_exp()[1] + part.as_base_exp()[1]:
                 powers[kind] = raise_to(kind[0], exponent)
-    parts = sorted(powers.values(), key=_IN_SYMPYS_ORDER)
-    if number is S.One:
-        return Mul._from_args(parts, is_commutative=True)
-    if number is S.Zero and all(map(_is_ordinary, factors)):
-        return number
-    if number is S.Zero or (len(parts) == 1 and parts[0].is_Add):  # a number may be distributed over a sum
-        return Mul(*factors)
-    return Mul._from_args([number, *parts], is_commutative=True)
+    parts = sorted(powers.values(), key=_place) if len(powers) > 1 else list(powers.values())
+    if number is _ZERO:
+        return number if all(map(_is_ordinary, given)) else Mul(*factors)
+    if number is not _ONE and len(parts) == 1 and parts[0].is_Add:  # the number is distributed over the sum
+        if any(map(_is_grouped, (*given, *parts[0].args))):
+            return Mul(*factors)
+        return add(*(multiply(number, term) for term in parts[0].args))
+    return _joined(Mul, number, _ONE, parts)
 
 
-@lru_cache(maxsize=1 << 12)
-def raise_to(base: Expr, exponent: Expr) -> Expr:
+@lru_cache(maxsize=1 << 12, typed=True)
+def raise_to(base: Any, exponent: Any) -> Expr:
     """`Pow(base, exponent)`."""
-    if exponent is S.One or (base is S.One and _is_ordinary(exponent)):
+    base, exponent = _as_sympy(base), _as_sympy(exponent)
+    if not (isinstance(base, Expr) and isinstance(exponent, Expr)):
+        return Pow(base, exponent)
+    if exponent is _ONE or (base is _ONE and _is_ordinary(exponent)):
         return base
-    return Pow(base, exponent, evaluate=False) if _stays(base, exponent) else Pow(base, exponent)
+    if _stays(base, exponent):
+        return _node(Pow, base, exponent)
+    if exponent is _MINUS_ONE and base.is_Rational and base.p:
+        return Rational(base.q, base.p)
+    if exponent.is_Integer and exponent.p:
+        if type(base) is Mul and not _is_grouped(base) and all(map(_takes_whole_powers, base.args)):
+            return multiply(*(raise_to(factor, exponent) for factor in base.args))
+        if type(base) is exp and _takes_whole_powers(base):
+            return exponential(multiply(base.args[0], exponent))
+        if type(base) is Pow and _takes_whole_powers(base):
+            return raise_to(base.base, multiply(base.exp, exponent))
+    return Pow(base, exponent)
+
+
+def negative(term: Expr) -> Expr:
+    """`-term`."""
+    return -term if term.is_Mul or term.is_Number or not term.is_commutative else multiply(_MINUS_ONE, term)
+
+
+def subtract(first: Any, second: Any) -> Expr:
+    """`first - second`, for scalars."""
+    return add(first, negative(_as_sympy(second)))
+
+
+def divide(first: Any, second: Any) -> Expr:
+    """`first / second`, for scalars."""
+    return multiply(first, raise_to(second, _MINUS_ONE))
 
 
 def unevaluated(function: type[log | exp], argument: Expr) -> Expr:
@@ -67,25 +125,73 @@ def logarithm(argument: Expr) -> Expr:
     return unevaluated(log, argument) if stays else log(argument)
 
 
+def exponential(argument: Expr) -> Expr:
+    """`exp(argument)`."""
+    return unevaluated(exp, argument) if _is_plain_exponent(argument) and not argument.is_Rational else exp(argument)
+
+
 def rebuild(expr: Basic, parts: list[Basic]) -> Basic:
     """`expr.func(*parts)`."""
-    kind = type(expr)
-    if kind in (Mul, Pow, exp, log) and all(isinstance(part, Expr) for part in parts):
-        if kind is log:
-            return logarithm(*parts) if len(parts) == 1 else log(*parts)
-        if kind is not exp:
-            return multiply(*parts) if kind is Mul else raise_to(*parts)
-        if _is_plain_exponent(parts[0]) and not parts[0].is_Rational:
-            return unevaluated(exp, *parts)
+    build = _BUILDERS.get(type(expr))
+    if build and len(parts) == len(expr.args) and all(isinstance(part, Expr) for part in parts):
+        return build(*parts) if build is not logarithm or len(parts) == 1 else log(*parts)
     return expr.func(*parts)
 
 
-def substitute(expr: Basic, values: Mapping[Basic, Basic]) -> Basic:
+_BUILDERS: dict[type, Any] = {Add: add, Mul: multiply, Pow: raise_to, exp: exponential, log: logarithm}
+
+
+def substitute(expr: Basic, values: Mapping[Basic, Any]) -> Basic:
     """`expr.xreplace(values)`."""
-    if type(expr) not in (Add, Mul, Pow, exp) or expr in values:
+    if type(expr) not in _BUILDERS or expr in values:
         return expr.xreplace(values)
     parts = [substitute(part, values) for part in expr.args]
     return expr if all(map(is_, parts, expr.args)) else rebuild(expr, parts)
+
+
+def _as_sympy(value: Any) -> Any:
+    return S(value) if type(value) is int else value
+
+
+def _node(kind: type[Add | Mul | Pow], *parts: Expr) -> Expr:
+    node = Basic.__new__(kind, *parts)
+    node.is_commutative = True
+    return node
+
+
+def _joined(kind: type[Add | Mul], number: Expr, identity: Expr, parts: Any) -> Expr:
+    """The sum or the product of a number and of parts that are in order."""
+    every = (*parts,) if number is identity and parts else (number, *parts)
+    return every[0] if len(every) == 1 else _node(kind, *every)
+
+
+@lru_cache(maxsize=1 << 13)
+def _place(expr: Basic) -> tuple[Any, ...]:
+    """A key that sorts as `Basic.compare` does."""
+    name, content = type(expr).__name__, expr._hashable_content()
+    parts = [Basic(*part) if isinstance(part, frozenset) else part for part in content]
+    keys = [_place(part) if isinstance(part, Basic) else part for part in parts]
+    return _RANKS.get(name, len(ordering_of_classes)), name, len(content), *keys
+
+
+@lru_cache(maxsize=1 << 12)
+def _without_coefficient(term: Expr) -> Expr | None:
+    """What SymPy collects a term by. None unless a sum leaves the term as it is when there is no like one."""
+    if type(term) is not Mul:
+        return term if _kind_of(term) and not term.is_Add else None
+    first, *others = term.args
+    if not term.is_commutative or any(part.is_Number for part in others):
+        return None
+    if not first.is_Number:
+        return term
+    if not first.is_Rational or first is _ZERO or first is _ONE:
+        return None
+    return _node(Mul, *others) if len(others) > 1 else _without_coefficient(others[0]) if not others[0].is_Mul else None
+
+
+def _takes_whole_powers(factor: Expr) -> bool:
+    """Whether a whole power of it only multiplies its exponent."""
+    return bool(factor.p) if factor.is_Rational else _kind_of(factor) not in (None, _SURD)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -1,9 +1,10 @@
 import random
+from operator import sub, truediv
 
 import pytest
-from sympy import Abs, Float, I, Integer, Mul, Pow, Rational, S, Symbol, exp, gamma, log, oo, pi, sqrt, symbols
+from sympy import Abs, Add, Float, I, Integer, Mul, Pow, Rational, S, Symbol, exp, gamma, log, oo, pi, sqrt, symbols
 
-from symlik.construct import logarithm, multiply, raise_to, rebuild, substitute
+from symlik.construct import add, divide, logarithm, multiply, raise_to, rebuild, substitute, subtract
 from symlik.proof.nodes import Total
 
 x, y, n = symbols("x y n")
@@ -59,6 +60,21 @@ def test_a_product_is_sympys():
         factors = [Pow(draw.choice(bases), draw.choice(EXPONENTS)) for _ in range(draw.randrange(5))]
         factors += draw.choice([[], [], [S.Zero], [S(-2)], [S.Half, 2 * y]])
         assert multiply(*factors) == Mul(*factors), factors
+
+
+def test_nested_arithmetic_is_sympys():
+    draw = random.Random(1)
+    operations = [(add, Add), (add, Add), (multiply, Mul), (subtract, sub), (divide, truediv)]
+    for _ in range(60):
+        numbers = [S.Zero, S.NegativeOne, S(2), S.Half]
+        pool = [*numbers, *draw.choice([BASES[:4], BASES[:15], BASES]), Mul(2, x + y, evaluate=False)]
+        for _ in range(40):
+            ours, theirs = draw.choice(operations)
+            first, second, exponent = draw.choice(pool), draw.choice(pool), draw.choice(EXPONENTS)
+            assert ours(first, second) == (found := theirs(first, second)), (theirs, first, second)
+            assert raise_to(found, exponent) == (power := Pow(found, exponent)), (found, exponent)
+            assert add(found, first, 1, -second) == Add(found, first, 1, -second)
+            pool += [formula for formula in (found, power) if len(str(formula)) < 30]
 
 
 @pytest.mark.parametrize("value", [S.Zero, S.One, x, 1 - x, 2 * n, log(n), 1 / x], ids=str)
