@@ -69,7 +69,8 @@ def multiply(*factors: Any) -> Expr:
     if number is _ZERO:
         return number if all(map(_is_ordinary, given)) else Mul(*factors)
     if number is not _ONE and len(parts) == 1 and parts[0].is_Add:  # the number is distributed over the sum
-        if any(map(_is_grouped, (*given, *parts[0].args))):
+        inner = (part for term in parts[0].args for part in Mul.make_args(term) if not part.is_Rational)
+        if any(map(_is_grouped, (*given, *parts[0].args))) or not all(map(_kind_of, inner)):
             return Mul(*factors)
         return add(*(multiply(number, term) for term in parts[0].args))
     return _joined(Mul, number, _ONE, parts)

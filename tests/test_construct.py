@@ -71,8 +71,9 @@ def test_nested_arithmetic_is_sympys():
         for _ in range(40):
             ours, theirs = draw.choice(operations)
             first, second, exponent = draw.choice(pool), draw.choice(pool), draw.choice(EXPONENTS)
-            assert ours(first, second) == (found := theirs(first, second)), (theirs, first, second)
-            assert raise_to(found, exponent) == (power := Pow(found, exponent)), (found, exponent)
+            found = theirs(first, second)
+            power = Pow(found, exponent)
+            assert (ours(first, second), raise_to(found, exponent)) == (found, power), (theirs, first, second, exponent)
             assert add(found, first, 1, -second) == Add(found, first, 1, -second)
             pool += [formula for formula in (found, power) if len(str(formula)) < 30]
 

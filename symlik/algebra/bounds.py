@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from fractions import Fraction
 
 from sympy import (
     Abs,
@@ -45,6 +46,7 @@ from sympy import (
 
 from symlik.algebra.matrix.definiteness import sign_of_matrix_function
 from symlik.algebra.positivity import Sign, SignProver
+from symlik.construct import add, multiply
 from symlik.proof.distribution_functions import ChiSquaredCdf
 from symlik.proof.domain import POSITIVE, REALS, Domain
 from symlik.proof.families import Member
@@ -77,10 +79,11 @@ def range_of_sign(known: Sign, bound: Expr = S.Infinity) -> Domain:
 
 def range_of_atom(atom: Expr, facts: SignProver) -> Domain:
     kind = type(atom)
-    if atom.is_number and atom.is_comparable:
+    if atom is pi or (atom.is_number and atom.is_comparable):
         # Rational ends that enclose the number: close enough to order it, short enough to compute with.
-        near = Rational(f"{float(atom):.7e}")
-        return Domain(near - abs(near) / 10**6, near + abs(near) / 10**6) if near else REALS
+        near = Fraction(f"{float(atom):.7e}")
+        low, high = (Rational(*(near + side * abs(near) / 10**6).as_integer_ratio()) for side in (-1, 1))
+        return Domain(low, high) if near else REALS
     if kind in _FIXED_RANGES:
         return _FIXED_RANGES[kind]
     if kind in _ODD_AND_BOUNDED:
@@ -103,7 +106,7 @@ def range_of_atom(atom: Expr, facts: SignProver) -> Domain:
     if kind is atan:
         return range_of_sign(facts.sign(atom.args[0]), pi / 2)
     if kind is log:
-        return range_of_sign(facts.sign(atom.args[0] - 1))
+        return range_of_sign(facts.sign(add(atom.args[0], -1)))
     if kind is Abs:
         return range_of_sign(facts.sign(atom.args[0]).raised(2))
     if kind is sign:
@@ -133,7 +136,7 @@ def _range_of_special_function(atom: Expr, facts: SignProver) -> Domain:
         return POSITIVE
     if kind is Hyper and _is_positive_series(atom, facts):
         return POSITIVE
-    if kind is factorial and facts.positive(atom.args[0] + 1):
+    if kind is factorial and facts.positive(add(atom.args[0], 1)):
         return POSITIVE
     if kind is binomial and facts.positive(atom.args[1] + 1) and facts.positive(atom.args[0] - atom.args[1] + 1):
         return POSITIVE if facts.positive(atom.args[0] + 1) else REALS
@@ -199,5 +202,5 @@ def _range_of_aggregate(atom: Aggregate, facts: SignProver) -> Domain:
         if not model.varies(own.high):
             ends = replace(ends, high=own.high, high_open=own.high_open)
     if isinstance(atom, Total):
-        return ends.mapped(lambda end: end if end.is_infinite else end * model.size_of(body))
+        return ends.mapped(lambda end: end if end.is_infinite else multiply(end, model.size_of(body)))
     return ends

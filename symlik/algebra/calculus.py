@@ -6,13 +6,11 @@ from functools import lru_cache
 
 from sympy import (
     Abs,
-    Add,
     Derivative,
     Dummy,
     Expr,
     FallingFactorial,
     Piecewise,
-    Pow,
     RisingFactorial,
     S,
     Sum,
@@ -27,7 +25,7 @@ from sympy import (
 )
 
 from symlik.algebra.gammas import GAMMA_FACTORS
-from symlik.construct import logarithm, multiply, raise_to
+from symlik.construct import add, logarithm, multiply, raise_to
 from symlik.proof.distribution_functions import ChiSquaredCdf
 from symlik.proof.matrices import (
     DetOf,
@@ -57,10 +55,10 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
     if expr == symbol:
         return S.One
     if expr.is_Add:
-        return Add(*(derivative(term, symbol) for term in expr.args))
+        return add(*(derivative(term, symbol) for term in expr.args))
     if expr.is_Mul:
         factors = expr.args
-        return Add(
+        return add(
             *(
                 multiply(*factors[:k], derivative(factor, symbol), *factors[k + 1 :])
                 for k, factor in enumerate(factors)
@@ -68,7 +66,7 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
             )
         )
     if expr.is_Pow and not expr.is_commutative:
-        base, rest = expr.base, Pow(expr.base, expr.exp - 1)
+        base, rest = expr.base, raise_to(expr.base, expr.exp - 1)
         return derivative(base, symbol) * rest + base * derivative(rest, symbol)
     if isinstance(expr, Sum) and not any(symbol in symbols_in(limit) for limit in expr.limits):
         inner = derivative(expr.function, symbol)
@@ -76,7 +74,7 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
     if expr.is_Pow:
         base, power = expr.args
         moves = symbol in symbols_in(base)
-        by_base = multiply(power, raise_to(base, power - 1), derivative(base, symbol)) if moves else 0
+        by_base = multiply(power, raise_to(base, add(power, -1)), derivative(base, symbol)) if moves else 0
         return (
             by_base + multiply(expr, logarithm(base), derivative(power, symbol))
             if symbol in symbols_in(power)
@@ -93,7 +91,7 @@ def derivative(expr: Expr, symbol: Symbol) -> Expr:
     if isinstance(expr, RisingFactorial | FallingFactorial):
         return expr * _log_derivative(expr, symbol)
     moving = [k for k, part in enumerate(expr.args) if symbol in symbols_in(part)]
-    return Add(*(_partial_derivative(expr, k) * derivative(expr.args[k], symbol) for k in moving))
+    return add(*(multiply(_partial_derivative(expr, k), derivative(expr.args[k], symbol)) for k in moving))
 
 
 def _node_derivative(node: Node, symbol: Symbol) -> Expr:
@@ -121,7 +119,7 @@ def _log_derivative(inside: Expr, symbol: Symbol) -> Expr:
         return _log_derivative(inside.args[0], symbol)
     if type(inside) in GAMMA_FACTORS:
         gammas = GAMMA_FACTORS[type(inside)](*inside.args)
-        return Add(*(power * _digamma(argument) * derivative(argument, symbol) for argument, power in gammas))
+        return add(*(power * _digamma(argument) * derivative(argument, symbol) for argument, power in gammas))
     return multiply(derivative(inside, symbol), raise_to(inside, S.NegativeOne))
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from sympy import Add, Expr, S
+from sympy import Expr, S
 
 from symlik.algebra.rational import factorise, is_zero
+from symlik.construct import add
 from symlik.proof.explicit_matrices import Rows
 from symlik.proof.steps import Undecided
 
@@ -16,7 +17,7 @@ def determinant(rows: Rows) -> Expr:
     minors = (
         (k, entry, [[*row[:k], *row[k + 1 :]] for row in rows[1:]]) for k, entry in enumerate(rows[0]) if entry != 0
     )
-    return Add(*(entry * ((-1) ** k * determinant(minor)) for k, entry, minor in minors))
+    return add(*(entry * ((-1) ** k * determinant(minor)) for k, entry, minor in minors))
 
 
 def explicit_inverse(rows: Rows) -> Rows:

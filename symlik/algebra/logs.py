@@ -29,7 +29,7 @@ from symlik.algebra.gammas import GAMMA_FACTORS
 from symlik.algebra.polynomials import prime_powers
 from symlik.algebra.rational import factorise, split_factors
 from symlik.algebra.signs import Facts, Sign
-from symlik.construct import multiply, raise_to, unevaluated
+from symlik.construct import add, multiply, raise_to, unevaluated
 from symlik.proof.matrices import has_matrices
 from symlik.proof.nodes import Indicator, Prod, Total, map_args
 
@@ -42,7 +42,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
     if isinstance(expr, exp):
         return expr.args[0]
     if expr.is_Rational and expr > 0 and factor_sums and max(expr.p, expr.q) < 10**9:
-        return Add(*(k * log(prime) for prime, k in prime_powers(expr).items()))
+        return add(*(k * log(prime) for prime, k in prime_powers(expr).items()))
     if expr.is_Rational:
         return S.Zero if expr == 1 else -log_of(1 / expr, facts) if expr.p == 1 else _plain_log(expr)
     if expr.is_Mul and (opposite := -expr).is_Pow and opposite.exp.is_Integer and opposite.exp % 2:
@@ -50,7 +50,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
     if expr.is_Mul:
         known, unknown = _split_by_known_sign(expr, facts)
         if known:
-            return Add(*(log_of(factor, facts, factor_sums) for factor in known), _plain_log(unknown))
+            return add(*(log_of(factor, facts, factor_sums) for factor in known), _plain_log(unknown))
     if expr.is_Pow:
         of_base = facts.sign(expr.base)
         if of_base not in Sign.NONNEGATIVE and expr.exp.is_Integer and expr.exp % 2 == 0:
@@ -62,13 +62,13 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
     if isinstance(expr, Abs) and facts.nonnegative(expr.args[0]):
         return log_of(expr.args[0], facts, factor_sums)
     if isinstance(expr, Piecewise) and not drop_zero_cases(expr)[1]:
-        return Add(*(weight * log_of(value, facts, factor_sums) for weight, value in branches(expr)))
+        return add(*(weight * log_of(value, facts, factor_sums) for weight, value in branches(expr)))
     if isinstance(expr, Prod) and facts.nonnegative(expr.body):
         return Total(log_of(expr.body, facts, factor_sums))
     if isinstance(expr, Product) and has_matrices(expr) and facts.nonnegative(expr.function):
-        return Add(*(Sum(term, *expr.limits) for term in Add.make_args(log_of(expr.function, facts, factor_sums))))
+        return add(*(Sum(term, *expr.limits) for term in Add.make_args(log_of(expr.function, facts, factor_sums))))
     if isinstance(expr, beta) and all(map(facts.positive, expr.args)):
-        return Add(*(power * _plain_log(gamma(argument)) for argument, power in GAMMA_FACTORS[beta](*expr.args)))
+        return add(*(power * _plain_log(gamma(argument)) for argument, power in GAMMA_FACTORS[beta](*expr.args)))
     if expr.is_Add and (factor_sums or _is_polynomial(expr)):
         factored = facts.orient_signs(factorise(expr))
         if factor_sums and factored.is_Add:
@@ -76,7 +76,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
             return log_of(number, facts, True) + _plain_log(rest)
         if not factored.is_Add and facts.sign(factored).one_sided:
             known, unknown = _split_by_known_sign(factored, facts)
-            return Add(
+            return add(
                 *(log_of(factor, facts, factor_sums and factor.is_Rational) for factor in known), _plain_log(unknown)
             )
     return _plain_log(expr)
@@ -87,12 +87,12 @@ def branches(piecewise: Piecewise) -> list[tuple[Expr, Expr]]:
     found, earlier = list[tuple[Expr, Expr]](), list[Basic]()
     for value, where in piecewise.args:
         if where is S.true:
-            weight = 1 - Add(*(weight for weight, _ in found))
+            weight = 1 - add(*(weight for weight, _ in found))
         else:
             overlapping = [other for other in earlier if not _exclusive(where, other)]
             cases = Or.make_args(where)
             apart = not overlapping and all(_exclusive(a, b) for a, b in combinations(cases, 2))
-            weight = Add(*map(Indicator, cases)) if apart else Indicator(And(where, *(~other for other in overlapping)))
+            weight = add(*map(Indicator, cases)) if apart else Indicator(And(where, *(~other for other in overlapping)))
         found.append((weight, value))
         earlier.append(where)
     return found
@@ -107,12 +107,13 @@ def _exclusive(first: Basic, second: Basic) -> bool:
 
 
 def _plain_log(expr: Expr) -> Expr:
-    stays = not expr.is_number or expr is S.Pi or (expr.is_Rational and expr.p > expr.q)
+    number, rest = expr.as_coeff_Mul(rational=True)
+    stays = not expr.is_number or (rest is S.Pi and number.p > 0) or (expr.is_Rational and expr.p > expr.q)
     return unevaluated(log, expr) if stays else S.Zero if expr is S.One else log(expr)
 
 
 def _distribute(weight: Expr, logarithm: Expr) -> Expr:
-    return Add(*(multiply(weight, term) for term in Add.make_args(logarithm)))
+    return add(*(multiply(weight, term) for term in Add.make_args(logarithm)))
 
 
 def _is_polynomial(expr: Expr) -> bool:
@@ -128,13 +129,13 @@ def _split_by_known_sign(product: Expr, facts: Facts) -> tuple[list[Expr], Expr]
         if found in Sign.NONNEGATIVE:
             known.append(factor)
         elif found in Sign.NONPOSITIVE:
-            known.append(Pow(-factor.base, factor.exp) if factor.is_Pow and factor.exp.is_Integer else -factor)
+            known.append(raise_to(-factor.base, factor.exp) if factor.is_Pow and factor.exp.is_Integer else -factor)
             unknown.append(S.NegativeOne)
         else:
             unknown.append(factor)
     known = [factor for factor in known if factor != 1]
     # -log(x), for x < 1, is its own only positive factor.
-    return ([], product) if known == [product] else (known, Mul(*unknown))
+    return ([], product) if known == [product] else (known, multiply(*unknown))
 
 
 def expand_logs(expr: Basic, facts: Facts, factor_sums: bool = False) -> Expr:
@@ -178,9 +179,9 @@ def combine_logs(expr: Expr) -> Expr:
         symbols = [argument for argument in arguments if argument.is_Symbol]
         if len(symbols) == 1 and not weight.as_coeff_Mul()[0].is_Integer:
             symbols = []
-        joined = Mul(*(argument for argument in arguments if argument not in symbols))
+        joined = multiply(*(argument for argument in arguments if argument not in symbols))
         others += [multiply(weight, _plain_log(argument)) for argument in (joined, *symbols)]
-    return Add(*others)
+    return add(*others)
 
 
 def split_powers(expr: Basic, facts: Facts) -> Expr:
@@ -194,9 +195,9 @@ def split_powers(expr: Basic, facts: Facts) -> Expr:
             return side * expr.args[0] if isinstance(expr, Abs) else S(side)
     if isinstance(expr, Abs) and expr.args[0].is_Mul:
         known_factors, unknown = _split_by_known_sign(expr.args[0], facts)
-        return Mul(*known_factors) * Abs(unknown) if known_factors else expr
+        return multiply(*known_factors) * Abs(unknown) if known_factors else expr
     if isinstance(expr, exp) and any(isinstance(f, log) for t in Add.make_args(expr.args[0]) for f in Mul.make_args(t)):
-        return Mul(*(_exponential(term, facts) for term in Add.make_args(expr.args[0])))
+        return multiply(*(_exponential(term, facts) for term in Add.make_args(expr.args[0])))
     if expr.is_Pow and not expr.exp.is_Integer and isinstance(expr.base, Mul | Pow | exp):
         return _power(expr.base, expr.exp, facts)
     return expr
@@ -212,7 +213,7 @@ def _power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     if base.is_Mul:
         known, unknown = _split_by_known_sign(base, facts)
         if known:
-            rest = unknown if unknown == 1 else Pow(unknown, exponent)
+            rest = unknown if unknown == 1 else raise_to(unknown, exponent)
             return multiply(*(_power(factor, exponent, facts) for factor in known), rest)
     if isinstance(base, exp):
         return exp(base.args[0] * exponent)
@@ -221,5 +222,5 @@ def _power(base: Expr, exponent: Expr, facts: Facts) -> Expr:
         if of_base in Sign.NONNEGATIVE:
             return _power(base.base, base.exp * exponent, facts)
         if base.exp.is_Integer and base.exp % 2 == 0:
-            return Pow(-base.base if of_base in Sign.NONPOSITIVE else Abs(base.base), base.exp * exponent)
+            return raise_to(-base.base if of_base in Sign.NONPOSITIVE else Abs(base.base), base.exp * exponent)
     return raise_to(base, exponent)

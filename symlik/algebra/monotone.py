@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from sympy import (
     Abs,
-    Add,
     Expr,
-    Mul,
     Pow,
     Rational,
     S,
@@ -42,7 +40,7 @@ from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, factorise, split_factors, split_terms
 from symlik.algebra.signs import Facts, Sign
 from symlik.algebra.simplify import power_of
-from symlik.construct import multiply, raise_to
+from symlik.construct import add, multiply, raise_to
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import is_inside_aggregate, symbols_in
 
@@ -73,7 +71,7 @@ class MonotonePolynomial(NamedTuple):
         return len(self.terms) - 1
 
     def at(self, value: Expr) -> Expr:
-        return Add(*(multiply(S(c), raise_to(S(value), S(k))) for k, c in enumerate(self.terms)))
+        return add(*(multiply(S(c), raise_to(S(value), S(k))) for k, c in enumerate(self.terms)))
 
 
 def as_monotone_polynomial(expr: Expr, unknown: Symbol, facts: Facts) -> MonotonePolynomial | None:
@@ -96,7 +94,7 @@ def as_monotone_polynomial(expr: Expr, unknown: Symbol, facts: Facts) -> Monoton
         unit = -unit
     if unit.is_Integer and unit % 2 == 0 and not facts.sign(base).one_sided:
         unit = S.One
-    variable = Pow(base, unit)
+    variable = raise_to(base, unit)
     by_degree = {int(factorise(k / unit)): c for k, c in powers.items()}
     lowest = min(0, *by_degree)
     rate = Sign.POSITIVE if variable == unknown else facts.sign(derivative(variable, unknown))
@@ -119,7 +117,7 @@ def _powers_of_one_base(expr: Expr, unknown: Symbol) -> tuple[Expr, dict[Expr, E
             bases.add(base)
         if unknown in symbols_in(exponent):
             fixed, exponent = split_terms(exponent, lambda part: unknown in symbols_in(part))
-            constant *= Pow(base, fixed)
+            constant *= raise_to(base, fixed)
         powers[exponent] = powers.get(exponent, S.Zero) + constant
     return (bases.pop(), powers) if len(bases) == 1 else None
 
@@ -191,7 +189,7 @@ def _invert_power(base: Expr, power: Expr, value: Expr, facts: Facts) -> _Invers
     if known.one_sided:
         side = S.NegativeOne if Sign.NEGATIVE in known else S.One
         size = side**power * value
-        root = power_of(size, 1 / power, facts) if size.is_Pow else Pow(size, 1 / power)
+        root = power_of(size, 1 / power, facts) if size.is_Pow else raise_to(size, 1 / power)
         return _Inversion(base, side * root, facts.sign(side ** (power + 1) * power))
     if power == -1:
         return _Inversion(base, 1 / value, Sign.UNKNOWN)
@@ -227,7 +225,7 @@ def _invert_logarithms(function: Expr, value: Expr, unknown: Symbol, facts: Fact
     if not all(isinstance(part, log) for part in logs):
         return None
     scale = next((weight for weight in weights if facts.positive(weight)), weights[0])
-    ratio = Mul(*(part.args[0] ** factorise(weight / scale) for weight, part in zip(weights, logs, strict=True)))
+    ratio = multiply(*(part.args[0] ** factorise(weight / scale) for weight, part in zip(weights, logs, strict=True)))
     return _Inversion(ratio, exp(value / scale), facts.sign(scale)) if unknown in symbols_in(ratio) else None
 
 

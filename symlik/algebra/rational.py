@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from operator import add
 from typing import NamedTuple, TypeVar
 
 from sympy import Add, Basic, Expr, Mul, S
 
 from symlik.algebra.function_field import LARGEST_POWER, FunctionField, terms_of
-from symlik.construct import multiply
+from symlik.construct import add, divide, multiply, negative, raise_to
 from symlik.proof.nodes import Mean, Named, Total
 
 Part = TypeVar("Part")
@@ -68,7 +68,7 @@ def is_zero(expr: Expr) -> bool:
 
 def expanded(expr: Expr) -> Expr:
     """A sum of products, with nothing left to multiply out above the line."""
-    return Add(*terms_of(expr))
+    return add(*terms_of(expr))
 
 
 def coefficients(expr: Expr, atoms: Sequence[Expr], holds: Callable[[Expr], bool] | None = None) -> Coefficients | None:
@@ -90,7 +90,7 @@ def coefficients(expr: Expr, atoms: Sequence[Expr], holds: Callable[[Expr], bool
         if part.is_Pow and part.exp.is_Integer and abs(part.exp) <= LARGEST_POWER:
             base = read(part.base)
             if base is not None and len(base) == 1:
-                return {tuple(k * int(part.exp) for k in powers): c**part.exp for powers, c in base.items()}
+                return {tuple(k * part.exp.p for k in powers): raise_to(c, part.exp) for powers, c in base.items()}
             return None if base is None or part.exp < 0 else _product([base] * int(part.exp))
         if not (part.is_Add or part.is_Mul):
             return None
@@ -123,7 +123,7 @@ class Line(NamedTuple):
 
     @property
     def root(self) -> Expr:
-        return -self.intercept / self.slope
+        return divide(negative(self.intercept), self.slope)
 
 
 def as_line(expr: Expr, atom: Expr) -> Line | None:
@@ -137,7 +137,7 @@ def collect_weights(pairs: Iterable[tuple[Expr, Part]]) -> dict[Part, Expr]:
     weights: dict[Part, list[Expr]] = {}
     for weight, part in pairs:
         weights.setdefault(part, []).append(weight)
-    return {part: Add(*own) for part, own in weights.items()}
+    return {part: add(*own) for part, own in weights.items()}
 
 
 def _sum(terms: Iterable[tuple[Expr, tuple[int, ...]]]) -> Coefficients:
@@ -147,7 +147,9 @@ def _sum(terms: Iterable[tuple[Expr, tuple[int, ...]]]) -> Coefficients:
 def _product(parts: list[Coefficients]) -> Coefficients:
     whole = parts[0]
     for part in parts[1:]:
-        whole = _sum((multiply(a, b), tuple(map(add, j, k))) for j, a in whole.items() for k, b in part.items())
+        whole = _sum(
+            (multiply(a, b), tuple(map(operator.add, j, k))) for j, a in whole.items() for k, b in part.items()
+        )
     return whole
 
 
@@ -164,7 +166,7 @@ def split_terms(expr: Expr, chosen: Callable[[Expr], bool]) -> tuple[Expr, Expr]
     """The sum of the terms that are not chosen, and of those that are."""
     terms = Add.make_args(expr)
     picked = [term for term in terms if chosen(term)]
-    return Add(*(term for term in terms if term not in picked)), Add(*picked)
+    return add(*(term for term in terms if term not in picked)), add(*picked)
 
 
 @lru_cache(maxsize=1 << 12)

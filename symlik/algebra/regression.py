@@ -20,6 +20,7 @@ from symlik.algebra.logs import combine_logs, log_of, split_powers
 from symlik.algebra.rational import as_line, expanded, factorise, is_zero, length, shortest, split_factors
 from symlik.algebra.signs import Facts, eval_indicators, facts_of
 from symlik.algebra.smoothness import JUMPS, KINKS, is_smooth_in
+from symlik.construct import substitute
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE, REALS, Domain
 from symlik.proof.matrices import Tr, has_matrices, is_matrix
@@ -58,10 +59,10 @@ class Regression:
     facts: Facts
 
     def named(self, formula: Expr) -> Expr:
-        return formula.xreplace({PREDICTOR: self.predictor, MEAN: self.mean or MEAN})
+        return substitute(formula, {PREDICTOR: self.predictor, MEAN: self.mean or MEAN})
 
     def unfolded(self, formula: Expr) -> Expr:
-        return formula.xreplace({MEAN: self.link})
+        return substitute(formula, {MEAN: self.link})
 
     def gradient(self, coefficient: Symbol) -> Expr:
         if has_matrices(self.predictor):

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import reduce
 from operator import mul
 
-from sympy import Abs, Add, Expr, Max, Min, Mul, Piecewise, S, Symbol, ceiling, exp, floor, log
+from sympy import Abs, Expr, Max, Min, Mul, Piecewise, S, Symbol, ceiling, exp, floor, log
 
 from symlik.algebra.bounds import range_of_atom
 from symlik.algebra.matrix.definiteness import definiteness
 from symlik.algebra.positivity import Sign, SlackField
 from symlik.algebra.rational import as_line, factorise, length
 from symlik.algebra.sign_rules import SIGN_RULES, as_one_sum, deeply_nested, eval_indicators, sign_of_linear
-from symlik.construct import multiply, raise_to
+from symlik.construct import add, multiply, negative, raise_to, subtract
 from symlik.proof.claims import Relation, bound_relations
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import REALS, Domain
@@ -48,9 +48,14 @@ _SIGN_OF_GAP = {
 }
 
 
+def _gap(relation: Relation) -> Expr:
+    left, right = map(S, relation.sides)
+    return left - right if left.is_Matrix or right.is_Matrix else subtract(left, right)
+
+
 def interior(domain: Domain) -> Domain:
     """Without the ends that have no probability."""
-    if domain.discrete:
+    if domain.discrete or (domain.low_open and domain.high_open and not domain.censored):
         return domain
     return replace(domain, low_open="low" not in domain.censored, high_open="high" not in domain.censored)
 
@@ -82,9 +87,9 @@ class Facts:
     def assuming(self, *relations: Relation) -> Facts:
         facts = self
         for relation in relations:
-            gap, known = relation.left - relation.right, _SIGN_OF_GAP[relation.op]
+            gap, known = _gap(relation), _SIGN_OF_GAP[relation.op]
             narrowed = facts._narrow_range(gap, known) if gap.is_commutative else {}
-            facts = Facts(facts.model, {**facts.ranges, **narrowed}, {**facts.given, gap: known, -gap: -known})
+            facts = Facts(facts.model, {**facts.ranges, **narrowed}, {**facts.given, gap: known, negative(gap): -known})
         return facts
 
     def range_of(self, atom: Expr) -> Domain:
@@ -101,7 +106,7 @@ class Facts:
         return self.sign(expr) in Sign.NONNEGATIVE
 
     def proves(self, relation: Relation) -> bool:
-        return self.sign(relation.left - relation.right) in _SIGN_OF_GAP[relation.op]
+        return self.sign(_gap(relation)) in _SIGN_OF_GAP[relation.op]
 
     def is_whole(self, expr: Expr) -> bool:
         """Whether it is seen to be a whole number throughout."""
@@ -135,7 +140,7 @@ class Facts:
         return False if outside else None
 
     def refutes(self, relation: Relation) -> bool:
-        return not self.sign(relation.left - relation.right) & _SIGN_OF_GAP[relation.op]
+        return not self.sign(_gap(relation)) & _SIGN_OF_GAP[relation.op]
 
     def sign(self, expr: Expr, depth: int = 0) -> Sign:
         """The signs that the expression can have where it is defined. `depth` counts the sign rules that led here.
@@ -154,7 +159,7 @@ class Facts:
 
     def without_signed_factors(self, expr: Expr) -> Expr:
         """An expression of the same sign, with 1 or -1 for each factor whose sign is known."""
-        return Mul(*(self.sign(factor).direction or factor for factor in Mul.make_args(factorise(expr))))
+        return multiply(*(self.sign(factor).direction or factor for factor in Mul.make_args(factorise(expr))))
 
     def quick_sign(self, expr: Expr) -> Sign:
         """From the ranges alone, for an expression that is expected to change sign."""
@@ -163,7 +168,7 @@ class Facts:
     def orient_signs(self, expr: Expr) -> Expr:
         """Turn each bracket so that it is positive where that is known: p(1 - p), not -p(p - 1)."""
         if expr.is_Add:
-            return Add(*map(self.orient_signs, expr.args))
+            return add(*map(self.orient_signs, expr.args))
         number, rest = expr.as_coeff_Mul()
         factors, spare = list(Mul.make_args(rest)), None
         for k, factor in enumerate(factors):
@@ -175,12 +180,12 @@ class Facts:
                 )
                 known = self.quick_sign(base) if contrasts else self.sign(base, _MAX_DEPTH - 2)
                 if known in Sign.NONPOSITIVE:
-                    factors[k], number = raise_to(-base, power), number * (-1) ** power
+                    factors[k], number = raise_to(negative(base), power), -number if power.p % 2 else number
                 elif not known.one_sided and power % 2 and (spare is None or power > 0):
                     spare = k, base, power
         if number < 0 and spare:
             k, base, power = spare
-            factors[k], number = raise_to(-base, power), -number
+            factors[k], number = raise_to(negative(base), power), -number
         return multiply(number, *factors)
 
     def _narrow_range(self, gap: Expr, known: Sign) -> dict[Expr, Domain]:

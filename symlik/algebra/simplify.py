@@ -15,6 +15,7 @@ from symlik.algebra.gammas import rewrite_as_gamma
 from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import expanded, factorise, is_arithmetic, length, shortest, split_factors, split_terms
 from symlik.algebra.signs import Facts
+from symlik.construct import add, exponential, multiply, raise_to
 from symlik.proof.matrices import DetOf, Tr
 from symlik.proof.nodes import Aggregate, InverseCdf, Named, contains_node, map_args, outermost, symbols_in
 from symlik.proof.steps import Undecided
@@ -77,7 +78,7 @@ def _with_proper_fractions(expr: Basic) -> Expr:
     expr = map_args(expr, _with_proper_fractions)
     if isinstance(expr, gamma):
         return map_args(expr, _long_division)
-    return Pow(expr.base, power) if expr.is_Pow and (power := _long_division(expr.exp)) != expr.exp else expr
+    return raise_to(expr.base, power) if expr.is_Pow and (power := _long_division(expr.exp)) != expr.exp else expr
 
 
 def _long_division(fraction: Expr) -> Expr:
@@ -90,7 +91,7 @@ def _long_division(fraction: Expr) -> Expr:
     if below.could_extract_minus_sign():
         above, below = -above, -below
     quotients, remainder = reduced(above, [below], *sorted(symbols_in(above) | symbols_in(below), key=str))
-    return Add(*quotients, *(term / below for term in Add.make_args(remainder)))
+    return add(*quotients, *(term / below for term in Add.make_args(remainder)))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -101,9 +102,9 @@ def _factorise_radicands(expr: Expr) -> Expr:
     expr = map_args(expr, _factorise_radicands)
     if expr.is_Pow and expr.base.is_Add and not expr.exp.is_Integer:
         number, rest = factorise(expr.base).primitive()
-        return Pow(number, expr.exp) * Pow(rest, expr.exp)
+        return multiply(raise_to(number, expr.exp), raise_to(rest, expr.exp))
     if isinstance(expr, exp) and any(not power.exp.is_Integer for power in outermost(expr.args[0], Pow)):
-        return exp(Add(*map(factorise, terms_of(expr.args[0]))))
+        return exp(add(*map(factorise, terms_of(expr.args[0]))))
     return expr
 
 
@@ -131,14 +132,14 @@ def power_of(base: Expr, exponent: Expr, facts: Facts) -> Expr:
     if base is S.One:
         return base
     if exponent.is_Integer or not base.args:
-        return Pow(base, exponent)
+        return raise_to(base, exponent)
     return split_powers(Pow(base, exponent, evaluate=False), facts)
 
 
 def exp_of(exponent: Expr, facts: Facts) -> Expr:
     """Exponentiate, with exp(c log b) as b^c. SymPy's own exponential searches its argument for such terms, slowly."""
     plain, logs = split_terms(expanded(exponent), lambda term: any(isinstance(f, log) for f in Mul.make_args(term)))
-    return exp(plain) * (split_powers(exp(logs, evaluate=False), facts) if logs != 0 else 1)
+    return multiply(exponential(plain), split_powers(exp(logs, evaluate=False), facts) if logs != 0 else 1)
 
 
 def join_powers(*factors: Expr, exponentials: bool = False) -> Expr:
@@ -150,14 +151,14 @@ def join_powers(*factors: Expr, exponentials: bool = False) -> Expr:
     for part in (part for factor in factors for part in Mul.make_args(factor)):
         base, exponent = base_and_exponent(part) if exponentials or part.is_Pow else (part, S.One)
         exponents.setdefault(base, []).append(exponent)
-    return Mul(*(base ** (own[0] if len(own) == 1 else expanded(Add(*own))) for base, own in exponents.items()))
+    return multiply(*(base ** (own[0] if len(own) == 1 else expanded(add(*own))) for base, own in exponents.items()))
 
 
 def with_one_exponential(term: Expr) -> Expr:
     rest, growth = split_factors(term, lambda factor: isinstance(factor, exp) or factor is exp(1))
     if growth == 1:
         return term
-    return Mul(rest, exp(factorise(Add(*(factor.as_base_exp()[1] for factor in Mul.make_args(growth))))))
+    return multiply(rest, exp(factorise(add(*(factor.as_base_exp()[1] for factor in Mul.make_args(growth))))))
 
 
 def is_undefined(value: Expr) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, Pow, S, exp, log
+from sympy import Add, Basic, Eq, Expr, Mul, Piecewise, S, exp, log
 
 from symlik.algebra.function_field import base_and_exponent, terms_of
 from symlik.algebra.gammas import rewrite_as_gamma
@@ -13,7 +13,7 @@ from symlik.algebra.logs import branches, expand_logs, split_powers
 from symlik.algebra.rational import collect_weights, factorise, is_zero, shortest, split_factors, split_terms
 from symlik.algebra.signs import as_one_sum, eval_indicators, facts_of
 from symlik.algebra.simplify import simplify
-from symlik.construct import multiply
+from symlik.construct import add, divide, multiply, raise_to
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import is_matrix
 from symlik.proof.nodes import (
@@ -42,7 +42,7 @@ def over_sample(model: Declaration, kind: type[Aggregate], body: Expr) -> Expr:
     """An aggregate as it stands, except that a sample of one needs none, and several samples need one each."""
     if model.samples and model.sample_of(body) is None and kind is Total:
         constant, terms = split_factors(body, model.varies)
-        return constant * Add(*(total(model, term) for term in Add.make_args(terms)))
+        return constant * add(*(total(model, term) for term in Add.make_args(terms)))
     return at_observation(body, {model.index: S.One}) if model.n == 1 else kind(body)
 
 
@@ -60,7 +60,7 @@ def total(model: Declaration, term: Expr, size: Expr | None = None) -> Expr:
             parts.append(multiply(size, constant))
         else:
             parts.append(multiply(constant, total(model, varying) if varying.is_Add else _closed_sum(model, varying)))
-    return Add(*parts)
+    return add(*parts)
 
 
 def reduce_binary(model: Declaration, term: Expr) -> Expr:
@@ -69,7 +69,7 @@ def reduce_binary(model: Declaration, term: Expr) -> Expr:
         others, own = split_factors(term, partial(_is_polynomial_in, g))
         if own.is_Pow or own.is_Mul:
             at_0, at_1 = (own.xreplace({g: S(value)}) for value in (0, 1))
-            term = Mul(others, at_1, g) if at_0 == 0 else Mul(others, at_0, 1 - g) if at_1 == 0 else term
+            term = multiply(others, at_1, g) if at_0 == 0 else multiply(others, at_0, 1 - g) if at_1 == 0 else term
     return term
 
 
@@ -93,16 +93,16 @@ def product(model: Declaration, term: Expr, size: Expr | None = None) -> Expr:
     size = size or model.size_of(term)
     for factor in Mul.make_args(term):
         if not model.varies(factor):
-            factors.append(split_powers(Pow(factor, size), facts))
+            factors.append(split_powers(raise_to(factor, size), facts))
         elif isinstance(factor, exp):
             exponents.append(factor.args[0])
         elif factor.is_Pow and not model.varies(factor.base):
-            factors.append(Pow(factor.base, total(model, factor.exp)))
+            factors.append(raise_to(factor.base, total(model, factor.exp)))
         elif factor.is_Pow and not model.varies(factor.exp) and facts.nonnegative(factor.base):
-            factors.append(Pow(Prod(factor.base), factor.exp))
+            factors.append(raise_to(Prod(factor.base), factor.exp))
         else:
             rest.append(factor)
-    return Mul(*factors, exp(total(model, Add(*exponents), size)), Prod(Mul(*rest)) if rest else 1)
+    return multiply(*factors, exp(total(model, add(*exponents), size)), Prod(multiply(*rest)) if rest else 1)
 
 
 @once
@@ -117,7 +117,7 @@ def expand_sums(model: Declaration, expr: Expr) -> Expr:
             return walk(node.body)
         if isinstance(node, Total | Mean):
             whole = _monomial_sums(model, walk(node.body), model.size_of(node.body))
-            return whole / model.size_of(node.body) if isinstance(node, Mean) else whole
+            return divide(whole, model.size_of(node.body)) if isinstance(node, Mean) else whole
         node = map_args(node, walk)
         if isinstance(node, log):
             split = expand_logs(node, facts, factor_sums=True)
@@ -155,7 +155,7 @@ def _monomial_sums(model: Declaration, body: Expr, size: Expr) -> Expr:
     if model.n == 1:
         return over_sample(model, Total, body)
     weights = collect_weights(split_monomials(model, body))
-    return Add(*(weight * (size if part == 1 else _closed_sum(model, part)) for part, weight in weights.items()))
+    return add(*(multiply(weight, size if part == 1 else _closed_sum(model, part)) for part, weight in weights.items()))
 
 
 def split_monomials(model: Declaration, body: Expr, relabel: bool = True) -> list[tuple[Expr, Expr]]:
@@ -188,12 +188,12 @@ def _multiplied_out(model: Declaration, expr: Expr) -> list[tuple[Expr, Expr]]:
             whole = collect_weights(pairs)
         return [(weight, _combine_powers(model, monomial)) for monomial, weight in whole.items() if weight != 0]
     if isinstance(expr, Piecewise):
-        return _multiplied_out(model, Add(*(weight * value for weight, value in branches(expr))))
+        return _multiplied_out(model, add(*(weight * value for weight, value in branches(expr))))
     if isinstance(expr, exp) or (expr.is_Pow and not expr.exp.is_Number):
         base, exponent = base_and_exponent(expr)
         if not model.varies(base) and base != 0:
-            fixed, moving = split_terms(Add(*terms_of(exponent)), model.varies)
-            return [(Pow(base, fixed), _combine_powers(model, Pow(base, moving)))]
+            fixed, moving = split_terms(add(*terms_of(exponent)), model.varies)
+            return [(raise_to(base, fixed), _combine_powers(model, raise_to(base, moving)))]
     return [(S.One, expr)]
 
 
@@ -211,7 +211,7 @@ def _combine_powers(model: Declaration, monomial: Expr) -> Expr:
             exponents.append(factor.args[0])
         else:
             others.append(factor)
-    return Mul(Pow(ratio, model.index), exp(Add(*exponents)), *others)
+    return multiply(raise_to(ratio, model.index), exp(add(*exponents)), *others)
 
 
 @once
@@ -240,8 +240,8 @@ def _reduce_on_finite_support(model: Declaration, monomial: Expr) -> Expr:
             own = heights[0] + (heights[1] - heights[0]) * (symbol - values[0]) / (values[1] - values[0])
         else:
             steps = zip(values[:-1], heights, strict=False)
-            own = heights[-1] + Add(*((h - heights[-1]) * Indicator(Eq(symbol, v, evaluate=False)) for v, h in steps))
-        monomial = Add(*(others * term for term in Add.make_args(own)))
+            own = heights[-1] + add(*((h - heights[-1]) * Indicator(Eq(symbol, v, evaluate=False)) for v, h in steps))
+        monomial = add(*(others * term for term in Add.make_args(own)))
     return monomial
 
 
@@ -255,14 +255,14 @@ def proved_equal(model: Declaration, first: Expr, second: Expr) -> bool:
         return True
     term = as_one_sum(model, gap)
     if term is None and model.varies(gap):
-        term = Add(*(constant * varying for constant, varying in split_monomials(model, gap)))
+        term = add(*(constant * varying for constant, varying in split_monomials(model, gap)))
     return term is not None and is_zero(term)
 
 
 def with_means(model: Declaration, expr: Basic) -> Expr:
     """Write each sum as n times a mean."""
     if isinstance(expr, Total):
-        return model.size_of(expr.body) * Mean(expr.body)
+        return multiply(model.size_of(expr.body), Mean(expr.body))
     return expr if isinstance(expr, Named | Aggregate) else map_args(expr, lambda part: with_means(model, part))
 
 

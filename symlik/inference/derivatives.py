@@ -8,6 +8,7 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.rational import length
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import total
+from symlik.construct import add, divide, multiply, negative, raise_to
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Aggregate, Mean, Named, Total, map_args, symbols_outside_aggregates
 
@@ -17,7 +18,7 @@ def differentiate_sums(model: Declaration, objective: Expr, parameter: Symbol) -
     """The derivative, with constants outside each sum and each bracket led by its observation."""
     found = _sums_tidied(model, derivative(objective, parameter))
     turned = ((term, factor_out_minus(term)) for term in Add.make_args(found))
-    return Add(*(term if new is term else facts_of(model).orient_signs(new) for term, new in turned))
+    return add(*(term if new is term else facts_of(model).orient_signs(new) for term, new in turned))
 
 
 def _sums_tidied(model: Declaration, expr: Expr) -> Expr:
@@ -32,9 +33,9 @@ def _sums_tidied(model: Declaration, expr: Expr) -> Expr:
         and all(len(Mul.make_args(t)) <= 3 for t in expr.body.args)
     ):
         scale, body = orient_brackets(model, expr.body)
-        whole = scale * Total(body) if _is_residual(model, body) else total(model, expr.body)
+        whole = multiply(scale, Total(body)) if _is_residual(model, body) else total(model, expr.body)
     else:
-        whole = Add(*(total(model, Mul(*orient_brackets(model, term)), size) for term in Add.make_args(expr.body)))
+        whole = add(*(total(model, multiply(*orient_brackets(model, term)), size) for term in Add.make_args(expr.body)))
     return whole / size if isinstance(expr, Mean) else whole
 
 
@@ -53,11 +54,11 @@ def orient_brackets(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
             known = facts_of(model).quick_sign(base)
             if known.one_sided:
                 lead = abs(lead) if facts_of(model).nonnegative(base) else -abs(lead)
-            turned = Add(*(part / lead for part in base.args))
+            turned = add(*(divide(part, lead) for part in base.args))
             if length(turned) <= length(base):
-                scale, factor = scale * lead**power, turned**power
+                scale, factor = scale * lead**power, raise_to(turned, power)
         factors.append(factor)
-    return scale, Mul(*factors)
+    return scale, multiply(*factors)
 
 
 def factor_out_minus(term: Expr) -> Expr:
@@ -65,5 +66,5 @@ def factor_out_minus(term: Expr) -> Expr:
     factors = list(Mul.make_args(term))
     for k, factor in enumerate(factors):
         if len(factors) > 1 and factor.is_Add and all(part.as_coeff_Mul()[0] < 0 for part in factor.args):
-            return Mul(-1, -factor, *factors[:k], *factors[k + 1 :])
+            return multiply(-1, negative(factor), *factors[:k], *factors[k + 1 :])
     return term

@@ -17,7 +17,6 @@ from sympy import (
     KroneckerDelta,
     Mul,
     Piecewise,
-    Pow,
     S,
     Symbol,
     exp,
@@ -33,7 +32,7 @@ from symlik.algebra.rational import collect_weights, factorise, length, shortest
 from symlik.algebra.signs import as_one_sum, eval_indicators, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.sums import keeps_its_sums, over_sample, product, total, with_means
-from symlik.construct import multiply, unevaluated
+from symlik.construct import add, multiply, raise_to, unevaluated
 from symlik.inference.derivatives import differentiate_sums, factor_out_minus
 from symlik.inference.regression_chain_rule import (
     by_chain_rule,
@@ -104,7 +103,7 @@ def log_density(model: Declaration) -> Expr:
             return found.summed(log_density(found.one))
     split = log_of(_on_support(model)[0], facts_of(model))
     terms = (_expand_over_cells(model, _with_indicators(model, term)) for term in Add.make_args(split))
-    return combine_logs(Add(*terms))
+    return combine_logs(add(*terms))
 
 
 def _with_indicators(model: Declaration, term: Expr) -> Expr:
@@ -120,8 +119,8 @@ def _with_indicators(model: Declaration, term: Expr) -> Expr:
         cells = [dict(zip(listed, cell, strict=True)) for cell in tuples_of(*listed.values())]
         heights = [eval_indicators(at_observation(weight, cell)) for cell in cells]
         if all(height.is_Rational for height in heights) and (stepped or len(set(heights) - {S.Zero}) == 1):
-            marks = (Mul(*(_cell_indicator(s, value, listed[s]) for s, value in cell.items())) for cell in cells)
-            return Add(*(multiply(multiply(height, mark), moving) for height, mark in zip(heights, marks, strict=True)))
+            marks = (multiply(*(_cell_indicator(s, value, listed[s]) for s, value in cell.items())) for cell in cells)
+            return add(*(multiply(multiply(height, mark), moving) for height, mark in zip(heights, marks, strict=True)))
     if not stepped:
         return term
     return (
@@ -161,8 +160,8 @@ def _expand_over_cells(model: Declaration, term: Expr) -> Expr:
         if height == 0 or height.has(S.NaN, S.ComplexInfinity):
             return term
         marks = (_cell_indicator(symbol, value, listed[symbol]) for symbol, value in zip(listed, cell, strict=True))
-        terms.append(Mul(weight, *marks, log_of(facts.orient_signs(shortest(height, factorise(height))), facts)))
-    return Add(*terms)
+        terms.append(multiply(weight, *marks, log_of(facts.orient_signs(shortest(height, factorise(height))), facts)))
+    return add(*terms)
 
 
 def _cell_indicator(symbol: Symbol, value: Expr, values: tuple[Expr, ...]) -> Expr:
@@ -180,7 +179,9 @@ def likelihood(model: Declaration) -> Proof:
     elif model.samples:
         chain.then(
             "likelihood.independence",
-            Mul(*(Prod(one.density) if model.varies(one.density) else one.density**one.n for one in model.samples)),
+            multiply(
+                *(Prod(one.density) if model.varies(one.density) else one.density**one.n for one in model.samples)
+            ),
         )
         chain.then("likelihood.collect", _product_of_samples(model))
     else:
@@ -188,7 +189,7 @@ def likelihood(model: Declaration) -> Proof:
         factored = _as_product(model)
         if contains_node(factored, Indicator) or density.is_Add:
             chain.then("likelihood.as_powers", Prod(factored))
-        whole = Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(product(model, factored))))
+        whole = multiply(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(product(model, factored))))
         chain.then("likelihood.collect" if model.varies(density) else "likelihood.equal_factors", whole)
         chain.then("likelihood.counts", _name_counts(model, chain.last))
     opening = say("likelihood.on_edges", InSupportWhen(edges), edges=edges) if edges else signpost("likelihood.opening")
@@ -210,7 +211,7 @@ def _product_of_samples(model: Declaration) -> Expr:
         for sample in model.samples
         for factor in Mul.make_args(product(model, _as_product(sample), sample.n))
     )
-    return Mul(*(base**power for base, power in powers.items()))
+    return multiply(*(base**power for base, power in powers.items()))
 
 
 def _plainly_written(model: Declaration) -> WrittenDensity | None:
@@ -227,7 +228,7 @@ def _likelihood_in_names(model: Declaration) -> Chain | None:
     if (written := _plainly_written(model)) is None:
         return None
     whole = product(model, split_powers(written.density, written.facts).xreplace(written.names))
-    collected = Mul(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(whole)))
+    collected = multiply(*(_exponent_by_mean(model, factor) for factor in Mul.make_args(whole)))
     chain = Chain(model.lik).then("likelihood.independence", Prod(written.density.xreplace(written.names)))
     return chain.then("likelihood.collect" if model.varies(model.density) else "likelihood.equal_factors", collected)
 
@@ -255,7 +256,7 @@ def _through_names(model: Declaration, parameter: Symbol) -> Chain | None:
         return None
     terms = (differentiate_sums(model, whole, symbol).xreplace(written.names) * rate for symbol, rate in inner.items())
     direct = differentiate_sums(model, whole, parameter).xreplace(written.names)
-    return Chain(Partial(model.log_lik, parameter)).then("regression.chain_rule", Add(*terms, direct))
+    return Chain(Partial(model.log_lik, parameter)).then("regression.chain_rule", add(*terms, direct))
 
 
 def _count_as_mean(model: Declaration, count: Expr) -> Expr:
@@ -267,7 +268,7 @@ def _count_as_mean(model: Declaration, count: Expr) -> Expr:
 
 
 def _exponent_by_mean(model: Declaration, factor: Expr) -> Expr:
-    return Pow(factor.base, _count_as_mean(model, factor.exp)) if factor.is_Pow else factor
+    return raise_to(factor.base, _count_as_mean(model, factor.exp)) if factor.is_Pow else factor
 
 
 def _as_product(model: Declaration) -> Expr:
@@ -315,8 +316,8 @@ def _log_likelihood_of_one(model: Declaration, term: Expr) -> Chain:
 def _log_likelihood_of_samples(model: Declaration) -> Chain:
     terms = [(log_density(sample), sample.n) for sample in model.samples]
     chain = Chain(model.log_lik)
-    chain.then("likelihood.log_rules", Add(*(Total(term) if model.varies(term) else n * term for term, n in terms)))
-    return chain.then("likelihood.sum_terms", _group_terms(model, Add(*(total(model, *pair) for pair in terms))))
+    chain.then("likelihood.log_rules", add(*(Total(term) if model.varies(term) else n * term for term, n in terms)))
+    return chain.then("likelihood.sum_terms", _group_terms(model, add(*(total(model, *pair) for pair in terms))))
 
 
 def _name_counts(model: Declaration, whole: Expr) -> Expr:
@@ -343,14 +344,14 @@ def _group_terms(model: Declaration, whole: Expr) -> Expr:
         groups.setdefault(shared if shared != 1 else term, []).append(weight if shared != 1 else S.One)
     joined = []
     for shared, weights in groups.items():
-        weight = shortest(Add(*weights), factorise(Add(*weights))) if len(weights) > 1 else weights[0]
+        weight = shortest(add(*weights), factorise(add(*weights))) if len(weights) > 1 else weights[0]
         parts = (
             factor_terms(weight).as_coeff_Mul() if model.samples and shared != 1 else (_count_as_mean(model, weight),)
         )
-        joined.append(Mul(*parts, shared))
+        joined.append(multiply(*parts, shared))
     if any(contains_node(term, Mean) for term in joined):
         joined = [term.xreplace({Total(x): model.n * Mean(x) for x in model.support}) for term in joined]
-    return Add(*map(factor_out_minus, joined))
+    return add(*map(factor_out_minus, joined))
 
 
 @once
@@ -379,7 +380,7 @@ def _separate_constants(model: Declaration, whole: Expr) -> Expr:
             moving = log_of(moving.args[0], facts)
         constant, rest = split_terms(moving, model.depends_on_parameters)
         terms += [weight * part for part in (*Add.make_args(constant), rest)]
-    dropped, kept = split_terms(Add(*terms), model.depends_on_parameters)
+    dropped, kept = split_terms(add(*terms), model.depends_on_parameters)
     return combine_logs(dropped) + kept
 
 

@@ -47,6 +47,12 @@ class Kernel(NamedTuple):
             raise NoMatch
         return found[0]
 
+    def having(self, kind: str, weight: Expr) -> Kernel:
+        """Itself, if that is the weight of this kind of term. So a family that cannot match is not built."""
+        if self.weight(kind) != weight:
+            raise NoMatch
+        return self
+
     def gamma_above(self, kind: str, cancelled: Expr) -> Expr:
         """The constant in the numerator's gamma function. If there is none, it has cancelled the denominator's."""
         return next((c[0] for (own, c), weight in self.terms.items() if own == kind and weight == 1), cancelled)

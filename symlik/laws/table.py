@@ -12,6 +12,7 @@ from typing import Any
 
 from sympy import (
     Abs,
+    E,
     Expr,
     FiniteSet,
     Interval,
@@ -38,7 +39,7 @@ from sympy import (
     uppergamma,
 )  # fmt: skip
 
-from symlik.construct import multiply
+from symlik.construct import divide, exponential, multiply, negative, raise_to, subtract
 from symlik.errors import ModelError
 from symlik.laws.family import COPIES, FACTOR, LEVEL, POINT, SHIFT, Convention, Family, T, parameter
 from symlik.laws.kernel import KernelForm
@@ -85,7 +86,18 @@ def _location_scale(name: str) -> dict[str, Any]:
 
 def _completed_square(linear: Expr, quadratic: Expr) -> tuple[Expr, Expr]:
     """The mean and variance of a normal kernel, from the coefficients of its exponent."""
-    return -linear / (2 * quadratic), -1 / (2 * quadratic)
+    return divide(negative(linear), multiply(2, quadratic)), divide(-1, multiply(2, quadratic))
+
+
+def _powers(*pairs: tuple[Any, Any]) -> Expr:
+    """The product of these bases to these exponents. SymPy's operators would take longer than a short derivation."""
+    return multiply(*(exponential(power) if base is E else raise_to(base, power) for base, power in pairs))
+
+
+def _bell(value: Expr, centre: Expr) -> Expr:
+    """The normal density."""
+    exponent = _powers((subtract(value, centre), 2), (-2, -1), (variance, -1))
+    return _powers((E, exponent), (2, -S.Half), (pi, -S.Half), (variance, -S.Half))
 
 
 def _root(radicand: Expr, order: Any = 2) -> Expr:
@@ -113,7 +125,7 @@ def _bernoulli() -> _Facts:
     return partial(
         Family,
         parameters={p: Interval(0, 1)},
-        density=p**x * (1 - p) ** (1 - x),
+        density=_powers((p, x), (1 - p, 1 - x)),
         support=FiniteSet(0, 1),
         mean=lambda: p,
         variance=lambda: p * (1 - p),
@@ -135,7 +147,7 @@ def _binomial() -> _Facts:
         Family,
         parameters={trials: S.Naturals, p: Interval(0, 1)},
         known=(trials,),
-        density=binomial(trials, x) * p**x * (1 - p) ** (trials - x),
+        density=_powers((binomial(trials, x, evaluate=False), 1), (p, x), (1 - p, trials - x)),
         support=Range(0, trials + 1),
         mean=lambda: trials * p,
         variance=lambda: trials * p * (1 - p),
@@ -152,7 +164,7 @@ def _poisson() -> _Facts:
         Family,
         parameters={mean: POSITIVE},
         conventions=(Convention(rate, POSITIVE, mean, rate),),
-        density=mean**x * exp(-mean) / factorial(x),
+        density=_powers((mean, x), (E, -mean), (factorial(x), -1)),
         support=S.Naturals0,
         mean=lambda: mean,
         variance=lambda: mean,
@@ -235,7 +247,7 @@ def _pascal() -> _Facts:
         Family,
         parameters={successes: S.Naturals, p: Interval.Lopen(0, 1)},
         known=(successes,),
-        density=binomial(x - 1, successes - 1) * p**successes * (1 - p) ** (x - successes),
+        density=_powers((binomial(x - 1, successes - 1, evaluate=False), 1), (p, successes), (1 - p, x - successes)),
         support=Range(successes, oo),
         mean=lambda: successes / p,
         variance=lambda: successes * (1 - p) / p**2,
@@ -303,7 +315,7 @@ def _normal() -> _Facts:
         Family,
         parameters={mean: REAL, variance: POSITIVE},
         conventions=(_BY_SD, Convention(precision, POSITIVE, variance, 1 / precision)),
-        density=multiply(exp(-((x - mean) ** 2) / (2 * variance)), 1 / sqrt(2 * pi * variance)),
+        density=_bell(x, mean),
         support=REAL,
         mean=lambda: mean,
         variance=lambda: variance,
@@ -461,7 +473,7 @@ def _gamma() -> _Facts:
         Family,
         parameters={shape: POSITIVE, rate: POSITIVE},
         conventions=(_BY_SCALE, Convention(mean, POSITIVE, rate, shape / mean)),
-        density=rate**shape * x ** (shape - 1) * exp(-rate * x) / gamma(shape),
+        density=_powers((rate, shape), (x, shape - 1), (E, -rate * x), (gamma(shape), -1)),
         support=POSITIVE,
         mean=lambda: shape / rate,
         variance=lambda: shape / rate**2,
@@ -480,7 +492,7 @@ def _gamma() -> _Facts:
     "ChiSq",
     "Chi2",
     "χ²",
-    kernel=KernelForm(_HALF_LINE, "log x", lambda k: (2 * k.weight("log") + 2,)),
+    kernel=KernelForm(_HALF_LINE, "log x", lambda k: (2 * k.having("x", -S.Half).weight("log") + 2,)),
 )
 def _chi_squared() -> _Facts:
     return partial(
@@ -563,7 +575,7 @@ def _lognormal() -> _Facts:
         Family,
         parameters={location: REAL, variance: POSITIVE},
         conventions=(_BY_SD,),
-        density=exp(-((log(x) - location) ** 2) / (2 * variance)) / (x * sqrt(2 * pi * variance)),
+        density=_bell(log(x), location) / x,
         support=POSITIVE,
         mean=lambda: exp(location + variance / 2),
         variance=lambda: (exp(variance) - 1) * exp(2 * location + variance),
@@ -612,7 +624,7 @@ def _rayleigh() -> _Facts:
     return partial(
         Family,
         parameters={scale: POSITIVE},
-        density=x * exp(-(x**2) / (2 * scale**2)) / scale**2,
+        density=_powers((x, 1), (E, _powers((x, 2), (-2, -1), (scale, -2))), (scale, -2)),
         support=POSITIVE,
         mean=lambda: scale * sqrt(pi / 2),
         variance=lambda: (4 - pi) * scale**2 / 2,

@@ -60,12 +60,22 @@ def recognise(kernel: Expr, variable: Symbol, support: Domain, facts: Facts) -> 
             chance = simplify(success / (failure + success), facts)
             return None if is_undefined(chance) else FAMILIES["Bernoulli"](chance)
         if forms:
-            found = _confirmed(kernel_of(kernel, variable, support, facts), forms, variable, facts)
-            return min(found, key=lambda law: sum(map(length, law.arguments)), default=None)
+            return next(_confirmed(kernel_of(kernel, variable, support, facts), forms, variable, facts), None)
     return None
 
 
 def _confirmed(kernel: Kernel, forms: dict[str, KernelForm], x: Symbol, facts: Facts) -> Iterator[Distribution]:
+    """The shortest first."""
+    for name, arguments in sorted(_proposed(kernel, forms, facts), key=lambda pair: sum(map(length, pair[1]))):
+        with suppress(NoMatch, Undecided):
+            law = FAMILIES[name](*arguments)
+            if is_proper(law, facts) and same_kernel(
+                kernel, kernel_of(law.kernel(x), x, support_of(law), facts), facts
+            ):
+                yield law
+
+
+def _proposed(kernel: Kernel, forms: dict[str, KernelForm], facts: Facts) -> Iterator[tuple[str, list[Expr]]]:
     kinds = {kind for kind, _ in kernel.terms}
     for name, form in forms.items():
         if not kinds <= set(form.kinds.split()):
@@ -73,13 +83,8 @@ def _confirmed(kernel: Kernel, forms: dict[str, KernelForm], x: Symbol, facts: F
         with suppress(NoMatch, Undecided):
             proposed = [S(argument) for argument in form.arguments(kernel)]
             # No law has only zeros for arguments, and building its entry to find that out takes milliseconds.
-            if any(map(is_undefined, proposed)) or all(argument == 0 for argument in proposed):
-                continue
-            law = FAMILIES[name](*(simplify_argument(argument, facts) for argument in proposed))
-            if is_proper(law, facts) and same_kernel(
-                kernel, kernel_of(law.kernel(x), x, support_of(law), facts), facts
-            ):
-                yield law
+            if not any(map(is_undefined, proposed)) and any(argument != 0 for argument in proposed):
+                yield name, [simplify_argument(argument, facts) for argument in proposed]
 
 
 def is_proper(law: Distribution, facts: Facts) -> bool:

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sympy import Add, Expr, Mul, Pow, S, exp
+from sympy import Expr, S, exp
 
 from symlik.algebra.rational import is_zero
 from symlik.algebra.simplify import canonical
+from symlik.construct import add, multiply, raise_to
 from symlik.proof.steps import Undecided
 
 MOST_TERMS = 400
@@ -26,10 +27,10 @@ class Term:
     @cached_property
     def shape(self) -> Expr:
         """The term without its constant."""
-        factors = [Pow(base, power) for base, power in self.powers.items()]
+        factors = [raise_to(base, power) for base, power in self.powers.items()]
         if self.exponent:
-            factors.append(exp(Add(*(c * part for part, c in self.exponent.items())), evaluate=False))
-        return Mul(*factors)
+            factors.append(exp(add(*(c * part for part, c in self.exponent.items())), evaluate=False))
+        return multiply(*factors)
 
     @property
     def expr(self) -> Expr:
@@ -45,10 +46,10 @@ class Term:
 
     def times(self, other: Term) -> Term:
         powers, exponent = _add_exponents(self.powers, other.powers), _add_exponents(self.exponent, other.exponent)
-        return Term(self.constant * other.constant, powers, exponent)
+        return Term(multiply(self.constant, other.constant), powers, exponent)
 
     def scaled(self, factor: Expr) -> Term:
-        return replace(self, constant=self.constant * factor)
+        return replace(self, constant=multiply(self.constant, factor))
 
 
 def _add_exponents(first: dict[Expr, Expr], second: dict[Expr, Expr]) -> dict[Expr, Expr]:
@@ -69,7 +70,7 @@ def collect_terms(parts: Iterable[Term]) -> list[Term]:
         groups.setdefault(term.key, []).append(term)
     whole = []
     for group in groups.values():
-        constant = Add(*(term.constant for term in group))
+        constant = add(*(term.constant for term in group))
         if constant != 0 and not (len(group) > 1 and constant.is_Add and is_zero(constant)):
             whole.append(group[0] if len(group) == 1 else replace(group[0], constant=constant))
     return whole

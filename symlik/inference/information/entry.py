@@ -14,6 +14,7 @@ from symlik.algebra.signs import eval_indicators, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.sums import expand_sums, over_sample, total
 from symlik.algebra.tail_terms import in_tail_terms
+from symlik.construct import multiply, negative
 from symlik.inference.information.regularity import (
     Regularity,
     cite_information_identity,
@@ -115,14 +116,14 @@ def _by_second_derivative(model: Declaration, p: Symbol, q: Symbol, opening: Ste
     chain.then("information.differentiate", Partial(score, q), parameter=p)
     chain.then("information.differentiate_again" if p == q else "information.differentiate", curvature, parameter=q)
     found = expect(model, curvature)
-    value = None if found.value is None else facts_of(model).orient_signs(factorise(-found.value))
+    value = None if found.value is None else facts_of(model).orient_signs(factorise(negative(found.value)))
     if value is not None and model.is_limited:
         value = in_tail_terms(value, model.density, facts_of(model))
     lead = [signpost("information.its_mean")] if found.steps and found.steps[0].in_chain else []
     if lead and not all(step.in_chain for step in steps_shown(found.steps, in_full=False)[:1]):
         lead = [replace(lead[0], only="full")]
     mean = mean_node(model)(curvature) if found.steps else curvature
-    return -mean, PartialProof(value, found.conditions, (opening, *chain.steps, *lead, *found.steps))
+    return negative(mean), PartialProof(value, found.conditions, (opening, *chain.steps, *lead, *found.steps))
 
 
 def _by_the_scores(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tuple[Expr, PartialProof]:
@@ -155,8 +156,8 @@ def _of_two_values(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
 def _of_the_sample(model: Declaration, quantity: Expr, mean: Expr, share: Expr) -> PartialProof:
     chain, insert = Chain(quantity), "information.insert" if mean.has(Moment) else "integral.simplify"
     if model.identical:
-        chain.then("likelihood.single" if model.n == 1 else "likelihood.equal_terms", model.n * mean)
-        return PartialProof(chain.then(insert, model.n * share).last, (), tuple(chain.steps))
+        chain.then("likelihood.single" if model.n == 1 else "likelihood.equal_terms", multiply(model.n, mean))
+        return PartialProof(chain.then(insert, multiply(model.n, share)).last, (), tuple(chain.steps))
     if model.previous:
         chain.then("information.given_past", Expect(Total(mean)))
     else:

@@ -44,7 +44,7 @@ from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.simplify import is_undefined, simplify
-from symlik.construct import multiply
+from symlik.construct import add, multiply, unevaluated
 from symlik.inference.irregularity import Irregularity
 from symlik.moments.observation.randomness import holds_observation, log_density_node
 from symlik.proof.claims import AllOf, Regular, Relation, bound_relations
@@ -96,14 +96,14 @@ def _log_density(model: Declaration) -> Expr:
 
     rest, brackets = split_factors(drop_zero_cases(_density(model))[0], is_bracket)
     powers = (factor.as_base_exp() for factor in Mul.make_args(brackets) if factor != 1)
-    return Add(log_of(rest, facts), *(power * log(base, evaluate=False) for base, power in powers))
+    return add(log_of(rest, facts), *(multiply(power, unevaluated(log, base)) for base, power in powers))
 
 
 @once
 def observation_score(model: Declaration, parameter: Symbol) -> Expr:
     """The derivative of one observation's log-density."""
     score = derivative(_log_density(model), parameter)
-    return Add(*map(_without_common_numbers, Add.make_args(score)))
+    return add(*map(_without_common_numbers, Add.make_args(score)))
 
 
 def _without_common_numbers(term: Expr) -> Expr:
@@ -116,7 +116,7 @@ def _without_common_numbers(term: Expr) -> Expr:
 def regularity(model: Declaration, parameter: Symbol) -> Regularity:
     if model.params[parameter].discrete:
         values = model.params[parameter].values
-        off_the_set = Mul(*(parameter - value for value in values)) if values else parameter - floor(parameter)
+        off_the_set = multiply(*(parameter - value for value in values)) if values else parameter - floor(parameter)
         step = say("information.no_limit", Relation(off_the_set, "=", S.Zero), parameter=parameter)
         return Regularity(Irregularity(phrase("information.discrete", parameter=parameter), (step,)))
     if parameter in model.support_parameters:

@@ -8,6 +8,7 @@ from sympy import Expr, Max, Min, Piecewise, Symbol
 
 from symlik.algebra.rational import is_zero, length
 from symlik.algebra.signs import Facts
+from symlik.construct import substitute
 from symlik.inference.joint import as_column
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.existence import for_possible_samples
@@ -94,8 +95,8 @@ def _substitute(
 ) -> Expr:
     if not mentions(value, values):
         return value
-    written_out = value.xreplace(values)
-    by_name = value.xreplace(short)
+    written_out = substitute(value, values)
+    by_name = substitute(value, short)
     if not written_out.has(Piecewise, Max, Min) and length(written_out) < 200:
         written_out = display_form(model, written_out, facts)
     if contains_node(written_out, Named) and not contains_node(by_name, Estimate):

@@ -12,7 +12,7 @@ from symlik.inference.maximum.coordinate import CoordinateProblem, RuleNotApplic
 from symlik.inference.maximum.problem import Plateau, StageResult
 from symlik.proof.claims import Relation, bound_relations
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Indicator, Median, Partial, Ranked, Total, map_args
+from symlik.proof.nodes import Indicator, Median, Partial, Ranked, Total, contains_node, map_args
 from symlik.proof.steps import Step, say
 
 
@@ -91,7 +91,7 @@ def _even_remark(section: CoordinateProblem, centre: Expr, observed: Expr) -> li
 def by_sinusoid(section: CoordinateProblem) -> StageResult:
     """a cos t + b sin t is largest where t is the angle of the point (a, b)."""
     problem, parameter, span = section.problem, section.parameter, section.span
-    if span.high - span.low != 2 * pi:
+    if not contains_node(problem.objective, (cos, sin)) or span.high - span.low != 2 * pi:
         raise RuleNotApplicable
 
     def split_angles(expr: Basic) -> Expr:

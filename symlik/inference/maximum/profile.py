@@ -11,6 +11,7 @@ from sympy import Add, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
 
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import factorise, length, shortest
+from symlik.construct import add, substitute
 from symlik.inference.likelihood import log_likelihood
 from symlik.inference.maximum.coordinate import CoordinateProblem, RuleNotApplicable
 from symlik.inference.maximum.discrete import by_enumeration, by_rounding, by_successive_ratios
@@ -204,7 +205,7 @@ def _profiled(problem: ProfileProblem, peak: PartialMaximum, rest: ProfileProble
                 term, rest.facts.orient_signs(factorise(means_to_sums(model, split_powers(term, rest.facts))))
             )
         terms.append(term)
-    return without_vanishing_sums(model, Add(*terms))
+    return without_vanishing_sums(model, add(*terms))
 
 
 def _short_values(model: Declaration, peak: PartialMaximum) -> dict[Symbol, Expr]:
@@ -213,7 +214,7 @@ def _short_values(model: Declaration, peak: PartialMaximum) -> dict[Symbol, Expr
 
 def _in_sum(model: Declaration, peak: PartialMaximum, free: tuple[Symbol, ...], whole: Expr) -> Expr:
     """A sum over the sample, with the peak's values put in."""
-    return name_sums(model, collect_by_parameter(model, whole.xreplace(_short_values(model, peak)), free))
+    return name_sums(model, collect_by_parameter(model, substitute(whole, _short_values(model, peak)), free))
 
 
 def _needs_name(model: Declaration, value: Expr) -> bool:

@@ -12,6 +12,7 @@ from symlik.algebra.determinants import determinant
 from symlik.algebra.rational import coefficients, factorise, is_zero, split_factors, split_terms
 from symlik.algebra.signs import Facts, as_one_sum, facts_of
 from symlik.algebra.smoothness import is_smooth_in
+from symlik.construct import add, multiply
 from symlik.inference.maximum.multiparameter import named_estimates
 from symlik.inference.maximum.normal_equations import LinearFit, as_sum_of_squares, penalised_fit, solve_equations
 from symlik.inference.maximum.problem import PartialMaximum, ProfileProblem
@@ -37,8 +38,8 @@ def by_quadratic(problem: ProfileProblem) -> PartialMaximum | None:
     _, moving = split_terms(problem.objective, lambda term: mentions(term, unknowns))
     terms = Add.make_args(moving)
     shared = set.intersection(*(set(Mul.make_args(term)) for term in terms))
-    scale = Mul(*(factor for factor in shared if not mentions(factor, unknowns)))
-    body = Add(*(term / scale for term in terms))
+    scale = multiply(*(factor for factor in shared if not mentions(factor, unknowns)))
+    body = add(*(term / scale for term in terms))
     if isinstance(body, Total) and body.body.is_Pow:
         return None  # a plain sum of squares has rules of its own
     if not _is_concave(moving, unknowns, facts):

@@ -11,6 +11,7 @@ from symlik.algebra.logs import split_powers
 from symlik.algebra.monotone import MonotonePolynomial, invert
 from symlik.algebra.rational import factorise, split_factors
 from symlik.algebra.signs import Sign, interior
+from symlik.construct import divide, multiply, negative, subtract
 from symlik.inference.maximum.coordinate import CoordinateProblem, RuleNotApplicable
 from symlik.inference.maximum.problem import PartialMaximum, StageResult
 from symlik.inference.maximum.sum_forms import display_form
@@ -26,10 +27,10 @@ def by_roots(section: CoordinateProblem, core: Expr, polynomial: MonotonePolynom
     if polynomial.degree == 1:
         if at_first.strict and at_first is at_last:
             return section.monotone(at_first)
-        if section.facts.positive(lead * polynomial.direction):
-            return _maximum_at_end(section, core, lead * polynomial.direction)
-        section.require(-lead * polynomial.direction)
-        root = display_form(section.problem.model, -polynomial.terms[0] / lead, section.facts)
+        if section.facts.positive(rise := multiply(lead, polynomial.direction)):
+            return _maximum_at_end(section, core, rise)
+        section.require(negative(rise))
+        root = display_form(section.problem.model, divide(negative(polynomial.terms[0]), lead), section.facts)
     else:
         # A parabola that opens downwards and starts above 0, or opens upwards and ends below, falls through 0 once.
         downwards = section.facts.sign(lead) in Sign.NONPOSITIVE
@@ -39,7 +40,7 @@ def by_roots(section: CoordinateProblem, core: Expr, polynomial: MonotonePolynom
         root = _downcrossing_root(section, polynomial)
         change = _changes_sign(core, polynomial, root)
         section.steps.append(say("maximum.quadratic", change, variable=polynomial.variable))
-    return _clip_root(section, core, polynomial, root, {False: first, True: -last})
+    return _clip_root(section, core, polynomial, root, {False: first, True: negative(last)})
 
 
 def _changes_sign(expr: Expr, polynomial: MonotonePolynomial, root: Expr) -> SameSign:
@@ -60,7 +61,7 @@ def _at_end(section: CoordinateProblem, polynomial: MonotonePolynomial, upper: b
     """Something with the sign that the polynomial has at an end of the span."""
     end = _variable_at_end(section, polynomial, upper)
     if end.is_infinite:
-        return polynomial.terms[-1] * (1 if end is S.Infinity else -1) ** polynomial.degree
+        return multiply(polynomial.terms[-1], (1 if end is S.Infinity else -1) ** polynomial.degree)
     return factorise(polynomial.at(end))
 
 
@@ -110,7 +111,7 @@ def _clip_root(
         return section.peak(
             "maximum.clipped", value, BetweenEnds(value, section.span), span=(section.parameter, section.span)
         )
-    solved = polynomial.degree == 1 and core not in (value - section.parameter, section.parameter - value)
+    solved = polynomial.degree == 1 and core not in (gap := subtract(value, section.parameter), negative(gap))
     if solved:
         _solve(section, core, value, minor=polynomial.variable == section.parameter)
     shown = solved and polynomial.variable != section.parameter

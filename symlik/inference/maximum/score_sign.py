@@ -9,7 +9,7 @@ from symlik.algebra.monotone import as_monotone_polynomial, may_have_a_pole
 from symlik.algebra.rational import coefficients, factorise, length, shortest
 from symlik.algebra.signs import Sign
 from symlik.algebra.smoothness import jumps_in
-from symlik.construct import multiply, raise_to
+from symlik.construct import add, multiply, raise_to
 from symlik.inference.derivatives import differentiate_sums
 from symlik.inference.likelihood import score
 from symlik.inference.maximum.coordinate import CoordinateProblem, RuleNotApplicable
@@ -17,7 +17,7 @@ from symlik.inference.maximum.problem import Plateau, StageResult
 from symlik.inference.maximum.score_roots import by_roots
 from symlik.inference.maximum.sum_forms import abbreviate_means, extract_parameter, means_to_sums
 from symlik.proof.claims import FreeOf, Relation, SameSign
-from symlik.proof.nodes import Aggregate, is_inside_aggregate, outermost
+from symlik.proof.nodes import Aggregate, contains_node, is_inside_aggregate, outermost
 from symlik.proof.steps import Chain, say, signpost
 
 
@@ -84,7 +84,8 @@ def _with_terms_grouped(section: CoordinateProblem, factored: Expr) -> Expr:
         forms = [bracket]
         for atom in dict.fromkeys((section.parameter, *outermost(bracket, Aggregate))):
             if powers := coefficients(bracket, [atom]):
-                forms.append(Add(*(multiply(factor_terms(weight), atom**k) for (k,), weight in powers.items())))
+                weights = {k: factor_terms(w) if contains_node(w, Add) else w for (k,), w in powers.items()}
+                forms.append(add(*(multiply(weight, raise_to(atom, k)) for k, weight in weights.items())))
         return shortest(*forms)
 
     long = [factor for factor in Mul.make_args(factored) if factor.is_Add and len(factor.args) > 2]
@@ -114,7 +115,7 @@ def _sign_factors(section: CoordinateProblem, factored: Expr) -> Expr:
             core.append(turn)
         else:
             core.append(factor)
-    return Mul(*core)
+    return multiply(*core)
 
 
 def _constant_sign(section: CoordinateProblem, core: Expr) -> StageResult:

@@ -10,6 +10,7 @@ from symlik.algebra.logs import expand_logs, split_powers
 from symlik.algebra.rational import coefficients, factorise, length, shortest, split_factors
 from symlik.algebra.signs import Facts, as_one_sum
 from symlik.algebra.sums import expand_sums, keeps_its_sums, split_monomials, total, with_means
+from symlik.construct import add, divide, multiply
 from symlik.inference.derivatives import orient_brackets
 from symlik.inference.naming import SUM_LETTERS
 from symlik.proof.declaration import Declaration
@@ -32,7 +33,7 @@ from symlik.proof.nodes import (
 def means_to_sums(model: Declaration, expr: Basic) -> Expr:
     """Write each outer mean as a sum over n, so that the algebra sees the two as one."""
     if isinstance(expr, Mean):
-        return total(model, expr.body) / model.size_of(expr.body)
+        return divide(total(model, expr.body), model.size_of(expr.body))
     return expr if isinstance(expr, Aggregate | Named) else map_args(expr, lambda part: means_to_sums(model, part))
 
 
@@ -45,11 +46,11 @@ def extract_parameter(model: Declaration, expr: Basic, parameter: Symbol, facts:
     powers = coefficients(expr.body, [parameter], lambda part: parameter in symbols_in(part))
     size = model.size_of(expr.body)
     if powers is not None:
-        return Add(*(parameter**k * named_total(model, weight, size) for (k,), weight in powers.items()))
+        return add(*(multiply(parameter**k, named_total(model, weight, size)) for (k,), weight in powers.items()))
     pairs = split_monomials(model, split_powers(expand_logs(expr.body, facts), facts))
     if any(parameter in symbols_in(varying) for _, varying in pairs):
         return expr
-    return Add(*(constant * named_total(model, varying, size) for constant, varying in pairs))
+    return add(*(constant * named_total(model, varying, size) for constant, varying in pairs))
 
 
 def named_total(model: Declaration, term: Expr, size: Expr | None = None) -> Expr:
@@ -111,7 +112,7 @@ def collect_by_parameter(model: Declaration, expr: Basic, free: Sequence[Symbol]
             weights = {
                 powers: orient_brackets(model, shortest(weight, factorise(weight))) for powers, weight in line.items()
             }
-            return Add(*(Mul(*weights[ks], *(p**k for p, k in zip(free, ks, strict=True))) for ks in line))
+            return add(*(multiply(*weights[ks], *(p**k for p, k in zip(free, ks, strict=True))) for ks in line))
     return map_args(expr, lambda part: collect_by_parameter(model, part, free))
 
 
@@ -128,18 +129,21 @@ def display_form(model: Declaration, expr: Expr, facts: Facts) -> Expr:
     sums = set(outermost(plain, (Aggregate, Named)))
     if any(_is_count(node) for node in sums):
         counts = {node.body: node for node in sums if _is_count(node)}
-        forms += [Mul(*(shortest(f, factorise(expand_sums(model, f)).xreplace(counts)) for f in Mul.make_args(plain)))]
+        forms += [
+            multiply(*(shortest(f, factorise(expand_sums(model, f)).xreplace(counts)) for f in Mul.make_args(plain)))
+        ]
     elif not any(isinstance(node, Named) for node in sums) and (len(sums) > 1 or model.covariates or model.previous):
-        forms.insert(0, Mul(*(_merge_sums(model, factor) for factor in Mul.make_args(plain))))
+        forms.insert(0, multiply(*(_merge_sums(model, factor) for factor in Mul.make_args(plain))))
         forms += _recentred(model, plain)
     best = shortest(*(_by_means(model, form) for form in forms))
     unknowns = [p for p in model.params if p in symbols_in(best)]
     line = coefficients(best, unknowns) if unknowns else None
     if line and len(line) > 1:
         parts = (
-            Mul(_by_means(model, factorise(means_to_sums(model, c))), *map(Pow, unknowns, ks)) for ks, c in line.items()
+            multiply(_by_means(model, factorise(means_to_sums(model, c))), *map(Pow, unknowns, ks))
+            for ks, c in line.items()
         )
-        best = shortest(Add(*parts), best)
+        best = shortest(add(*parts), best)
     elif not best.is_Add:
         best = shortest(best, _divided_through(best))
     return facts.orient_signs(best)
@@ -169,7 +173,7 @@ def _by_means(model: Declaration, expr: Expr) -> Expr:
 
 def _divided_through(expr: Expr) -> Expr:
     scale, bracket = split_factors(expr, lambda factor: factor.is_Add)
-    return Add(*(scale * term for term in Add.make_args(bracket))) if not scale.is_Number else expr
+    return add(*(scale * term for term in Add.make_args(bracket))) if not scale.is_Number else expr
 
 
 def _merge_sums(model: Declaration, factor: Expr) -> Expr:

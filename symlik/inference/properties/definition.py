@@ -11,6 +11,7 @@ from symlik.algebra.conditions import merge_conditions
 from symlik.algebra.rational import as_line, factorise
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import expand_sums
+from symlik.construct import substitute
 from symlik.inference.information.regularity import interior_conditions
 from symlik.inference.maximum.existence import possible_sample_conditions
 from symlik.inference.maximum.problem import data_facts
@@ -116,7 +117,7 @@ def without_failing_ends(proof: Proof) -> Proof:
         if value is None:
             fails = _loses_support(model, parameter, end)
         else:
-            fails = mentions(value, [parameter]) and value.xreplace({parameter: end}).has(S.NaN, S.ComplexInfinity)
+            fails = mentions(value, [parameter]) and substitute(value, {parameter: end}).has(S.NaN, S.ComplexInfinity)
         if fails and not any(_excludes(model, condition, parameter, end) for condition in proof.conditions):
             needed.append(inside)
     return replace(proof, conditions=(*proof.conditions, *needed)) if needed else proof

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from sympy import Add, Expr, Symbol
+from sympy import Expr, Symbol
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import Conditions
+from symlik.construct import add, multiply
 from symlik.proof.claims import Relation
 from symlik.proof.domain import Domain
 from symlik.proof.steps import Chain, Phrase, Step, Undecided, phrase
@@ -73,7 +74,7 @@ def sum_calculations(
     pending = [list(calculation.rows) for _, _, calculation in parts]
 
     def whole() -> Expr:
-        return Add(constant, *(weight * form for (weight, _, _), form in zip(parts, forms, strict=True)))
+        return add(constant, *(multiply(weight, form) for (weight, _, _), form in zip(parts, forms, strict=True)))
 
     rows = [CalculationRow(reason, whole())]
     while any(pending):

@@ -6,7 +6,7 @@ Differentiating E[h] under the integral then gives E[h (a T + b)], and so each m
 
 from __future__ import annotations
 
-from sympy import Add, Expr, S, Symbol
+from sympy import Expr, S, Symbol
 
 from symlik.algebra.analysis.piecewise import branch_tests
 from symlik.algebra.calculus import derivative
@@ -15,6 +15,7 @@ from symlik.algebra.rational import coefficients, collect_weights, factorise, is
 from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.sums import split_monomials
+from symlik.construct import add, divide, multiply
 from symlik.moments.observation.randomness import log_density_node, mean_node, split_observed
 from symlik.moments.partial_proof import PartialProof, opaque
 from symlik.proof.claims import Relation
@@ -37,11 +38,11 @@ def exponential_families(model: Declaration) -> list[tuple[Symbol, Expr, Expr, E
         if domain.discrete or parameter in fixed or not parameter.is_commutative or isinstance(parameter, FamilyLetter):
             continue
         terms = split_monomials(model, derivative(log_of(model.density, facts), parameter), relabel=False)
-        weights = collect_weights(split_observed(model, constant * varying) for constant, varying in terms)
+        weights = collect_weights(split_observed(model, multiply(constant, varying)) for constant, varying in terms)
         offset = factorise(weights.pop(S.One, S.Zero))
         weights = {part: weight for part, weight in weights.items() if not is_zero(weight)}
         if weights and facts.sign(scale := factorise(next(iter(weights.values())))).strict:
-            statistic = Add(*(factorise(weight / scale) * part for part, weight in weights.items()))
+            statistic = add(*(multiply(factorise(divide(weight, scale)), part) for part, weight in weights.items()))
             if parameter not in symbols_in(statistic):
                 families.append((parameter, statistic, scale, offset))
     return families
@@ -67,7 +68,7 @@ def by_score_identity(model: Declaration, g: Expr) -> PartialProof | None:
                 "expectation.identity_again", claim, Relation(slope, "=", product), slope=slope, product=product
             )
             steps.append(again if power > 1 else say("expectation.hence", claim))
-        value = simplify(Add(*(weight * moments[power] for power, weight in weights.items())), facts)
+        value = simplify(add(*(weight * moments[power] for power, weight in weights.items())), facts)
         if g != statistic ** max(weights):
             steps.append(row("expectation.linearity", Relation(mean(g), "=", value)))
         return PartialProof(value, (), tuple(steps))

@@ -7,11 +7,9 @@ from dataclasses import replace
 
 from sympy import (
     Abs,
-    Add,
     Dummy,
     Expr,
     Mul,
-    Pow,
     S,
     besseli,
     binomial,
@@ -34,6 +32,7 @@ from symlik.algebra.gammas import gamma_of
 from symlik.algebra.index_sums import power_sum
 from symlik.algebra.rational import factorise, split_factors
 from symlik.algebra.simplify import canonical, power_of, simplify
+from symlik.construct import add, divide, multiply, raise_to, subtract
 from symlik.moments.observation.calculation import Calculation, by_rule, sum_calculations
 from symlik.moments.observation.summand import Gamma, Summand, summands
 from symlik.proof.claims import Relation
@@ -72,11 +71,11 @@ def _finite_geometric(summand: Summand, scope: Scope) -> Calculation | None:
     if conditions:
         facts = facts.assuming(replace(conditions[0], left=ratio, right=S.One))
     for degree, weight in enumerate(from_one.by_degree(k)):
-        if (value := power_sum(k**degree * Pow(ratio, k), k, count, facts)) is None:
+        if (value := power_sum(k**degree * raise_to(ratio, k), k, count, facts)) is None:
             return None
         parts.append(weight * value)
     key = "integral.power_sums" if ratio == 1 else "integral.finite_geometric"
-    return by_rule(key, from_one.constant * Add(*parts), conditions)
+    return by_rule(key, from_one.constant * add(*parts), conditions)
 
 
 def _harmonic(summand: Summand, scope: Scope) -> Calculation | None:
@@ -94,8 +93,8 @@ def _harmonic(summand: Summand, scope: Scope) -> Calculation | None:
         gap, rest = last.as_coeff_Add()
         if abs(gap) > _MOST_MISSING or not facts.nonnegative(rest):
             gap, rest = S.Zero, last
-        more = Add(*((rest + j) ** exponent for j in range(1, gap + 1)))
-        fewer = Add(*((rest - j) ** exponent for j in range(-gap)))
+        more = add(*((rest + j) ** exponent for j in range(1, gap + 1)))
+        fewer = add(*((rest - j) ** exponent for j in range(-gap)))
         orders = () if exponent == -1 else (-exponent,)
         return more - fewer + (0 if rest == 0 else harmonic(rest, *orders, evaluate=False))
 
@@ -106,7 +105,7 @@ def _harmonic(summand: Summand, scope: Scope) -> Calculation | None:
 
     moved = summand.shifted(k, -offset)
     parts = (weight * whole(canonical(power + degree)) for degree, weight in enumerate(moved.by_degree(k)))
-    return by_rule("integral.harmonic", moved.constant * Add(*parts))
+    return by_rule("integral.harmonic", moved.constant * add(*parts))
 
 
 def bessel_generating_function(summand: Expr, scope: Scope) -> Calculation | None:
@@ -126,7 +125,7 @@ def bessel_generating_function(summand: Expr, scope: Scope) -> Calculation | Non
             values.append(moved.constant * weight * generating.xreplace({r: part.ratio}))
             generating = r * derivative(generating, r)
         conditions += scope.needs_nonzero(part.ratio)
-    return by_rule("integral.bessel_generating", Add(*values), tuple(conditions)) if values else None
+    return by_rule("integral.bessel_generating", add(*values), tuple(conditions)) if values else None
 
 
 def _convergence_conditions(ratio: Expr, scope: Scope) -> Conditions:
@@ -144,7 +143,7 @@ def _power_series(summand: Summand, scope: Scope) -> Calculation | None:
     if z == 1:
         conditions = scope.needs_positive(*(order - 1 for order in orders))
         values = (zeta(s, evaluate=s.is_Integer) if start == 1 else zeta(s, start, evaluate=False) for s in orders)
-        return by_rule("integral.zeta", moved.constant * Add(*map(Mul, orders.values(), values)), conditions)
+        return by_rule("integral.zeta", moved.constant * add(*map(Mul, orders.values(), values)), conditions)
 
     def whole(order: Expr) -> Expr:
         if not order.is_Integer or order > 1:
@@ -152,11 +151,11 @@ def _power_series(summand: Summand, scope: Scope) -> Calculation | None:
         if order == 1:
             return -log(factorise(1 - z))
         parts = (stirling(-order, r) * gamma_of(S(r + 1)) * z**r / (1 - z) ** (r + 1) for r in range(1 - order))
-        return Add(*parts) - int(order == 0)
+        return add(*parts) - int(order == 0)
 
-    parts = [weight * (whole(s) - Add(*(z**j / S(j) ** s for j in range(1, start)))) for s, weight in orders.items()]
+    parts = [weight * (whole(s) - add(*(z**j / S(j) ** s for j in range(1, start)))) for s, weight in orders.items()]
     key = "integral.logarithmic_series" if power == -1 else "integral.polylogarithm_series"
-    return by_rule(key, moved.constant * Add(*parts), _convergence_conditions(z, scope))
+    return by_rule(key, moved.constant * add(*parts), _convergence_conditions(z, scope))
 
 
 def _hypergeometric(summand: Summand, scope: Scope) -> Calculation | None:
@@ -185,7 +184,7 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Calculation | None:
     def term_at(point: Expr) -> Expr:
         return moved.constant * moved.polynomial.xreplace({k: point}) * _over_factorial(moved, point)
 
-    lacking = Add(*(term_at(S(j)) for j in range(missing)), *(term_at(end - j) for j in range(beyond)))
+    lacking = add(*(term_at(S(j)) for j in range(missing)), *(term_at(end - j) for j in range(beyond)))
     if lacking.has(S.NaN, S.ComplexInfinity):
         return None
     parts = []
@@ -196,7 +195,7 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Calculation | None:
             calculation = family(later, scope)
             if calculation is None:
                 return None
-            weight, term = weight * later.constant, _over_factorial(later, k)
+            weight, term = multiply(weight, later.constant), _over_factorial(later, k)
             if family is _binomial and scope.strict_sign(later.ratio) > 0:
                 weight, term = weight * calculation.value, _binomial_mass(later, scope)
                 calculation = by_rule("integral.binomial_theorem", S.One)
@@ -212,7 +211,7 @@ def _over_factorial(summand: Summand, k: Expr) -> Expr:
 
 
 def _in_falling_factorials(weights: list[Expr]) -> list[Expr]:
-    return [Add(*(stirling(d, r) * weight for d, weight in enumerate(weights))) for r in range(len(weights))]
+    return [add(*(multiply(stirling(d, r), weight) for d, weight in enumerate(weights))) for r in range(len(weights))]
 
 
 def _pattern(above: list[Gamma], below: list[Gamma]) -> tuple[tuple[int, ...], ...]:
@@ -240,14 +239,14 @@ def _negative_binomial(summand: Summand, scope: Scope) -> Calculation:
 def _binomial(summand: Summand, scope: Scope) -> Calculation:
     (size,) = _offsets(summand.below)
     value = power_of(simplify(1 + summand.ratio, scope.outer), size - 1, scope.outer)
-    return by_rule("integral.binomial_theorem", value / factorial(size - 1, evaluate=size.is_Integer))
+    return by_rule("integral.binomial_theorem", divide(value, factorial(size - 1, evaluate=size.is_Integer)))
 
 
 def _binomial_mass(summand: Summand, scope: Scope) -> Expr:
     """The same terms scaled to add up to 1, which is how a reader knows them."""
     k, size = scope.x, _offsets(summand.below)[0] - 1
     hit, miss = (simplify(share / (1 + summand.ratio), scope.outer) for share in (summand.ratio, 1))
-    return binomial(size, k, evaluate=False) * hit**k * miss ** (size - k)
+    return multiply(binomial(size, k, evaluate=False), raise_to(hit, k), raise_to(miss, subtract(size, k)))
 
 
 def _bessel(summand: Summand, scope: Scope) -> Calculation | None:
@@ -270,7 +269,7 @@ def _vandermonde(summand: Summand, scope: Scope) -> Calculation | None:
     a, b, c = _offsets(summand.below)
     if summand.ratio != 1:
         return None
-    value = 1 / Mul(*(gamma_of(canonical(argument)) for argument in (a, b, a + c - 1, b + c - 1)))
+    value = 1 / multiply(*(gamma_of(canonical(argument)) for argument in (a, b, a + c - 1, b + c - 1)))
     whole = canonical(a + b + c - 2)
     return by_rule("integral.vandermonde", gamma_of(whole) * value, scope.needs_positive(whole))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from sympy import Add, Expr, Mul, Pow, S, factorial, gamma
+from sympy import Expr, S, factorial, gamma
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.analysis.term import Term, is_natural
@@ -12,6 +12,7 @@ from symlik.algebra.function_field import LARGEST_POWER
 from symlik.algebra.gammas import GAMMA_FACTORS
 from symlik.algebra.rational import coefficients, factorise
 from symlik.algebra.simplify import canonical, exp_of
+from symlik.construct import add, multiply, raise_to
 from symlik.moments.observation.calculation import degree_too_high
 
 _LONGEST_SHIFT = 30
@@ -41,16 +42,16 @@ class Summand:
         above, below = ([(slope, offset + slope * by) for slope, offset in side] for side in (self.above, self.below))
         powers = {offset + by: power for offset, power in self.powers.items()}
         polynomial = self.polynomial.xreplace({k: k + by})
-        return Summand(self.constant * self.ratio**by, polynomial, self.ratio, above, below, powers)
+        return Summand(multiply(self.constant, raise_to(self.ratio, by)), polynomial, self.ratio, above, below, powers)
 
     def weight(self, k: Expr) -> Expr:
         """All but the constant and the polynomial."""
         above, below = (
-            Mul(*(_gamma_or_factorial(slope * k + offset, slope < 0) for slope, offset in side))
+            multiply(*(_gamma_or_factorial(slope * k + offset, slope < 0) for slope, offset in side))
             for side in (self.above, self.below)
         )
-        powers = (Pow(k + offset, power) for offset, power in self.powers.items())
-        return Mul(self.ratio**k, above, 1 / below, *powers)
+        powers = (raise_to(k + offset, power) for offset, power in self.powers.items())
+        return multiply(raise_to(self.ratio, k), above, raise_to(below, -1), *powers)
 
     def by_degree(self, k: Expr) -> list[Expr]:
         """The polynomial's coefficients, from the constant up."""
@@ -131,7 +132,7 @@ def _cancel_gammas(found: Summand, scope: Scope) -> None:
                 continue
             found.above.remove(upper)
             found.below.remove(lower)
-            found.polynomial *= Mul(*(lower[0] * scope.x + lower[1] + j for j in range(gap)))
+            found.polynomial *= multiply(*(lower[0] * scope.x + lower[1] + j for j in range(gap)))
             for j in range(-gap):
                 found.powers[upper[1] + j] = found.powers.get(upper[1] + j, 0) - 1
             break
@@ -148,7 +149,7 @@ def _absorb_denominators(found: Summand, scope: Scope) -> None:
                 if (gap := _integer_difference(offset, own)) is None or (gap >= 0) != (direction > 0):
                     continue
                 skipped = range(gap) if direction > 0 else range(gap + 1, 0)
-                found.polynomial *= Mul(*(k + own + j for j in skipped))
+                found.polynomial *= multiply(*(k + own + j for j in skipped))
                 side[place] = (1, offset + int(direction > 0))
                 found.powers[offset] += 1
     found.powers = {offset: power for offset, power in found.powers.items() if power != 0}
@@ -161,6 +162,8 @@ def summands(parts: list[Term], scope: Scope) -> list[Summand] | None:
             return None
         groups.setdefault(found.kind, []).append(found)
     return [
-        replace(group[0], polynomial=Add(*(s.constant / group[0].constant * s.polynomial for s in group)))
+        replace(group[0], polynomial=add(*(s.constant / group[0].constant * s.polynomial for s in group)))
+        if len(group) > 1
+        else group[0]
         for group in groups.values()
     ]

@@ -7,6 +7,7 @@ from sympy import Expr, Mul, S
 from symlik.algebra.rational import shortest
 from symlik.algebra.signs import eval_indicators
 from symlik.algebra.simplify import simplify
+from symlik.construct import raise_to, subtract
 from symlik.moments.observation import expect
 from symlik.moments.observation.censored import tidied_if_limited
 from symlik.moments.observation.stein import by_steins_lemma
@@ -40,17 +41,18 @@ def _variance(model: Declaration, g: Expr) -> PartialProof:
     mean = work.cite(first)
     if mean is None:
         return work.infinite("statistic.no_mean_no_variance", Var(g))
-    if not (g.is_Pow and g.base in model.support) and (central := by_steins_lemma(model, (g - mean) ** 2)):
+    squared_deviation = raise_to(subtract(g, mean), 2)
+    if not (g.is_Pow and g.base in model.support) and (central := by_steins_lemma(model, squared_deviation)):
         work.conditions += central.conditions
         work.add(*(step for step in central.steps if step not in first.steps))
-        chain = Chain(Var(g)).then("statistic.definition", Expect((g - mean) ** 2))
+        chain = Chain(Var(g)).then("statistic.definition", Expect(squared_deviation))
         return work.conclude(chain.then("statistic.central_moment", central.value, lemma=first))
     work.take(square := expect(model, g**2))
     work.steps = [step for step in work.steps if step not in first.steps]
     if square.value is None:
         return work.infinite("statistic.no_square_no_variance", Var(g))
-    chain = Chain(Var(g)).then("statistic.variance_formula", Expect(g**2) - Expect(g) ** 2)
-    forms = [simplify(chain.then("statistic.insert", square.value - mean**2).last, work.facts)]
+    chain = Chain(Var(g)).then("statistic.variance_formula", subtract(Expect(g**2), raise_to(Expect(g), 2)))
+    forms = [simplify(chain.then("statistic.insert", subtract(square.value, raise_to(mean, 2))).last, work.facts)]
     if list(model.support) == [g] and model.support[g].values == (0, 1):
         # The product of the two masses keeps the form in which the density was declared.
         forms.append(Mul(*(eval_indicators(model.density.xreplace({g: value})) for value in (S.One, S.Zero))))

@@ -9,6 +9,7 @@ from sympy import Add, Expr, S
 from symlik.algebra.rational import coefficients, factorise, linear_weights, shortest, split_factors, split_terms
 from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.sums import split_monomials, total
+from symlik.construct import add, multiply, raise_to
 from symlik.moments.partial_proof import PartialProof, ProofBuilder
 from symlik.moments.statistic.aggregates import (
     are_flat,
@@ -40,10 +41,10 @@ class WeightedSum(NamedTuple):
     offset: Expr = S.Zero
 
     def term(self, value: Expr) -> Expr:
-        return self.weight * (value + self.offset)
+        return multiply(self.weight, add(value, self.offset))
 
     def of(self, value: Expr) -> Expr:
-        return self.shift + self.scale * Total(self.term(value))
+        return add(self.shift, multiply(self.scale, Total(self.term(value))))
 
 
 @once
@@ -86,7 +87,7 @@ def by_linearity(model: Declaration, statistic: Expr, kind: MomentKind) -> Parti
     if len(random_parts(model, flat)) > 1 or flat != unfold_random(model, statistic):  # side by side, or nested
         chain.then("statistic.one_sum", kind(line.of(line.core)))
     if kind is Var:
-        line = WeightedSum(S.Zero, line.scale**2, line.weight**2, line.core)
+        line = WeightedSum(S.Zero, raise_to(line.scale, 2), raise_to(line.weight, 2), line.core)
     chain.then("statistic.linearity" if kind is Expect else "statistic.independent_terms", line.of(kind(line.core)))
     return _sum_moments(work, chain, line, moment, statistic)
 
@@ -107,12 +108,12 @@ def _sum_moments(work: ProofBuilder, chain: Chain, line: WeightedSum, moment: Ex
         chain.then("statistic.by_lemma", line.of(moment), lemma=work.uses[-1])
         forms = [split_factors(form, model.varies) for form in (term, factorise(term))]
         constant, varying = next((parts for parts in forms if not model.depends_on_parameters(parts[1])), forms[0])
-        whole = line.shift + line.scale * constant * Total(varying)
+        whole = add(line.shift, multiply(multiply(line.scale, constant), Total(varying)))
         if model.depends_on_parameters(constant) and not model.depends_on_parameters(varying):
             chain.then("statistic.constants_outside", whole)
         chain.then("statistic.simplify", shortest(simplify_moment(model, whole, statistic), chain.last))
     else:
-        value = simplify_moment(model, line.shift + line.scale * model.n * term, statistic)
+        value = simplify_moment(model, add(line.shift, multiply(multiply(line.scale, model.n), term)), statistic)
         chain.then("statistic.equal_terms", value, lemma=work.uses[-1])
     return work.conclude(chain)
 
