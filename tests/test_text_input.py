@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sympy import Rational, exp, sqrt, symbols
 
-from symlik import DataError, Model, ModelError, Notes
+from symlik import DataError, Exercises, Model, ModelError, Notes
 
 theta, lam, n, sigma = symbols("theta lambda n sigma")
 counts = Model("X ~ Poisson(lambda)")
@@ -89,3 +89,13 @@ def test_sigma_as_a_variance_gets_a_warning():
 def test_a_property_asked_of_a_derivation_gets_a_hint():
     with pytest.raises(AttributeError, match=r"model.estimator\(\).bias\(\)"):
         counts.mle().bias()
+
+
+def test_latex_in_plain_text_gets_a_warning():
+    with pytest.warns(UserWarning, match="Latex"):
+        Notes().text(r"Note that $\hat\theta$ is unbiased.")
+
+
+def test_a_missing_sample_size_is_reported_where_the_question_is_asked():
+    with pytest.raises(DataError, match="needed for n"):
+        Exercises().ask_numbers(counts, {"lambda": 2})

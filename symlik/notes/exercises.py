@@ -15,6 +15,7 @@ from symlik.model import Model
 from symlik.notes.builder import DocumentBuilder
 from symlik.notes.notes import Notes, Words, as_path, check_parts, example_of
 from symlik.notes.worked_examples import USUAL_PARTS
+from symlik.numeric.user_values import by_name
 from symlik.proof.declaration import Declaration
 from symlik.proof.derived_models import base_model
 from symlik.proof.steps import Outcome, Phrase, Proof, phrase
@@ -83,7 +84,8 @@ class Exercises:
     def ask(self, derivation: Derivation, *parts: Any) -> Self:
         """A question whose solution is the derivation. `parts` word the question, as in `Notes.text`."""
         if not isinstance(derivation, Derivation):
-            raise OutputError(f"an exercise asks for a Derivation, not {type(derivation).__name__}")
+            advice = 'write ask(model.mle(), "Your words."), or text("Your words.") for a question with no solution'
+            raise OutputError(f"an exercise asks for a Derivation, not {type(derivation).__name__}: {advice}")
         require_finished(derivation.proof)
         if derivation.outcome is Outcome.UNDECIDED:
             raise OutputError(f"this exercise would have no solution. {derivation.reason}")
@@ -106,13 +108,15 @@ class Exercises:
 
     def ask_numbers(self, model: Model, values: Any, *parts: Any, show: Sequence[str] = USUAL_PARTS) -> Self:
         """A question on a sample drawn at these parameters, size, constants and covariates: one for each variant."""
-        from symlik.notes.exercise_data import draw_exercise_sample
+        from symlik.notes.exercise_data import draw_exercise_sample, true_point
 
         if not isinstance(model, Model):
             raise OutputError(f"data are drawn from a Model, not from {type(model).__name__}")
         check_parts(parts)
         if not show:
             raise OutputError("`show` must list something to ask for")
+        if not model.declaration.structure - {"samples"}:
+            true_point(model.declaration, by_name(values))  # so that a mistake is reported at its own line
         position, examples = self._entries, list[Any]()
 
         def ask(draft: DocumentBuilder, variant: int) -> Sequence[Paragraph]:

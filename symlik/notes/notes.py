@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from itertools import chain, groupby
@@ -375,6 +376,8 @@ def check_parts(parts: Sequence[Any]) -> None:
     for part in parts:
         if not isinstance(part, str | Latex | Basic | Derivation):
             raise OutputError(f"text is made of str, Latex, SymPy formulas and derivations, not {type(part).__name__}")
+        if isinstance(part, str) and re.search(r"\$[^$]{0,80}\\[A-Za-z][^$]{0,80}\$", part):
+            warnings.warn("a str is printed as it is typed: wrap it in Latex(...) to typeset its $...$", stacklevel=3)
 
 
 def as_path(path: Any) -> Path:

@@ -119,8 +119,11 @@ def _block(block: Block, style: Style) -> str:
             gap = "\n\n" if text.startswith("$$") else " "
             return f"{stars}{markdown_escaped(block.title(style))}{stars}{gap}{text}"
         case Grid(rows):
-            head, *rest = ("| " + " | ".join(_inline(cell, style) for cell in row) + " |" for row in rows)
-            return "\n".join([head, "| :-- |" + " --: |" * (len(rows[0]) - 1), *rest])
+            cells = [[_inline(cell, style) for cell in row] for row in rows]
+            head, *rest = ("| " + " | ".join(row) + " |" for row in cells)
+            # Pandoc shares out the line by the dashes. A heading may wrap, and an entry should not.
+            first, *others = ("-" * max([9, *map(len, column[1:])]) for column in zip(*cells, strict=True))
+            return "\n".join([head, f"| :{first} |" + "".join(f" {dashes}: |" for dashes in others), *rest])
         case Picture(image, caption):
             return f"![](data:image/png;base64,{b64encode(image('png')).decode()})\n\n{_inline(caption, style)}"
     return _paragraph(block, style)
