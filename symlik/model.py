@@ -587,9 +587,11 @@ class Model:
 
 
 def _holds_text(given: Any) -> bool:
-    if isinstance(given, Mapping):
-        return _holds_text([*given, *given.values()])
-    return any(map(_holds_text, given)) if isinstance(given, list | tuple) else isinstance(given, str)
+    if given is None or isinstance(given, Basic | int):  # a first test for an abstract class is slow
+        return False
+    if isinstance(given, list | tuple):
+        return any(map(_holds_text, given))
+    return _holds_text([*given, *given.values()]) if isinstance(given, dict | Mapping) else isinstance(given, str)
 
 
 def _tilde_estimate(parameter: Symbol) -> Estimate:

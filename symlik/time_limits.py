@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
@@ -71,27 +71,30 @@ def _cpu_clock() -> Callable[[], float]:
 def bounded(work: Callable[[], T], seconds: float | None = None) -> T:
     """Run `work` in this thread, and raise `OutOfTimeError` if it outlasts the limit. Calls may nest."""
     allowed = _seconds.get() if seconds is None else seconds
-
-    class Expired(BaseException):
-        """One class for each call, so that an inner call never catches an outer call's expiry."""
-
     watcher = _own_watcher()
     depth = len(watcher.deadlines)
+    expiry = _expiry_at(depth)
     try:
         try:
-            watcher.expect(allowed, Expired)
+            watcher.expect(allowed, expiry)
             if watcher.retiring and not depth:
                 watcher.forget(depth)
                 watcher = _own_watcher(renew=True)
-                watcher.expect(allowed, Expired)
+                watcher.expect(allowed, expiry)
             return work()
         finally:
             watcher.forget(depth)
-    except Expired:
+    except expiry:
         watcher.forget(depth)
         raise OutOfTimeError(allowed) from None
     except MemoryError:
         raise OutOfMemoryError from None
+
+
+@cache
+def _expiry_at(depth: int) -> type[BaseException]:
+    """One class for each depth, so that an inner call never catches an outer call's expiry."""
+    return type("Expired", (BaseException,), {})
 
 
 class _Watcher(threading.Thread):
@@ -111,7 +114,7 @@ class _Watcher(threading.Thread):
         """Whether it may have decided to end before it saw the newest deadline."""
         self._wake_ups: SimpleQueue[None] = SimpleQueue()
         self._interrupting = False
-        self._last_interrupt: tuple[type[BaseException] | None, float] = (None, 0.0)
+        self._last_interrupt: tuple[object, float] = (None, 0.0)
 
     def expect(self, seconds: float, expiry: type[BaseException]) -> None:
         self.deadlines.append((self.clock() + seconds, expiry))
@@ -155,11 +158,11 @@ class _Watcher(threading.Thread):
         # The flag goes up before the deadlines are read, so `forget` either empties them first or waits.
         self._interrupting = True
         try:
-            due = next((expiry for deadline, expiry in list(self.deadlines) if deadline <= now), None)
+            due = next((call for call in list(self.deadlines) if call[0] <= now), None)
             last, then = self._last_interrupt
             if due and (due is not last or now >= then + _TICK_SECONDS) and not self._is_importing():
                 self._last_interrupt = due, now
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.worker), ctypes.py_object(due))
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.worker), ctypes.py_object(due[1]))
         finally:
             self._interrupting = False
 

@@ -25,6 +25,8 @@ class Abbreviations(NamedTuple):
 
 @once
 def abbreviations_of(model: Declaration) -> Abbreviations | None:
+    if not mentions(model.density, [model.index]):
+        return None
     bases = {p.base for p in model.density.atoms(Pow) if p.exp == model.index and p.base.is_Rational}
     if len(bases) != 1 or bases <= {S.NegativeOne} or model.n == 1:
         return None

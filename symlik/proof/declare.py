@@ -16,7 +16,7 @@ from symlik.proof.domain import Domain, PositiveDefinite, Simplex, domain_of
 from symlik.proof.families import FamilyLetter
 from symlik.proof.matrices import shape_of, shape_text
 from symlik.proof.named_quantities import resolve_names
-from symlik.proof.nodes import Square, expand_names
+from symlik.proof.nodes import Square, contains_node, expand_names
 from symlik.proof.piecewise_support import move_zeros_to_support
 from symlik.proof.size_limits import DENSITY_LIMITS, LARGEST_SIZE, require_within_limits
 from symlik.proof.translate import name_table, named_table, to_exact, to_plain_symbols
@@ -113,7 +113,7 @@ def lags_of(previous: Any) -> dict[Any, tuple[Any, ...]]:
 
 
 def require_mapping(role: str, sets: Any) -> None:
-    if not isinstance(sets, Mapping):
+    if not isinstance(sets, dict | Mapping):
         raise ModelError(f"`{role}` must be a dict whose keys are symbols, not {type(sets).__name__}")
 
 
@@ -162,12 +162,14 @@ def _check_roles(roles: dict[str, Sets], previous: Sets) -> None:
 
 
 def _check_density(density: Basic) -> None:
-    if density.has(Xor):
+    if isinstance(density, Expr):
+        require_within_limits(density, "the density", DENSITY_LIMITS)
+    if contains_node(density, Xor):
         raise ModelError("the density holds ^, which Python reads as exclusive or: write a power with **")
     if not isinstance(density, Expr):
         raise ModelError(f"the density must be a SymPy expression, not {type(density).__name__}")
-    require_within_limits(density, "the density", DENSITY_LIMITS)
-    if undefined := density.atoms(AppliedUndef):
+    if contains_node(density, AppliedUndef):
+        undefined = density.atoms(AppliedUndef)
         raise ModelError(f"the density calls {_listed(call.func for call in undefined)}, a function with no definition")
 
 

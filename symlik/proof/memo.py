@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, MutableMapping
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
 CAPACITY = 4096
+_MISSING = object()
 
 
 @dataclass(eq=False)
@@ -36,38 +37,50 @@ class Memo:
     """Keeps the newest `CAPACITY` values. An older one stays only while a proof or a model inside it is in use."""
 
     def __init__(self) -> None:
-        self._entries: WeakValueDictionary[Hashable, _Entry] = WeakValueDictionary()
-        self._newest: deque[_Entry] = deque()
-        self._permanent: list[_Entry] = []
+        self._values: dict[Hashable, Any] = {}
+        self._newest: deque[Hashable] = deque()
+        self._older: MutableMapping[Hashable, _Entry] = {}
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._values) + len(self._older)
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._entries
+        return self.get(key, _MISSING) is not _MISSING
 
     def __getitem__(self, key: Hashable) -> Any:
-        return self._entries[key].value
+        if (value := self.get(key, _MISSING)) is _MISSING:
+            raise KeyError(key)
+        return value
 
     def __setitem__(self, key: Hashable, value: Any) -> None:
         self.setdefault(key, value)
 
     def get(self, key: Hashable, default: Any = None) -> Any:
-        entry = self._entries.get(key)
-        return default if entry is None else entry.value
+        value = self._values.get(key, _MISSING)
+        if value is not _MISSING:
+            return value
+        return entry.value if self._older and (entry := self._older.get(key)) else default
 
     def setdefault(self, key: Hashable, value: Any, *, permanent: bool = False) -> Any:
         """The first value stored under a key stands. `permanent` is for keys whose number the source code fixes."""
-        new = _Entry(value)
-        entry = self._entries.setdefault(key, new)
-        if entry is new:
-            (self._permanent if permanent else self._newest).append(entry)
-        if len(self._newest) > CAPACITY:
-            oldest = self._newest.popleft()
-            for part in _compared_by_identity(oldest.value):
-                if getattr(part, "memo", None) is not self:  # the owner is always in use
-                    part._keep_alive(oldest)
-        return entry.value
+        if self._older and (entry := self._older.get(key)):
+            return entry.value
+        count = len(self._values)
+        value = self._values.setdefault(key, value)
+        if len(self._values) > count and not permanent:
+            self._newest.append(key)
+            if len(self._newest) > CAPACITY:
+                self._evict(self._newest.popleft())
+        return value
+
+    def _evict(self, key: Hashable) -> None:
+        oldest = _Entry(self._values.get(key))
+        for part in _compared_by_identity(oldest.value):
+            if getattr(part, "memo", None) is not self:  # the owner is always in use
+                part._keep_alive(oldest)
+                self._older = self._older or WeakValueDictionary()
+                self._older[key] = oldest
+        self._values.pop(key, None)
 
 
 def _compared_by_identity(value: Any) -> Iterator[ComparedByIdentity]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sympy import Basic, S
+from sympy import Basic, Number, S
 
 from symlik.errors import ModelError
 
@@ -32,8 +32,12 @@ def require_within_limits(formula: Basic, name: str = "the formula", limits: Siz
             raise ModelError(f"{name} is nested more than {MOST_DEPTH} deep, which is the limit")
         if visited > limits.parts:
             raise ModelError(f"{name} has more than {limits.parts} parts, which is the limit")
-        if node.is_Pow and node.exp.is_Number and abs(node.exp) > limits.exponent:
+        if node.is_Pow and node.exp.is_Number and _exceeds(node.exp, limits.exponent):
             raise ModelError(f"{name} has an exponent beyond {limits.exponent}, which is the limit")
         if node is S.NaN or node is S.ComplexInfinity or node is S.ImaginaryUnit:
             raise ModelError(f"{name} holds {node}, which is not a real number")
         pending += [(part, depth + 1) for part in node.args]
+
+
+def _exceeds(number: Number, limit: int) -> bool:
+    return bool(abs(number.p) > limit * number.q if number.is_Rational else abs(number) > limit)

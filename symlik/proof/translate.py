@@ -66,6 +66,7 @@ from symlik.proof.nodes import (
     Square,
     Total,
     at_observation,
+    contains_node,
     expand_names,
     map_args,
     symbols_outside_aggregates,
@@ -109,7 +110,7 @@ def _long_float(number: Any) -> Expr:
 
 def to_plain_symbols(expr: Any, table: Mapping[str, Expr]) -> Any:
     """Match symbols by name, and make floats exact."""
-    if isinstance(expr, Basic) and expr.has(MatrixSymbol, Indexed):
+    if isinstance(expr, Basic) and contains_node(expr, (MatrixSymbol, Indexed)):
         from symlik.proof.translate_matrices import as_scalar, read_matrices
 
         expr = as_scalar(read_matrices(expr, table))
@@ -117,6 +118,10 @@ def to_plain_symbols(expr: Any, table: Mapping[str, Expr]) -> Any:
 
 
 def _plain_scalars(expr: Any, table: Mapping[str, Expr]) -> Any:
+    if type(expr) is Symbol:
+        return table[expr.name] if expr.name in table else Symbol(expr.name)
+    if isinstance(expr, Rational):
+        return expr
     if isinstance(expr, float | Float) and (constant := recognise_constant(float(expr))) is not None:
         return to_exact(expr) if constant.is_Rational else constant
     expr = flatten_special_functions(to_exact(expr))
@@ -148,6 +153,8 @@ def parameter_named(model: Declaration, given: Any) -> Symbol:
 
     Of a family, it is a `Member`.
     """
+    if type(given) is Symbol and given in model.params:
+        return given
     if isinstance(given, Basic) and (given.has(Indexed) or (given.has(MatrixSymbol) and "families" in model.structure)):
         member = to_internal(model, given)
         if isinstance(member, Member) and member.letter in model.params:

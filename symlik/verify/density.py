@@ -7,9 +7,9 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from sympy import Abs, Add, Heaviside, Max, Min, Rel, S, Symbol, sign
+from sympy import Abs, Add, Expr, Heaviside, Max, Min, Mul, Rel, S, Symbol, exp, sign
 
-from symlik.construct import multiply
+from symlik.construct import add, divide, multiply, negative, substitute, subtract
 from symlik.errors import ModelError
 from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.evaluator import NotEvaluable
@@ -32,6 +32,7 @@ _TOLERANCE = 1e-6
 _TRIALS = 6
 _CANDIDATES = 1024
 _POSITIONS = 13
+_FIRST_TERMS = 160
 _FIRST_LOOK_NODES = 150_000
 _TESTS = (Rel, Abs, sign, Heaviside, Max, Min)
 
@@ -49,7 +50,7 @@ def check_density(model: Declaration) -> None:
         return check_family_density(check_density, model)
     if "matrices" in model.structure:
         return _check_at_small_dimensions(model)
-    if _is_uniform(model):
+    if _is_uniform(model) or _has_unit_mass_exactly(model):
         return None
     with np.errstate(all="ignore"):
         try:
@@ -77,6 +78,38 @@ def _is_uniform(model: Declaration) -> bool:
     whole = all(term.is_Integer or model.domains.get(term, REALS).integer for term in terms)
     length = Add(domain.high, multiply(S.NegativeOne, domain.low), S(int(domain.integer)))
     return whole and multiply(model.density, length) == 1
+
+
+def _has_unit_mass_exactly(model: Declaration) -> bool:
+    """For a constant times one power of a positive x, or times exp(a + bx). Such a function has one sign."""
+    (x, domain), *others = model.support.items()
+    moving = [factor for factor in Mul.make_args(model.density) if x in symbols_in(factor)]
+    if others or domain.discrete or domain.censored or len(moving) != 1:
+        return False
+    base, power = moving[0].as_base_exp()
+    if base == x and power.is_Rational and power != -1 and (domain.low == 0 or _is_positive(model, domain.low)):
+        rate = power + 1
+        antiderivative, least = multiply(model.density, x, 1 / rate), S.Zero
+    elif isinstance(moving[0], exp):
+        rate = add(*(divide(term, x) for term in Add.make_args(power) if x in symbols_in(term)))
+        antiderivative, least = divide(model.density, rate), S.NegativeInfinity
+    else:
+        return False
+    rises, falls = _is_positive(model, rate), _is_positive(model, negative(rate))
+    if x in symbols_in(rate) or not (rises or falls):
+        return False
+    if (domain.low == least and falls) or (domain.high is S.Infinity and rises):
+        return False
+    ends = (domain.low, domain.high)
+    low, high = (0 if end in (least, S.Infinity) else substitute(antiderivative, {x: end}) for end in ends)
+    return subtract(high, low) == 1
+
+
+def _is_positive(model: Declaration, product: Expr) -> bool:
+    """Whether it is a positive number times powers of symbols whose sets hold only positive numbers."""
+    number, rest = product.as_coeff_Mul(rational=True)
+    sets = [model.domains.get(factor.as_base_exp()[0], REALS) for factor in Mul.make_args(rest) if factor != 1]
+    return number.p > 0 and all(d.low.is_Rational and (d.low.p > 0 or (d.low.p == 0 and d.low_open)) for d in sets)
 
 
 def _check_at_small_dimensions(model: Declaration) -> None:
@@ -220,17 +253,31 @@ def _mass_errors(model: Declaration, values: dict[Symbol, Any]) -> Any:
 def _has_unit_mass_on_fixed_nodes(model: Declaration, values: dict[Symbol, Any]) -> bool:
     """A smooth density with one peak needs no search for it, at the moderate values that are tried."""
     (x, domain), *others = model.support.items()
-    if others or domain.discrete or contains_node(model.density, _TESTS) or mixture_components(model.density):
+    is_rough = domain.values is None and (contains_node(model.density, _TESTS) or mixture_components(model.density))
+    if others or is_rough or (domain.integer and domain.low.is_infinite):
         return False
     arrays = ArrayEvaluator(model)
-    u, increments, _ = abscissas(STEP / 2, -4.5, 4.5)
-    interval = IntervalBatch(*arrays.ends(domain, Point(values, {}, 1)))
-    nodes, log_slopes = interval.from_real_line(u[:, None])
+    nodes, log_weights = _fixed_nodes(domain, IntervalBatch(*arrays.ends(domain, Point(values, {}, 1))))
     size, sign = arrays.log_and_sign(model.density, Point({**values, x: nodes}, {}, 1))
-    inside = (interval.low < nodes) & (nodes < interval.high)
-    terms = np.where(inside, sign * np.exp(size + log_slopes) * increments[:, None], 0.0)
-    mass = terms.sum(axis=0) * ((interval.high - interval.low) / 4 if all(interval.bounded) else 1)
-    return bool(terms.min() >= 0 and np.abs(mass - 1).max() < _TOLERANCE)
+    terms = np.where(log_weights > -np.inf, sign * np.exp(size + log_weights), 0.0)
+    if domain.integer and not terms[_FIRST_TERMS:].sum() < _TOLERANCE / 10:
+        return False
+    return bool(terms.min() >= 0 and np.abs(terms.sum(axis=0) - 1).max() < _TOLERANCE)
+
+
+def _fixed_nodes(domain: Domain, interval: IntervalBatch) -> tuple[Any, Any]:
+    """With the logarithms of their weights. After a series' first terms, each node stands for those up to the next."""
+    if domain.values is not None:
+        return np.array(domain.float_values)[:, None], np.zeros((len(domain.values), 1))
+    if domain.integer:
+        steps = np.concatenate([np.arange(_FIRST_TERMS), np.floor(_FIRST_TERMS * 1.5 ** np.arange(44))])[:, None]
+        nodes = np.ceil(interval.low - 1e-9) + steps[:-1]
+        inside = nodes <= interval.high + 1e-9
+        return np.where(inside, nodes, nodes[:1]), np.where(inside, np.log(steps[1:] - steps[:-1]), -np.inf)
+    u, increments, _ = abscissas(STEP / 2, -4.5, 4.5)
+    nodes, log_slopes = interval.from_real_line(u[:, None])
+    weights = increments[:, None] * ((interval.high - interval.low) / 4 if all(interval.bounded) else 1)
+    return nodes, np.where((interval.low < nodes) & (nodes < interval.high), log_slopes + np.log(weights), -np.inf)
 
 
 def _check_mass(model: Declaration, values: dict[Symbol, Any]) -> _MassCheck:
