@@ -28,7 +28,7 @@ from symlik.algebra.polynomials import (
     quotient,
     split_monomial,
 )
-from symlik.construct import multiply, raise_to
+from symlik.construct import add, exponential, multiply, raise_to
 from symlik.proof.steps import Undecided
 
 T = TypeVar("T")
@@ -92,10 +92,10 @@ class FunctionField:
 
     def read(self, expr: Expr) -> Factored:
         if expr.is_Rational:
-            return Factored(Fraction(expr.p, expr.q), {})
-        if expr not in self.cache:
-            self.cache[expr] = self._read(expr)
-        return self.cache[expr]
+            return Factored(_fraction(expr.p, expr.q), {})
+        if (found := self.cache.get(expr)) is None:
+            found = self.cache[expr] = self._read(expr)
+        return found
 
     def _read(self, expr: Expr) -> Factored:
         if expr.is_commutative is False:
@@ -105,7 +105,7 @@ class FunctionField:
         if expr.is_Mul:
             return multiply_all(map(self.read, expr.args))
         if expr.is_Pow and expr.exp.is_Rational:
-            return self._rational_power(expr.base, Fraction(expr.exp.p, expr.exp.q))
+            return self._rational_power(expr.base, _fraction(expr.exp.p, expr.exp.q))
         if expr.is_Pow or isinstance(expr, exp):
             return self._symbolic_power(*base_and_exponent(expr))
         if isinstance(expr, gamma | factorial | polygamma):
@@ -113,10 +113,10 @@ class FunctionField:
         return self.atom(expr)
 
     def _rational_power(self, base: Expr, power: Fraction) -> Factored:
-        if abs(power) > LARGEST_POWER and (base.is_Add or base.is_Number):
+        if (base.is_Add or base.is_Number) and abs(power.numerator) > LARGEST_POWER * power.denominator:
             return self.atom(Pow(base, Rational(power), evaluate=False))
         if power.denominator == 1:
-            return self.read(base).raised(int(power))
+            return self.read(base).raised(power.numerator)
         if not (base.is_Add or base.is_Mul or base.is_Pow or base.is_Number or isinstance(base, gamma | factorial)):
             return self.atom(base, power)
         whole, rest = divmod(power.numerator, power.denominator)
@@ -135,7 +135,7 @@ class FunctionField:
         parts = []
         for term in terms_of(exponent):
             number, rest = term.as_coeff_Mul(rational=True)
-            power = Fraction(number.p, number.q)
+            power = _fraction(number.p, number.q)
             if rest is S.One:
                 parts.append(self._rational_power(base, power))
             else:
@@ -146,7 +146,7 @@ class FunctionField:
         """Write gamma(a + k) or polygamma(m, a + k) by the first one met whose argument differs by a whole number."""
         argument = expr.args[-1] + int(isinstance(expr, factorial))
         terms = terms_of(argument)
-        offset = Add(*(term for term in terms if term.is_Rational))
+        offset = add(*(term for term in terms if term.is_Rational))
         family = (expr.args[:-1], frozenset(term for term in terms if not term.is_Rational), offset % 1)
         first, first_offset = self.shifted.setdefault(family, (expr, offset))
         shift = int(offset - first_offset)
@@ -172,7 +172,7 @@ class FunctionField:
             rest = {factor: part.factors.get(factor, 0) - least for factor, least in common.items()}
             whole += self.multiplied_out(rest, part.number.numerator * denominator // part.number.denominator)
         below = [factor for factor, power in common.items() if power < 0 and len(factor) > 1]
-        return Factored(Fraction(1, denominator), common).times(self._split(whole, below))
+        return Factored(_fraction(1, denominator), common).times(self._split(whole, below))
 
     def multiplied_out(self, factors: dict[PolyElement, int], number: int = 1) -> PolyElement:
         powers, sums = self._monomial_and_sums(factors)
@@ -197,7 +197,7 @@ class FunctionField:
         if len(rest) > 1:
             factors[rest] = factors.get(rest, 0) + 1
             self.seen_factors[rest] = None
-        return Factored(Fraction(content), factors)
+        return Factored(_fraction(int(content), 1), factors)
 
     def factor(self, fraction: Factored) -> Factored:
         """Factor each polynomial as far as is cheap, which also cancels."""
@@ -214,6 +214,8 @@ class FunctionField:
 
     def _factors_of(self, polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
         """Factor in whole atoms where their roots are not needed: 1 - t is not (1 - sqrt t)(1 + sqrt t)."""
+        if not self.roots:
+            return list(irreducible_factors(polynomial))
         roots = [self.roots.get(atom, 1) for atom in self.atoms] + [1] * (self.size - len(self.atoms))
         steps = [gcd(root, *column) for root, column in zip(roots, zip(*polynomial, strict=True), strict=True)]
         if max(steps) == 1:
@@ -227,7 +229,7 @@ class FunctionField:
 
     def write(self, fraction: Factored) -> Expr:
         powers, sums = self._monomial_and_sums(fraction.factors)
-        written = [raise_to(Add(*(self.write_term(*t) for t in integer_terms(s))), Integer(k)) for s, k in sums.items()]
+        written = [raise_to(add(*(self.write_term(*t) for t in integer_terms(s))), Integer(k)) for s, k in sums.items()]
         return self.write_term(powers, fraction.number, written)
 
     def write_terms(self, fraction: Factored) -> list[Expr]:
@@ -264,9 +266,16 @@ class FunctionField:
                 exponents.setdefault(atom.base, []).append(atom.exp * (degree % 2))
             else:
                 self.reducible |= atom.exp.is_Rational and abs(degree) >= atom.exp.q > 1
-                exponents.setdefault(atom.base, []).append(atom.exp * degree)
-        factors += [exp(Add(*own)) if base is S.Exp1 else raise_to(base, Add(*own)) for base, own in exponents.items()]
+                exponents.setdefault(atom.base, []).append(multiply(atom.exp, degree))
+        factors += [
+            exponential(add(*own)) if base is S.Exp1 else raise_to(base, add(*own)) for base, own in exponents.items()
+        ]
         return multiply(*factors)
+
+
+@lru_cache(maxsize=1 << 10)
+def _fraction(above: int, below: int) -> Fraction:
+    return UNIT if above == below else Fraction(above, below)
 
 
 def base_and_exponent(expr: Expr) -> tuple[Expr, Expr]:
@@ -286,7 +295,7 @@ def terms_of(expr: Expr) -> tuple[Expr, ...]:
     """The terms after multiplying out. Fractions are not put over one denominator."""
     if all(map(_is_monomial, Add.make_args(expr))):
         return Add.make_args(expr)
-    return Add.make_args(Add(*(part for term in Add.make_args(expr) for part in _multiplied_out(term))))
+    return Add.make_args(add(*(part for term in Add.make_args(expr) for part in _multiplied_out(term))))
 
 
 def _multiplied_out(term: Expr) -> list[Expr]:
@@ -294,4 +303,4 @@ def _multiplied_out(term: Expr) -> list[Expr]:
         return [term]
     field = FunctionField()
     terms = field.solve(lambda field: field.write_terms(field.read(term)))
-    return list(terms_of(Add(*terms))) if field.reducible else terms
+    return list(terms_of(add(*terms))) if field.reducible else terms

@@ -49,8 +49,12 @@ _SIGN_OF_GAP = {
 
 
 def _gap(relation: Relation) -> Expr:
-    left, right = map(S, relation.sides)
-    return left - right if left.is_Matrix or right.is_Matrix else subtract(left, right)
+    left, right = relation.sides
+    return subtract(left, right) if _is_scalar(left) and _is_scalar(right) else left - right
+
+
+def _is_scalar(side: object) -> bool:
+    return isinstance(side, Expr) and not side.is_Matrix
 
 
 def interior(domain: Domain) -> Domain:
@@ -93,11 +97,9 @@ class Facts:
         return facts
 
     def range_of(self, atom: Expr) -> Domain:
-        if atom in self.ranges:
-            return self.ranges[atom]
-        if atom not in self._derived_ranges:
-            self._derived_ranges[atom] = range_of_atom(atom, self) if atom.args or atom.is_number else REALS
-        return self._derived_ranges[atom]
+        if (found := self.ranges.get(atom) or self._derived_ranges.get(atom)) is None:
+            found = self._derived_ranges[atom] = range_of_atom(atom, self) if atom.args or atom.is_number else REALS
+        return found
 
     def positive(self, expr: Expr) -> bool:
         return self.sign(expr) is Sign.POSITIVE
@@ -147,15 +149,16 @@ class Facts:
 
         Of a square matrix, they are those of its quadratic form.
         """
-        expr = S(expr)
+        expr = expr if isinstance(expr, Expr) else S(expr)
         if expr.is_Number:
             return Sign.UNKNOWN if expr is S.NaN else Sign.of(expr.p if expr.is_Rational else float(expr))
         if expr.is_Add and expr.args[0].is_Number and expr.args[0].is_infinite:
             return self.sign(expr.args[0])
         key = expr, depth
-        if key not in self._signs:
-            self._signs[key] = self._by_structure(expr, depth) & self.given.get(expr, Sign.UNKNOWN) or Sign.UNKNOWN
-        return self._signs[key]
+        if (found := self._signs.get(key)) is None:
+            found = self._by_structure(expr, depth) & self.given.get(expr, Sign.UNKNOWN) or Sign.UNKNOWN
+            self._signs[key] = found
+        return found
 
     def without_signed_factors(self, expr: Expr) -> Expr:
         """An expression of the same sign, with 1 or -1 for each factor whose sign is known."""

@@ -499,7 +499,7 @@ def _chi_squared() -> _Facts:
         Family,
         parameters={df: POSITIVE},
         known=(df,),
-        density=x ** (df / 2 - 1) * exp(-x / 2) / (2 ** (df / 2) * gamma(df / 2)),
+        density=_powers((x, df / 2 - 1), (E, -x / 2), (gamma(df / 2), -1), (2, -df / 2)),
         support=POSITIVE,
         mean=lambda: df,
         variance=lambda: 2 * df,

@@ -9,6 +9,7 @@ from symlik.algebra.logs import expand_logs, log_of, split_powers
 from symlik.algebra.rational import Line, as_line, coefficients, expanded, factorise, is_zero, split_factors
 from symlik.algebra.signs import Facts, interior
 from symlik.algebra.simplify import power_of, simplify
+from symlik.construct import add, multiply
 from symlik.laws.kernel import Kernel, NoMatch, Term
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Named, contains_node, map_args, symbols_outside_aggregates
@@ -20,9 +21,9 @@ def kernel_of(function: Expr, x: Symbol, support: Domain, facts: Facts) -> Kerne
     """Of a function that is nowhere negative. Raises `NoMatch` if it has a factor of a kind that no named law has."""
     reader = _KernelReader(x, support.discrete, facts.within(x, interior(support)))
     reader.factor(reader.plain(function), S.One)
-    weights = {term: factorise(Add(*parts)) for term, parts in reader.weights.items()}
+    weights = {term: factorise(add(*parts)) for term, parts in reader.weights.items()}
     terms = {term: weight for term, weight in weights.items() if weight != 0}
-    return Kernel(support.discrete, support.low, support.high, terms, simplify(Mul(*reader.ratios), facts))
+    return Kernel(support.discrete, support.low, support.high, terms, simplify(multiply(*reader.ratios), facts))
 
 
 def same_kernel(first: Kernel, second: Kernel, facts: Facts) -> bool:
@@ -143,7 +144,7 @@ class _KernelReader:
         if not all(isinstance(factor, exp) for factor in factors):
             raise NoMatch
         lines = [self.line(factor.args[0]) for factor in factors]
-        return constant * exp(Add(*(line.intercept for line in lines))), Add(*(line.slope for line in lines))
+        return constant * exp(add(*(line.intercept for line in lines))), add(*(line.slope for line in lines))
 
     def two_exponentials(self, base: Expr, power: Expr) -> None:
         terms = Add.make_args(expanded(base))
@@ -173,7 +174,7 @@ class _KernelReader:
         if function == x and self.discrete:
             self.ratios.append(exp(weight))
         elif all(base == x and not self.moves(power) for base, power in parts):
-            power = factorise(Add(*(power for _, power in parts)))
+            power = factorise(add(*(power for _, power in parts)))
             self.add(_POWERS.get(power, "x^p"), weight, power)
         elif isinstance(function, log):
             self.factor(function.args[0], weight)

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import repeat
+from operator import is_
 from typing import Any, Self
 
 from sympy import Basic, Expr, S, Symbol
@@ -31,6 +32,10 @@ class Square(Symbol):
         return self.name.removesuffix("^2")
 
 
+def _as_part(given: Any) -> Basic:
+    return Str(given) if isinstance(given, str) else S(given)
+
+
 class Node(Expr):
     is_commutative = True
     is_number = False
@@ -41,7 +46,7 @@ class Node(Expr):
     """The parts that make the node a matrix, if one of them is."""
 
     def __new__(cls, *parts: Any) -> Self:
-        node = Expr.__new__(cls, *(Str(part) if isinstance(part, str) else S(part) for part in parts))
+        node = Expr.__new__(cls, *[part if isinstance(part, Basic) else _as_part(part) for part in parts])
         for part in node._args[cls.shaped_by]:
             if part.is_commutative is False:
                 node.is_commutative = False
@@ -256,7 +261,10 @@ def outermost(expr: Basic, kind: type | tuple[type, ...]) -> Iterator[Any]:
         yield expr
     else:
         for part in expr.args:
-            yield from outermost(part, kind)
+            if not part.is_Atom:
+                yield from outermost(part, kind)
+            elif isinstance(part, kind):
+                yield part
 
 
 def is_inside_aggregate(symbol: Symbol, expr: Basic) -> bool:
@@ -266,8 +274,10 @@ def is_inside_aggregate(symbol: Symbol, expr: Basic) -> bool:
 
 def map_args(expr: Basic, change: Callable[[Any], Any]) -> Any:
     """The same node over changed parts; untouched where no part changes, since building is what costs."""
-    parts = [change(part) for part in expr.args]
-    return expr if all(new is old for new, old in zip(parts, expr.args, strict=True)) else rebuild(expr, parts)
+    if not (old := expr.args):
+        return expr
+    parts = list(map(change, old))
+    return expr if all(map(is_, parts, old)) else rebuild(expr, parts)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from sympy import Add, Dummy, Expr, Mul, S
+from sympy import Dummy, Expr, S
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.determinants import determinant, explicit_inverse
@@ -16,6 +16,7 @@ from symlik.algebra.logs import log_of
 from symlik.algebra.rational import coefficients, factorise, shortest
 from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify
+from symlik.construct import add, multiply, negative, substitute, subtract
 from symlik.laws.table import FAMILIES
 from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node, split_observed
 from symlik.moments.partial_proof import PartialProof, opaque
@@ -52,16 +53,16 @@ def _normal_moments(model: Declaration) -> _NormalMoments | None:
     if len(variables) > 2 or (logarithm := quadratic_log_density(model)) is None:
         return None
     slopes = [derivative(logarithm, x) for x in variables]
-    precision = [[factorise(-derivative(slope, x)) for x in variables] for slope in slopes]
+    precision = [[factorise(negative(derivative(slope, x))) for x in variables] for slope in slopes]
     if not facts.positive(precision[0][0]) or not facts.positive(factorise(determinant(precision))):
         return None
     variance = [[facts.orient_signs(factorise(entry)) for entry in line] for line in explicit_inverse(precision)]
-    at_zero = [slope.xreplace(dict.fromkeys(variables, S.Zero)) for slope in slopes]
-    sums = [Add(*map(Mul, line, at_zero)) for line in variance]
+    at_zero = [substitute(slope, dict.fromkeys(variables, S.Zero)) for slope in slopes]
+    sums = [add(*map(multiply, line, at_zero)) for line in variance]
     centre = [shortest(whole, factorise(whole)) for whole in sums]
-    deviations = [x - m for x, m in zip(variables, centre, strict=True)]
+    deviations = list(map(subtract, variables, centre))
     stated = [
-        Relation(Partial(log_density_node(model), x), "=", -Add(*map(Mul, line, deviations)))
+        Relation(Partial(log_density_node(model), x), "=", negative(add(*map(multiply, line, deviations))))
         for x, line in zip(variables, precision, strict=True)
     ]
     mean, h = mean_node(model), model.unused("h", "w", "r")
@@ -88,7 +89,7 @@ def by_steins_lemma(model: Declaration, g: Expr) -> PartialProof | None:
     if normal is None:
         return None
     shifts = [Dummy() for _ in model.support]
-    centred = g.xreplace({x: m + shift for x, m, shift in zip(model.support, normal.centre, shifts, strict=True)})
+    centred = substitute(g, dict(zip(model.support, map(add, normal.centre, shifts), strict=True)))
     weights = coefficients(centred, shifts)
     if weights is None or any(min(powers) < 0 or sum(powers) > _HIGHEST_DEGREE for powers in weights):
         return None
@@ -99,11 +100,11 @@ def by_steins_lemma(model: Declaration, g: Expr) -> PartialProof | None:
             return S.One
         first = next(j for j, power in enumerate(powers) if power)
         rest = _lowered(powers, first)
-        return Add(*(n * normal.covariance[first][k] * moment(_lowered(rest, k)) for k, n in enumerate(rest) if n))
+        return add(*(n * normal.covariance[first][k] * moment(_lowered(rest, k)) for k, n in enumerate(rest) if n))
 
     def node(powers: Powers) -> Expr:
         factors = ((x - m) ** power for x, m, power in zip(model.support, normal.centre, powers, strict=True))
-        return mean_node(model)(Mul(*factors)) if any(powers) else S.One
+        return mean_node(model)(multiply(*factors)) if any(powers) else S.One
 
     higher = [Relation(node(powers), "=", moment(powers)) for powers in weights if sum(powers) > 2]
     steps = [*normal.steps, *(say("expectation.by_parts_again", claim) for claim in higher)]
@@ -120,11 +121,13 @@ def by_steins_lemma(model: Declaration, g: Expr) -> PartialProof | None:
         laws = tuple(map(HasDistribution, model.support, map(FAMILIES["normal"], normal.centre, spreads)))
         sentence = say("expectation.independent_normals", AllOf(laws), *normal.steps[-1].claims, laws=laws)
         steps = [*in_full_only(steps), *in_brief_only(sentence)]
-    inserted = Add(*(weight * moment(powers) for powers, weight in weights.items()))
+    inserted = add(*(multiply(weight, moment(powers)) for powers, weight in weights.items()))
     value = simplify(inserted, facts_of(model))
     chain = Chain(mean_node(model)(g))
     if g not in model.support and list(weights.values()) != [1]:
-        chain.then("expectation.about_the_mean", Add(*(weight * node(powers) for powers, weight in weights.items())))
+        chain.then(
+            "expectation.about_the_mean", add(*(multiply(weight, node(powers)) for powers, weight in weights.items()))
+        )
         chain.then("expectation.insert", inserted).then("integral.simplify", value)
     return PartialProof(value, (), (*steps, *chain.steps))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sympy import Add, Expr, Max, Mul, Pow, S, Symbol, asinh, log, sqrt
+from sympy import Expr, Max, Mul, Pow, S, Symbol, asinh, log, sqrt
 
 from symlik.algebra.analysis.asymptotics import known_limit
 from symlik.algebra.analysis.expansion import as_term_and_sums
@@ -15,6 +15,7 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.monotone import may_have_a_pole, monotone_inverse
 from symlik.algebra.rational import coefficients, factorise, is_zero, length, split_factors
 from symlik.algebra.simplify import power_of, simplify, simplify_deep
+from symlik.construct import add, multiply
 from symlik.proof.nodes import map_args
 
 
@@ -100,7 +101,9 @@ def substitution_for(integrand: Expr, forward: Expr, scope: Scope) -> Substituti
     def rewritten(factor: Expr) -> Expr:
         return moved.cached((Substitution, forward, factor), lambda: factor.xreplace({forward: t, scope.x: backward}))
 
-    return Substitution(forward, moved, collect_powers(Mul(jacobian, *map(rewritten, Mul.make_args(integrand))), moved))
+    return Substitution(
+        forward, moved, collect_powers(multiply(jacobian, *map(rewritten, Mul.make_args(integrand))), moved)
+    )
 
 
 def _inverse_and_jacobian(forward: Expr, t: Symbol, scope: Scope) -> tuple[Expr, Expr, Scope] | None:
@@ -202,5 +205,5 @@ def composed_parts(expr: Expr, scope: Scope) -> Iterator[Expr]:
 def collect_powers(integrand: Expr, scope: Scope) -> Expr:
     """Join powers and simplify the constants, without multiplying anything out."""
     core, sums = as_term_and_sums(integrand, scope)
-    brackets = (Add(*(simplify(term.constant, scope.outer) * term.shape for term in parts)) for parts in sums)
-    return Mul(simplify(core.constant, scope.outer), core.shape, *brackets)
+    brackets = (add(*(simplify(term.constant, scope.outer) * term.shape for term in parts)) for parts in sums)
+    return multiply(simplify(core.constant, scope.outer), core.shape, *brackets)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
+from sympy import Basic, Expr, Pow, S, Symbol
 
 from symlik.algebra.function_field import terms_of
 from symlik.algebra.logs import expand_logs, split_powers
@@ -13,6 +13,7 @@ from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.smoothness import denominators
 from symlik.algebra.sums import expand_sums, shortest_form
+from symlik.construct import add, multiply
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.explicit_matrices import entries_in
 from symlik.proof.matrices import Tr, has_matrices, is_matrix
@@ -91,7 +92,7 @@ def unfold_random(model: Declaration, expr: Basic) -> Expr:
         return unfold_random(model, expr.body)
     if isinstance(expr, Tr) and not model.structure and not model.previous:
         rows = entries_in(expr.body)
-        return Add(*(row[k] for k, row in enumerate(rows)))
+        return add(*(row[k] for k, row in enumerate(rows)))
     expr = map_args(expr, lambda part: unfold_random(model, part))
     return Total(expr.body) / model.size_of(expr.body) if isinstance(expr, Mean) else expr
 
@@ -106,7 +107,7 @@ def flatten_sums(model: Declaration, expr: Basic) -> Expr:
         terms = coefficients(node.body, inner) if inner else None
         if terms is None:
             return node
-        return Add(*(_sum_of(model, body) * Mul(*map(pow, inner, powers)) for powers, body in terms.items()))
+        return add(*(_sum_of(model, body) * multiply(*map(pow, inner, powers)) for powers, body in terms.items()))
 
     return walk(unfold_random(model, expr))
 
