@@ -13,7 +13,7 @@ from sympy import Basic, Expr
 from symlik.errors import NoResultError
 from symlik.inference.abbreviations import prepare_for_display
 from symlik.numeric.result_value import result_at
-from symlik.numeric.user_values import name_lone_sample
+from symlik.numeric.user_values import name_lone_sample, with_fixed_constants
 from symlik.proof.attempt import OUT_OF_TIME, attempt, why_undecided
 from symlik.proof.claims import Claim
 from symlik.proof.declaration import Declaration
@@ -84,7 +84,7 @@ class Derivation:
 
     def at(self, values: Any) -> Any:
         """The result's value. `values` maps symbols or their names to numbers or sequences."""
-        values = name_lone_sample(self.proof.model, values)
+        values = with_fixed_constants(self.proof.model, name_lone_sample(self.proof.model, values))
         return bounded(lambda: result_at(self.proof, self._formula(), values))
 
     def function(self) -> Callable[..., Any]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Any, TypeVar
+
+from sympy import Basic
 
 from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration
@@ -19,6 +21,7 @@ T = TypeVar("T")
 
 def declaring(model: Declaration, known: Sets | None) -> Declaration:
     """The model with these further constants. One that an earlier question declared in the same set may be repeated."""
+    known = known_sets(model, known)
     if known and model.base is not None and isinstance(known, dict):
         earlier = {model.originals[symbol]: domain for symbol, domain in model.known.items()}
         known = {
@@ -27,6 +30,22 @@ def declaring(model: Declaration, known: Sets | None) -> Declaration:
             if written not in earlier or read_constants(model.base, {written: values})[0][1] != earlier[written]
         }
     return with_known(model, read_constants(model, known))
+
+
+def holds_text(given: Any) -> bool:
+    if given is None or isinstance(given, Basic | int):  # a first test for an abstract class is slow
+        return False
+    if isinstance(given, list | tuple):
+        return any(map(holds_text, given))
+    return holds_text([*given, *given.values()]) if isinstance(given, dict | Mapping) else isinstance(given, str)
+
+
+def known_sets(model: Declaration, known: Any) -> Any:
+    if not holds_text(known):
+        return known
+    from symlik.text_input import read_known
+
+    return read_known(model, known)
 
 
 def read_text(model: Declaration | None, given: Any) -> Any:

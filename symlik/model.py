@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from symlik.inference.joint import combine_entries
 from symlik.inference.least_squares import least_squares
 from symlik.inference.method_of_moments import method_of_moments
 from symlik.inference.properties import moment
-from symlik.known_constants import accepts_known, declaring, read_text
+from symlik.known_constants import accepts_known, declaring, holds_text, known_sets, read_text
 from symlik.named_laws import is_named_law, named_model, warn_of_standard_deviation
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets, declare, lags_of, letter_of, with_latent
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from symlik.posterior import Hierarchy, Posterior
     from symlik.pseudo_likelihood import PseudoLikelihood
 
+_NAMES_A_LAW = re.compile(r"[~∼]|\\sim|^\s*[A-Z]\w*\([^()]*\)\s*$")
 Declared = Sets | str | Sequence[str] | None
 
 
@@ -108,7 +110,7 @@ class Model:
             raise ModelError('a law of scipy.stats has no formula: name it in text, as in "X ~ N(mu, sigma^2)"')
         given: dict[str, Any] = {"support": support, "params": params, "known": known, "covariates": covariates}
         given |= {"latent": latent, "where": where, "over": over, "previous": previous, "index": index, "size": size}
-        if _holds_text([*given.values()]) or (
+        if holds_text([*given.values()]) or (
             isinstance(density, str) and "~" not in density
         ):  # the reader loads slowly
             from symlik.text_input import read_declaration
@@ -376,8 +378,9 @@ class Model:
 
         `free` declares the null's own parameters, as in `test({a: m, b: m}, free={m: Reals})`.
         """
-        if isinstance(null, str) or isinstance(against, str):
-            null, against = (read_text(declaring(self.declaration, known), part) for part in (null, against))
+        known, free = (known_sets(self.declaration, sets) for sets in (known, free))
+        if holds_text([null, against]):
+            null, against = (_read_hypothesis(declaring(self.declaration, known), part) for part in (null, against))
         if "families" in self.declaration.structure:
             from symlik.family_hypothesis import family_hypothesis
 
@@ -435,6 +438,10 @@ class Model:
         """`prior` is a density up to a constant, "flat" or "jeffreys". `known` declares its hyperparameters."""
         from symlik.posterior import make_posterior
 
+        known = known_sets(self.declaration, known)
+        if isinstance(prior, str) and not _NAMES_A_LAW.search(prior):
+            prior = read_text(declaring(self.declaration, known), prior)
+            prior = Symbol(prior) if isinstance(prior, str) and prior in symbol_table(self.declaration) else prior
         return make_posterior(self.declaration, prior, known)
 
     @accepts_known
@@ -586,12 +593,11 @@ class Model:
         return run_derivation(model, kind, quantity(p), derive, p)
 
 
-def _holds_text(given: Any) -> bool:
-    if given is None or isinstance(given, Basic | int):  # a first test for an abstract class is slow
-        return False
-    if isinstance(given, list | tuple):
-        return any(map(_holds_text, given))
-    return _holds_text([*given, *given.values()]) if isinstance(given, dict | Mapping) else isinstance(given, str)
+def _read_hypothesis(model: Declaration, given: Any) -> Any:
+    if not isinstance(given, Mapping):
+        return read_text(model, given)
+    values = {key: read_text(model, value) for key, value in given.items()}
+    return {key: Symbol(value) if isinstance(value, str) else value for key, value in values.items()}
 
 
 def _tilde_estimate(parameter: Symbol) -> Estimate:

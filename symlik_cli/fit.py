@@ -41,7 +41,7 @@ def _rows(context: click.Context, option: click.Parameter, given: str | None) ->
 
 
 @click.command()
-@click.argument("source", metavar="FILE|LAW", type=FileOrLaw())
+@click.argument("sources", metavar="[FILE | LAW]", type=FileOrLaw(), nargs=-1)
 @click.argument("data", type=EXISTING_FILE)
 @model_option
 @click.option("--known", multiple=True, metavar="NAME=NUMBER", callback=_constants, help="A known constant's value.")
@@ -56,13 +56,16 @@ def _rows(context: click.Context, option: click.Parameter, given: str | None) ->
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook, if several have the model's columns.")
 @click.option("--rows", metavar="FIRST-LAST", callback=_rows, help="The rows of the file that hold the observations.")
 @law_options
-def fit(source: Path | str, data: Path, model_name: str | None, **options: Any) -> None:
+def fit(sources: tuple[Path | str, ...], data: Path, model_name: str | None, **options: Any) -> None:
     """Fit the model in FILE, or a LAW such as 'X ~ Poisson(lambda)', to DATA, a CSV file or a workbook.
 
-    The columns are headed by the names of the model's variables. The exit status is 1 if there is no estimate.
+    With neither, give --density, --support and --param. Columns are headed by the names of the model's variables.
+    The exit status is 1 if there is no estimate.
     """
-    declared = {name: options.pop(name) for name in MODEL_FLAGS if name != "known"}
-    if isinstance(source, str):
+    declared = {name: options.pop(name) for name in (*MODEL_FLAGS, "density") if name != "known"}
+    if len(sources) != (declared["density"] is None):
+        raise click.UsageError("Before DATA, give one FILE.py, one law such as 'X ~ Poisson(lambda)', or --density.")
+    if not isinstance(source := next(iter(sources), None), Path):
         if model_name is not None:
             raise click.UsageError("--model chooses among the models of a file, and does not go with a law.")
         model = typed_model({**declared, "known": {c: {value} for c, value in options["known"].items()}}, source)

@@ -65,9 +65,9 @@ def model_options(command: Any) -> Any:
 
 
 def law_options(command: Any) -> Any:
-    """For a command that has its own --known, and takes no --density."""
+    """For a command that has its own --known."""
     for name in reversed(_OPTIONS):
-        command = command if name in ("density", "known") else _OPTIONS[name](command)
+        command = command if name == "known" else _OPTIONS[name](command)
     return command
 
 

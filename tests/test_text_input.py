@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from sympy import Rational, exp, sqrt, symbols
 
-from symlik import DataError, Exercises, Model, ModelError, Notes
+from symlik import DataError, Exercises, Model, ModelError, Notes, ReadError, check
 
 theta, lam, n, sigma = symbols("theta lambda n sigma")
 counts = Model("X ~ Poisson(lambda)")
 
 
+@pytest.mark.filterwarnings("ignore:the support")
 @pytest.mark.parametrize(
     ("support", "inside", "outside"),
     [
@@ -19,6 +20,7 @@ counts = Model("X ~ Poisson(lambda)")
         ("theta ≥ x > 0", 2, 0),
         ("x in [0, theta)", 0, 2),
         ({"x": "(0, theta]"}, 2, 0),
+        ({"x": "0 < x <= theta"}, 2, 0),
     ],
 )
 def test_each_end_of_a_set_is_open_or_closed_as_typed(support, inside, outside):
@@ -99,3 +101,32 @@ def test_latex_in_plain_text_gets_a_warning():
 def test_a_missing_sample_size_is_reported_where_the_question_is_asked():
     with pytest.raises(DataError, match="needed for n"):
         Exercises().ask_numbers(counts, {"lambda": 2})
+
+
+def test_a_question_may_bring_letters_of_its_own():
+    waits = Model("X ~ Exp(lambda)")
+    assert waits.probability("X > c", known="c > 0").at({"c": 2, "lambda": 1}) == exp(-2)
+    assert waits.posterior("lambda^(a - 1)", known="a > 0").mean().at({"x": [1, 3], "a": 1}) == Rational(3, 4)
+    for null in ("lambda = lambda_0", {"lambda": "lambda_0"}):
+        assert waits.test(null).wald().at({"x": [1, 3], "lambda_0": 1}) == 2
+    with pytest.raises(ModelError, match="c is not declared"):
+        waits.probability("X > c")
+
+
+def test_a_constant_with_one_value_is_filled_in_but_not_overruled():
+    information = Model("X ~ N(mu, sigma^2)", known="sigma^2 = 4").information()
+    assert information.at({"n": 8}) == 2
+    with pytest.raises(DataError, match="outside"):
+        information.at({"n": 8, "sigma": 3})
+
+
+def test_an_open_end_that_moves_gets_a_warning():
+    with pytest.warns(UserWarning, match="leaves out theta") as caught:
+        assert Model("e^(theta - x)", support="theta < x", params="theta").mle().outcome == "nonexistent"
+    assert caught[0].filename == __file__
+
+
+def test_a_subscript_on_lambda_is_no_factor():
+    assert check("lambda_/n", counts.estimator().variance())
+    with pytest.raises(ReadError, match="lambda_1"):
+        check("lambda_1/n", counts.estimator().variance())

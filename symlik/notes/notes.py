@@ -23,7 +23,7 @@ from symlik.notes.builder import DocumentBuilder, Progress
 from symlik.notes.fragments import Fragments, fragments
 from symlik.notes.topics import TOPICS, USUAL, USUAL_WITH_CENSORING, USUAL_WITH_LATENT, consistency_of, moments_of
 from symlik.notes.worked_examples import USUAL_PARTS, Example
-from symlik.numeric.user_values import name_lone_sample
+from symlik.numeric.user_values import name_lone_sample, with_fixed_constants
 from symlik.proof.steps import Outcome
 from symlik.proof.tables_and_figures import Figure, Table
 from symlik.proof.unfinished import require_finished
@@ -324,7 +324,7 @@ def notes_of(model: Model, *, topics: Sequence[str] = USUAL, name: str | None = 
 
 def example_of(subject: Model | Derivation, data: Any, show: Sequence[str]) -> Example | MatrixExample:
     model = subject.proof.model if isinstance(subject, Derivation) else getattr(subject, "declaration", None)
-    data = data if model is None else name_lone_sample(model, data)
+    data = data if model is None else with_fixed_constants(model, name_lone_sample(model, data))
     if model is not None and "families" in model.structure:
         from symlik.notes.worked_families import FamilyExample
 

@@ -229,7 +229,9 @@ def _columns(model: Declaration, named: Mapping[str, Any], row_name: RowLabeller
     for symbol in (*model.support, *model.covariates):
         found = look_up_value(named, symbol)
         if found is None:
-            raise DataError(f"no values are given for {symbol}: the data hold {', '.join(named) or 'nothing':.200}")
+            advice = f'. Say which column holds it with columns={{"{symbol}": HEADING}}' if named else ""
+            held = ", ".join(named) or "nothing"
+            raise DataError(f"no values are given for {symbol}: the data hold {held:.200}{advice}")
         column = float_column(found[0], symbol, row_name)
         columns[symbol] = column if found[1] == 1 else column ** found[1]
     columns = split_series(model, columns)

@@ -43,6 +43,15 @@ def name_lone_sample(model: Declaration, values: Any) -> Any:
     return values
 
 
+def with_fixed_constants(model: Declaration, values: Any) -> Any:
+    """A known constant whose set has one member need not be given."""
+    fixed = {s: own.low for s, own in model.known.items() if own.low == own.high and type(s) in (Symbol, Square)}
+    if not fixed or not isinstance(values, Mapping):
+        return values
+    named = by_name(values)
+    return named | {s.name: value for s, value in fixed.items() if value.is_number and not look_up_value(named, s)}
+
+
 def look_up_value(named: Mapping[str, Any], symbol: Symbol) -> tuple[Any, int] | None:
     """What was given for a symbol, and the power to raise it to: sigma may be given for sigma^2."""
     if symbol.name in named:

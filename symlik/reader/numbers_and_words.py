@@ -57,7 +57,9 @@ def lex_letters(lexer: Lexer, first: Token, stream: TokenStream, single: bool) -
         return
     for length in range(len(run), 1, -1):
         word = "".join(run[:length])
-        whole = length == len(run) or not run[length].isalpha()
+        # Python's lambda_ is a word only where no subscript follows.
+        is_cut = word.endswith("_") and (length < len(run) or stream.ahead(length - 1) == "{")
+        whole = not is_cut and (length == len(run) or not run[length].isalpha())
         if whole and _is_word(lexer, word, inside_run):
             end = [stream.take() for _ in range(length - 1)][-1].end
             lexer.word(word, first._replace(end=end), stream, bare=True)

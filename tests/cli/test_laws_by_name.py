@@ -50,6 +50,8 @@ def test_a_mistake_is_named(arguments, cause):
     ("arguments", "data", "expected"),
     [
         (["X ~ Poisson(lambda)"], "x\n1\n4\n2\n3\n", "2.50"),
+        (["--density=t e^(-t x)", "--support", "x > 0", "--param", "t > 0"], "x\n1\n7\n", "0.250"),
+        (["X ~ Poisson(m)", "--columns", "x=calls, daily"], '"calls, daily"\n1\n4\n', "2.50"),
         (["X ~ Bin(m, p)", "--known", "m=10"], "x\n3\n4\n", "0.350"),
         (["X ~ N(mu, sigma^2)", "--known", "sigma=0.5"], "x\n1\n2\n3\n6\n", "0.250"),
         (["Y ~ Poisson(m)", "--where", "m = exp(a + b z)", *LINE], "y,z\n1,0\n1,0\n2,1\n4,1\n", "1.099"),

@@ -122,7 +122,11 @@ def _block(block: Block, style: Style) -> str:
             cells = [[_inline(cell, style) for cell in row] for row in rows]
             head, *rest = ("| " + " | ".join(row) + " |" for row in cells)
             # Pandoc shares out the line by the dashes. A heading may wrap, and an entry should not.
-            first, *others = ("-" * max([9, *map(len, column[1:])]) for column in zip(*cells, strict=True))
+            longest = (
+                max(len(text.replace("$", "")) + 1 for text in ("", *own[0].split(), *own[1:]))
+                for own in zip(*cells, strict=True)
+            )
+            first, *others = ("-" * size for size in longest)
             return "\n".join([head, f"| :{first} |" + "".join(f" {dashes}: |" for dashes in others), *rest])
         case Picture(image, caption):
             return f"![](data:image/png;base64,{b64encode(image('png')).decode()})\n\n{_inline(caption, style)}"

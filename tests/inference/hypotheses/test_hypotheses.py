@@ -113,7 +113,7 @@ def test_a_statistic_can_be_checked():
         ({p: oo}, None, "finite"),
         ({p: x}, None, "may mention only"),
         ({p: p / 2}, None, "may mention only"),
-        ({p: "1/2"}, None, "not str"),
+        ({p: [1, 2]}, None, "not list"),
         ({p: 1 / (1 + c)}, None, "not declared"),
         ({p: c}, {x: POSITIVE}, "already has a role"),
     ],

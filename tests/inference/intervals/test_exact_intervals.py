@@ -157,7 +157,7 @@ def test_without_an_exact_interval_the_large_sample_ones_are_named(law, target, 
     assert "wald_interval" in interval.reason
 
 
-@pytest.mark.parametrize("level", [0, 1, 95, -0.5, float("nan"), "0.95", None, lam, 1 + alpha])
+@pytest.mark.parametrize("level", [0, 1, 95, -0.5, float("nan"), "high", None, lam, 1 + alpha])
 def test_a_bad_level_is_refused(level):
     with pytest.raises(ModelError):
         Model("X ~ Exp(lambda)").exact_interval(lam, level)
