@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sympy import Expr, S
+from sympy.utilities.iterables import connected_components
 
 from symlik.algebra.rational import factorise, is_zero
 from symlik.construct import add
@@ -38,11 +39,5 @@ def explicit_inverse(rows: Rows) -> Rows:
 
 def linked_places(rows: Rows) -> list[list[int]]:
     """The rows and columns of each diagonal block, after reordering, of a symmetric matrix."""
-    blocks: list[list[int]] = []
-    for start in range(len(rows)):
-        if not any(start in block for block in blocks):
-            block = [start]
-            for j in block:
-                block += [k for k, entry in enumerate(rows[j]) if entry != 0 and k not in block]
-            blocks.append(sorted(block))
-    return blocks
+    links = [(j, k) for j, row in enumerate(rows) for k, entry in enumerate(row) if entry != 0]
+    return sorted(map(sorted, connected_components((range(len(rows)), links))))

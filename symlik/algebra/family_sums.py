@@ -168,7 +168,7 @@ def _members(expr: Basic) -> set[Member]:
 
 def _beside_indicators(model: Declaration, term: Expr) -> Expr:
     """Beside 1{g = k}, g is k."""
-    term = Mul(*(f.base if _is_power_of_indicator(f) else f for f in Mul.make_args(term)))
+    term = without_indicator_powers(term)
     selectors, rest = split_selectors(model, term)
     if not selectors:
         return term
@@ -187,8 +187,12 @@ def _beside_indicators(model: Declaration, term: Expr) -> Expr:
     return Mul(*(equals(*pair) for pair in selectors.items()), put(rest))
 
 
-def _is_power_of_indicator(factor: Expr) -> bool:
-    return bool(factor.is_Pow and isinstance(factor.base, Indicator) and factor.exp.is_Integer and factor.exp > 0)
+def without_indicator_powers(term: Expr) -> Expr:
+    def is_power(factor: Expr) -> bool:
+        return bool(factor.is_Pow and isinstance(factor.base, Indicator) and factor.exp.is_Integer and factor.exp > 0)
+
+    factors = Mul.make_args(term)
+    return Mul(*(f.base if is_power(f) else f for f in factors)) if any(map(is_power, factors)) else term
 
 
 def with_fresh_indices(node: Sum | Product, taken: frozenset[Symbol]) -> tuple[Expr, list[Limits]]:
@@ -212,7 +216,7 @@ def _index_sum(model: Declaration, term: Expr, limits: Limits) -> Expr:
     if own.is_Add:
         return constant * index_sum(model, own, [limits])
     for factor in Mul.make_args(own):
-        test = factor.base if _is_power_of_indicator(factor) else factor
+        test = without_indicator_powers(factor)
         if isinstance(test, Indicator) and test.body.is_Equality and k in test.body.args:
             other = test.body.lhs if test.body.rhs == k else test.body.rhs
             if k in unbound_symbols(other):
@@ -303,8 +307,7 @@ def nested_sum(model: Declaration, body: Expr, limits: Sequence[Limits]) -> Expr
 
 
 def _flat(expr: Expr) -> Expr:
-    terms = Add.make_args(expanded(expr))
-    return Add(*(Mul(*(f.base if _is_power_of_indicator(f) else f for f in Mul.make_args(term))) for term in terms))
+    return Add(*map(without_indicator_powers, Add.make_args(expanded(expr))))
 
 
 def simplified(model: Declaration, expr: Expr) -> Expr:

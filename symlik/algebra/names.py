@@ -8,7 +8,7 @@ from sympy import Add, Basic, Expr, Mul, S, Symbol, exp
 
 from symlik.algebra.linear_predictor import in_mean, join_exponentials, linear_parts, solve_link, with_predictor
 from symlik.algebra.rational import is_arithmetic, length, shortest
-from symlik.algebra.regression import MEAN, range_of
+from symlik.algebra.regression import MEAN, positive_range
 from symlik.algebra.signs import Facts, facts_of
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import has_matrices, is_matrix
@@ -74,7 +74,7 @@ def _where_shorter(formula: Basic, named: Basic) -> Basic:
 
 @once
 def _link(model: Declaration, body: Expr) -> tuple[tuple[Expr, Expr] | None, Facts]:
-    facts = facts_of(model).within(MEAN, range_of(expand_names(body), facts_of(model)))
+    facts = facts_of(model).within(MEAN, positive_range(expand_names(body), facts_of(model)))
     return solve_link(body, MEAN, model.params, facts), facts
 
 
@@ -116,5 +116,5 @@ def written_density(model: Declaration) -> WrittenDensity | None:
         return None
     names, facts = {Symbol(name.label): name for name in used}, facts_of(model)
     for symbol, name in names.items():
-        facts = facts.within(symbol, range_of(expand_names(name), facts))
+        facts = facts.within(symbol, positive_range(expand_names(name), facts))
     return WrittenDensity(model.written.xreplace({name: symbol for symbol, name in names.items()}), names, facts)

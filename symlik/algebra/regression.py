@@ -188,12 +188,12 @@ def _regression(model: Declaration, *candidates: Expr) -> Regression | None:
         density = put(written)
         if mentions(density, coefficients) or not is_smooth_in(density, PREDICTOR) or body.has(*JUMPS, *KINKS):
             continue
-        facts = facts_of(model).within(PREDICTOR, range_of(body, facts_of(model)))
+        facts = facts_of(model).within(PREDICTOR, positive_range(body, facts_of(model)))
         for name in reversed(model.where.values()):
             link, in_name = put(name), put(written.xreplace({name: MEAN}))
             if link != PREDICTOR and _is_link(model, link) and not mentions(in_name, [PREDICTOR]):
                 link = shortest(link, factorise(link))
-                facts = facts.within(MEAN, range_of(link, facts))
+                facts = facts.within(MEAN, positive_range(link, facts))
                 return Regression(predictor, coefficients, linear, name, link, in_name, facts)
         return _with_own_mean(model, Regression(predictor, coefficients, linear, None, PREDICTOR, density, facts))
     return None
@@ -222,7 +222,7 @@ def _is_link(model: Declaration, link: Expr) -> bool:
     return mentions(link, [PREDICTOR]) and not mentions(link, {*model.params, *model.random})
 
 
-def range_of(formula: Expr, facts: Facts) -> Domain:
+def positive_range(formula: Expr, facts: Facts) -> Domain:
     if not facts.positive(formula):
         return REALS
     return Domain(S.Zero, S.One if facts.positive(factorise(1 - formula)) else S.Infinity, True, True)
@@ -238,12 +238,12 @@ def _with_own_mean(model: Declaration, plain: Regression) -> Regression:
             return plain
     elif not contains_node(plain.density, Piecewise) and (form := plain.residual_form(y)):
         share = split_factors(form[1], lambda factor: PREDICTOR in symbols_in(factor))[1]
-        link, density = share if range_of(share, plain.facts).high == 1 else form[1], plain.density
+        link, density = share if positive_range(share, plain.facts).high == 1 else form[1], plain.density
     else:
         return plain
     if link == PREDICTOR or not _is_link(model, link):
         return plain
-    span = range_of(link, plain.facts)
+    span = positive_range(link, plain.facts)
     letter = model.unused(*(("p", "pi") if span.high == 1 or domain.values == (0, 1) else ("mu", "lambda", "m")))
     mean, facts = Named(letter.name, plain.named(link)), plain.facts.within(MEAN, span)
     return Regression(plain.predictor, plain.coefficients, plain.linear, mean, link, density, facts)

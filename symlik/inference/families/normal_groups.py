@@ -8,7 +8,7 @@ from sympy import Expr, ImmutableMatrix, Mul, S, Symbol, sqrt
 
 from symlik.algebra.conditions import as_inequality
 from symlik.algebra.family_sums import free_label, gathered, sample_sum, simplified
-from symlik.algebra.rational import coefficients, expanded, factorise, shortest
+from symlik.algebra.rational import coefficients, expanded, factorise, linear_weights, shortest
 from symlik.algebra.signs import facts_of
 from symlik.inference.distributions.exact_law import chi_squared_or_f
 from symlik.inference.distributions.formulas import named_cdf, named_quantile
@@ -60,8 +60,8 @@ class NormalGroups(NamedTuple):
 
 def _is_linear(model: Declaration, formula: Expr) -> bool:
     unknowns = [p for p in dict.fromkeys(outermost(formula, (Member, Symbol))) if letter_of(p) in model.params]
-    line = coefficients(formula, unknowns, model.depends_on_parameters)
-    return line is not None and all(sum(powers) <= 1 and min(powers, default=0) >= 0 for powers in line)
+    holds = model.depends_on_parameters
+    return not holds(formula) or linear_weights(formula, unknowns, holds) is not None
 
 
 @once

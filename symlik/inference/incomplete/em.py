@@ -10,6 +10,7 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, IndexedBase, MatrixSymbol, S, Symbol, exp, log
 
+from symlik.algebra.determinants import linked_places
 from symlik.algebra.family_sums import sample_sum
 from symlik.algebra.logs import drop_zero_cases
 from symlik.algebra.rational import split_terms
@@ -67,12 +68,9 @@ def _separate_groups(model: Declaration, term: Expr) -> list[list[Symbol]]:
     """The parameters that share a term of Q, or the end of a set, belong together."""
     links = [symbols_in(part) for part in Add.make_args(term)]
     links += [domain.symbols | {parameter} for parameter, domain in model.params.items()]
-    groups = [{parameter} for parameter in model.params]
-    for link in links:
-        joined = set().union(*(group for group in groups if group & link))
-        groups = [*(group for group in groups if not group & link), *([joined] if joined else [])]
     order = list(model.params)
-    return sorted((sorted(group, key=order.index) for group in groups), key=lambda group: order.index(group[0]))
+    shared = [[int(any({p, q} <= link for link in links)) for q in order] for p in order]
+    return [[order[k] for k in block] for block in linked_places(shared)]
 
 
 @once

@@ -7,7 +7,7 @@ from itertools import product
 
 from sympy import Basic, Expr, Mul, Piecewise, S, Sum, Symbol
 
-from symlik.algebra.rational import factorise
+from symlik.algebra.rational import factorise, is_arithmetic
 from symlik.algebra.signs import Facts, eval_indicators, facts_of
 from symlik.algebra.simplify import is_infinite
 from symlik.algebra.sums import total
@@ -87,7 +87,7 @@ def _denominators(expr: Expr) -> Iterator[Expr]:
     """Those that a common denominator takes in: none inside a function or a sum over the sample."""
     if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0:
         yield expr.base
-    elif expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+    elif is_arithmetic(expr):
         yield from (base for part in expr.args for base in _denominators(part))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, product
@@ -21,6 +21,7 @@ from symlik.algebra.family_sums import (
     simplified,
     simplified_through_names,
     with_fresh_indices,
+    without_indicator_powers,
     without_primes,
 )
 from symlik.algebra.group_sample import GroupSample
@@ -30,7 +31,7 @@ from symlik.moments.family_observation import has_classes, mean_by_terms, observ
 from symlik.moments.partial_proof import PartialProof, ProofBuilder, opaque
 from symlik.moments.standard_facts import in_place_of, observation_claim
 from symlik.moments.statistic.aggregates import is_random, split_random, split_random_matrices
-from symlik.moments.statistic.rule_types import MomentKind
+from symlik.moments.statistic.rule_types import MomentKind, Prover
 from symlik.proof.attempt import unless_undecided
 from symlik.proof.claims import AllOf, Claim, HasDistribution, Relation
 from symlik.proof.declaration import Declaration, once
@@ -47,7 +48,6 @@ from symlik.proof.matrices import RankOf, Stacked, has_matrices
 from symlik.proof.nodes import (
     Aggregate,
     Expect,
-    Indicator,
     Mean,
     Named,
     Total,
@@ -60,7 +60,6 @@ from symlik.proof.nodes import (
 from symlik.proof.steps import Chain, Proof, Step, Undecided, cite, phrase, say
 
 _MOST_FACTORS = 4
-Prove = Callable[[Declaration, MomentKind, Expr], Proof]
 
 
 def needs_family_rules(model: Declaration, statistic: Expr) -> bool:
@@ -68,7 +67,7 @@ def needs_family_rules(model: Declaration, statistic: Expr) -> bool:
     return has_classes(model) or (bool(selectors_of(model)) and contains_node(statistic, (Aggregate, Sum)))
 
 
-def family_moment(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prove) -> PartialProof:
+def family_moment(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prover) -> PartialProof:
     if model.previous:
         raise Undecided("families.chain_moment")
     if model.varies(statistic) and not contains_node(statistic, Aggregate):
@@ -78,7 +77,7 @@ def family_moment(model: Declaration, kind: MomentKind, statistic: Expr, prove: 
     return unless_undecided(lambda: _by_groups(model, kind, statistic, prove)) or _by_cumulants(model, kind, statistic)
 
 
-def moment_with_matrices(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prove) -> PartialProof | None:
+def moment_with_matrices(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prover) -> PartialProof | None:
     """Of a statistic of the labels alone, or of one that is a sum over the groups."""
     if not has_matrices(statistic) and has_classes(model):
         return family_moment(model, kind, statistic, prove)
@@ -199,7 +198,7 @@ def _about_a_group(model: Declaration, lemma: Proof) -> Proof:
     return replace(lemma, kind="lemma", statement=phrase("families.group_lemma"))
 
 
-def _by_groups(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prove) -> PartialProof:
+def _by_groups(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prover) -> PartialProof:
     constant, parts, apart = group_parts(model, statistic)
     work, named, values = ProofBuilder(model), list[Expr](), list[Expr]()
     work.conditions += apart
@@ -299,7 +298,7 @@ def _by_cumulants(model: Declaration, kind: MomentKind, statistic: Expr) -> Part
     copies = [_monomials(model, plain, taken) for _ in range(1 if kind is Expect else 2)]
 
     def mean(term: Expr) -> Expr:
-        term = Mul(*(f.base if f.is_Pow and isinstance(f.base, Indicator) else f for f in Mul.make_args(term)))
+        term = without_indicator_powers(term)
         own = split_random(model, term)[1]
         used[own] = S(work.take(observation_mean(model, own)))
         return S(observation_mean(model, term).value)

@@ -8,7 +8,7 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.function_field import terms_of
 from symlik.algebra.gammas import gamma_of
-from symlik.algebra.rational import expanded, factorise, is_zero, split_factors
+from symlik.algebra.rational import expanded, factorise, is_zero
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.simplify import factorise_deep, is_undefined, join_powers, power_of, simplify
 from symlik.algebra.sums import expand_sums, product
@@ -16,7 +16,7 @@ from symlik.laws import FAMILIES
 from symlik.moments.observation import distribution_function, integral
 from symlik.moments.observation.real_values import real_conditions
 from symlik.moments.partial_proof import PartialProof, ProofBuilder, opaque
-from symlik.moments.statistic.aggregates import dummy_variable, is_random, random_parts, unfold_random
+from symlik.moments.statistic.aggregates import dummy_variable, random_parts, split_random, unfold_random
 from symlik.moments.statistic.laplace_transform import law_of_term, transform_variable
 from symlik.moments.statistic.observation_lemmas import mean_lemma
 from symlik.moments.statistic.sampling_distribution import SamplingLaw, conclude_law, conclude_named_law
@@ -47,7 +47,7 @@ def combine_extremes(model: Declaration, expr: Basic) -> Expr:
         return expr
     kind, bodies = Largest if isinstance(expr, Max) else Smallest, []
     for part in expr.args:
-        scale, extreme = split_factors(part, lambda factor: is_random(model, factor))
+        scale, extreme = split_random(model, part)
         wanted = Sign.POSITIVE if isinstance(extreme, kind) else Sign.NEGATIVE
         if not isinstance(extreme, Largest | Smallest) or facts_of(model).sign(scale) is not wanted:
             return expr
