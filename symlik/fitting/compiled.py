@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -31,8 +31,9 @@ class CompiledFormulas:
         self.outputs = [self._slot(formula) for formula in formulas]
         leaves = [(slot, node) for slot, node in enumerate(self.nodes) if not self.parts[slot]]
         self.fixed = [(slot, node) for slot, node in leaves if not model.depends_on_parameters(node)]
-        self.walked = [(slot, node) for slot, node in leaves if model.depends_on_parameters(node)]
-        """The parameters, and the nodes that are no plain function of their parts."""
+        self.inputs = [(self._slots[p], place) for place, p in enumerate(model.params) if p in self._slots]
+        self.walked = [(slot, node) for slot, node in leaves if node.args and model.depends_on_parameters(node)]
+        """The nodes that are no plain function of their parts."""
         self.steps = [(k, _operation(self.nodes[k]), parts) for k, parts in enumerate(self.parts) if parts]
 
     def _slot(self, node: Expr) -> int:
@@ -68,20 +69,28 @@ class BlockEvaluator:
             self._leaves[slot] = arithmetic.value(node, point)
         self._steps = [(slot, operation or arithmetic.summed, parts) for slot, operation, parts in tape.steps]
 
-    def values(self, parameters: Mapping[Symbol, Any]) -> list[Any]:
-        """Of every node."""
+    def values(self, parameters: Sequence[Any]) -> list[Any]:
+        """Of every node, given those of the model's parameters."""
         values = self._leaves.copy()
+        for slot, place in self.tape.inputs:
+            values[slot] = parameters[place]
         for slot, node in self.tape.walked:
-            values[slot] = (
-                parameters[node] if node.is_Symbol else self.arithmetic.value(node, self.arithmetic.at(parameters))
-            )
+            values[slot] = self.arithmetic.value(node, self.arithmetic.at(self._by_symbol(parameters)))
         for slot, operation, parts in self._steps:
-            values[slot] = operation(*[values[part] for part in parts])
+            if len(parts) == 2:
+                values[slot] = operation(values[parts[0]], values[parts[1]])
+            elif len(parts) == 1:
+                values[slot] = operation(values[parts[0]])
+            else:
+                values[slot] = operation(*map(values.__getitem__, parts))
         return values
 
-    def careful_values(self, parameters: Mapping[Symbol, Any]) -> list[Any]:
+    def _by_symbol(self, parameters: Sequence[Any]) -> dict[Symbol, Any]:
+        return dict(zip(self.tape.model.params, parameters, strict=True))
+
+    def careful_values(self, parameters: Sequence[Any]) -> list[Any]:
         arithmetic = CachingEvaluator(self.tape.model, self.arithmetic.sample, in_logs=True)
-        point = arithmetic.at(parameters)
+        point = arithmetic.at(self._by_symbol(parameters))
         return [arithmetic.value(node, point) for node in self.tape.nodes]
 
     def rounding(self, values: Sequence[Any]) -> Any:
@@ -89,7 +98,7 @@ class BlockEvaluator:
 
         It tells a real rise of the likelihood from noise: near 0, 1 - exp(-t) is mostly noise.
         """
-        tape, sizes = self.tape, [abs(value) for value in values]
+        tape, sizes = self.tape, list(map(abs, values))
         errors: list[Any] = [None] * len(values)
         for slot, node in enumerate(tape.nodes):
             if tape.exact[slot]:
@@ -111,7 +120,8 @@ class BlockEvaluator:
                 elif errors[part] is not None:
                     passed = errors[part] * _sensitivity(node, sizes[slot], [sizes[k] for k in parts], position)
                     # An infinite part was either cancelled by a zero, or has made the value itself infinite.
-                    error = error + np.where(passed < np.inf, passed, 0.0)
+                    is_finite = (np.add.reduce(passed, None) if isinstance(passed, np.ndarray) else passed) < np.inf
+                    error = error + (passed if is_finite else np.where(passed < np.inf, passed, 0.0))
             errors[slot] = error
         return 0.0 if errors[tape.outputs[0]] is None else errors[tape.outputs[0]]
 
@@ -130,7 +140,7 @@ def _operation(node: Expr) -> Callable[..., Any] | None:
 
 def _small_power(power: int, base: Any, _: Any) -> Any:
     """NumPy's general power is many times slower."""
-    product = reduce(operator.mul, [base] * abs(power))
+    product = base if power in (1, -1) else reduce(operator.mul, [base] * abs(power))
     return product if power > 0 else 1 / product
 
 

@@ -380,9 +380,10 @@ def _with_covariance(objective: ObjectiveFunction, peak: LocalOptimum) -> Maximu
     regular = [k for k, p in enumerate(space.free) if p not in irregular]
     if regular and irregular:
         remarks.append(phrase("fit.held_fixed"))
-    first = np.nan_to_num(space.derivatives(peak.u)[0])[regular]
+    first = space.derivatives(peak.u)[0][regular]
+    first = first if np.isfinite(first).all() else np.nan_to_num(first)
     covariance = np.full((len(theta), len(theta)), np.nan)
-    positions = [space.positions[k] for k in regular]
-    covariance[np.ix_(positions, positions)] = first @ np.asarray(peak.covariance) @ first.T
+    positions = np.array([space.positions[k] for k in regular], dtype=int)
+    covariance[positions[:, None], positions] = first @ np.asarray(peak.covariance) @ first.T
     status = FitStatus.EDGE if on_edge else FitStatus.MAXIMUM
     return MaximumResult(status, theta, peak.value, peak.error, tuple(remarks), covariance, at_data)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -56,21 +57,22 @@ class SampleLogLikelihood:
         Unless `careful`, there is no second try where a part overflows. Unless `bounded`, the bound is 0.
         """
         found = self._in_batches(self._for_values, thetas, careful=careful, bounded=bounded)
-        found[0, np.isnan(thetas[:, 0])] = np.nan
-        computed = np.isfinite(found).all(axis=0)
+        if math.isfinite(np.add.reduce(found, None) + np.add.reduce(thetas[:, 0])):
+            return found[0], found[1]
+        computed = np.isfinite(found).all(axis=0) & ~np.isnan(thetas[:, 0])
         return np.where(computed, found[0], -np.inf), np.where(computed, found[1], 0.0)
 
     def derivatives(self, thetas: Vector, *, careful: bool) -> tuple[Vector, Vector, Vector]:
         """At each row of `thetas`: the value, and the score and Hessian in the continuous parameters."""
         size = len(self.formulas.continuous)
         found = self._in_batches(self._for_derivatives, thetas, careful=careful, bounded=False)[:-1].T
-        hessians, upper = np.empty((len(thetas), size, size)), ~np.tri(size, k=-1, dtype=bool)
-        hessians[:, upper] = hessians.transpose(0, 2, 1)[:, upper] = found[:, 1 + size :]
-        return found[:, 0], found[:, 1 : 1 + size], hessians
+        return found[:, 0], found[:, 1 : 1 + size], found[:, 1 + size :].take(_places_in_triangle(size), axis=1)
 
     def _in_batches(self, evaluators: list[BlockEvaluator], thetas: Vector, *, careful: bool, bounded: bool) -> Vector:
-        found = np.empty((len(evaluators[0].tape.outputs) + 1, len(thetas)))
         batch = max(1, _BLOCK // min(self.cost, _BLOCK))
+        if 0 < len(thetas) <= batch:
+            return _summed(evaluators, thetas, careful=careful, bounded=bounded)
+        found = np.empty((len(evaluators[0].tape.outputs) + 1, len(thetas)))
         for start in range(0, len(thetas), batch):
             chosen = slice(start, start + batch)
             found[:, chosen] = _summed(evaluators, thetas[chosen], careful=careful, bounded=bounded)
@@ -87,10 +89,18 @@ class SampleLogLikelihood:
         return [BlockEvaluator(tape, block) for block in self._blocks]
 
 
+@cache
+def _places_in_triangle(size: int) -> Any:
+    """For each entry of a symmetric matrix, its place in the upper triangle, row by row."""
+    places, upper = np.empty((size, size), dtype=int), np.triu_indices(size)
+    places[upper] = places.T[upper] = np.arange(len(upper[0]))
+    return places
+
+
 def _summed(evaluators: list[BlockEvaluator], thetas: Vector, *, careful: bool, bounded: bool) -> Vector:
     """Each formula at each point, and then the first one's error. They are sums over the rows, so the blocks add up."""
     tape = evaluators[0].tape
-    parameters = dict(zip(tape.model.params, thetas[0] if len(thetas) == 1 else thetas.T[:, :, None], strict=True))
+    parameters = list(thetas[0] if len(thetas) == 1 else thetas.T[:, :, None])
 
     def measured(evaluator: BlockEvaluator, values: list[Any]) -> Vector:
         table = np.zeros((len(tape.outputs) + 1, len(thetas), 1))
@@ -100,10 +110,11 @@ def _summed(evaluators: list[BlockEvaluator], thetas: Vector, *, careful: bool, 
             table[-1] = evaluator.rounding(values)
         return table[:, :, 0]
 
-    total: Any = 0.0
+    total: Any = None
     for evaluator in evaluators:
         found = measured(evaluator, evaluator.values(parameters))
-        if careful and not np.isfinite(found).all() and not np.isfinite(found[:, ~np.isnan(thetas[:, 0])]).all():
+        doubtful = careful and not math.isfinite(np.add.reduce(found, None))
+        if doubtful and not np.isfinite(found[:, ~np.isnan(thetas[:, 0])]).all():
             found = measured(evaluator, evaluator.careful_values(parameters))
-        total = total + found
+        total = found if total is None else total + found
     return total

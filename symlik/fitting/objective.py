@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
@@ -49,18 +50,20 @@ class ObjectiveFunction:
 
     def quadratic(self, u: Vector, moving: Any) -> QuadraticModel | None:
         theta = self.space.theta(u)
-        if np.isnan(theta[0]):
+        if math.isnan(theta[0]):
             return None
-        (value,), (score,), (hessian,) = self.surface.derivatives(theta[None], careful=True)
+        value, score, hessian = [part[0] for part in self.surface.derivatives(theta[None], careful=True)]
         first, second = self.space.derivatives(u)
-        spacing = (np.abs(np.spacing(theta[self.space.positions])) / first.diagonal() + np.abs(np.spacing(u)))[moving]
-        first, second = first[:, moving], second[:, moving][:, :, moving]
-        # The score of a parameter that stays on its edge may be infinite.
-        carried = first.any(axis=1)
-        chosen = self._among_continuous[carried]
-        first, score = first[carried], score[chosen]
-        curvature = -(first.T @ hessian[chosen][:, chosen] @ first + second[carried].T @ score)
-        if not np.isfinite(value + score.sum() + curvature.sum()):
+        spacing = np.abs(np.spacing(theta.take(self.space.positions))) / first.diagonal() + np.abs(np.spacing(u))
+        chosen = self._among_continuous
+        if min(np.count_nonzero(moving), np.count_nonzero(first.diagonal())) < self.size:
+            first, second, spacing = first[:, moving], second[:, moving][:, :, moving], spacing[moving]
+            # The score of a parameter that stays on its edge may be infinite.
+            carried = first.any(axis=1)
+            first, second, chosen = first[carried], second[carried], chosen[carried]
+        score, hessian = score.take(chosen), hessian.take(chosen, 0).take(chosen, 1)
+        curvature = -(first.T @ hessian @ first + second.T @ score)
+        if not math.isfinite(value + np.add.reduce(score) + np.add.reduce(curvature, None)):
             return None
         return QuadraticModel(value, score @ first, curvature, spacing)
 
@@ -84,7 +87,7 @@ class ObjectiveFunction:
 
     def along(self, u: Vector, axis: int, values: Vector) -> Vector:
         """The point with one coordinate set to each of the values."""
-        us = np.tile(u, (len(values), 1))
+        us = u[None].repeat(len(values), 0)
         us[:, axis] = values
         return us
 

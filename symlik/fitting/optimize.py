@@ -75,7 +75,7 @@ def maximise_smooth(objective: ObjectiveFunction, start: Vector, moving: Any, ro
         return replace(here, covariance=np.zeros((objective.size, objective.size))) if np.isfinite(here.value) else here
     quadratic = objective.quadratic(start, moving)
     for _ in range(rounds):
-        too_far = np.any(np.abs(here.u[moving & objective.space.transformed]) > _FAR)
+        too_far = np.count_nonzero(np.abs(here.u[moving & objective.space.transformed]) > _FAR)
         if quadratic is None or quadratic.decrement < _NEAR or too_far:
             break
         u, stepped = _newton_steps(objective, here.u, quadratic, moving)
@@ -98,7 +98,7 @@ def _newton_steps(
 ) -> tuple[Vector, QuadraticModel]:
     """Take full Newton steps while they gain about what the quadratic model predicts."""
     for _ in range(_STEPS_IN_A_ROUND):
-        too_far = np.abs(quadratic.step[objective.space.transformed[moving]]).max(initial=0) > 2
+        too_far = np.count_nonzero(np.abs(quadratic.step[objective.space.transformed[moving]]) > 2)
         if quadratic.decrement < _NEAR or not quadratic.concave or too_far:
             break
         trial = _shifted(u, moving, quadratic.step)
@@ -172,7 +172,7 @@ def _refine(objective: ObjectiveFunction, start: LocalOptimum, quadratic: Quadra
             break
     if quadratic.concave and quadratic.decrement <= _CLOSE_ENOUGH + quadratic.noise + 10 * start.error:
         last = _shifted(u, moving, quadratic.step)
-        stayed = np.allclose(last, start.u, rtol=0.01, atol=0.01)
+        stayed = ((last == start.u) | (np.abs(last - start.u) <= 0.01 * (1 + np.abs(start.u)))).all()
         top = _confirm_maximum(objective, last, quadratic, moving, start.error if stayed else objective.value(last)[1])
         if top and top.value >= start.value - top.margin(start):
             return top
@@ -191,13 +191,13 @@ def _confirm_maximum(
     principal_axes = np.zeros((len(quadratic.axes), objective.size))
     principal_axes[:, moving] = quadratic.axes.T
     reach = np.sqrt(2 * fall) * principal_axes
-    if np.abs(reach[:, objective.space.transformed]).max(initial=0) > 0.5:
+    if np.count_nonzero((np.abs(reach) > 0.5) & objective.space.transformed):
         return None
     values = objective.values(u + np.concatenate([np.zeros((1, objective.size)), reach, -reach]), bounded=False)[0]
     falls = (values[0] - values[1:]) / fall
     # They fall faster beside a curved ridge. That is believed only where Newton's steps have all but vanished.
-    at_rest = error < TIE and np.all(np.abs(quadratic.step) < 1e-6 * (np.abs(u) + objective.space.transformed)[moving])
-    as_promised = np.all((falls > 0.4) & (falls < (1e5 if at_rest and quadratic.decrement else 2.5)))
+    at_rest = error < TIE and (np.abs(quadratic.step) < 1e-6 * (np.abs(u) + objective.space.transformed)[moving]).all()
+    as_promised = all(0.4 < fell < (1e5 if at_rest and quadratic.decrement else 2.5) for fell in falls.tolist())
     return LocalOptimum(u, values[0], error, principal_axes.T @ principal_axes) if as_promised else None
 
 

@@ -29,13 +29,13 @@ class QuadraticModel:
         """Newton's, turned uphill where the curvature has the wrong sign."""
         self.decrement = math.sqrt(pull @ pull)
         """The Newton decrement: the distance to the maximum of the quadratic model."""
-        self.noise = 4 * float((spacing * np.sqrt(np.abs(curvature.diagonal()))).sum())
+        self.noise = 4 * float(np.add.reduce(spacing * np.sqrt(np.abs(curvature.diagonal()))))
         """The least decrement that floating point can be sure to reach."""
 
 
 def diagonal_scale(curvature: Vector) -> Vector:
     """The standard error of each coordinate, with the others held."""
-    diagonal = np.abs(np.diagonal(curvature, axis1=-2, axis2=-1))
+    diagonal = np.abs(curvature.diagonal(0, -2, -1))
     return np.where(diagonal > 0, diagonal, 1.0) ** -0.5
 
 

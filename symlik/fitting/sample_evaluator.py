@@ -26,6 +26,7 @@ class CachingEvaluator(ArrayEvaluator):
         super().__init__(model)
         self.sample, self.in_logs = sample, in_logs
         self._fixed: dict[Expr, Any] = {}
+        self._shape = (sample.rows,)
         self._size = np.float64(sample.rows if sample.counts is None else sample.counts.sum())
 
     def at(self, parameters: Mapping[Symbol, Any]) -> Point:
@@ -43,7 +44,7 @@ class CachingEvaluator(ArrayEvaluator):
 
     def summed(self, column: Any) -> Any:
         """Over the rows. A value that is the same in every row need not be a column."""
-        if np.ndim(column) == 0 or column.shape[-1] != self.sample.rows:
+        if getattr(column, "shape", ())[-1:] != self._shape:
             return column * self._size
         counts = self.sample.counts
         return np.add.reduce(column if counts is None else column * counts, axis=-1, keepdims=column.ndim > 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -29,21 +30,24 @@ class StartingValues:
         self.observations = np.concatenate([spaced_quantiles(sample.columns[x], count) for x in space.model.support])
         places, sizes = _typical_values(space.model, sample, space.data.sample.rows)
         places = np.concatenate([self.observations, places])
+        signed = np.concatenate([[0], sizes, -sizes])
         self.axes: list[Vector] = []
         """The values to try for each coordinate."""
         for parameter, span, (low, high) in zip(
             space.free, space.spans(np.zeros(objective.size)), space.ends, strict=True
         ):
-            own = _LOGITS if low and high else np.log(sizes) * (low - high) if low or high else np.r_[0, sizes, -sizes]
+            own = _LOGITS if low and high else np.log(sizes) * (low - high) if low or high else signed
             values = np.concatenate([own, span.coordinate(np.r_[places, sizes] if low and high else places)])
             if parameter in phase_parameters(space.model):
                 values = np.r_[values, span.coordinate(_ANGLES)]
-            self.axes.append(np.unique(values[np.isfinite(values)]))
+            self.axes.append(_distinct(values[np.isfinite(values)]))
 
     def random_points(self, count: int) -> Vector:
         """The centre, and random combinations."""
-        drawn = np.stack([self._random.choice(axis, count) for axis in self.axes], axis=1)
-        return np.vstack([np.zeros(self.objective.size), drawn])
+        points = np.zeros((count + 1, self.objective.size))
+        for k, axis in enumerate(self.axes):
+            points[1:, k] = axis[self._random.integers(len(axis), size=count)]
+        return points
 
     def for_mixture(self, count: int) -> Vector:
         """For a mixture: even weights, centres on observations, and scales that the data's own spread sets."""
@@ -64,13 +68,13 @@ class StartingValues:
         changed = self._random.random((count + 1, self.objective.size)) < min(0.8, 2.5 / self.objective.size)
         changed |= np.isinf(u)
         drawn = np.where(changed, self.random_points(count), u)[changed.any(axis=1) & (self.objective.size > 1)]
-        us = np.vstack([*lines, drawn])
+        us = np.concatenate([*lines, drawn])
         values = self.objective.fast_values(us)
-        by_line = np.split(values, np.cumsum([len(line) for line in lines]))
+        by_line = (values[start:end] for start, end in pairwise([0, *accumulate(map(len, lines))]))
         modes = [
             line[tops] for line, heights in zip(lines, by_line, strict=False) if len(tops := _local_maxima(heights)) > 1
         ]
-        return np.vstack([*modes, self._highest(us, values, kept, sure)])
+        return np.concatenate([*modes, self._highest(us, values, kept, sure)])
 
     def best(self, us: Vector, count: int, sure: bool = True) -> Vector:
         """The highest of the points, highest first, without those at which there is no value."""
@@ -80,7 +84,7 @@ class StartingValues:
         if sure:
             us = us[np.argsort(-values, kind="stable")[: 2 * count + 8]]
             values = self.objective.lower_bounds(us)
-        return us[np.argsort(-values, kind="stable")[: min(count, int(np.isfinite(values).sum()))]]
+        return us[(-values).argsort(kind="stable")[: min(count, np.count_nonzero(np.isfinite(values)))]]
 
     def coordinate_search(
         self, u: Vector, rounds: int, objective: ObjectiveFunction | None = None, held: Collection[int] = ()
@@ -88,13 +92,13 @@ class StartingValues:
         """Set each coordinate in turn to its best value, which finds the scale of badly scaled data."""
         objective = objective or self.objective
         for k in [k for k in range(objective.size) if k not in held] * rounds:
-            line = objective.along(u, k, np.r_[u[k], self.axes[k]])
+            line = objective.along(u, k, np.concatenate([u[k : k + 1], self.axes[k]]))
             u = line[objective.fast_values(line).argmax()]
         return u
 
     def in_other_basins(self, us: Vector, top: Vector) -> Vector:
         """The points from which the line segment to a maximum passes through a local minimum."""
-        starts, end = (np.nan_to_num(v, posinf=12.0, neginf=-12.0) for v in (us[:, None], top))
+        starts, end = (np.where(np.isinf(v), 12 * np.sign(v), v) for v in (us[:, None], top))
         ways = (starts + _ON_THE_WAY * (end - starts)).reshape(-1, self.objective.size)
         values = self.objective.fast_values(ways).reshape(len(us), len(_ON_THE_WAY))
         before, after = np.maximum.accumulate(values, axis=1), np.maximum.accumulate(values[:, ::-1], axis=1)[:, ::-1]
@@ -102,8 +106,8 @@ class StartingValues:
 
 
 def _local_maxima(heights: Vector) -> Any:
-    tops = 1 + np.flatnonzero((heights[1:-1] > heights[:-2] + 1e-3) & (heights[1:-1] > heights[2:] + 1e-3))
-    return tops[np.argsort(-heights[tops], kind="stable")[:_MOST_MODES]]
+    tops = 1 + (heights[1:-1] > np.maximum(heights[:-2], heights[2:]) + 1e-3).nonzero()[0]
+    return tops[np.argsort(-heights[tops], kind="stable")[:_MOST_MODES]] if len(tops) > 1 else tops
 
 
 def _design(model: Declaration, sample: Sample) -> list[Vector]:
@@ -112,8 +116,13 @@ def _design(model: Declaration, sample: Sample) -> list[Vector]:
 
 def spaced_quantiles(column: Vector, count: int) -> Vector:
     """Evenly spaced order statistics: of a small sample, all of them."""
-    ranks = np.linspace(0, len(column) - 1, count)
-    return np.unique(np.sort(column)[ranks.round().astype(int)])
+    step = (len(column) - 1) / max(count - 1, 1)
+    return _distinct(np.sort(column).take([round(k * step) for k in range(count)]))
+
+
+def _distinct(values: Vector) -> Vector:
+    """`np.unique`, which for a few values takes several times as long."""
+    return np.array(sorted(set(values.tolist())))
 
 
 def _typical_values(model: Declaration, sample: Sample, rows: int) -> tuple[Vector, Vector]:
@@ -121,7 +130,8 @@ def _typical_values(model: Declaration, sample: Sample, rows: int) -> tuple[Vect
     places, sizes, spreads = [], [_DECADES], [1.0]
     for x in model.support:
         column = np.sort(sample.columns[x])
-        mean, spread = column.mean(), column.std()
+        mean = column.sum() / len(column)
+        spread = np.sqrt(np.square(column - mean).sum() / len(column))
         middle = column[3 * len(column) // 4] - column[len(column) // 4]
         places.append(np.array([mean, np.log(abs(mean)), -np.log(abs(mean)), np.log(spread)]))
         natural = np.abs([mean, spread, spread / 4, middle / 2, spread**2, mean / spread, mean / spread**2])
@@ -135,6 +145,6 @@ def _typical_values(model: Declaration, sample: Sample, rows: int) -> tuple[Vect
             sizes += [widths, widths**2, 1 / widths, widths**-2]
     found = np.concatenate(sizes)
     # Sizes within a fifth of each other are as good as one.
-    rounded = np.exp(np.unique(np.round(np.log(found[np.isfinite(found) & (found > 0)]) * 3)) / 3)
+    rounded = np.exp(_distinct(np.rint(np.log(found[np.isfinite(found) & (found > 0)]) * 3)) / 3)
     every = np.concatenate(places)
     return every[np.isfinite(every)], rounded

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +30,7 @@ class IntervalTransform:
     @cached_property
     def ends(self) -> tuple[bool, bool]:
         """Whether each end is finite."""
-        return bool(np.isfinite(self.low).any()), bool(np.isfinite(self.high).any())
+        return bool(np.count_nonzero(np.isfinite(self.low))), bool(np.count_nonzero(np.isfinite(self.high)))
 
     def value_at(self, u: Any, ends: tuple[bool, bool] | None = None) -> Any:
         """Where its limits move with other parameters, `ends` says which are finite as a rule."""
@@ -45,7 +46,7 @@ class IntervalTransform:
         if ends == (True, True):
             rate = (self.high - self.low) * expit(u) * expit(-u)
             return rate, -rate * np.tanh(u / 2)
-        return (np.exp(u), np.exp(u)) if ends[0] else (np.exp(-u), -np.exp(-u)) if ends[1] else (1.0, 0.0)
+        return (rate := np.exp(u), rate) if ends[0] else (rate := np.exp(-u), -rate) if ends[1] else (1.0, 0.0)
 
     def coordinate(self, value: Any) -> Any:
         """NaN outside the span. A value within rounding of an end is that end."""
@@ -53,10 +54,11 @@ class IntervalTransform:
             return value
         if self.low == self.high:
             return np.where(value == self.low, -np.inf, np.nan)
-        gaps = [
-            np.where(abs(gap) <= 2 * EPSILON * abs(value), 0.0, gap) for gap in (value - self.low, self.high - value)
-        ]
-        above, below = (np.log(gap) if finite else 0.0 for gap, finite in zip(gaps, self.ends, strict=True))
+        rounding = 2 * EPSILON * abs(value)
+        above, below = (
+            np.log(np.where(abs(gap) <= rounding, 0.0, gap)) if finite else 0.0
+            for gap, finite in zip((value - self.low, self.high - value), self.ends, strict=True)
+        )
         return above - below
 
 
@@ -90,6 +92,8 @@ class ParameterTransform:
         found = np.empty((len(us), len(values), 1))
         for position, parameter in enumerate(self.model.params):
             found[:, position] = values[parameter]
+        if not self._checked and math.isfinite(np.add.reduce(found, None)):
+            return found[:, :, 0]
         allowed: Any = np.isfinite(found).all(axis=1)
         for constraint in self._checked:
             allowed = allowed & satisfies_constraint(self.data, constraint, values, loosely=constraint in self._solved)
@@ -170,8 +174,8 @@ def transform_within(
         root, slope = np.atleast_1d(data.value(bound.root, point), data.value(bound.slope, point))
         lows: Any = np.where(slope > 0, root, -np.inf)
         highs: Any = np.where(slope < 0, root, np.inf)
-        low = np.fmax(low, np.nanmax(lows, axis=-1, keepdims=lows.ndim > 1, initial=-np.inf))
-        high = np.fmin(high, np.nanmin(highs, axis=-1, keepdims=highs.ndim > 1, initial=np.inf))
+        low = np.fmax(low, np.fmax.reduce(lows, axis=-1, keepdims=lows.ndim > 1, initial=-np.inf))
+        high = np.fmin(high, np.fmin.reduce(highs, axis=-1, keepdims=highs.ndim > 1, initial=np.inf))
     return IntervalTransform(low, high)
 
 

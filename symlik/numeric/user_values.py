@@ -175,7 +175,7 @@ def aligned_columns(
 
 def common_sample_size(model: Declaration, lengths: Mapping[Symbol, int], stated: Any = None) -> int | None:
     """The one sample size that the columns, the model and a stated value of n all give, if any gives one."""
-    sizes = {f"the length of {symbol}": size for symbol, size in lengths.items()}
+    sizes = {f"the length of {symbol.name}": size for symbol, size in lengths.items()}
     if 0 in sizes.values():
         raise DataError(
             "the sample is empty" + (f" after its starting value{'s' * (model.order > 1)}" if model.order else "")
