@@ -241,8 +241,9 @@ def point_in_floats(point: Point) -> Point:
 def are_all_inside(domain: Domain, values: Any) -> bool:
     """Whether floats are finite members of a set that holds no symbol. Its ends need only be tried on the extremes."""
     if domain.values is not None:
-        return bool(sum(np.count_nonzero(values == member) for member in domain.float_values) == values.size)
-    low, high, least, most = _as_float(domain.low), _as_float(domain.high), values.min(), values.max()
+        return bool(sum([np.count_nonzero(values == _as_float(member)) for member in domain.values]) == values.size)
+    low, high = _as_float(domain.low), _as_float(domain.high)
+    least, most = (values.min(), values.max()) if values.ndim else (values, values)
     above, below = low < least if domain.low_open else low <= least, most < high if domain.high_open else most <= high
     finite = -np.inf < least and most < np.inf
-    return bool(finite and above and below and not (domain.integer and (np.floor(values) != values).any()))
+    return bool(finite and above and below and not (domain.integer and np.count_nonzero(np.floor(values) != values)))

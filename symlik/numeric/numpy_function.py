@@ -44,6 +44,7 @@ class NumpyFunction:
         model = proof.model
         self._proof, self._formula, self._names = proof, formula, argument_names(model)
         self.__name__, self.__signature__ = proof.kind, _signature(model, formula)
+        self._has_synonyms = len({symbol.name for symbol, _ in self._names.values()}) < len(self._names)
         self._has_families, self._sums, self._arrays = "families" in model.structure, None, None
         if self._has_families:
             return
@@ -76,11 +77,10 @@ class NumpyFunction:
         """Under the keys that `.at` takes."""
         if positional:
             raise DataError(f"give the arguments by name, as in {self.__name__}{self.__signature__}")
-        if stray := [name for name in arguments if name not in self._names]:
-            raise DataError(
-                f"{stray[0]} is no symbol of the model: the function is {self.__name__}{self.__signature__}"
-            )
-        if len({self._names[name][0].name for name in arguments}) < len(arguments):
+        if not arguments.keys() <= self._names.keys():
+            stray = next(name for name in arguments if name not in self._names)
+            raise DataError(f"{stray} is no symbol of the model: the function is {self.__name__}{self.__signature__}")
+        if self._has_synonyms and len({self._names[name][0].name for name in arguments}) < len(arguments):
             raise DataError(f"one symbol is given under two names, among {', '.join(arguments)}")
         return {self._names[name][1]: value for name, value in arguments.items() if value is not None}
 

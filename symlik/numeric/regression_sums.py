@@ -10,8 +10,9 @@ from __future__ import annotations
 import math
 import operator
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,11 @@ from symlik.proof.nodes import Total, expand_names, symbols_in
 
 # OpenBLAS starts no threads for so many rows, and their sum loses fewer than `BACKWARD_ULPS`.
 _BLOCK = 10_000
+# The entries of a design that are taken at a time.
+_CACHED = 1 << 19
 # Of a predictor, in the root mean square over the rows.
 _SURE = ACCURACY / 100
+_FLOAT = np.dtype(float)
 _ONE, _ROWS = "the constant", "the rows"
 Values = dict[Any, Any]
 """By name, and a predictor by its number: SymPy's hashing would take as long as the arithmetic."""
@@ -38,6 +42,15 @@ Values = dict[Any, Any]
 
 class _OtherForm(Exception):
     pass
+
+
+def _as_floats(given: Any, any_order: bool) -> Any:
+    """None unless it holds plain numbers."""
+    if type(given) is np.float64 or (type(given) is np.ndarray and given.dtype is _FLOAT and given.strides == (8,)):
+        return given
+    array = np.asarray(given)
+    is_plain = array.dtype.kind in "biuf" and not hasattr(given, "filled")
+    return array.astype(float, "K" if any_order else "C", copy=False)[()] if is_plain else None
 
 
 def regression_sums(model: Declaration, formula: Basic) -> RegressionSums | None:
@@ -51,6 +64,8 @@ def regression_sums(model: Declaration, formula: Basic) -> RegressionSums | None
 class RegressionSums:
     def __init__(self, model: Declaration, formula: Basic) -> None:
         self.model, self.formula, self._predictors, self._uses = model, formula, list[Expr](), Counter[int]()
+        self._in_weight: set[str] = set()
+        """The symbols that stand outside its exponentials."""
         sums = [self._parts(expand_names(entry)) for entry in (formula if formula.is_Matrix else [formula])]
         pairs = [[_ONE if column == 1 else column.name for column in pair] for _, *pair in sums]
         terms = sorted(Add.make_args(sums[0][0]), key=lambda term: term.has(exp))
@@ -104,6 +119,7 @@ class RegressionSums:
             number = int(expr) if expr.is_Integer else float(expr)
             return lambda _: number
         if expr.is_Symbol:
+            self._in_weight.add(expr.name)
             return operator.itemgetter(expr.name)
         if isinstance(expr, exp):
             if (line := expr.args[0]) not in self._predictors and -line not in self._predictors:
@@ -139,7 +155,7 @@ class RegressionSums:
         with np.errstate(all="raise"), suppress(FloatingPointError, ValueError):
             if (values := self._read(named)) is not None:
                 found = self._for_vectors(values) if self._design else self._for_scalars(values)
-                return found if found is not None and math.isfinite(found.sum()) else None
+                return found if found is not None and math.isfinite(np.add.reduce(found, None)) else None
         return None
 
     def _read(self, named: Mapping[str, Any]) -> Values | None:
@@ -148,10 +164,10 @@ class RegressionSums:
         if not self._needed <= named.keys() <= self._sets.keys():
             return None
         for name, given in named.items():
-            (varies, is_vector, domain), array = self._sets[name], np.asarray(given)
-            if array.dtype.kind not in "biuf" or array.ndim != varies + is_vector or hasattr(given, "filled"):
+            varies, is_vector, domain = self._sets[name]
+            if (array := _as_floats(given, is_vector)) is None or array.ndim != varies + is_vector:
                 return None
-            values[name] = array = array.astype(float, "K" if is_vector else "C", copy=False)[()]
+            values[name] = array
             if (domain or name not in self._unsearched) and not are_all_inside(domain or REALS, array):
                 return None
             if varies:
@@ -161,49 +177,72 @@ class RegressionSums:
         values[_ROWS] = max(lengths, default=0)
         return values if len(lengths) == 1 and len(widths) <= 1 and 0 not in lengths | widths else None
 
+    def _blocks(self, values: Values, length: int) -> Iterator[tuple[int, int, Values]]:
+        """Each one's first row, length and values in the weight. Its covariates are used twice while in the cache."""
+        whole = {name: values[name] for name in self._in_weight}
+        columns = [(name, value) for name, value in whole.items() if isinstance(value, np.ndarray)]
+        for start in range(0, values[_ROWS], length):
+            block = whole | {name: column[start : start + length] for name, column in columns}
+            yield start, min(length, values[_ROWS] - start), block
+
+    def _weights(self, terms: list[Any]) -> Any:
+        return np.subtract(terms[0], terms[1], out=terms[1]) if len(terms) == 2 else terms[0]
+
     def _for_vectors(self, values: Values) -> Any:
-        for place, line in enumerate(self._lines):
-            first, *others = [np.dot(values[x], number * values[b]) for number, b, x in line]
-            values[place] = sum(others, first)
-        design, weights = values[self._design], self._terms[-1](values)
-        if len(self._terms) == 2:
-            weights = np.subtract(self._terms[0](values), weights, out=weights)
-        return weighted_product(design, weights, design) if self._is_gram else np.dot(weights, design)
+        lines = [[(number * values[b], values[x]) for number, b, x in line] for line in self._lines]
+        total: Any = 0.0
+        for start, rows, block in self._blocks(values, max(_CACHED // values[self._design].shape[1], 1)):
+            for place, line in enumerate(lines):
+                first, *others = [
+                    x[start : start + rows].dot(slope) if isinstance(x, np.ndarray) else slope for slope, x in line
+                ]
+                block[place] = sum(others, first)
+            design = values[self._design][start : start + rows]
+            weights = self._weights([term(block) for term in self._terms])
+            total += weighted_product(design, weights, design) if self._is_gram else weights.dot(design)
+        return total
 
     def _for_scalars(self, values: Values) -> Any:
         from scipy.linalg.blas import daxpy, ddot
 
-        rows = values[_ROWS]
-        blocks, norms = [(min(_BLOCK, rows - start), start) for start in range(0, rows, _BLOCK)], {_ONE: rows**0.5}
-
-        def dot(a: Any, b: Any) -> Any:
-            return sum([ddot(a, b, count, start, 1, start) for count, start in blocks])
-
-        def norm(a: Any) -> Any:
-            return dot(a, a) ** 0.5 if isinstance(a, np.ndarray) else abs(a) * norms[_ONE]
-
-        for place, line in enumerate(self._lines):
-            values[place] = total = np.full(rows, sum(k * values[b] for k, b, x in line if x == _ONE), float)
-            for number, b, x in (monomial for monomial in line if monomial[2] != _ONE):
-                column, slope = values[x], float(number * values[b])
-                for count, start in blocks:
-                    daxpy(column, total, count, slope, start, 1, start)
-                norms[x] = norm(column)
-            if not len(line) * EPSILON * sum(abs(k * values[b]) * norms[x] for k, b, x in line) < _SURE * norms[_ONE]:
+        lines = [[(number * float(values[b]), x) for number, b, x in line] for line in self._lines]
+        moving = [[(slope, x, values[x]) for slope, x in line if x != _ONE] for line in lines]
+        intercepts = [sum([slope for slope, x in line if x == _ONE]) for line in lines]
+        columns = [None if x == _ONE else values[x] for x in self._columns]
+        unmeasured = {*([] if self._is_gram else self._columns)} - {_ONE, *(x for line in lines for _, x in line)}
+        parts: dict[str, list[float]] = {x: [] for x in (*unmeasured, *(x for line in moving for _, x, _ in line))}
+        of_terms, sums, weighted = [], [], []
+        for start, rows, block in self._blocks(values, _BLOCK):
+            for place, line in enumerate(moving):
+                block[place] = predictor = np.full(rows, intercepts[place], float)
+                for slope, x, column in line:
+                    daxpy(column, predictor, rows, slope, start)
+                    parts[x].append(ddot(column, column, rows, start, 1, start))
+            for x in unmeasured:
+                parts[x].append(ddot(values[x], values[x], rows, start, 1, start))
+            terms = [term(block) for term in self._terms]
+            if len(terms) == 2:
+                of_terms.append([ddot(t, t) if isinstance(t, np.ndarray) else rows * t**2 for t in terms])
+            weighted.append((weights := self._weights(terms), start, rows))
+            if self._is_gram:
+                design = np.array([np.ones(rows) if c is None else c[start : start + rows] for c in columns]).T
+                sums.append(weighted_product(design, weights, design))
+            else:
+                sums.append([weights.sum() if c is None else ddot(c, weights, rows, start) for c in columns])
+        total = np.add.reduce(sums)
+        # A column that stands in several terms was measured as often, which only overstates its norm.
+        norms = {x: sum(squares) ** 0.5 for x, squares in (*parts.items(), (_ONE, [values[_ROWS]]))}
+        for line in lines:
+            if not len(line) * EPSILON * sum([abs(slope) * norms[x] for slope, x in line]) < _SURE * norms[_ONE]:
                 return None  # its terms may cancel, as they do with a time stamp
-        terms = [term(values) for term in self._terms]
-        lost = self._ulps * EPSILON * sum(map(norm, terms)) if len(terms) == 2 else 0.0
-        weights = np.subtract(terms[0], terms[1], out=terms[1]) if len(terms) == 2 else terms[0]
         if self._is_gram:
-            columns = [np.broadcast_to(values[x], rows) for x in self._columns]
-            designs = ((np.array([c[k : k + _BLOCK] for c in columns]).T, k) for _, k in blocks)
-            gram: Any = sum(weighted_product(design, weights[k : k + _BLOCK], design) for design, k in designs)
-            return gram[tuple(self._places)].reshape(self._shape)
-        sums = {x: weights.sum() if x == _ONE else dot(values[x], weights) for x in reversed(self._columns)}
-        for x, found in sums.items():
-            if not (error := lost * (norms.get(x) or norm(values[x]))) <= ACCURACY * abs(found):
+            return total[tuple(self._places)].reshape(self._shape)
+        lost = self._ulps * EPSILON * sum([sum(squares) ** 0.5 for squares in zip(*of_terms, strict=True)])
+        for x, found in zip(self._columns, total.tolist(), strict=True):
+            if not (error := lost * norms[x]) <= ACCURACY * abs(found):
                 # At its root a score is all rounding, and need only be right for the size of its terms.
-                sizes = (np.abs(weights[:k] * np.broadcast_to(values[x], rows)[:k]).sum() for k in (_BLOCK // 4, rows))
+                column = np.broadcast_to(values[x], values[_ROWS])
+                sizes = accumulate(np.abs(own * column[start : start + rows]).sum() for own, start, rows in weighted)
                 if not any(error <= BACKWARD_ULPS * EPSILON * size for size in sizes):
                     return None
-        return np.array([sums[x] for x in self._columns])[self._places[0]].reshape(self._shape)
+        return total[self._places[0]].reshape(self._shape)

@@ -208,3 +208,11 @@ def test_one_symbol_under_two_names_is_refused_with_families_too():
     groups = Model("Y ~ N(mu_g, sigma^2)", covariates={symbols("g"): Range(1, symbols("K") + 1)})
     with pytest.raises(DataError, match="two names"):
         groups.log_likelihood().function()(y=[1, 2], g=[1, 2], mu=[0, 1], sigma=1, sigma2=4)
+
+
+def test_a_design_of_several_blocks_gives_the_sums_over_all_rows():
+    (score, information), rng = regression_functions("Poisson", exp(b), vector=True), np.random.default_rng(3)
+    design, beta, offset = rng.normal(size=(30_001, 40)), rng.normal(size=40) / 10, rng.normal(size=30_001)
+    data, means = {"y": rng.integers(0, 5, 30_001), "t": offset}, np.exp(design @ beta + offset)
+    np.testing.assert_allclose(score(design, beta, **data), (data["y"] - means) @ design, rtol=1e-9)
+    np.testing.assert_allclose(information(design, beta, **data), (design.T * means) @ design, rtol=1e-9)
