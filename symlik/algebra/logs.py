@@ -175,13 +175,27 @@ def combine_logs(expr: Expr) -> Expr:
             groups.setdefault(weight, []).append(logarithm.args[0])
         else:
             others.append(term)
-    for weight, arguments in groups.items():
+    for weight, arguments in _with_numbers_beside_pi(groups).items():
         symbols = [argument for argument in arguments if argument.is_Symbol]
         if len(symbols) == 1 and not weight.as_coeff_Mul()[0].is_Integer:
             symbols = []
         joined = multiply(*(argument for argument in arguments if argument not in symbols))
         others += [multiply(weight, _plain_log(argument)) for argument in (joined, *symbols)]
     return add(*others)
+
+
+def _with_numbers_beside_pi(groups: dict[Expr, list[Expr]]) -> dict[Expr, list[Expr]]:
+    """So that c log pi - c log 2 + 2c log 4 is c log(8 pi)."""
+    if (weight := next((weight for weight, arguments in groups.items() if S.Pi in arguments), None)) is None:
+        return groups
+    joined = {weight: list(groups[weight])}
+    for other, arguments in groups.items():
+        if other != weight:
+            power = other / weight
+            moved = [argument for argument in arguments if argument.is_Integer and power.is_Integer and abs(power) < 9]
+            joined[weight] += [argument**power for argument in moved]
+            joined[other] = [argument for argument in arguments if argument not in moved]
+    return joined
 
 
 def split_powers(expr: Basic, facts: Facts) -> Expr:

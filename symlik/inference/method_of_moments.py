@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sympy import Dummy, Expr, S, Symbol, sqrt
 
 from symlik.algebra.monotone import as_monotone_polynomial, invert
-from symlik.algebra.rational import factorise, is_zero, shortest
+from symlik.algebra.rational import expanded, factorise, is_zero, shortest
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.smoothness import domain_conditions
@@ -92,6 +92,7 @@ def _solve_moment_equations(model: Declaration) -> tuple[dict[Symbol, Expr], Pro
         raise Undecided("estimator.moments_of_chain")
     work, facts, solution, equations = ProofBuilder(model), facts_of(model), dict[Symbol, Expr](), []
     needs: list[Relation] = []
+    stages: list[tuple[Relation, Relation]] = []
     for g in _monomials(model):
         if len(solution) == len(model.params):
             break
@@ -107,6 +108,8 @@ def _solve_moment_equations(model: Declaration) -> tuple[dict[Symbol, Expr], Pro
             raise Undecided("estimator.moments_unsolved", equation=equation)
         work.cite(lemma)
         equations.append(equation)
+        inserted = simplify(equation.right.xreplace(solution), facts)
+        stages.append((Relation(equation.left, "=", shortest(inserted, expanded(inserted))), Relation(p, "=", root)))
         solution = {q: value.xreplace({p: root}) for q, value in solution.items()} | {p: root}
     if len(solution) < len(model.params):
         raise Undecided("estimator.moments_too_few")
@@ -118,7 +121,14 @@ def _solve_moment_equations(model: Declaration) -> tuple[dict[Symbol, Expr], Pro
     work.add(say("estimator.equate_moments", solves, *moments, equations=tuple(equations)))
     named = {p: Estimate(p.name, value, "tilde") for p, value in solution.items()}
     matched = tuple(Relation(equation.right.xreplace(named), "=", equation.left) for equation in equations)
-    work.add(say("estimator.moment_matched", AllOf(matched), parameters=tuple(model.params)))
+    if len(stages) == 2 and model.depends_on_parameters(stages[0][1].right):
+        (_, first), (second, last) = stages
+        last = Relation(last.left, "=", solution[last.left])
+        by_stages = Solves((first, second, last), solves.point)
+        work.add(say("estimator.first_equation", by_stages, solution=first, equation=second, next=last))
+        work.add(say("estimator.substitute_back", AllOf(matched)))
+    else:
+        work.add(say("estimator.moment_matched", AllOf(matched), parameters=tuple(model.params)))
     return solution, work
 
 

@@ -26,10 +26,10 @@ class NamedResult(NamedTuple):
         return Relation(self.name, "=", self.name.body)
 
 
-def name_result(label: str, definition: Expr, chain: Chain) -> NamedResult:
+def name_result(label: str, definition: Expr, chain: Chain, by: str = "definition") -> NamedResult:
     """Name the result of a chain that leads from its definition to its formula."""
     name = Named(label, chain.last)
-    opening = row("large_samples.definition", Relation(name, "=", definition))
+    opening = row(f"large_samples.{by}", Relation(name, "=", definition))
     return NamedResult(name, (opening, *chain.steps), Relation(definition, "=", chain.last))
 
 

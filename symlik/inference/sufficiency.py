@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, Rel, S, exp
+from sympy import Add, Expr, Mul, Rel, S, exp, log
 
 from symlik.algebra.logs import combine_logs, expand_logs, split_powers
 from symlik.algebra.rational import factorise, length, shortest, split_factors, split_terms
 from symlik.algebra.signs import facts_of
+from symlik.algebra.simplify import join_powers
 from symlik.algebra.sums import over_sample, product, split_monomials, total
 from symlik.inference.derivatives import orient_brackets
 from symlik.inference.information.regularity import regularity
@@ -21,7 +22,7 @@ from symlik.moments.standard_facts import in_full_only
 from symlik.proof.claims import AllOf, Relation, Sufficient
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Density, Indicator, Named, Total, contains_node, mentions, symbols_outside_aggregates
-from symlik.proof.steps import Outcome, Proof, Undecided, cite, closed, phrase, say
+from symlik.proof.steps import Outcome, Proof, Undecided, cite, closed, definition, phrase, say
 
 
 class LogDensityParts(NamedTuple):
@@ -99,7 +100,7 @@ def sufficient(model: Declaration) -> Proof:
         from symlik.inference.matrix_sufficiency import sufficient_matrices
 
         return sufficient_matrices(model)
-    parts, edges, facts = separate_log_density(model), support_constraints_of(model), facts_of(model)
+    parts, edges = separate_log_density(model), support_constraints_of(model)
     extremes = [side for edge in edges for side in (edge.left, edge.right) if mentions(side, model.random)]
     if any(map(model.depends_on_parameters, extremes)):
         raise Undecided("sufficiency.entangled")
@@ -114,14 +115,14 @@ def sufficient(model: Declaration) -> Proof:
         *(w * names[sums[t]] for t, w in parts.weights.items()), *(total(model, own.level, n) for own, n in each)
     )
     marks = (Rel(names.get(e.left, e.left), names.get(e.right, e.right), e.op, evaluate=False) for e in edges)
-    through = Mul(split_powers(exp(exponent, evaluate=False), facts), *map(Indicator, marks))
+    through = Mul(_as_powers(model, exponent), *map(Indicator, marks))
     free = Mul(*(product(model, _exponential(model, own.carrier), n) for own, n in each))
     claim = Relation(model.lik, "=", Mul(through, free))
     steps = [say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier))]
     inside = Mul(*(Indicator(Rel(e.left, e.right, e.op, evaluate=False)) for e in edges))
     if edges:
         steps.append(say("sufficiency.edges", Relation(model.lik, "=", model.lik * inside), edges=edges))
-    definitions = tuple(Relation(name, "=", value) for value, name in names.items())
+    definitions = tuple(definition(name) for name in names.values())
     steps = [*in_full_only(steps), say("sufficiency.multiply", claim, *definitions, statistics=tuple(names.values()))]
     conclusion = Sufficient(tuple(names.values()), through, free)
     key = "sufficiency.only_through" if free == 1 else "sufficiency.factors"
@@ -136,6 +137,17 @@ def sufficient(model: Declaration) -> Proof:
     )
 
 
+def _as_powers(model: Declaration, exponent: Expr) -> Expr:
+    """With a^T/b^T for the exponential of T (log a - log b), and each base once."""
+    terms = []
+    for term in Add.make_args(exponent):
+        weight, bracket = split_factors(term, lambda factor: factor.is_Add and model.depends_on_parameters(factor))
+        all_logs = bracket.is_Add and all(isinstance(part.as_coeff_Mul()[1], log) for part in bracket.args)
+        terms += [weight * part for part in bracket.args] if all_logs else [term]
+    powers = _exponential(model, Add(*terms))
+    return powers if len(terms) == len(Add.make_args(exponent)) else join_powers(powers)
+
+
 def _exponential(model: Declaration, logarithm: Expr) -> Expr:
     return split_powers(exp(logarithm, evaluate=False), facts_of(model)) if logarithm != 0 else S.One
 
@@ -146,7 +158,7 @@ def exponential_family(model: Declaration) -> Proof:
     for parameter in model.params:
         if parameter in model.support_parameters and (obstacle := regularity(model, parameter).obstacle):
             statement, kind = phrase("sufficiency.moving", parameter=parameter), "exponential_family"
-            return Proof(model, kind, quantity, Outcome.NONEXISTENT, statement, obstacle.evidence, steps=obstacle.steps)
+            return Proof(model, kind, quantity, Outcome.NONEXISTENT, statement, obstacle.evidence)
     parts = separate_log_density(model)
     if not parts.weights:
         raise Undecided("sufficiency.no_statistic")
@@ -160,7 +172,7 @@ def exponential_family(model: Declaration) -> Proof:
     by_name = Relation(log_density_node(model), "=", exponent + parts.carrier)
     steps = (
         say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier)),
-        say("sufficiency.read_off", AllOf(tuple(definitions)), by_name, statistics=tuple(parts.weights)),
+        say("sufficiency.read_off", AllOf(tuple(definitions)), by_name, terms=tuple(parts.weights)),
     )
     statement = phrase("sufficiency.family", definitions=tuple(definitions), natural=tuple(natural))
     return closed(model, "exponential_family", quantity, value, statement, steps=steps)

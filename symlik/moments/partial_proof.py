@@ -46,7 +46,11 @@ class ProofBuilder:
         self.steps += steps
 
     def take(self, found: PartialProof) -> Expr | None:
-        self.steps += [step for step in found.steps if step not in self.steps]
+        is_new = False
+        for step in found.steps:
+            # A row that has stood before is repeated if it ends a new chain.
+            if is_new := step not in self.steps or (is_new and step.reason.key == "integral.simplify"):
+                self.steps.append(step)
         self.conditions += found.conditions
         self.uses += found.uses
         return found.value

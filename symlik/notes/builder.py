@@ -13,6 +13,7 @@ from sympy import Basic
 from symlik.derivation import Derivation, audit
 from symlik.errors import IncompleteError, OutputError
 from symlik.notes.estimator_numbers import EstimatorNumbers
+from symlik.notes.named_sums import NamedSum
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Proof, phrase
 from symlik.proof.translate import to_internal
@@ -83,6 +84,7 @@ class DocumentBuilder:
         self._audits: dict[Proof, Audit] = {}
         self._names: dict[Any, str] = {}
         self._estimators: dict[str, EstimatorNumbers] = {}
+        self._sums: dict[Any, NamedSum] = {}
         self._printers: dict[Declaration, Printer] = {}
         self._waiting: list[Proof] = []
         """Results that are verified, and wait for the rest of their proposition."""
@@ -166,6 +168,7 @@ class DocumentBuilder:
         if error := why_unfinished(proof):
             self._report_incomplete(error)
         self._estimators.setdefault(self.exposition.name, EstimatorNumbers()).share_symbol(proof)
+        self.name_sum(proof)
         self.number_estimators(proof)
         if not waits:
             given = self.exposition.result(proof, self.audit)
@@ -187,6 +190,18 @@ class DocumentBuilder:
             printer = self._printer(model)
             printer.estimator_numbers, printer.same_as_mle = estimators.numbers, estimators.same_as_mle
 
+    def name_sum(self, proof: Proof) -> None:
+        """Before a result is printed, give a letter to the sum that it is about."""
+        if self.gathers and proof.outcome is Outcome.CLOSED:
+            self._named_sum(proof.model).look_in(proof)
+
+    def _named_sum(self, model: Declaration) -> NamedSum:
+        """Models that only add a constant, such as a null value, share it."""
+        key = (model.density, *model.params, model.n, model.given)
+        if key not in self._sums:
+            self._sums[key] = NamedSum(model, besides=self.exposition.narrator(model).formatter.printer.lettered_total)
+        return self._sums[key]
+
     def check_names(self) -> None:
         """Raise if the notation renames a letter that stands nowhere in the notes."""
         if self.incomplete or self.omits_solutions or self.model is None:
@@ -196,7 +211,10 @@ class DocumentBuilder:
             raise OutputError(f"the notation renames {', '.join(unused)}, but these notes have no such symbol")
 
     def _printer(self, model: Declaration) -> Printer:
-        return self._printers.setdefault(model, self.exposition.narrator(model).formatter.printer)
+        if model not in self._printers:
+            self._printers[model] = self.exposition.narrator(model).formatter.printer
+            self._printers[model].with_named_sum = self._named_sum(model)
+        return self._printers[model]
 
     def audit(self, proof: Proof) -> Audit:
         if proof not in self._audits:

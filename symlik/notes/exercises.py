@@ -100,6 +100,7 @@ class Exercises:
 
         def solve(draft: DocumentBuilder, variant: int) -> Sequence[Paragraph]:
             proofs = [*draft.computed(lambda: _where_likelihood_vanishes(proof), "a solution"), proof]
+            draft.name_sum(proof)
             return draft.exposition.solution(
                 proofs, lambda one: draft.computed(lambda: draft.audit(one), "checking a solution")
             )

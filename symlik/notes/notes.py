@@ -182,7 +182,9 @@ class Notes:
             )
             runs_on = bool(earlier and draft.gathers and len(words) < 2 and example.has_data_of_last(draft))
             if earlier and runs_on:
-                words = [*earlier.paragraphs, *(words or [Paragraph(())])]
+                # A posterior's summaries are a sentence each, and share a paragraph.
+                is_summary = isinstance(subject, Derivation) and subject.proof.kind.startswith("posterior_")
+                words = [*earlier.paragraphs, *(words or [Paragraph(())] * (not is_summary))]
                 blocks.pop()
             run_on = [*words[-1:], example.solution(draft, with_data=True, runs_on=runs_on)]
             last = draft.exposition.narrator(example.model).joined(paragraph.pieces for paragraph in run_on)

@@ -138,7 +138,7 @@ def _efficiency(model: Model) -> Iterator[Derivation]:
 
 def _sufficiency(model: Model) -> Iterator[Derivation]:
     yield model.sufficient()
-    if model.sufficient().outcome is Outcome.CLOSED:
+    if model.sufficient().outcome is Outcome.CLOSED and not model.declaration.support_parameters:
         yield model.exponential_family()
 
 

@@ -19,6 +19,7 @@ from symlik.errors import DataError, OutputError
 from symlik.laws import FAMILIES
 from symlik.model import Model
 from symlik.notes.builder import DocumentBuilder, LastExample
+from symlik.notes.worked_equations import Arithmetic
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.exact_evaluator import ExactEvaluator
 from symlik.numeric.lags import whole_series
@@ -34,8 +35,10 @@ from symlik.proof.nodes import (
     Named,
     Partial,
     Total,
+    contains_node,
     expand_names,
     mentions,
+    mle_of,
     outermost,
     symbols_in,
 )
@@ -44,7 +47,7 @@ from symlik.proof.unfinished import require_finished
 from symlik.render.document import Math, Paragraph
 from symlik.render.formula import plain
 from symlik.render.formula.algebra import PrintContext
-from symlik.render.formula.numbers import column_latex, decimals, number_latex, with_decimal
+from symlik.render.formula.numbers import WORKING_DIGITS, column_latex, decimals, number_latex, with_decimal
 from symlik.render.formula.relations import Sides
 from symlik.render.notation import check_choice
 
@@ -56,6 +59,7 @@ USUAL_PARTS = ("estimate", "error")
 _NAMED_FORMULAS = {"likelihood": "likelihood.statement", "log_likelihood": "likelihood.log_statement"}
 _INTERVALS = {"exact_interval": "worked.confidence", "posterior_interval": "worked.credible"}
 _LARGE_SAMPLE_TESTS = ("wald_test", "score_test", "likelihood_ratio_test")
+_IN_ESTIMATES = (*_LARGE_SAMPLE_TESTS, "wald_interval", "exact_interval")
 _MOST_LISTED = 12
 _MOST_COUNTED = 8
 _MOST_COLUMNS = 5
@@ -128,6 +132,7 @@ class _Calculation:
     def __init__(self, example: Example, draft: DocumentBuilder) -> None:
         self.example, self.model, self.draft = example, example.model, draft
         self.printer = draft.exposition.narrator(self.model).formatter.printer
+        self.arithmetic = Arithmetic(self.printer, example.value, exact_too=not example.is_in_decimals)
         self.evaluated: set[Expr] = set()
         self.stated: set[Any] = set()
         """The statistics whose values have been printed, each with its value."""
@@ -265,7 +270,7 @@ class _Calculation:
         yield phrase("worked.slope", display=Relation(Partial(self.model.lik, parameter), "=", shown))
         if roots:
             values = [
-                self._number(self.model.lik.xreplace({parameter: r}), likelihood.xreplace({parameter: r}))
+                self._equation(self.model.lik.xreplace({parameter: r}), likelihood.xreplace({parameter: r}))
                 for r in roots
             ]
             points = tuple(Relation(parameter, "=", root) for root in roots)
@@ -274,7 +279,9 @@ class _Calculation:
     def _estimate(self, model: Model) -> Iterator[Phrase]:
         proofs = [self._checked(model.mle(parameter.name)) for parameter in self.model.params]
         yield from self._statistics(*(proof.value for proof in proofs))
-        estimates = tuple(self._number(proof.quantity, self.example.value(proof.value)) for proof in proofs)
+        # An intercept is worked after the slope that it holds.
+        ordered = sorted(proofs, key=lambda proof: contains_node(proof.value, Estimate))
+        estimates = tuple(self._equation(proof.quantity, proof.value, repeats=True) for proof in ordered)
         self.stated.update((proof.quantity, self.example.value(proof.value)) for proof in proofs)
         self.estimates = {
             p: self.example.value(proof.value) for p, proof in zip(self.model.params, proofs, strict=True)
@@ -288,7 +295,7 @@ class _Calculation:
         last = ""
         for parameter in self.model.params:
             statistic = model.estimator(parameter.name).statistic
-            for key, derivation in _variances(model, parameter.name, inside):
+            for key, derivation in self._variances(model, parameter.name, inside):
                 if (variance := self._value_if_valid(derivation.shown, fitted)) is not None:
                     terms = {"variance": derivation.shown.value, "estimator": statistic}
                     if variance == 0:
@@ -296,14 +303,32 @@ class _Calculation:
                     if self._concludes and variance.is_number and variance.is_finite and key != "worked.error_by_bound":
                         self.errors[parameter] = sqrt(variance)
                         words = "worked.variance_likewise" if key == last else key.replace("error", "variance")
-                        (digits,), exact = decimals([variance])
-                        yield phrase(words, **terms, value=Math(("= " if exact else r"\approx ") + digits))
+                        if key == "worked.error" != last and not self.model.depends_on_parameters(terms["variance"]):
+                            words = "worked.known_variance"
+                        yield phrase(words, estimator=statistic, value=self._at_estimates(terms["variance"], fitted))
                         last = key
                     else:
                         yield phrase(key, **terms, error=self._standard_error(_root(variance)))
                     break
             else:
                 yield phrase("worked.no_error", estimator=statistic)
+
+    def _variances(self, model: Model, parameter: str, inside: bool) -> Iterator[tuple[str, Derivation]]:
+        """What a standard error may rest on, best first. The limit and the bound say nothing at an end of the set.
+
+        A large-sample variance that the notes have derived comes before an exact one that they have not.
+        """
+        given = self.draft.exposition.kinds_given(self.model)
+        if inside and "limit_law" in given and "variance" not in given:
+            yield "worked.error_in_the_limit", model.limit_law(parameter)
+        yield "worked.error", model.estimator(parameter).variance()
+        if inside:
+            yield "worked.error_in_the_limit", model.limit_law(parameter)
+            yield "worked.error_by_bound", model.cramer_rao(parameter)
+
+    def _at_estimates(self, variance: Expr, fitted: Point) -> Sides:
+        estimated = variance.xreplace({p: mle_of(p, p) for p in self.model.params})
+        return Arithmetic(self.printer, partial(self.example.value, point=fitted)).equation(estimated, estimated)
 
     def _standard_error(self, root: Expr) -> Math | Phrase:
         is_short = all(number.q < _LARGEST_UNDER_ROOT for number in root.atoms(Rational))
@@ -332,16 +357,16 @@ class _Calculation:
         if length(value) > _LONGEST_FORMULA and symbols_in(value):
             value = factorise(value)
         self.draft.number_estimators(proof)
-        yield from self._statistics(proof.value)
+        yield from self._statistics(proof.value, _as_stated(proof))
         yield from self._posterior_law(proof)
-        if proof.kind in (*_LARGE_SAMPLE_TESTS, "wald_interval") and not self.model.structure - {"samples"}:
+        if proof.kind in _IN_ESTIMATES and not self.model.structure - {"samples"}:
             yield from self._estimates_in(proof)
         yield from self._quantiles(proof)
         left = proof.quantity
         if proof.statement.key == "bayes.named_density" and symbols_in(value) <= self.model.params.keys():
             return  # the law in numbers has said it
         if proof.kind in _LARGE_SAMPLE_TESTS and value.is_number:
-            yield phrase(f"worked.{proof.kind}", value=self._number(left, value))
+            yield phrase(f"worked.{proof.kind}", value=self._equation(left, proof.value))
             from symlik.notes.worked_tests import large_sample_decision
 
             for step in proof.remarks:
@@ -362,7 +387,8 @@ class _Calculation:
             is_predictive = any(lemma.kind == "posterior_predictive" for lemma in proof.uses)
             key = f"worked.value_of_{'predictive' if is_predictive else proof.kind}"
             key = key if self.draft.style.words.get(key) else "worked.value"
-            yield phrase("worked.own_estimate" if isinstance(left, Estimate) else key, value=self._number(left, value))
+            equation = self._equation(left, _as_stated(proof), repeats=True)
+            yield phrase("worked.own_estimate" if isinstance(left, Estimate) else key, value=equation)
         yield from self._open_conditions(proof)
 
     def _estimates_in(self, proof: Proof) -> Iterator[Phrase]:
@@ -375,7 +401,7 @@ class _Calculation:
         if pairs and all(value.is_number for _, value in pairs):
             self.stated.update(pairs)
             key = "worked.in_statistic" if len(pairs) > 1 else "worked.in_statistic_one"
-            yield phrase(key, value=tuple(self._number(*pair) for pair in pairs))
+            yield phrase(key, value=tuple(self._equation(node, node.body, digits=WORKING_DIGITS) for node, _ in pairs))
 
     def _quantiles(self, proof: Proof) -> Iterator[Phrase]:
         """The tabulated points that go into the ends of an interval."""
@@ -388,7 +414,8 @@ class _Calculation:
         if points and all(value.is_number and value.is_finite for _, value in points):
             at = PrintContext(inline=True)
             shown = (
-                Sides(self.printer.formula(node, at), r"\approx", decimals([value])[0][0]) for node, value in points
+                Sides(self.printer.formula(node, at), r"\approx", decimals([value], digits=WORKING_DIGITS)[0][0])
+                for node, value in points
             )
             yield phrase("worked.quantiles", values=tuple(shown))
 
@@ -443,13 +470,22 @@ class _Calculation:
             ):
                 percent = Math(number_latex(self.printer, 100 * level) + r"\%")
                 shown = phrase("tests.exactly" if exact else "worked.approximately", number=ends)
+                if working := self.arithmetic.interval(*proof.value):
+                    shown = phrase("worked.that_is", working=working, ends=shown)
+                elif proof.kind == "posterior_interval" and all(isinstance(e, QuantileFunction) for e in proof.value):
+                    return phrase("worked.credible_by_quantiles", level=percent, target=terms["target"], ends=shown)
                 return phrase(_INTERVALS[proof.kind], level=percent, target=terms["target"], ends=shown)
             if proof.kind == "wald_interval":
-                middle = {
-                    name: Math(decimals([self.example.value(terms[name])])[0][0]) for name in ("centre", "margin")
-                }
+                middle = decimals([self.example.value(terms[name]) for name in ("centre", "margin")])[0]
                 percent = Math(f"{100 * erf(float(self.example.value(terms['z'])) / 2**0.5):.3g}\\%")
-                return phrase("worked.wald", target=terms["target"], level=percent, ends=ends, **middle)
+                error = Named(self.model.unused("s", "e", "d").name, terms["margin"] / terms["z"])
+                working = self.arithmetic.give_or_take(terms["centre"], terms["z"] * error)
+                short = Sides(str(working or ""), r"\approx" if working else "", r" \pm ".join(middle))
+                self.draft.exposition.narrator(self.model).formatter.stated.append(error)
+                spread = self.arithmetic.equation(error, error.body, digits=WORKING_DIGITS)
+                return phrase(
+                    "worked.wald", error=spread, target=terms["target"], level=percent, ends=ends, working=short
+                )
             return phrase("worked.interval" if exact else "worked.rounded_interval", ends=ends)
         at = self.draft.exposition.narrator(self.model).formatter.shown
         written = self.printer.formula(value, at)
@@ -501,7 +537,7 @@ class _Calculation:
 
     def _statistics(self, *formulas: Any) -> Iterator[Phrase]:
         """The sums and names in the formulas that the data settle, each once."""
-        found, nodes = [], [node for formula in formulas for node in _statistics_in(formula)]
+        found, nodes = [], [node for formula in formulas for node in _statistics_in(self.printer.in_notation(formula))]
         nodes.sort(key=lambda node: not isinstance(node, Aggregate))
         if self.model.samples:
             nodes.sort(key=lambda node: [mentions(node, sample.support) for sample in self.model.samples[::-1]])
@@ -514,26 +550,24 @@ class _Calculation:
                 self.evaluated.add(node)
                 if (node, value := self.example.value(node)) not in self.stated:
                     self.stated.add((node, value))
-                    found.append(self._number(node, value))
+                    formula = node.body if isinstance(node, Named) else node
+                    is_sum = type(node) is Named and node == self.printer.with_named_sum(node.body)
+                    found.append(self._equation(node, formula, repeats=is_sum, digits=WORKING_DIGITS))
         if found:
             yield phrase("worked.more_statistics" if self.has_begun else "worked.statistics", values=tuple(found))
             self.has_begun = True
 
-    def _number(self, left: Expr, value: Expr) -> Sides:
-        at = PrintContext(inline=True)
+    def _equation(self, left: Expr, formula: Expr, **options: Any) -> Sides:
         if isinstance(left, Estimate):
             self.draft.exposition.narrator(self.model).formatter.stated.append(left)
-        right = with_decimal(self.printer, value, at, exact_too=not self.example.is_in_decimals)
-        sign, right = (r"\approx", right.removeprefix(r"\approx ")) if right.startswith(r"\approx") else ("=", right)
-        return Sides(self.printer.formula(left, at), sign, right)
+        return self.arithmetic.equation(left, formula, **options)
 
 
-def _variances(model: Model, parameter: str, inside: bool) -> Iterator[tuple[str, Derivation]]:
-    """What a standard error may rest on, best first. The last two say nothing of an estimate on an end of its set."""
-    yield "worked.error", model.estimator(parameter).variance()
-    if inside:
-        yield "worked.error_in_the_limit", model.limit_law(parameter)
-        yield "worked.error_by_bound", model.cramer_rao(parameter)
+def _as_stated(proof: Proof) -> Expr:
+    """A posterior moment in the names of its law's arguments, if it has been read off the law."""
+    last = proof.steps[-1] if proof.steps else None
+    is_written_out = last is not None and last.reason.key == "bayes.write_out" and isinstance(last.claim, Relation)
+    return last.claim.left if is_written_out else proof.value  # type: ignore[union-attr]
 
 
 def is_on_boundary(model: Declaration, estimates: Mapping[Symbol, Expr]) -> bool:

@@ -10,21 +10,24 @@ from sympy import Expr
 from symlik.errors import DataError
 from symlik.inference.hypotheses.decisions import randomisation
 from symlik.inference.hypotheses.reduction import reduce_test
-from symlik.inference.hypotheses.tails import SymmetricTails
+from symlik.inference.hypotheses.tails import OneTail, SymmetricTails, Tails
 from symlik.laws import Distribution
+from symlik.notes.worked_equations import Arithmetic
 from symlik.null_hypothesis import RejectionRegion
 from symlik.numeric.adaptive_precision import evaluate_accurately
 from symlik.numeric.evaluator import MissingValue
 from symlik.numeric.point import Point
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.distribution_functions import ChiSquaredCdf
+from symlik.proof.distribution_functions import ChiSquaredCdf, QuantileFunction
 from symlik.proof.matrices import is_matrix
+from symlik.proof.nodes import Prob
 from symlik.proof.steps import Phrase, phrase
 from symlik.render.document import Math
 from symlik.render.formula.algebra import OPERATORS, PrintContext
-from symlik.render.formula.numbers import decimals, number_latex
+from symlik.render.formula.numbers import WORKING_DIGITS, decimals, number_latex
 from symlik.render.formula.printer import Printer
+from symlik.render.formula.product import Digits
 from symlik.render.formula.relations import Sides
 
 _USUAL_LEVEL = 0.05
@@ -44,6 +47,17 @@ def large_sample_decision(model: Declaration, statistic: Expr, law: Distribution
     return phrase(key, law=law, chance=Math(decimals([chance])[0][0]))
 
 
+def _tail_area(printer: Printer, tails: Tails, p_value: Expr, value: Callable[[Expr], Any]) -> Sides | None:
+    """The p-value as the chance of a statistic at least as extreme as the observed one."""
+    if type(tails) not in (OneTail, SymmetricTails):
+        return None
+    area = tails.tail_area()
+    observed = decimals([value(area.observed)], digits=WORKING_DIGITS)[0][0]
+    (digits,), exact = decimals([value(p_value)])
+    event = area.event.func(area.event.lhs, Digits(observed), evaluate=False)
+    return Sides(printer.formula(Prob(event), PrintContext(inline=True)), "=" if exact else r"\approx", digits)
+
+
 def worked_test(
     region: RejectionRegion, p_value: Expr, value: Callable[[Expr], Any], printer: Printer
 ) -> Iterator[Phrase]:
@@ -61,8 +75,15 @@ def worked_test(
     tails = reduce_test(hypothesis.model, hypothesis.hypotheses).tails
     critical = tails.critical_values(region.level)
     ends = [critical.high] if isinstance(tails, SymmetricTails) else [end for end in critical if not end.is_infinite]
-    yield phrase("tests.observed", value=equation(tails.statistic, tails.statistic))
-    yield phrase("tests.critical_one" if len(ends) == 1 else "tests.critical_two", values=tuple(map(number, ends)))
+    arithmetic = Arithmetic(printer, value)
+
+    def worked(end: Expr) -> Phrase | Sides:
+        is_short = arithmetic.substituted(end) or isinstance(end, QuantileFunction)
+        return arithmetic.equation(end, end) if is_short else number(end)
+
+    observed = arithmetic.equation(tails.statistic, tails.statistic.body, repeats=True, digits=WORKING_DIGITS)
+    yield phrase("tests.observed", value=observed)
+    yield phrase("tests.critical_one" if len(ends) == 1 else "tests.critical_two", values=tuple(map(worked, ends)))
     if region.proof.remarks:
         _, size, chance = randomisation(model, tails, critical, region.level)
         yield phrase("tests.actual_size", size=number(size), chance=equation(chance, chance), defined=(chance,))
@@ -74,7 +95,7 @@ def worked_test(
 
     yield phrase(
         "tests.rejected" if value(region.proof.value) else "tests.not_rejected",
-        value=number(p_value),
+        value=_tail_area(printer, tails, p_value, value) or number(p_value),
         level=Math(number_latex(printer, value(100 * region.level)) + r"\%"),
         null=tuple(map(supposed, hypothesis.hypotheses.null)),
     )

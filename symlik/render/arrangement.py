@@ -27,18 +27,22 @@ from symlik.render.paragraphs import RUNNING, ParagraphWriter, lettered
 from symlik.render.phrases import terms_in
 from symlik.render.questions import QuestionWriter
 from symlik.render.unnumbered import (
+    already_stated,
     as_running_text,
     by_same_argument,
     citation_in_words,
+    closing_a_proof,
     following_on,
     is_calculation,
     is_standard_fact,
     is_the_model,
     needs_no_statement,
     restates_its_lemma,
+    with_one_limit,
 )
 
 _NO_FORMULA = ("statistic.no_rule", "integral.no_rule")
+_RECIPROCAL = "information.bound_reciprocal"
 _COROLLARIES = ("bias", "efficiency", "mse")
 # A longer lemma in running text starts a paragraph of its own.
 _MOST_STEPS_RUN_ON = 2
@@ -111,6 +115,9 @@ class ResultArranger:
         self._laws |= {model.density: law.name} if law else {}
         self._stated |= {one.density for one in (model, *model.samples)}
 
+    def kinds_given(self, model: Declaration) -> set[str]:
+        return {proof.kind for proof in self._citations if proof.model.density == model.density}
+
     def say(self, model: Declaration, *sentences: Phrase) -> None:
         self.blocks.append(self.narrator(model).paragraph(*sentences))
 
@@ -160,8 +167,16 @@ class ResultArranger:
         needed = self._without_restatements(self._needed(sound), sound)
         for is_assumed, run in groupby(needed, self._is_assumed):
             members = list(run)
-            for group in [Group(None, members)] if is_assumed else groups_of(members, sound):
-                self._write_group(group, sound, unchecked)
+            groups = [Group(None, members)] if is_assumed else groups_of(members, sound)
+            while groups:
+                group = groups.pop(0)
+                if groups and self._is_proof_of(group, groups[0], sound):
+                    (law,) = groups.pop(0).proofs
+                    self._citations[law] = self._write_numbered(law, lemmas=group.proofs)
+                    self._write_afterwords([*group.proofs, law], unchecked)
+                else:
+                    self._write_group(group, sound, unchecked)
+        self._citations |= {proof: self._cite(proof) for proof in sound if proof in self._stands_for}
         if by_design := [proof for proof in proofs if _rests_on_design(proof) and proof not in self._omitted]:
             self._omitted.update(by_design)
             errors = tuple(dict(reason.terms)["error"] for proof in by_design if (reason := why_undecided(proof)))
@@ -174,13 +189,25 @@ class ResultArranger:
         for proof in sorted(proofs, key=lambda proof: reasons.index(why_undecided(proof))):
             self.result(proof, audit)
 
+    def _is_proof_of(self, lemmas: Group, group: Group, asked: Sequence[Proof]) -> bool:
+        """Whether running text would derive a law, and a proposition then only restate it."""
+        law, *others = group.proofs
+        if others or lemmas.family is not LEMMAS or law.kind != "law" or law not in asked or not self._shows_proofs:
+            return False
+        own = set(law.with_lemmas())
+        return len(self._steps(law)) == 1 and all(one in own and self._is_running_lemma(one) for one in lemmas.proofs)
+
     def _without_the_model(self, needed: list[Proof], asked: Proof) -> list[Proof]:
         copies = (lemma for lemma in needed if lemma is not asked and is_the_model(lemma))
         return self._without_restated(copies, needed)
 
     def _without_restatements(self, needed: list[Proof], asked: Sequence[Proof]) -> list[Proof]:
         lemmas = (lemma for lemma in needed if self._compact and lemma not in asked)
-        return self._without_restated(lemmas, needed)
+        needed = self._without_restated(lemmas, needed)
+        if self._compact and self._gathers:
+            self._stands_for |= (copies := already_stated(needed, asked))
+            needed = [proof for proof in needed if proof not in copies]
+        return needed
 
     def _without_restated(self, lemmas: Iterable[Proof], needed: list[Proof]) -> list[Proof]:
         """Leave out those of the lemmas that only restate something, and cite that in their place."""
@@ -254,7 +281,10 @@ class ResultArranger:
         before: Proof | None = None  # a short lemma, from which the next words run on
         for proof in needed:
             narrator, steps = self.narrator(proof.model), proof.steps if self._shows_proofs else ()
-            if proof is asked or steps:
+            if proof.kind == "efficiency" and steps and _is_corollary(proof):
+                source = narrator.paragraph(phrase("gathered.compare_with_bound", results=proof.uses[-1:]))
+                paragraphs.append(narrator.joined([source.pieces, narrator.statement(proof).pieces]))
+            elif proof is asked or steps:
                 running = bool(steps) and (_ends_in_its_result(proof) or self._is_running_lemma(proof))
                 if steps and (
                     self._is_running_lemma(proof) or (self._compact and is_calculation(proof, self._steps(proof)))
@@ -388,7 +418,7 @@ class ResultArranger:
         """The remarks on these results, and which of their steps could not be checked."""
         runs = [(proof.model, proof.remarks) for proof in proofs if proof.remarks]
         if runs and all(proof.kind.endswith("_test") for proof in proofs):  # they share one limit law
-            runs = [(runs[0][0], tuple(step for _, steps in runs for step in steps))]
+            runs = [(runs[0][0], with_one_limit([step for _, steps in runs for step in steps]))]
         remarks = (self.narrator(model).argument(steps) for model, steps in runs)
         if paragraphs := [paragraph for paragraph in remarks if paragraph.pieces]:
             self.passage("remark", paragraphs)
@@ -438,24 +468,29 @@ class ResultArranger:
         return [say("notes.suppose", AllOf(new), conditions=new)] if new else []
 
     def _write_running_lemmas(self, lemmas: Sequence[Proof]) -> None:
-        narrator = self.narrator(lemmas[0].model)
+        paragraphs, is_short = self._running_lemmas(lemmas)
+        self.blocks += paragraphs
+        if is_short:
+            self._lemma_text = paragraphs[-1]
+
+    def _running_lemmas(self, lemmas: Sequence[Proof]) -> tuple[list[Paragraph], bool]:
+        """Their paragraphs, and whether more may run on from the last."""
+        narrator, paragraphs = self.narrator(lemmas[0].model), []
         self._citations |= {lemma: citation_in_words(lemma) for lemma in lemmas}
         arguments, said = list[Sequence[Piece]](), set[Step]()
         for before, lemma in zip([None, *lemmas], lemmas, strict=False):
             steps = [step for step in self._steps(lemma) if step.in_chain or step not in said]
             typical = lemma.model.n != 1 and not contains_node(lemma.quantity, (Aggregate, Named))
-            opens = typical and steps and steps[0].in_chain and not said
+            opens = typical and steps and steps[0].in_chain
+            opening = [signpost("gathered.next" if said else "gathered.one_observation")] if opens else []
             said.update(steps)
-            opening = [signpost("gathered.one_observation")] if opens else []
             steps[:1] = [following_on(step, before, self.style.words) for step in steps[:1]]
             size, steps = len(steps), [*self._supposing(lemma), *opening, *as_running_text(lemma, steps)]
-            if arguments and size > _MOST_STEPS_RUN_ON:
-                self.blocks.append(narrator.joined(arguments))
+            if arguments and size > _MOST_STEPS_RUN_ON and not typical:
+                paragraphs.append(narrator.joined(arguments))
                 arguments = []
             arguments.append(self.narrator(lemma.model).argument(steps, lemma, is_stated=False).pieces)
-        self.blocks.append(text := narrator.joined(arguments))
-        if len(arguments) <= _MOST_LEMMAS_RUN_ON:
-            self._lemma_text = text
+        return [*paragraphs, narrator.joined(arguments)], len(arguments) <= _MOST_LEMMAS_RUN_ON
 
     def _write_preface(self, narrator: ParagraphWriter, definitions: Paragraph) -> None:
         """The definitions for a statement run on from its lemmas."""
@@ -520,7 +555,8 @@ class ResultArranger:
             self.blocks.append(narrator.statement(proof))
         return phrase(f"notes.the_{proof.kind}")
 
-    def _write_numbered(self, proof: Proof, assumed: bool = False) -> Phrase:
+    def _write_numbered(self, proof: Proof, assumed: bool = False, lemmas: Sequence[Proof] = ()) -> Phrase:
+        """The `lemmas` open its proof."""
         narrator, kind = self.narrator(proof.model), "lemma" if proof.kind == "lemma" else "proposition"
         reference = Reference(self._label(proof), self._next_number("result"))
         preface, statement = narrator.definitions_and_statement(proof)
@@ -530,7 +566,9 @@ class ResultArranger:
             statement = narrator.joined([statement.pieces, [self.style.words["notes.assumed"]]])
         self.blocks.append(Passage(kind, (statement,), reference.number, reference.label))
         if self._shows_proofs and not assumed:
-            self.passage("proof", [narrator.argument(proof.steps, proof)])
+            *before, last = self._running_lemmas(lemmas)[0] if lemmas else [Paragraph(())]
+            steps = [closing_a_proof(step, self.style.words) for step in self._steps(proof)] if lemmas else proof.steps
+            self.passage("proof", [*before, narrator.joined([last.pieces, narrator.argument(steps, proof).pieces])])
         return self._citation(kind, reference)
 
     def _label(self, proof: Proof) -> str:
@@ -566,7 +604,7 @@ def _rests_on_design(proof: Proof) -> bool:
 
 def _ends_in_its_result(proof: Proof) -> bool:
     """Whether the steps, as running text, need no statement beside them."""
-    if proof.kind in ("marginal", "e_step"):
+    if proof.kind in ("marginal", "e_step") or [step.reason.key for step in proof.steps] == [_RECIPROCAL]:
         return True
     return proof.kind in RUNNING and proof.kind != "kernel" and any(step.in_chain for step in proof.steps)
 

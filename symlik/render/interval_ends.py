@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from sympy import Add, Piecewise, S
+from sympy import Add, Expr, Piecewise, S
 
 from symlik.proof.steps import Phrase, phrase
 from symlik.render.catalogue import Catalogue
+
+
+def centre_and_margin(low: Expr, high: Expr) -> tuple[Expr, Expr] | None:
+    centre = Add(*set(Add.make_args(low)).intersection(Add.make_args(high)))
+    margin = high - centre
+    is_one_term = not (margin.is_Add or margin.could_extract_minus_sign())
+    return (centre, margin) if centre != 0 and low == centre - margin and is_one_term else None
 
 
 def with_plain_ends(statement: Phrase, words: Catalogue) -> Phrase:
     terms, symmetric = dict(statement.terms), f"{statement.key}_symmetric"
     if statement.key not in ("interval.exact", "interval.conservative", "bayes.credible"):
         return statement
-    low, high = terms["low"], terms["high"]
-    centre = Add(*set(Add.make_args(low)).intersection(Add.make_args(high)))
-    margin = high - centre
-    is_one_term = not (margin.is_Add or margin.could_extract_minus_sign())
-    if words.get(symmetric) and centre != 0 and low == centre - margin and is_one_term:
-        return phrase(symmetric, centre=centre, margin=margin, **terms)
+    if words.get(symmetric) and (found := centre_and_margin(terms["low"], terms["high"])):
+        return phrase(symmetric, centre=found[0], margin=found[1], **terms)
     cases = []
     for side in ("low", "high"):
         if isinstance(end := terms[side], Piecewise) and len(end.args) == 2 and end.args[1].cond is S.true:

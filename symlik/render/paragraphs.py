@@ -173,7 +173,7 @@ class ParagraphWriter:
             continues = bool(rows) and left is not None and left == before
             at = at._replace(random=(continues and at.random) or is_about_random(step.claim))
             before = right
-            if step.reason.key == "large_samples.definition":
+            if step.reason.key.startswith("large_samples.definition"):
                 self.formatter.stated.append(left)
             sides = self.formatter.sides(step.claim, at)
             if sides is None:

@@ -75,6 +75,7 @@ class PhraseFormatter:
         self.style, self.words = style, style.words
         self.printer = Printer(model, style.notation, style.width - _ROW_MARGIN)
         self.printer.otherwise = escaped(self.words["language.otherwise"])
+        self.printer.either = escaped(self.words["language.or"])
         self.printer.shows_limits = not style.slashes
         self.cite = cite or (lambda proofs: [phrase("notes.result_above")] if proofs else [])
         self.stated: list[Named] = []
@@ -109,11 +110,15 @@ class PhraseFormatter:
     def sides(self, term: Any, at: PrintContext) -> Sides | None:
         """The term as one formula, if it is one."""
         if _is_definition(term):
-            self.stated.append(term.left)
+            self.stated.append(self.printer.with_named_sum(term.left))
+            if self.printer.has_own_symbol(term.left):
+                term = term.left
         law = term.law if isinstance(term, HasDistribution) else term
         if isinstance(law, Distribution) and law.family not in self.known:
             self.known[law.family] = law
             self.new_laws.append(law.family)
+        if isinstance(term, HasDistribution) and (defined := self._with_definition(term, at)):
+            return defined
         match term:
             case Sides():
                 return term
@@ -130,6 +135,16 @@ class PhraseFormatter:
             case Basic() | int():
                 return Sides("", "", self.printer.formula(S(term), at))
         return None
+
+    def _with_definition(self, claim: HasDistribution, at: PrintContext) -> Sides | None:
+        """A sum that gets its letter here is defined in the same formula: T = sum ~ law."""
+        name = self.printer.with_named_sum(claim.statistic)
+        if type(name) is not Named or isinstance(claim.statistic, Named) or name.label in self.known:
+            return None
+        self.stated.append(name)
+        at = at._replace(random=True)
+        definition = sides_of(self.printer, Relation(name, "=", name.body), at)
+        return Sides(str(definition), r"\sim", law_of(self.printer, claim.law, at))
 
     def _fill_template(self, words: Phrase, context: Mapping[str, Any], may_display: bool) -> list[Piece]:
         terms = _Terms(words.key, {"n": self.printer.model.n, **context, **dict(words.terms)})

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sympy import Add, Symbol
+from sympy import Add, S, Symbol
 
-from symlik.proof.claims import AllOf, HasDistribution, Independent, Relation
+from symlik.laws import FAMILIES
+from symlik.proof.claims import AllOf, HasDistribution, Independent, Relation, TendsToChiSquare
 from symlik.proof.nodes import (
     Aggregate,
     Expect,
@@ -27,6 +28,7 @@ from symlik.render.paragraphs import RUNNING
 _MOMENTS = ("expectation", "bias", "variance", "mse")
 # A moment that takes no more rows than these is worked where it is needed.
 _MOST_ROWS = 4
+_DENSITIES = ("bayes.predictive", "bayes.predictive_mass")
 _ROUTINE = {
     f"maximum.{key}" for key in ("recall_score", "the_score", "derivative", "score_rewritten", "hold", "expand_sums")
 }
@@ -120,6 +122,43 @@ def restates_its_lemma(lemma: Proof, users: Sequence[Proof]) -> bool:
         return _is_law(lemma.uses[0]) or (_is_density_of_extreme(lemma.uses[0]) and not _is_law(lemma))
     later = (step for user in users if lemma in user.uses for step in user.steps)
     return key == "distribution.under_conditional" and any(step.reason.key == "best.condition" for step in later)
+
+
+def already_stated(needed: Sequence[Proof], asked: Sequence[Proof]) -> dict[Proof, Proof]:
+    """Results that would only repeat another's statement, each with that other.
+
+    They are the mean and the bias of an estimator that was found as unbiased, and a density that is copied.
+    """
+    sources: dict[Proof, Proof] = {}
+    for proof in (proof for proof in needed if len(proof.uses) == 1):
+        origin = proof.uses[0]
+        is_unbiased = proof.kind == "expectation" and not proof.steps and origin.kind in ("correction", "umvue")
+        is_copy = origin in needed and origin.statement.key in _DENSITIES and proof.kind == "law_density"
+        if (is_unbiased and len(asked) > 1) or (
+            is_copy and not symbols_in(proof.quantity.args[2]) <= origin.model.domains.keys()
+        ):
+            sources[proof] = origin
+        elif proof.kind == "bias" and origin in sources:
+            sources[proof] = sources[origin]
+    return sources
+
+
+def with_one_limit(remarks: Sequence[Step]) -> tuple[Step, ...]:
+    """One sentence for test statistics that have the same limit."""
+    limits = [step.claim for step in remarks if step.reason.key == "hypotheses.chi_square"]
+    laws = {(limit.degrees, limit.null) for limit in limits if isinstance(limit, TendsToChiSquare)}
+    if not 1 < len(limits) == len(remarks) or len(laws) != 1:
+        return tuple(remarks)
+    terms = [dict(step.reason.terms) for step in remarks]
+    statistics, law = tuple(own["statistic"] for own in terms), FAMILIES["chi-squared"](S(laws.pop()[0]))
+    words = phrase("gathered.chi_square_all", supposing=terms[0]["supposing"], statistics=statistics, law=law)
+    return (replace(remarks[0], reason=words),)
+
+
+def closing_a_proof(step: Step, words: Catalogue) -> Step:
+    """After its lemmas, the step that reaches the statement uses the entry `KEY_closing`, if there is one."""
+    key = f"{step.reason.key}_closing"
+    return replace(step, reason=Phrase(key, step.reason.terms)) if words.get(key) else step
 
 
 def by_same_argument(proof: Proof, written: Iterable[Proof]) -> Phrase | None:

@@ -175,7 +175,7 @@ def test_examples_on_the_same_measurements_run_on_in_decimals():
     text = flat(Notes().example(waiting, data).example(waiting.exact_interval(lam), data))
     assert text.count("Example") == text.count("observations are") == 1
     assert "x̄ = 1.5" in text
-    assert "λ̂ ≈ 0.667" in text
+    assert "λ̂ = 1/x̄ = 1/1.5 ≈ 0.667" in text
 
 
 def test_a_solution_states_the_density_that_it_integrates():
@@ -189,7 +189,7 @@ def test_a_solution_states_the_density_that_it_integrates():
 
 def test_the_monotone_ratio_of_a_moving_support_is_proved_in_whole_sentences():
     text = flat(Notes().add(uniform.test(theta <= 1).region(0.05)))
-    assert "unless x₍ₙ₎ ≤ θ. The log-density is" in text
+    assert "positive where x₍ₙ₎ ≤ θ₁, and there their ratio is the constant L(θ₂)/L(θ₁) = (θ₁/θ₂)ⁿ. Beyond" in text
 
 
 def test_the_special_cases_of_an_interval_stand_apart():

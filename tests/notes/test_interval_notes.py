@@ -14,7 +14,7 @@ def words(document):
 def test_a_worked_interval_ends_in_decimals():
     strokes = {x: [10.4, 9.8, 10.9, 10.1, 10.6, 10.3, 9.9, 10.8]}
     example = Notes().example(Model("X ~ N(mu, sigma^2)").exact_interval(mu, 0.95), strokes)
-    assert words(example).endswith("The 95% confidence interval for μ is approximately [10.01, 10.69].")
+    assert words(example).endswith("for μ is 10.35 ± 2.365 × 0.4036/√8, or approximately [10.01, 10.69].")
 
 
 def test_an_exercise_asks_for_the_interval_and_solves_it():

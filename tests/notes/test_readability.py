@@ -79,7 +79,10 @@ def test_a_posterior_names_its_prior_and_defines_its_mode_once():
 def test_a_worked_posterior_gives_its_law_in_numbers():
     posterior = Model("X ~ Geometric(p)").posterior("p ~ Beta(a, b)")
     text = flat(Notes().example(posterior.mean(), {x: [3, 1, 4, 2, 6], "a": 2, "b": 2}))
-    assert "The posterior law of p is Beta(7, 13). The posterior mean is E[p | x] = 7/20" in text
+    assert (
+        "The posterior law of p is Beta(7, 13). The posterior mean is E[p | x] = aₙ/(aₙ + bₙ) = 7/(7 + 13) = 7/20"
+        in text
+    )
 
 
 def test_a_prior_without_its_constant_is_not_called_a_density():
@@ -156,7 +159,7 @@ def test_a_best_estimator_and_an_interval_are_written_in_the_sum():
     text = flat(Model("X ~ Rayleigh(sigma)").notes(topics=["best_unbiased", "exact_intervals"]))
     assert "cₙ = Γ(n + 1/2)/(√n Γ(n))" in text
     assert "σ̃ = (1/cₙ)√(T/(2n))" in text
-    assert "from √((∑ᵢ Xᵢ²)/χ₂ₙ²(α/2))" in text
+    assert "from √(T/χ₂ₙ²(α/2))" in text
     assert "shifting" not in text.lower()
 
 
@@ -327,8 +330,8 @@ def test_a_regression_keeps_its_names_in_exact_laws_and_intervals():
 def test_a_posterior_is_worked_by_its_law_and_its_mean():
     belief = Model("X ~ Gamma(2, c)").posterior("c ~ Gamma(a, b)")
     text = flat(Notes().example(belief, {x: [3, 1, 5], "a": 2, "b": 3}))
-    assert text.endswith("Gamma(8, 12) (shape and rate). The posterior mean is E[c | x] = 2/3 ≈ 0.667.")
-    assert "(bₙ + t)^(−aₙ−2)" in flat(Notes().add(belief.predictive()))
+    assert text.endswith("Gamma(8, 12) (shape and rate). The posterior mean is E[c | x] = aₙ/bₙ = 8/12 = 2/3 ≈ 0.667.")
+    assert "/(bₙ + t)^(aₙ+2)" in flat(Notes().add(belief.predictive()))
 
 
 def test_a_condition_on_an_estimate_is_written_in_the_data():

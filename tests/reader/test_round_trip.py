@@ -2,7 +2,7 @@
 
 import random
 
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from standard_models import model
 from sympy import Abs, Add, Mul, Pow, Rational, S, binomial, exp, factorial, gamma, log, polygamma, sqrt
@@ -62,6 +62,9 @@ def formula_of(declared, source, depth):
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(["exponential_rate", "regression", "autoregression"]), st.integers(), st.booleans())
+@example("autoregression", 280, False)  # pi before a bracket
+@example("autoregression", 1162, True)  # a divisor under an extreme
+@example("regression", 4701, True)  # an entry of the information before a bracket
 def test_latex_reads_back_with_the_same_value(name, seed, inline):
     declared = model(name).declaration
     formula = formula_of(declared, random.Random(seed), 3)

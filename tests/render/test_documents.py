@@ -175,10 +175,10 @@ def test_own_words_take_formulas_and_results():
         (count, {x: 18, "m": 30}, ["likelihood"], "L(p) = C(30, 18)p¹⁸(1 − p)¹²"),
         (count, {x: 2}, ["likelihood"], "C(m, 2)p²(1 − p)^(m−2)"),
         (normal, {x: [1, 2]}, ["likelihood"], "(1/(2πσ²)) exp(−((1 − μ)² + (2 − μ)²)/(2σ²))"),
-        (normal, {x: [160, 170]}, ["estimate"], "μ̂ = 165 and σ̂² = 25"),
+        (normal, {x: [160, 170]}, ["estimate"], "μ̂ = 165 and σ̂² = q/n = 50/2 = 25"),
         (reading, {x: [165, 170], sigma: 1}, ["estimate"], "μ̂ = 335/2 = 167.5"),
         (reading, {x: [165, 170], sigma: 1}, ["error"], "1/√2 ≈ 0.707"),
-        (line, {x: [1, 3, 6], z: [0, 1, 2]}, ["estimate"], "b̂ = 5/2"),
+        (line, {x: [1, 3, 6], z: [0, 1, 2]}, ["estimate"], "= 5/2 = 2.5 and â = "),
     ],
 )
 def test_worked_example(subject, data, show, wanted):

@@ -19,7 +19,7 @@ declared = model("poisson").declaration
         (Mod(lam, 2), r"(\lambda\bmod2)"),
         (loggamma(lam), r"\log\Gamma(\lambda)"),
         (KroneckerDelta(lam, 1), r"\lambda=1"),
-        (Indicator(Or(lam < 1, lam > 2)), r"\lambda>2\vee\lambda<1"),
+        (Indicator(Or(lam < 1, lam > 2)), r"\lambda>2\text{or}\lambda<1"),
         (Indicator(Not(And(lam > 1, lam**2 < 5))), r"\neg("),
     ],
 )

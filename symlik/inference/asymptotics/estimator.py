@@ -108,7 +108,8 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
     value = chain.then("integral.simplify", simplify_shortest(model, chain.last)).last
     if value == 0:
         raise Undecided("large_samples.no_variance")
-    result, (first, *others) = name_result(name, definition, chain), model.params
+    by = "definition_by_theorem" if target in model.params else "definition_by_delta"
+    result, (first, *others) = name_result(name, definition, chain, by), model.params
     if target == first and not others:
         steps, uses = _theorem(model), _uses(model)
     else:

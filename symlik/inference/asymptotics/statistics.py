@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from sympy import (
@@ -62,7 +63,7 @@ from symlik.proof.nodes import (
     map_args,
     mentions,
 )
-from symlik.proof.steps import Chain, Outcome, Proof, Undecided, cite, phrase, signpost
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, cite, phrase, say, signpost
 
 _RECIPROCAL_SIZE = Symbol("reciprocal size")
 
@@ -150,10 +151,16 @@ def _by_delta_method(model: Declaration, subject: EstimatorDefinition) -> Proof:
         unchanged = not whole.has(model.n) or is_zero(factorise(whole - function))
         key = "large_samples.smooth" if unchanged else "large_samples.nearly"
         terms = {"function": in_parts, "centre": centre, "slopes": tuple(slopes), "parts": tuple(parts)}
+        if unchanged and len(letters) == 1:
+            key, slope = "large_samples.smooth_in_one", factorise(derivative(function, *letters))
+            hypotheses.append(Relation(evaluated_at(slope, point), "=", *slopes))
+            terms |= {"g": model.unused("g", "h", "k"), "letter": letters[0], "formula": function, "slope": slope}
+            terms["point"] = point[letters[0]]
         work.add(cite(key, None, theorem="large_samples.theorem_delta", hypotheses=hypotheses, **terms))
+    by = "definition_by_theorem" if whole in letters else "definition_by_delta"
     chain = Chain(definition / n).then("large_samples.insert_variances", inserted / n)
     chain.then("integral.simplify", spread / n)
-    result = name_result(model.unused("V", "W", "U").name, definition / n, chain)
+    result = name_result(model.unused("V", "W", "U").name, definition / n, chain, by)
     work.add(signpost("large_samples.so_variance"), *result.steps)
     key = "large_samples.estimator_law" if consistent else "large_samples.estimator_law_elsewhere"
     statement = phrase(key, estimator=subject.statistic, centre=centre, variance=result.display)
@@ -294,5 +301,15 @@ def relative_efficiency(model: Declaration, first: EstimatorDefinition, second: 
     chain = Chain(definition).then("integral.simplify", simplify(expand_names(variances[1] / variances[0]), work.facts))
     result = name_result(model.unused("e", "r").name, definition, chain)
     work.add(signpost("large_samples.divide_variances", lemmas=tuple(work.uses)), *result.steps)
+    remarks: tuple[Step, ...] = ()
+    if (side := work.facts.sign(factorise(chain.last - 1))).strict:
+        less = first.statistic if side is Sign.NEGATIVE else second.statistic
+        compared = Relation(result.name, "<" if side is Sign.NEGATIVE else ">", S.One)
+        remarks = (
+            say("large_samples.needs_more", compared, Relation(less, "=", expand_names(less)), estimator=less).assuming(
+                *work.conditions
+            ),
+        )
     statement = phrase("large_samples.relative", first=first.statistic, second=second.statistic, ratio=result.display)
-    return work.proof("relative_efficiency", result.name, statement, result.conclusion, chain.last)
+    proof = work.proof("relative_efficiency", result.name, statement, result.conclusion, chain.last)
+    return replace(proof, remarks=remarks)

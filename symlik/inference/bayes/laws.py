@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr, Max, Min, Mul, S, Symbol, sqrt
+from sympy import Expr, Max, Min, Mul, S, Symbol, exp, factor_terms, sqrt
 
-from symlik.algebra.rational import as_line, factorise, shortest
+from symlik.algebra.rational import as_line, factorise, shortest, split_factors
 from symlik.algebra.signs import Facts, interior
 from symlik.algebra.simplify import join_powers, simplify, simplify_argument
 from symlik.inference.bayes import posterior
@@ -14,18 +14,18 @@ from symlik.inference.bayes.kernel import combine_exponentials
 from symlik.inference.bayes.prior import PriorSpecification
 from symlik.inference.bayes.update import ParameterRegion, normalising_constant, propriety_conditions, update
 from symlik.inference.distributions.exact_law import ExactLaw, Transformation
-from symlik.laws import FAMILIES
+from symlik.laws import FAMILIES, Distribution
 from symlik.laws.kernel import NoMatch
 from symlik.moments.kernels import kernel_of
-from symlik.moments.recognition import recognise
+from symlik.moments.recognition import observation_law, recognise
 from symlik.moments.standard_facts import in_full_only
-from symlik.proof.claims import IsDensityOf, Relation, bound_relations
+from symlik.proof.claims import HasDistribution, IsDensityOf, Relation, bound_relations
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import with_known
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.named_functions import FunctionRole, named_function
-from symlik.proof.nodes import Named, Nth, at_observation
-from symlik.proof.steps import Chain, Proof, Step, Undecided, closed, definition, phrase, say, signpost
+from symlik.proof.nodes import Named, Nth, at_observation, mentions
+from symlik.proof.steps import Chain, Proof, Step, Undecided, closed, definition, phrase, say, signpost, steps_shown
 
 
 def conditions_on_data(proof: Proof) -> tuple[Relation, ...]:
@@ -110,6 +110,29 @@ def _with_bases_joined(density: Expr) -> Expr:
     return density.xreplace({base: shortest(base, factorise(base)) for base in sums})
 
 
+def _normal_error(model: Declaration, source: PriorSpecification) -> tuple[Symbol, Distribution] | None:
+    """The parameter and the error's law, where an observation is their sum and both are normal."""
+    laws = observation_law(model), posterior.posterior_law(model, source)
+    if not all(law and law.name == "normal" for law in laws) or laws[0] is None:
+        return None
+    mean, variance = laws[0].arguments
+    return (mean, FAMILIES["normal"](0, variance)) if mean in model.params and not variance.has(mean) else None
+
+
+def _integrate_in_rows(
+    chain: Chain, region: ParameterRegion, weighted: Expr, whole: Expr, given: tuple[Relation, ...]
+) -> None:
+    """Take the constants outside, and apply the standard integral that is left, if one rule is enough."""
+    constant, kernel = split_factors(weighted, lambda factor: mentions(factor, region.spans))
+    kernel = kernel.replace(exp, lambda exponent: exp(factor_terms(exponent)))
+    found = region.integral(kernel, given=given)
+    rules = [step for step in steps_shown(found.steps, in_full=False) if step.reason.key != "integral.simplify"]
+    if len(rules) == 1 and isinstance(claim := rules[0].claim, Relation) and found.value is not None:
+        outside = constant / whole
+        chain.then("bayes.insert_densities", Mul(outside, region.node(kernel)))
+        chain.then(rules[0].reason.key, outside * claim.right, **dict(rules[0].reason.terms))
+
+
 @once
 def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw | Proof:
     """The density of one observation, averaged over the posterior."""
@@ -144,7 +167,9 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
     average = region.node(one * named_function(FunctionRole.POSTERIOR, lemma.value, *model.params))
     quantity = named_function(FunctionRole.POSTERIOR, average, t)
     chain = Chain(quantity).then("bayes.average_mass" if own.discrete else "bayes.average_density", average)
-    chain.then("bayes.integrate_kernel", value)
+    if len(model.params) == 1:
+        _integrate_in_rows(chain, region, weighted, normalising_constant(model, source).value, given)
+    chain.then("integral.simplify" if len(chain.steps) > 1 else "bayes.integrate_kernel", value)
     working = in_full_only(found.steps)
     steps = (signpost("bayes.further", value=t), *working, *chain.steps)
     conditions = tuple(dict.fromkeys((*given, *facts.unproved(found.conditions))))
@@ -156,6 +181,12 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
     if named:
         step = say("bayes.known_density", IsDensityOf(value, t, named), law=named)
         statement = phrase("bayes.named_predictive", law=named)
+        if error := _normal_error(model, source):
+            noise = HasDistribution(x - error[0], error[1])
+            brief = say(
+                "bayes.normal_sum", IsDensityOf(value, t, named), noise, error=error[1], law=named, parameter=error[0]
+            )
+            steps, step = in_full_only((*steps, step)), replace(brief, only="brief")
     elif student := _as_student(law, facts):
         law, step = student
         step, statement = replace(step, over=()), phrase("bayes.student_predictive", **dict(step.reason.terms))

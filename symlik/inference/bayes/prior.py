@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sympy import And, Expr, Heaviside, Mul, Piecewise, Rel, S, sqrt
 from sympy.core.relational import Ge, Gt, Le, Lt
 
+from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.determinants import determinant
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import factorise, split_factors
@@ -17,14 +18,18 @@ from symlik.errors import ModelError
 from symlik.inference.information.matrix import find_irregularity, information_entries
 from symlik.inference.irregularity import Irregularity
 from symlik.inference.matrices import MOST_EXPANDED
-from symlik.proof.claims import FreeOf, Relation
+from symlik.moments.observation.integration import integral
+from symlik.moments.partial_proof import opaque
+from symlik.moments.recognition import recognise
+from symlik.proof.attempt import unless_undecided
+from symlik.proof.claims import Diverges, FreeOf, IsDensityOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import base_model
 from symlik.proof.explicit_matrices import unevaluated_determinant
 from symlik.proof.matrices import DetOf, is_matrix
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import Indicator, mentions
-from symlik.proof.steps import Proof, Undecided, closed, phrase, say
+from symlik.proof.steps import Proof, Step, Undecided, closed, phrase, say
 from symlik.proof.translate import to_internal
 
 FLAT, JEFFREYS = "flat", "jeffreys"
@@ -122,7 +127,25 @@ def jeffreys(model: Declaration) -> Proof:
     steps = (say(key, Relation(definition, "=", root)), *([dropped] if constant != 1 else []))
     conditions = tuple(dict.fromkeys((*(c for entry in uses for c in entry.conditions), *needs)))
     statement = phrase("bayes.jeffreys")
-    return closed(model, "jeffreys", quantity, value, statement, conditions=conditions, steps=steps, uses=uses)
+    return closed(
+        model, "jeffreys", quantity, value, statement,
+        conditions=conditions, steps=steps, uses=uses, remarks=() if conditions else _is_it_proper(model, value),
+    )  # fmt: skip
+
+
+def _is_it_proper(model: Declaration, prior: Expr) -> tuple[Step, ...]:
+    """The remark that a prior on one parameter is a named law, or has no finite integral."""
+    (parameter, values), *others = model.params.items()
+    if others or "matrices" in model.structure:
+        return ()
+    if law := recognise(prior, parameter, values, facts_of(model)):
+        same = FreeOf(law.density(parameter) / opaque(prior), (parameter,))
+        return (say("bayes.is_named_prior", IsDensityOf(law.density(parameter), parameter, law), same, law=law),)
+    found = unless_undecided(integral, prior, parameter, values, facts_of(model))
+    if found is None or found.value is not None or found.conditions:
+        return ()
+    whole = Scope(parameter, values, facts_of(model)).node(prior)
+    return (say("bayes.is_improper", Diverges(whole), integral=whole),)
 
 
 class _Determinant(NamedTuple):

@@ -68,7 +68,9 @@ def _by_lehmann_scheffe(work: ProofBuilder, name: Estimate, target: Expr) -> Pro
     )
     shown = Relation(name, "=", _in_names(work, name.body, statistics))
     work.steps = [
-        replace(step, claim=Relation(Expect(name), "=", target)) if step.claim == unbiased else step
+        replace(step, claim=replace(step.claim, left=Expect(name)))
+        if isinstance(step.claim, Relation) and step.claim.left == unbiased.left
+        else step
         for step in work.steps
     ]
     statement = phrase("best.umvue", target=target, estimator=shown)

@@ -15,7 +15,7 @@ from symlik.algebra.logs import log_of
 from symlik.algebra.monotone import slope_direction
 from symlik.algebra.rational import as_line, collect_weights, expanded, factorise, is_zero, shortest, split_factors
 from symlik.algebra.signs import Facts, facts_of, interior
-from symlik.algebra.simplify import simplify
+from symlik.algebra.simplify import join_powers, simplify
 from symlik.algebra.sums import shortest_form
 from symlik.inference import maximum
 from symlik.inference.best_estimators.completeness import monomials
@@ -42,7 +42,7 @@ from symlik.proof.claims import NotIdenticallyZero, Relation, Tends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
 from symlik.proof.nodes import Expect, Indicator, Largest, Nth, Partial, Smallest, Total, mentions, symbols_in
-from symlik.proof.steps import Proof, Step, Undecided, say
+from symlik.proof.steps import Chain, Proof, Step, Undecided, say
 
 _MOST_CANDIDATES = 8
 _HIGHEST_DEGREE = 12
@@ -265,6 +265,8 @@ def _by_shifting(model: Declaration, target: Expr) -> PartialProof | None:
     if family in ("Pascal", "negative binomial"):
         ratio = shortest(ratio, simplify(ratio.rewrite(gamma), facts))
     ratio = with_powers_joined(ratio, facts)
+    node, smaller = Scope(t, moved, facts).node, law.density.xreplace({n: n - fewer, t: t - shift})
+    rows = (node(ratio * law.density), Mul(target, node(join_powers(smaller))))
     if not support.high.is_infinite and not is_zero(support.high - moved.high):
         ratio = Piecewise((ratio, (t >= moved.low) & (t <= moved.high)), (0, True))
     elif not support.low.is_infinite and not is_zero(support.low - moved.low):
@@ -272,7 +274,13 @@ def _by_shifting(model: Declaration, target: Expr) -> PartialProof | None:
     formula = ratio.xreplace({n: model.n}).xreplace({t: side * statistic})
     if general is model:
         work.cite(law.lemma)
-    work.add(say("best.shift_" + ("mass" if law.discrete else "density"), Relation(Expect(formula), "=", target)))
+    unbiased = Relation(Expect(formula), "=", target)
+    if general is not model or fewer == shift == 0:
+        work.add(say("best.shift_" + ("mass" if law.discrete else "density"), unbiased))
+        return work.result(formula)
+    chain = Chain(Expect(formula)).then("statistic.by_lemma", rows[0], lemma=law.lemma)
+    chain.then("best.take_out_target", rows[1]).then("best.total_probability", target)
+    work.add(*chain.steps)
     return work.result(formula)
 
 

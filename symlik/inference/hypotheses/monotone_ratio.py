@@ -14,15 +14,16 @@ from symlik.algebra.simplify import is_undefined
 from symlik.algebra.smoothness import jumps_in
 from symlik.algebra.sums import over_sample
 from symlik.inference.hypotheses.alternatives import Hypotheses
+from symlik.inference.hypotheses.likelihood_ratio import Ratio, TwoValues, likelihood_ratio
 from symlik.inference.likelihood import log_density, positivity_conditions
 from symlik.inference.sufficiency import separate_log_density
 from symlik.inference.support_constraints import one_edge, support_constraints_of
 from symlik.moments.observation.randomness import log_density_node
 from symlik.proof.attempt import by_first_rule
-from symlik.proof.claims import Claim, InSupportWhen, Relation
+from symlik.proof.claims import Claim, InSupportWhen, Relation, substituted
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Mean, Named, Partial, Total, mentions
-from symlik.proof.steps import Outcome, Proof, Step, Undecided, phrase, say
+from symlik.proof.steps import Outcome, Proof, Step, Undecided, definition, phrase, say
 
 
 class MonotoneRatio(NamedTuple):
@@ -67,6 +68,20 @@ def monotone_ratio(model: Declaration) -> MonotoneRatio:
     raise Undecided("tests.no_monotone_ratio")
 
 
+def _has_plain_ratio(model: Declaration) -> bool:
+    return not (model.structure or model.previous)
+
+
+def _weight_of(model: Declaration, statistic: Named, of_one_term: Expr) -> Expr:
+    return model.n * of_one_term if isinstance(statistic.body, Mean) else of_one_term
+
+
+def _growth(ratio: Ratio, statistic: Named, direction: int, *grounds: Claim) -> Step:
+    key = "tests.ratio_rises" if direction > 0 else "tests.ratio_falls"
+    key = f"{key}_because" if ratio.growth else key
+    return say(key, ratio.growth or ratio.equation, ratio.equation, *grounds, statistic=statistic)
+
+
 def _exponential_family(model: Declaration, parameter: Symbol) -> MonotoneRatio | None:
     parts = separate_log_density(model)
     if model.support_parameters or len(parts.weights) != 1:
@@ -77,10 +92,16 @@ def _exponential_family(model: Declaration, parameter: Symbol) -> MonotoneRatio 
         return None
     split = Relation(log_density_node(model), "=", parts.exponent + parts.carrier)
     defined = Relation(statistic, "=", statistic.body)
-    steps = (
+    steps: tuple[Step, ...] = (
         say("sufficiency.separate", split),
         say("tests.weight_is_monotone", slope[1], defined, term=term, statistic=statistic, parameter=parameter),
     )
+    if _has_plain_ratio(model) and (pair := TwoValues.of(model, parameter)):
+        points = {parameter: pair.first}, {parameter: pair.second}
+        facts, scaled = pair.facts(facts_of(model)), _weight_of(model, statistic, turn * weight)
+        ratio = likelihood_ratio(model, *points, facts, statistic, scaled, slope[0] > 0)
+        opening = say("tests.ratio_at_two_values", ratio.equation, order=pair.order)
+        steps = tuple(map(pair.ranged, (opening, _growth(ratio, statistic, slope[0], slope[1]))))
     return _ratio(model, statistic, slope[0], "tests.monotone_ratio", slope[1], *steps)
 
 
@@ -94,11 +115,19 @@ def _moving_support(model: Declaration, parameter: Symbol) -> MonotoneRatio | No
     if (slope := strict_slope(end, parameter, facts_of(model))) is None:
         return None
     statistic = statistic_named(model, extreme)
-    steps = (
+    steps: tuple[Step, ...] = (
         say("sufficiency.edges", InSupportWhen(edges), edges=edges),
         say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier)),
         say("tests.end_is_monotone", slope[1], statistic=statistic, parameter=parameter),
     )
+    if _has_plain_ratio(model) and edge.op in ("<", "<=") and (pair := TwoValues.of(model, parameter)):
+        points = {parameter: pair.first}, {parameter: pair.second}
+        first_ends_sooner = (edge.left == extreme) == (slope[0] > 0)
+        both = substituted(edge, points[not first_ends_sooner])
+        ratio = likelihood_ratio(model, *points, pair.facts(facts_of(model)))
+        key = "tests.then_infinite" if first_ends_sooner else "tests.then_zero"
+        constant = say("tests.constant_ratio", ratio.equation, order=pair.order, both=both).assuming(both)
+        steps = (pair.ranged(constant), say(key, slope[1], InSupportWhen(edges), statistic=statistic))
     return _ratio(model, statistic, slope[0], "tests.monotone_ratio", slope[1], *steps)
 
 
@@ -138,5 +167,11 @@ def simple_ratio(model: Declaration, hypotheses: Hypotheses) -> MonotoneRatio:
     density = log_density_node(model)
     level = parts.level.xreplace(second) - parts.level.xreplace(first)
     claim = Relation(density.xreplace(second) - density.xreplace(first), "=", weight * term + level)
-    step = say("tests.log_ratio", claim, Relation(statistic, "=", statistic.body), statistic=statistic, term=summed)
-    return _ratio(model, statistic, turn if facts.positive(weight) else -turn, "tests.simple_ratio", claim, step)
+    steps = [say("tests.log_ratio", claim, definition(statistic), statistic=statistic, term=summed)]
+    direction = turn if facts.positive(weight) else -turn
+    if _has_plain_ratio(model) and len(parts.weights) == 1:
+        scaled = _weight_of(model, statistic, turn * parts.weights[term])
+        ratio = likelihood_ratio(model, first, second, facts, statistic, scaled, direction > 0)
+        steps = [say("tests.ratio_is", ratio.equation), _growth(ratio, statistic, direction, claim)]
+    steps = [step.assuming(*hypotheses.conditions) for step in steps]
+    return _ratio(model, statistic, direction, "tests.simple_ratio", claim, *steps)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
@@ -68,10 +67,12 @@ def _best_test(model: Declaration, hypotheses: Hypotheses) -> Reduction:
     if any(part.op in "<>" and model.params[part.left].discrete for part in hypotheses.null):
         raise Undecided("tests.strict_null")
     if len(hypotheses.alternative_point) == len(model.params) and hypotheses.has_equations:
-        with suppress(Undecided):
-            if hypotheses.side:
-                return _optimal(model, hypotheses, "most_powerful", monotone_ratio(base_model(model)), hypotheses.side)
-        return _optimal(model, hypotheses, "most_powerful", simple_ratio(model, hypotheses), 1)
+        try:
+            return _optimal(model, hypotheses, "most_powerful", simple_ratio(model, hypotheses), 1)
+        except Undecided:
+            if not hypotheses.side or len(model.params) > 1:
+                raise
+        return _optimal(model, hypotheses, "most_powerful", monotone_ratio(base_model(model)), hypotheses.side)
     if len(model.params) == 1 and hypotheses.side:
         return _optimal(
             model, hypotheses, "uniformly_most_powerful", monotone_ratio(base_model(model)), hypotheses.side

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Add, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
+from sympy import Add, Dummy, Expr, ImmutableMatrix, Mul, S, Symbol, factor_terms, log
 
 from symlik.algebra.analysis.piecewise import differentiability_conditions
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import as_inequality, nonzero_conditions
-from symlik.algebra.rational import expanded, factorise, is_zero, length, shortest, split_factors
+from symlik.algebra.rational import as_line, expanded, factorise, is_zero, length, shortest, split_factors, split_terms
 from symlik.algebra.signs import Facts, facts_of, interior
 from symlik.algebra.simplify import is_undefined
 from symlik.algebra.smoothness import jumps_in
@@ -34,12 +34,14 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import base_model
 from symlik.proof.matrices import has_matrices, is_matrix, substitute
 from symlik.proof.nodes import (
+    Aggregate,
     Estimate,
     LogLik,
     Maximiser,
     Named,
     Partial,
     Total,
+    contains_node,
     evaluated_at,
     expand_names,
     mentions,
@@ -314,6 +316,7 @@ def likelihood_ratio_test(model: Declaration, null: Assignment, *free: Symbol) -
         chain.then("hypotheses.cancel", twice_the_gain(model, best, point))
     else:
         chain.then("hypotheses.cancel", shortest(_by_logarithms(model, whole.value, best, point, facts), gap))
+        chain.then("hypotheses.by_estimate", _without_statistic(model, chain.last, best, facts))
     arguments = (
         node.args[0] for node in outermost(chain.last, log) if not model.varies(node) and not has_matrices(node)
     )
@@ -323,6 +326,24 @@ def likelihood_ratio_test(model: Declaration, null: Assignment, *free: Symbol) -
     result = name_result(model.unused("Lambda", "D", "G").name, definition, chain)
     fitted = {s: node for s in free for node in outermost(restricted.value, Estimate) if node.label == s.name}
     return _test_proof(model, "likelihood_ratio_test", null, point | fitted, result, conditions, *uses, free=free)
+
+
+def _without_statistic(model: Declaration, ratio: Expr, best: Values, facts: Facts) -> Expr:
+    """In the only MLE, where the ratio holds both that and the sum from which it is found."""
+    (estimate, *others), sums = best.values(), set(outermost(ratio, (Aggregate, Named)))
+    if others or not isinstance(estimate, Estimate) or len(sums) != 2 or estimate not in sums or model.structure:
+        return ratio
+    (statistic,) = sums - {estimate}
+    unknown, value = Dummy(), Dummy()
+    formula = expand_sums(model, estimate.body).xreplace({statistic: unknown})
+    line = as_line(factorise(formula - value).as_numer_denom()[0], unknown)
+    if line is None or contains_node(formula, Aggregate) or not isinstance(statistic, Total):
+        return ratio
+    logarithms, rest = split_terms(ratio, lambda term: term.has(statistic))
+    if rest.has(log):
+        return ratio
+    solved = factorise(rest.xreplace({statistic: line.root.xreplace({value: estimate})}))
+    return logarithms + solved if facts.positive(expand_estimates(estimate)) else ratio
 
 
 def _at_estimates(term: Expr, values: Values) -> Expr:

@@ -12,7 +12,7 @@ from symlik.algebra.rational import as_line, split_factors
 from symlik.algebra.signs import facts_of, interior
 from symlik.algebra.smoothness import is_real_throughout
 from symlik.inference.abbreviations import with_statistic_names
-from symlik.inference.distributions.formulas import quantile_at
+from symlik.inference.distributions.formulas import at_most, cdf_on_support, quantile_at
 from symlik.inference.intervals.inversion import End, direction, solve_for, span_of, target_at_end
 from symlik.inference.intervals.pivots import OBSERVED, Pivot, pivots_from, statistic_laws
 from symlik.inference.intervals.tails import invert_tails
@@ -20,11 +20,13 @@ from symlik.moments.partial_proof import ProofBuilder
 from symlik.proof.claims import Covers, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import with_fewest_constants
+from symlik.proof.distribution_functions import QuantileFunction
 from symlik.proof.domain import REALS
 from symlik.proof.matrices import has_matrices
-from symlik.proof.nodes import InverseCdf, Named, mentions
+from symlik.proof.nodes import InverseCdf, Named, contains_node, mentions
 from symlik.proof.steps import Proof, Undecided, phrase, say
 
+_TABULATED = (QuantileFunction, InverseCdf)
 _QUANTILE = Symbol("pivot quantile")
 
 
@@ -106,10 +108,13 @@ def _invert_pivot(
     solved = [] if root.cases else [Relation(at, "=", q) for at, q in zip(roots, (low, high), strict=True)]
     between = Covers(low, law.statistic, high, level, exactly=True)
     key = "interval.rises" if slope * side > 0 else "interval.falls"
-    work.add(
-        say("interval.pivot", between, pivot=law.statistic, lemma=law.lemma),
-        say(key, claim, *solved, target=target),
-    )
+    opening = say("interval.pivot", between, pivot=law.statistic, lemma=law.lemma)
+    if not any(contains_node(end, _TABULATED) for end in (low, high)):
+        t = law.variable
+        cdf = Relation(at_most(law.statistic, t), "=", cdf_on_support(law))
+        opening = say("interval.pivot_with_cdf", between, cdf, cdf=cdf, pivot=law.statistic, lemma=law.lemma)
+        opening = opening.ranging(t, interior(law.support))
+    work.add(opening, say(key, claim, *solved, target=target))
     return work, claim
 
 

@@ -136,11 +136,23 @@ def _as_line(model: Declaration, mean: Expr, subject: EstimatorDefinition) -> tu
     raise Undecided("estimator.no_correction", estimator=subject.statistic, target=subject.target)
 
 
+def _cite_error(work: ProofBuilder, subject: EstimatorDefinition) -> Expr | None:
+    """An unbiased estimator's mean squared error needs no result beside its variance."""
+    error = mse(work.model, subject)
+    if error.value is None or is_matrix(subject.statistic) or bias(work.model, subject).value != 0:
+        return work.cite(error)
+    work.uses += error.uses
+    work.conditions += error.conditions
+    same = Relation(error.quantity, "=", Var(subject.statistic))
+    work.add(say("estimator.error_is_variance", same, estimator=subject.statistic))
+    return error.value
+
+
 @once
 def comparison(model: Declaration, first: EstimatorDefinition, second: EstimatorDefinition) -> Proof:
     """The first estimator's mean squared error minus the second's."""
     work, quantity = ProofBuilder(model), mse_of(first) - mse_of(second)
-    errors = [work.cite(mse(model, subject)) for subject in (first, second)]
+    errors = [_cite_error(work, subject) for subject in (first, second)]
     for subject, error in zip((first, second), errors, strict=True):
         if error is None:
             raise Undecided("estimator.no_error", estimator=subject.statistic)

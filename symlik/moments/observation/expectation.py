@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from sympy import Abs, Add, Expr, Mul, S, log
+from sympy import Abs, Add, Expr, Mul, S, Symbol, log
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import Conditions, merge_conditions
-from symlik.algebra.rational import coefficients, collect_weights
+from symlik.algebra.rational import as_line, coefficients, collect_weights
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.construct import logarithm
@@ -36,6 +36,7 @@ from symlik.proof.nodes import Expect, at_observation, mentions, symbols_outside
 from symlik.proof.steps import Chain, Undecided, row, say
 
 _MOST_ORDERS = 6
+_PART = Symbol("random part")
 
 
 def expect(model: Declaration, g: Expr, facts: Facts | None = None) -> PartialProof:
@@ -120,6 +121,11 @@ def _by_linearity(model: Declaration, g: Expr, weights: dict[Expr, Expr], facts:
         """A linear function keeps the form that it was given in."""
         if means and all(part.is_Symbol for part in means) and _degree(model, g) == 1:
             return at_observation(g, means)
+        if len(means) == 1 and not holds_observation(model, line := g.xreplace(dict.fromkeys(means, _PART))):
+            return line.xreplace({_PART: next(iter(means.values()))}) if as_line(line, _PART) else by_weights(means)
+        return by_weights(means)
+
+    def by_weights(means: dict[Expr, Expr]) -> Expr:
         return Add(*(weight * means.get(part, 1) for part, weight in weights.items()))
 
     chain.then("expectation.linearity", with_means({part: mean(part) for part in found}))

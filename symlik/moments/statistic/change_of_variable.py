@@ -29,7 +29,7 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Aggregate, At, ExpectGiven, Total, contains_node, mentions
-from symlik.proof.steps import Chain, Proof, phrase, say
+from symlik.proof.steps import Proof, phrase, say
 
 
 class ChangeOfVariable(NamedTuple):
@@ -175,4 +175,4 @@ def from_other_sample(
     work.add(say("statistic.in_new_sample", claim, statistic=quantity.body, lemma=sample, result=lemma))
     if value is None:
         return work.infinite("statistic.so_infinite", quantity)
-    return work.conclude(Chain(quantity).then("statistic.by_lemma", value, lemma=lemma))
+    return work.result(value)

@@ -12,7 +12,7 @@ from sympy import Abs, Add, Basic, Expr, Mul, S, Symbol, beta, binomial, exp, ga
 from symlik.proof.declaration import Declaration
 from symlik.proof.distribution_functions import QuantileFunction
 from symlik.proof.matrices import DetOf, MatrixOf
-from symlik.proof.nodes import Density, Indicator, Lik, Moment, Partial, Square, Total
+from symlik.proof.nodes import Density, Indicator, Info, Lik, Moment, Partial, Square, Total
 from symlik.render.formula.atoms import FRACTIONS, atoms_of
 from symlik.render.formula.erf_as_phi import NormalCdf, NormalDensity
 from symlik.render.formula.letters import Letters, juxtaposed, script
@@ -63,6 +63,7 @@ class AlgebraPrinter:
         self.lettered_total = Total(next(iter(model.support))) if notation.total and model.support else None
         """The sum that the notation prints as one letter."""
         self.letters, self.order = Letters(model, notation), Order(model, self.lettered_total)
+        self.either = "or"
         self._methods: dict[type, Callable[[Any, PrintContext], str]] = {}
 
     def print(self, expr: Basic, at: PrintContext) -> str:
@@ -180,7 +181,8 @@ class AlgebraPrinter:
         after = [factor for factor in above if self._follows_fraction(factor, len(above), at)]
         if any(self._holds_sum(factor) or isinstance(factor, QuantileFunction) for factor in below):
             after = [factor for factor in after if isinstance(factor, exp)]
-        if any(isinstance(factor, log) for factor in below):
+        is_constant = len(above) == 1 and above[0].is_number and any(map(self.model.depends_on_parameters, below))
+        if is_constant or any(isinstance(factor, log) for factor in below):
             after = [factor for factor in after if not isinstance(factor, log)]
         if at.inline and any(factor.is_Add for factor in below):
             after = [factor for factor in after if not factor.is_Add]
@@ -221,10 +223,22 @@ class AlgebraPrinter:
             swallows = self.is_open_ended(factor) and (position < len(factors) or sums > 1)
             if isinstance(factor, log) and swallows and isinstance(factors[min(position, len(factors) - 1)], log):
                 swallows = False
-            compound = factor.is_Add or factor.is_Mul or (factor.is_Rational and not self.is_letter(factor))
-            needed = swallows or ((compound or text.startswith("-")) and (enclosed or len(factors) > 1))
-            pieces.append(self.bracketed(text, at) if needed else text)
+            compound = self._is_compound(factor) or text.startswith("-")
+            needed = swallows or (compound and (enclosed or len(factors) > 1))
+            text = self.bracketed(text, at) if needed else text
+            if position > 1 and atoms_of(text)[0].name == "(" and self._reads_as_call(factors, position - 2, enclosed):
+                pieces[-1] += rf" \cdot {text}"
+            else:
+                pieces.append(text)
         return self._joined(pieces) if pieces else "1"
+
+    def _reads_as_call(self, factors: list[Expr], place: int, is_whole: bool) -> bool:
+        """Whether a bracket after this factor would be taken for its argument, as in the prior pi(1 - p)."""
+        is_prior = is_whole and len(factors) == 2 and self.model.depends_on_parameters(factors[1])
+        return isinstance(factors[place], Info) or (factors[place] is S.Pi and is_prior)
+
+    def _is_compound(self, factor: Expr) -> bool:
+        return bool(factor.is_Add or factor.is_Mul or (factor.is_Rational and not self.is_letter(factor)))
 
     def _joined(self, pieces: list[str]) -> str:
         text = pieces[0]
@@ -304,7 +318,7 @@ class AlgebraPrinter:
         return ", ".join(self._clause(part, at) for part in node.args)
 
     def _Or(self, node: Basic, at: PrintContext) -> str:
-        return r" \vee ".join(self._clause(part, at) for part in node.args)
+        return rf" \text{{ {self.either} }} ".join(self._clause(part, at) for part in node.args)
 
     def _Not(self, node: Basic, at: PrintContext) -> str:
         return self.call(r"\neg", node.args, at)

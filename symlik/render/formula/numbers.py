@@ -14,6 +14,8 @@ from sympy import Expr, S
 from symlik.render.formula.algebra import PrintContext
 from symlik.render.formula.printer import Printer
 
+WORKING_DIGITS = 4
+"""For a number that goes into a later calculation, so that a reader can repeat it."""
 _DECIMAL_PLACES = 6
 _MOST_DIGITS = 6
 _MOST_PLACES_PADDED = 3
@@ -50,9 +52,8 @@ def _rounded(value: Expr, digits: int = 3) -> str:
     return f"{rounded.scaleb(-rounded.adjusted()):f} \\times 10^{{{rounded.adjusted()}}}"
 
 
-def decimals(values: Sequence[Expr], apart: bool = False) -> tuple[list[str], bool]:
+def decimals(values: Sequence[Expr], apart: bool = False, digits: int = 3) -> tuple[list[str], bool]:
     """The numbers as decimals, and whether all are exact. The ends of an interval are kept two digits `apart`."""
-    digits = 3
     if apart and not any(value.is_infinite for value in values) and (width := abs((values[1] - values[0]).evalf(15))):
         largest = max(Decimal(str(abs(value.evalf(15)))).adjusted() for value in values)
         digits = max(digits, largest - Decimal(str(width)).adjusted() + 2)
@@ -74,7 +75,7 @@ def column_latex(printer: Printer, values: Sequence[Expr]) -> list[str]:
     return [f"{Decimal(text):.{places}f}" for text in written] if places <= _MOST_PLACES_PADDED else written
 
 
-def with_decimal(printer: Printer, value: Expr, at: PrintContext, exact_too: bool = True) -> str:
+def with_decimal(printer: Printer, value: Expr, at: PrintContext, exact_too: bool = True, digits: int = 3) -> str:
     """An exact value that is too long to be read gives way to its rounding, which then starts with the sign."""
     if not value.is_number or value.is_infinite:
         return printer.formula(value, at)
@@ -83,7 +84,7 @@ def with_decimal(printer: Printer, value: Expr, at: PrintContext, exact_too: boo
     if exact and value.is_Integer:
         return exact
     if not exact_too:
-        return _short(value) or f"\\approx {_rounded(value)}"
+        return _short(value) or f"\\approx {_rounded(value, digits)}"
     if decimal := _short(value):
         return f"{exact} = {decimal}" if value.q <= 1000 else decimal
-    return f"{exact if len(exact) <= _LONGEST_EXACT else ''} \\approx {_rounded(value)}".lstrip()
+    return f"{exact if len(exact) <= _LONGEST_EXACT else ''} \\approx {_rounded(value, digits)}".lstrip()

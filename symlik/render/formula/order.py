@@ -24,6 +24,7 @@ from symlik.proof.nodes import (
     Prod,
     Square,
     Total,
+    contains_node,
     outermost,
     symbols_in,
     symbols_outside_aggregates,
@@ -102,6 +103,12 @@ def _is_mean_of(first: Expr, second: Expr) -> bool:
     return (isinstance(mean, Mean) and mean.body == term) or Total(term) in Mul.make_args(mean)
 
 
+def _is_centre(term: Expr) -> bool:
+    """A normal posterior's mean, from which a variable's distance is measured."""
+    name = term.as_coeff_Mul()[1]
+    return type(name) is Named and name.label == "m_n"
+
+
 def _before_sums(terms: list[Expr]) -> list[Expr]:
     """What is added after a sum over the sample could be read as part of it, so it goes in front, with any number."""
     is_sum = [any(isinstance(factor, Total) for factor in flattened(term, Mul)) for term in terms]
@@ -136,6 +143,13 @@ class Order:
             rest.sort(key=lambda term: _padded(term.label))  # a_n + b_n, whichever of them holds the data
         if len(rest) == 2 and _is_mean_of(*rest):
             rest.reverse()  # a deviation is the term less its mean
+        if (
+            len(rest) == 2
+            and _is_centre(rest[0])
+            and rest[1].as_coeff_Mul()[1].is_Symbol
+            and any(map(is_negative, rest))
+        ):
+            return rest[::-1] + numbers
         if len(rest) == 2 and rest[1] in self.model.params and rest[0] == 1 / self.model.n:
             rest.reverse()  # a parameter and then its bias
         intricate = (k for k, term in enumerate(rest) if _degree(term) is None and not isinstance(term, Total))
@@ -151,7 +165,13 @@ class Order:
         brackets = [
             factor for factor in ordered[first:] if factor.is_Add and not symbols_in(factor) & self.model.varying
         ]
-        return [*ordered[:first], *brackets, *(factor for factor in ordered[first:] if factor not in brackets)]
+        ordered = [*ordered[:first], *brackets, *(factor for factor in ordered[first:] if factor not in brackets)]
+        # So does a name plus a number, before a power with that name in its exponent: a(a + 1) b^a.
+        for place, power in enumerate(ordered):
+            names = set(outermost(power.exp, Named)) if power.is_Pow else ()
+            if own := [f for f in ordered[place:] if f.is_Add and f.as_coeff_Add()[1] in names]:
+                return [*ordered[:place], *own, *(factor for factor in ordered[place:] if factor not in own)]
+        return ordered
 
     def _is_varying_power(self, factor: Expr) -> bool:
         symbolic = factor.is_Pow and factor.base.is_Symbol and not factor.exp.is_Number
@@ -170,7 +190,8 @@ class Order:
         bounds = self._bounds(single)
         if bounds.b <= 0 or bounds.a >= 0:
             return bool(bounds.b <= 0)
-        return free_to_turn and is_negative(terms[0]) and not symbols_in(terms[0]).isdisjoint(self.model.random)
+        comes_first = any(map(_is_centre, terms[1:])) or not symbols_in(terms[0]).isdisjoint(self.model.random)
+        return free_to_turn and is_negative(terms[0]) and comes_first
 
     @cached_property
     def _gaps_to_ends(self) -> dict[frozenset[Expr], bool]:
@@ -234,6 +255,8 @@ class Order:
             group = 2
         elif not power.is_Integer and power.is_Rational and not isinstance(base, Square):
             group = 7
+        elif type(base) is Named and base.label == "T" and power.is_Integer and contains_node(base, Total):
+            group, role = 6, 3  # a sum follows its coefficient, under a letter too
         elif type(base) is Named and role == 2 and self.model.varies(base) and power.is_Integer:
             group = 6  # beside its own complement, as in z p(1 - p)
         elif _is_letter(base) or not symbols:

@@ -12,13 +12,17 @@ from symlik.proof.named_functions import FunctionRole, is_named_function
 from symlik.proof.nodes import (
     ExpectGiven,
     Indicator,
+    Info,
     Largest,
     Lik,
     LogLik,
     Named,
+    Node,
     Partial,
     Smallest,
     Total,
+    evaluated_at,
+    outermost,
     symbols_in,
 )
 from symlik.render.formula.algebra import PrintContext
@@ -104,7 +108,7 @@ class Printer(IncompleteDataPrinter):
         return node.letter + (script("_", parameters) if parameters else "")
 
     def _DistributionFunction(self, node: TabulatedFunction, at: PrintContext) -> str:
-        self.sign(r"F_{D}", "distribution_function")
+        self.sign(r"F_{\mathcal{D}}", "distribution_function")
         return self.call(f"F_{{{self._law_with_subscript(node, at)}}}", node.args[:1], at)
 
     def _QuantileFunction(self, node: TabulatedFunction, at: PrintContext) -> str:
@@ -177,10 +181,19 @@ class Printer(IncompleteDataPrinter):
             return self.call(primed, [values.get(part, part) for part in node.body.body.args], at.small)
         if isinstance(node.body, Lik | LogLik):
             return self.print(node.body.xreplace(values), at)
+        if self._takes_argument(node.body, values):
+            inner = {part: evaluated_at(part, values) for part in outermost(node.body, Partial)}
+            return self.factor(node.body.xreplace(inner | values), at)
         members = {s if isinstance(v, FamilyLetter) else typical_member(self.model, s): v for s, v in values.items()}
         where = r",\, ".join(f"{self.print(s, at.small)} = {self.print(v, at.small)}" for s, v in members.items())
         bar = r"\big|" if at.inline else r"\bigg|"
         return f"{self.factor(node.body, at)} {bar}_{{{where}}}"
+
+    def _takes_argument(self, body: Expr, values: dict[Expr, Expr]) -> bool:
+        """Whether the only parameter can be replaced where it stands, as in I(theta_0) and l'(theta_0)."""
+        parts = list(outermost(body, Node))
+        plain = all(isinstance(part, Info) or self._primed(part) for part in parts) and not self.model.structure
+        return bool(parts) and plain and len(self.model.params) == 1 and values.keys() == self.model.params.keys()
 
     def _LimitAt(self, node: Expr, at: PrintContext, side: str = "") -> str:
         letter, end = (self.print(part, at.small) for part in node.args[1:])

@@ -9,7 +9,7 @@ from sympy import Add, Expr, Integer, Mul, Pow, S, multiplicity, primerange, sig
 
 from symlik.proof.declaration import Declaration
 from symlik.proof.families import is_declared_square
-from symlik.proof.nodes import Estimate, Largest, Mean, Node, Smallest, Total, contains_node, symbols_in
+from symlik.proof.nodes import Estimate, Largest, Mean, Node, Prod, Smallest, Total, contains_node, symbols_in
 from symlik.render.formula.order import Order, flattened, is_negative, is_sample_variance, negated
 
 _LONG = 10**15
@@ -78,7 +78,7 @@ def as_quotient(expr: Expr, order: Order) -> Quotient:
             below += as_powers(factor.q) or [Integer(factor.q)]
         elif factor.is_Number:
             above.append(abs(factor))
-        elif factor.is_Pow and _is_divisor(factor.exp):
+        elif factor.is_Pow and (_is_divisor(factor.exp) or _is_bracket_below(factor)):
             inverse = power(factor.base, negated(factor.exp))
             signed = any(part.is_Number and (part < 0 or not part.is_Integer) for part in flattened(inverse, Mul))
             below += [inverse] if signed else flattened(inverse, Mul)
@@ -95,7 +95,9 @@ def as_quotient(expr: Expr, order: Order) -> Quotient:
     above, below = _with_exponents_added(above), _with_exponents_added(below)
     _take_squares_from_roots(above, below, order)
     _join_roots(above, below, order)
-    above, below = ([factor for factor in _joined_powers(side) if factor is not S.One] for side in (above, below))
+    above, below = (
+        [factor for factor in _joined_powers(side, order.model) if factor is not S.One] for side in (above, below)
+    )
     return Quotient(negative, order.factors(above), order.factors(below))
 
 
@@ -146,17 +148,27 @@ def _take_squares_from_roots(above: list[Expr], below: list[Expr], order: Order)
             for f in factors
             if f.is_Pow and f.exp.is_Integer and f.exp.is_even and _never_negative(f.base, order.model)
         ]
-        if not squares:
+        if not squares and not _is_reciprocal_size(factors, order.model):
             continue
         other = below if side is above else above
         side.remove(root)
         for square in squares:
             (side if square.exp > 0 else other).append(power(square.base, abs(square.exp) / 2))
         rest = [factor for factor in factors if factor not in squares]
-        if rest and all(factor.is_Pow and factor.exp is S.NegativeOne for factor in rest):
-            other.append(Root(product([factor.base for factor in rest])))
+        if rest and all(map(_is_reciprocal, rest)):
+            other.append(power(product([1 / factor if factor.is_Number else factor.base for factor in rest]), S.Half))
         elif rest:
             side.append(Root(product(rest)))
+
+
+def _is_reciprocal(factor: Expr) -> bool:
+    return bool(factor.p == 1 if factor.is_Rational else factor.is_Pow and factor.exp is S.NegativeOne)
+
+
+def _is_reciprocal_size(factors: list[Expr], model: Declaration) -> bool:
+    return (
+        len(factors) == 1 and factors[0].is_Pow and factors[0].exp is S.NegativeOne and factors[0].base in model.sizes
+    )
 
 
 def _never_negative(base: Expr, model: Declaration) -> bool:
@@ -185,6 +197,11 @@ def _is_divisor(exponent: Expr) -> bool:
     if exponent.is_Rational or not is_negative(exponent):
         return is_negative(exponent)
     return all(factor.is_Integer or factor.is_Symbol for factor in flattened(exponent, Mul))
+
+
+def _is_bracket_below(factor: Expr) -> bool:
+    """As (x + 1)^(-a - 1) is."""
+    return bool(isinstance(factor.base, Add | Prod) and factor.exp.is_Add and all(map(is_negative, factor.exp.args)))
 
 
 def _take_radicands(side: list[Expr]) -> list[Expr]:
@@ -216,13 +233,17 @@ def _join_roots(above: list[Expr], below: list[Expr], order: Order) -> None:
         below.append(Root(product(lower)))
 
 
-def _joined_powers(side: list[Expr]) -> list[Expr]:
+def _joined_powers(side: list[Expr], model: Declaration) -> list[Expr]:
     """Write (2 pi sigma^2)^(-n/2) as one power. Only positive bases may be joined."""
     bases: dict[Expr, list[Expr]] = {}
     rest = []
     for factor in side:
         joins = factor.is_Pow and not factor.exp.is_Number
-        if joins and (is_declared_square(factor.base) or (factor.base.is_number and factor.base.is_positive)):
+        beside_number = joins and factor.exp == model.n and any(f.is_Pow and f.base.is_Integer for f in side)
+        is_parameter = beside_number and factor.base in model.params and _never_negative(factor.base, model)
+        if is_parameter or (
+            joins and (is_declared_square(factor.base) or (factor.base.is_number and factor.base.is_positive))
+        ):
             bases.setdefault(factor.exp, []).append(factor.base)
         else:
             rest.append(factor)

@@ -57,7 +57,9 @@ def sides_of(printer: Printer, claim: Claim, at: PrintContext) -> Sides | None:
         case Relation(left, op, right):
             at = at._replace(random=at.random or is_about_random(claim))
             head = show(left, at)
-            value = _chance(printer, S(right), at) if head.startswith(r"\Prob") else show(right, at)
+            value = (
+                _chance(printer, S(right), at) if head.startswith(r"\Prob") else printer.meaning(S(left), S(right), at)
+            )
             return Sides(head, printer.order_sign(OPERATORS[op], left, right), value)
         case Equivalent(first, second, _):
             return Sides(str(sides_of(printer, first, at)), r"\iff", str(sides_of(printer, second, at)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import inf
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, log
@@ -44,10 +44,22 @@ class SamplePrinter(FunctionPrinter):
         self.same_as_mle: Mapping[Estimate, Estimate] = {}
         self.estimator_numbers: Mapping[Named, int] = {}
         """For an estimator that is not the MLE, or a named result, how many others had its symbol before it."""
+        self.with_named_sum: Callable[[Basic], Basic] = lambda formula: formula
 
     def formula(self, expr: Basic, at: PrintContext = PrintContext()) -> str:  # noqa: B008
         """A whole formula, or one side of a relation."""
-        expr = self._in_notation(S(expr))
+        return self._whole(self.in_notation(S(expr)), at)
+
+    def meaning(self, name: Basic, formula: Basic, at: PrintContext) -> str:
+        """The right side of an equation, where a sum is written out if the left side is its letter."""
+        name = self.with_named_sum(name)
+        is_definition = type(name) is Named and self.in_notation(formula) == name
+        return self._whole(name.body, at) if is_definition and formula != name else self.formula(formula, at)
+
+    def in_notation(self, expr: Basic) -> Basic:
+        return self.with_named_sum(self._without_unbarred_means(expr))
+
+    def _whole(self, expr: Basic, at: PrintContext) -> str:
         at = at._replace(random=False) if self.model.current else at  # a step of EM is about the sample in hand
         if contains_node(expr, ERROR_FUNCTIONS) or contains_node(self.model.density, ERROR_FUNCTIONS):
             expr = in_normal_terms(expr, self.order)
@@ -57,14 +69,16 @@ class SamplePrinter(FunctionPrinter):
 
     def definition(self, sign: GlossaryEntry, inline: bool = True) -> str:
         """The formula that a name, a bar or the like stands for."""
-        node, at = sign.node, PrintContext(inline=inline, random=sign.random)
+        node = sign.node
+        is_capital = type(node) is Named and node.label.isupper() and isinstance(node.body.as_coeff_Mul()[1], Total)
+        at = PrintContext(inline=inline, random=sign.random or is_capital)
         if isinstance(node, Named) and not isinstance(node, Estimate) and isinstance(node.body, Mean):
             node = node.body
         if isinstance(node, Mean):
             return f"\\frac{{1}}{{{self.size_of(node.body)}}} {self._over_sample(Total(node.body), at)}"
         if isinstance(node, Total | Largest | Smallest):
             return self._over_sample(node, at)
-        return self.formula(node.body, at) if node is not None else ""
+        return self.meaning(node, node.body, at) if node is not None else ""
 
     @property
     def size(self) -> str:
@@ -83,7 +97,7 @@ class SamplePrinter(FunctionPrinter):
     def is_open_ended(self, expr: Basic) -> bool:
         return not self.is_letter(expr) and (isinstance(expr, Largest | Smallest) or super().is_open_ended(expr))
 
-    def _in_notation(self, expr: Basic) -> Basic:
+    def _without_unbarred_means(self, expr: Basic) -> Basic:
         """Write out the means that get no bar, so that their 1/n joins the factors around them."""
         if isinstance(expr, Named) or not expr.args or not contains_node(expr, Mean):
             return expr
@@ -91,9 +105,9 @@ class SamplePrinter(FunctionPrinter):
             return (
                 expr
                 if self._has_bar(expr.body)
-                else Total(self._in_notation(expr.body)) / self.model.size_of(expr.body)
+                else Total(self._without_unbarred_means(expr.body)) / self.model.size_of(expr.body)
             )
-        changed = map_args(expr, self._in_notation)
+        changed = map_args(expr, self._without_unbarred_means)
         if changed is expr or not changed.is_Mul or not changed.is_commutative or self.model.n not in changed.args:
             return changed
         # n (T/n - p) reads better as T - n p.
@@ -164,9 +178,13 @@ class SamplePrinter(FunctionPrinter):
         lettering = self.letters.random if random and node.is_commutative else self.letters.named
         return lettering(node.label.removesuffix("^2"))
 
+    def has_own_symbol(self, node: Named) -> bool:
+        """A statistic T that is a mean or an extreme needs no second letter."""
+        return node.label == "T" and isinstance(node.body, Mean | Largest | Smallest) and node.body.body.is_Symbol
+
     def _Named(self, node: Named, at: PrintContext) -> str:
-        if node.label == "T" and isinstance(node.body, Mean) and node.body.body.is_Symbol:
-            return self.print(node.body, at)  # a test statistic that has a symbol already
+        if self.has_own_symbol(node):
+            return self.print(node.body, at)
         squared, letter = node.label.endswith("^2"), self._named_letter(node, at)
         if number := self.estimator_numbers.get(node, 0):
             letter = letter.at(str(number + 1))
@@ -210,12 +228,16 @@ class SamplePrinter(FunctionPrinter):
         index, body = self._position(inside), self.operand(node.body, inside)
         if isinstance(node, Largest | Smallest):
             # Without brackets, a later factor could be read as standing outside the extreme.
-            factors = [f for f in Mul.make_args(node.body) if not (f.is_Number or (f.is_Pow and f.exp.is_negative))]
+            factors = [f for f in Mul.make_args(node.body) if not (f.is_Number or self._is_positive_divisor(f))]
             if len(factors) > 1:
                 body = self.bracketed(body, at)
             return f"\\{'max' if isinstance(node, Largest) else 'min'}{script('_', index)} {body}"
         limits = f"_{{{index}=1}}^{{{self.size_of(node.body)}}}" if self.shows_limits else script("_", index)
         return f"\\{'prod' if isinstance(node, Prod) else 'sum'}{limits} {body}"
+
+    def _is_positive_divisor(self, factor: Expr) -> bool:
+        values = self.model.domains.get(factor.base) if factor.is_Pow and factor.exp.is_negative else None
+        return values is not None and bool(values.low.is_nonnegative)
 
     def _Total(self, node: Total, at: PrintContext) -> str:
         if node != self.lettered_total:

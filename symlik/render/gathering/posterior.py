@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from symlik.proof.derived_models import base_model
 from symlik.proof.steps import Proof, Step, phrase, signpost
 from symlik.render.document import Style
-from symlik.render.gathering.parts import Part, part_of, stated, steps_of, term_of
+from symlik.render.gathering.parts import Part, counted, part_of, stated, steps_of, term_of
 
 _STANDARD = {"law.mean_of": "gathered.posterior_mean", "law.variance_of": "gathered.posterior_variance"}
 
@@ -26,7 +27,10 @@ def parts(proofs: Sequence[Proof], style: Style) -> list[Part]:
         keys, last = [step.reason.key for step in steps_of(proof)], found[-1] if found else None
         if last and _is_kernel(last.results[-1]) and keys == ["bayes.known_kernel"] and last.results[-1] in proof.uses:
             # The density itself is of interest only where nothing else is asked.
-            shown = (*last.statements, proof) if proof is proofs[-1] else (_by_name(last.results[-1], proof),)
+            shown: tuple[Proof, ...] = (
+                (*last.statements, proof) if proof is proofs[-1] else (_by_name(last.results[-1], proof),)
+            )
+            shown += _constants(last.results[-1])
             found[-1] = Part((*last.results, proof), shown, (*_briefly(last.steps), *steps_of(proof)))
         elif keys[:1] and keys[0] in _STANDARD and keys[1:] in ([], ["bayes.write_out"]):
             found.append(_read_off(proof, found.pop() if last and _goes_with(last, proof) else None))
@@ -45,6 +49,14 @@ def _by_name(kernel: Proof, density: Proof) -> Proof:
     return replace(whole, conditions=tuple(c for c in whole.conditions if c.symbols.isdisjoint(kernel.model.params)))
 
 
+def _constants(kernel: Proof) -> tuple[Proof, ...]:
+    """The prior's letters, of which the model's own statement says nothing."""
+    model = kernel.model
+    own = tuple((letter, values) for letter, values in model.known.items() if letter not in base_model(model).known)
+    words = counted("gathered.prior_constant", own, ranges=own)
+    return (replace(kernel, statement=words, conditions=()),) if own else ()
+
+
 def _briefly(steps: Sequence[Step]) -> list[Step]:
     """A named prior's density is seen in the product."""
     if [step.reason.key for step in steps[:2]] != ["bayes.opening_named", "bayes.insert"]:
@@ -53,7 +65,7 @@ def _briefly(steps: Sequence[Step]) -> list[Step]:
     return [
         replace(opening, reason=phrase("gathered.bayes_theorem")),
         replace(product, reason=phrase("gathered.insert")),
-        *others,
+        *(step for step in others if step.reason.key != "bayes.kernel_is_rest" or len(others) < 3),
     ]
 
 

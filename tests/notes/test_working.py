@@ -1,0 +1,119 @@
+"""Notes show the step that a student needs: numbers put in, the likelihood ratio, the predictive integral."""
+
+import random
+import re
+
+import pytest
+from sympy import Interval, exp, oo, symbols
+from sympy.parsing.sympy_parser import parse_expr
+
+from symlik import Exercises, Model, Notes
+
+x, theta, lam, mu, alpha = symbols("x theta lambda mu alpha")
+positive = Interval.open(0, oo)
+waiting, power_law = Model("X ~ Exp(lambda)"), Model("X ~ Beta(theta, 1)")
+shifted = Model(exp(theta - x), support={x: Interval(theta, oo)}, params={theta: positive})
+
+
+def flat(thing):
+    return " ".join(str(thing).split())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_arithmetic_that_an_example_shows_gives_its_result(seed):
+    draw = random.Random(seed)
+    model = [waiting, power_law, Model("X ~ U(0, theta)")][seed % 3]
+    text = flat(Notes().example(model, {x: [draw.randint(5, 95) / 100 for _ in range(draw.randint(5, 9))]}))
+    rows = re.findall(r"[=≈] ([-−0-9.×/() ²+]*[×/][-−0-9.×/() ²+]*?) [=≈] (\d+\.\d+)", text)
+    assert rows
+    for working, result in rows:
+        value = parse_expr(working.translate(str.maketrans({"−": "-", "×": "*", "²": "**2"})))
+        assert float(value) == pytest.approx(float(result), rel=0.01)
+
+
+def test_a_worked_test_shows_its_statistic_its_critical_value_and_its_tail():
+    region = Model("X ~ N(mu, 4)").test(mu <= 10).region(0.05)
+    text = flat(Notes().example(region, {x: [11, 12, 13, 12]}))
+    assert "10 + 2 × 1.645/√4 ≈ 11.6" in text
+    assert "P(X̄ ≥ 12) ≈ 0.0228" in text
+
+
+def test_a_standard_error_rests_on_the_variance_that_the_notes_have_derived():
+    notes = waiting.notes(topics=["mle", "limit_law"]).example(waiting, {x: [1, 2, 3, 2]})
+    assert "large-sample variance of λ̂ is λ̂²/n = 0.5²/4 = 0.0625" in flat(notes)
+
+
+def test_a_sum_keeps_its_letter_once_its_law_is_found():
+    text = flat(power_law.notes(topics=["mle", "moments", "exact_intervals"]))
+    before, _, after = text.partition("T = −∑ᵢ log Xᵢ ∼ Gamma(n, θ)")
+    assert "θ̂ = −n/(∑ᵢ log Xᵢ)" in before
+    assert "2θT ∼ χ₂ₙ²" in after
+    assert "∑" not in after
+
+
+def test_a_sum_and_its_negative_do_not_share_a_letter():
+    text = flat(power_law.notes(topics=["sufficiency", "tests"]))
+    assert "T = ∑ᵢ log Xᵢ is sufficient" in text
+    assert "U = −T" in text
+    assert "rejects when U <" in text
+
+
+@pytest.mark.parametrize(
+    ("test", "ratio"),
+    [
+        (lambda: Model("X ~ Poisson(lambda)").test(lam <= 1), "L(λ₂)/L(λ₁) = (λ₂/λ₁)^T e^(n(λ₁−λ₂))"),
+        (lambda: Model("X ~ Beta(1, theta)").test({theta: 1}, against={theta: 2}), "L(2)/L(1) = 2ⁿe^(−T)"),
+        (lambda: shifted.test(theta <= 1), "ratio is 0"),
+    ],
+)
+def test_the_likelihood_ratio_is_displayed(test, ratio):
+    assert ratio in flat(Notes().add(test().region(0.05)))
+
+
+def test_power_is_found_by_standardising():
+    text = flat(Notes().add(Model("X ~ N(mu, 1)").test(mu <= 0).power(alpha)))
+    assert "= P(√n (X̄ − μ) > z(α) − √n μ)" in text
+    assert "= 1 − Φ(z(α) − √n μ)" in text
+
+
+def test_two_critical_values_are_given_by_their_equations():
+    text = flat(Notes().add(waiting.test({lam: 1}).region(alpha)))
+    assert "found numerically from two equations" in text
+    assert "min{" not in text
+
+
+def test_the_predictive_integral_is_worked_and_stated_once():
+    predictive = waiting.posterior("lambda ~ Gamma(a, b)").predictive()
+    text = flat(Notes().add(predictive.density(symbols("y"))))
+    assert "(bₙ^aₙ/Γ(aₙ)) ∫₀^∞ λ^aₙ e^(−λ(bₙ+t)) dλ" in text
+    assert "gamma integral" in text
+    assert "read off" not in text
+
+
+def test_an_unbiased_estimator_is_called_unbiased_once():
+    estimate = waiting.estimator(lam)
+    notes = Notes().add(estimate.unbiased()).add(estimate.compare(estimate.unbiased()))
+    assert "E[λ̃] = λ" not in flat(notes)
+    assert "its mean squared error is its variance" in flat(notes)
+
+
+def test_an_exact_law_comes_before_its_derivation():
+    text = flat(Model("X ~ U(0, theta)").notes(topics=["exact_laws"]))
+    assert text.index("The statistic θ̂ has the density") < text.index("Differentiating shows")
+
+
+@pytest.mark.parametrize(("model", "remark"), [(waiting, "is improper"), (Model("X ~ Bernoulli(p)"), "Beta(1/2, 1/2)")])
+def test_jeffreys_prior_is_named_or_called_improper(model, remark):
+    assert remark in flat(Notes().add(model.jeffreys()))
+
+
+def test_the_delta_method_names_its_function():
+    text = flat(power_law.notes(topics=["relative_efficiency"]))
+    assert "g(u) = u/(1 − u)" in text
+    assert "Since e < 1, the estimator θ̃ needs more observations" in text
+
+
+def test_a_solution_compares_a_variance_with_the_bound_in_words():
+    counts = Model("X ~ Poisson(lambda)")
+    sheet = Exercises().model(counts).ask(counts.estimator(lam).efficiency())
+    assert "Compare the bound with the variance" in flat(sheet.solutions())
