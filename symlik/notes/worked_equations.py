@@ -34,6 +34,8 @@ class Arithmetic(NamedTuple):
         members, value = list[tuple[str, str]](), self.value(formula)
         exact_too = self.exact_too
         found = self.substituted(formula)
+        if found and not found[1] and exact_too and isinstance(value, Rational):
+            found = None  # rounded figures cannot lead to the exact fraction
         if repeats and (found or self._is_sum(formula)):
             written = self.printer.meaning(left, formula, _INLINE)
             members += [] if is_wider(written, _WIDEST_REPEATED, TEXT) else [("=", written)]

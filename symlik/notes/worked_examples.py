@@ -212,7 +212,7 @@ class _Calculation:
             value = partial(at_point, subject.proof.model, self.example.given)
             yield from worked_test(subject, p_value, value, self.printer)
             points = outermost(subject.proof.value, QuantileFunction)
-            self.stated |= {(body, value(body)), *map(value, points)}
+            self.stated |= {(self.printer.in_notation(body), value(body)), *map(value, points)}
             return
         if isinstance(subject, Derivation):
             yield from self._formula(subject)

@@ -21,7 +21,7 @@ from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.distribution_functions import ChiSquaredCdf, QuantileFunction
 from symlik.proof.matrices import is_matrix
-from symlik.proof.nodes import Prob
+from symlik.proof.nodes import Prob, Total
 from symlik.proof.steps import Phrase, phrase
 from symlik.render.document import Math
 from symlik.render.formula.algebra import OPERATORS, PrintContext
@@ -78,10 +78,12 @@ def worked_test(
     arithmetic = Arithmetic(printer, value)
 
     def worked(end: Expr) -> Phrase | Sides:
-        is_short = arithmetic.substituted(end) or isinstance(end, QuantileFunction)
-        return arithmetic.equation(end, end) if is_short else number(end)
+        if isinstance(end, QuantileFunction):
+            return arithmetic.equation(end, end, digits=WORKING_DIGITS)
+        return arithmetic.equation(end, end) if arithmetic.substituted(end) else number(end)
 
-    observed = arithmetic.equation(tails.statistic, tails.statistic.body, repeats=True, digits=WORKING_DIGITS)
+    is_sum = isinstance(tails.statistic.body.as_coeff_Mul()[1], Total)
+    observed = arithmetic.equation(tails.statistic, tails.statistic.body, repeats=is_sum, digits=WORKING_DIGITS)
     yield phrase("tests.observed", value=observed)
     yield phrase("tests.critical_one" if len(ends) == 1 else "tests.critical_two", values=tuple(map(worked, ends)))
     if region.proof.remarks:

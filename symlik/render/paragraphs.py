@@ -19,6 +19,7 @@ from symlik.render.interval_ends import with_plain_ends
 from symlik.render.layout import packed
 from symlik.render.phrases import SENTENCE_ENDS, Cite, PhraseFormatter, terms_in
 from symlik.render.repeated_steps import ProofShortener
+from symlik.render.suppositions import supposition
 
 RUNNING = ("likelihood", "log_likelihood", "kernel", "score", "marginal", "e_step", "em_q")
 """These read as running text, and all else as propositions."""
@@ -82,7 +83,8 @@ class ParagraphWriter:
         unsaid = tuple(condition for condition in proof.conditions if condition not in mentioned)
         parts = []
         if unsaid and "@conditions" not in self.words[proof.statement.key]:
-            parts.append(self.formatter.sentence(phrase("notes.suppose", conditions=unsaid)))
+            words = phrase("notes.suppose", conditions=unsaid)
+            parts.append(self.formatter.sentence(supposition(proof.model, unsaid) if _is_an_mle(proof) else words))
         self.glossary.collect()
         parts.append(
             self.formatter.sentence(
@@ -203,6 +205,10 @@ def lettered(parts: Sequence[Sequence[Paragraph]]) -> list[Paragraph]:
         for letter, part in zip(ascii_lowercase, parts, strict=False)
         for position, paragraph in enumerate(part)
     ]
+
+
+def _is_an_mle(proof: Proof) -> bool:
+    return proof.statement.key in ("maximum.one", "maximum.several")
 
 
 def _is_complete(pieces: Sequence[Piece]) -> bool:

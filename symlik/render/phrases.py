@@ -139,7 +139,7 @@ class PhraseFormatter:
     def _with_definition(self, claim: HasDistribution, at: PrintContext) -> Sides | None:
         """A sum that gets its letter here is defined in the same formula: T = sum ~ law."""
         name = self.printer.with_named_sum(claim.statistic)
-        if type(name) is not Named or isinstance(claim.statistic, Named) or name.label in self.known:
+        if type(name) is not Named or self.printer.with_named_sum(name.body) != name or name.label in self.known:
             return None
         self.stated.append(name)
         at = at._replace(random=True)

@@ -20,7 +20,7 @@ _ARITHMETIC = (Add, Mul, Pow, Number, NumberSymbol, Root, Digits, Abs, exp, log,
 _LOOKED_UP = (Named, Aggregate, Max, Min, QuantileFunction)
 # In ems. A longer row of figures helps nobody.
 _WIDEST = 30.0
-_LARGEST_DENOMINATOR = 100
+_LARGEST_DENOMINATOR = 10**4
 
 
 class _NotArithmeticError(Exception):
