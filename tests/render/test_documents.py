@@ -70,7 +70,9 @@ def test_openings_state_the_kind_of_sample():
 
 
 def test_conditions_stand_in_the_statement():
-    assert "Suppose that q > 0. The likelihood has a unique global maximum" in flat(normal.notes(topics=["mle"]))
+    assert "Suppose that q > 0, which has probability 1 when n > 1. The likelihood has a unique global maximum" in flat(
+        normal.notes(topics=["mle"])
+    )
 
 
 def test_a_lemma_is_given_once():
@@ -178,7 +180,7 @@ def test_own_words_take_formulas_and_results():
         (normal, {x: [160, 170]}, ["estimate"], "μ̂ = 165 and σ̂² = q/n = 50/2 = 25"),
         (reading, {x: [165, 170], sigma: 1}, ["estimate"], "μ̂ = 335/2 = 167.5"),
         (reading, {x: [165, 170], sigma: 1}, ["error"], "1/√2 ≈ 0.707"),
-        (line, {x: [1, 3, 6], z: [0, 1, 2]}, ["estimate"], "= 5/2 = 2.5 and â = "),
+        (line, {x: [1, 3, 6], z: [0, 1, 2]}, ["estimate"], "b̂ = S_zx/S_zz = 5/2"),
     ],
 )
 def test_worked_example(subject, data, show, wanted):

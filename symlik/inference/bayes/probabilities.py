@@ -18,6 +18,7 @@ from symlik.inference.intervals.inversion import direction
 from symlik.moments.partial_proof import ProofBuilder, as_proof
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.distribution_functions import QuantileFunction
 from symlik.proof.matrices import is_matrix
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import Indicator, Named, evaluated_at, symbols_in
@@ -113,7 +114,10 @@ def interval_of_law(model: Declaration, law: ExactLaw, target: Expr, parameter: 
         low = 2 * _centre(law) - high
     tails = (_chance(law, op, end, work.facts, inside=True) for op, end in (("<", low), (">", high)))
     below, above = (Relation(chance, "<=" if law.discrete else "=", tail) for chance in tails)
-    work.add(say("bayes.tails", below, above, above=above, lemma=law.lemma))
+    key, terms = "bayes.tails", {"above": above, "lemma": law.lemma}
+    if not law.discrete and all(end.has(QuantileFunction) for end in (low, high)):
+        key, terms = "bayes.tabulated_tails", {"level": tail, "lemma": law.lemma}
+    work.add(say(key, below, above, **terms))
     ends = [target.xreplace({parameter: end}) for end in (low, high)][::side]
     if target != parameter:
         carried = (evaluated_at(target, {parameter: end}) for end in (low, high)[::side])

@@ -163,13 +163,14 @@ def update(model: Declaration, source: PriorSpecification) -> PosteriorKernel:
     )
     posterior = named_function(FunctionRole.POSTERIOR, product / region.node(product), *model.params)
     before, data = (split_factors(part, model.depends_on_parameters)[1] for part in (prior.formula, whole.value))
-    if not (edges or kernel.squared or S.One in (before, data) or before.is_Add or data.is_Add):
+    squaring = [step for step in steps if step.only == "brief"]
+    if not (edges or (kernel.squared and not squaring) or S.One in (before, data) or before.is_Add or data.is_Add):
         params = tuple(model.params)
         parts = FreeOf(prior.formula / opaque(before), params), FreeOf(whole.value / opaque(data), params)
         terms = {"posterior": posterior, "before": before, "data": data, "kernel": kernel.formula}
-        words = phrase("bayes.proportional", parameters=params, **terms)
+        words = phrase("bayes.proportional_product" if squaring else "bayes.proportional", parameters=params, **terms)
         brief = replace(steps[0], reason=words, claim=claim, grounds=(*hypotheses, *parts, rest))
-        steps = (*in_full_only(steps), *in_brief_only(brief))
+        steps = (*in_full_only(steps), *in_brief_only(brief), *squaring)
     statement = phrase(
         "bayes.kernel_named" if definitions else "bayes.kernel", posterior=posterior, kernel=kernel.formula,
         prior=prior.formula, definitions=definitions,

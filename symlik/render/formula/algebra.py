@@ -226,16 +226,11 @@ class AlgebraPrinter:
             compound = self._is_compound(factor) or text.startswith("-")
             needed = swallows or (compound and (enclosed or len(factors) > 1))
             text = self.bracketed(text, at) if needed else text
-            if position > 1 and atoms_of(text)[0].name == "(" and self._reads_as_call(factors, position - 2, enclosed):
-                pieces[-1] += rf" \cdot {text}"
+            if position > 1 and atoms_of(text)[0].name == "(" and isinstance(factors[position - 2], Info):
+                pieces[-1] += rf" \cdot {text}"  # or the bracket would be taken for its argument
             else:
                 pieces.append(text)
         return self._joined(pieces) if pieces else "1"
-
-    def _reads_as_call(self, factors: list[Expr], place: int, is_whole: bool) -> bool:
-        """Whether a bracket after this factor would be taken for its argument, as in the prior pi(1 - p)."""
-        is_prior = is_whole and len(factors) == 2 and self.model.depends_on_parameters(factors[1])
-        return isinstance(factors[place], Info) or (factors[place] is S.Pi and is_prior)
 
     def _is_compound(self, factor: Expr) -> bool:
         return bool(factor.is_Add or factor.is_Mul or (factor.is_Rational and not self.is_letter(factor)))

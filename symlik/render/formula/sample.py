@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from math import inf
 
@@ -35,6 +36,9 @@ from symlik.render.formula.letters import Letter, letter_of, script
 from symlik.render.formula.order import flattened, is_sample_variance
 from symlik.render.notation import STANDARD, Notation
 
+# As a whole formula, pi(1 - p) would be read as a prior density.
+_PI_BEFORE_BRACKET = re.compile(r"^\\pi ?(?=\(|\\[bB]igg?l\()")
+
 
 class SamplePrinter(FunctionPrinter):
     def __init__(self, model: Declaration, notation: Notation = STANDARD, room: float = inf) -> None:
@@ -65,7 +69,9 @@ class SamplePrinter(FunctionPrinter):
             expr = in_normal_terms(expr, self.order)
         if not at.depth and self.model.varies(expr) and not isinstance(expr, Named) and not at.bare:
             at = at._replace(depth=1)
-        return self._Add(expr, at, keep_order=True) if expr.is_Add else self.print(expr, at)
+        text = self._Add(expr, at, keep_order=True) if expr.is_Add else self.print(expr, at)
+        is_like_prior = expr.is_Mul and len(expr.args) == 2 and self.model.depends_on_parameters(expr)
+        return _PI_BEFORE_BRACKET.sub(r"\\pi \\cdot ", text) if is_like_prior else text
 
     def definition(self, sign: GlossaryEntry, inline: bool = True) -> str:
         """The formula that a name, a bar or the like stands for."""

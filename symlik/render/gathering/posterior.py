@@ -65,7 +65,7 @@ def _briefly(steps: Sequence[Step]) -> list[Step]:
     return [
         replace(opening, reason=phrase("gathered.bayes_theorem")),
         replace(product, reason=phrase("gathered.insert")),
-        *(step for step in others if step.reason.key != "bayes.kernel_is_rest" or len(others) < 3),
+        *others,
     ]
 
 
