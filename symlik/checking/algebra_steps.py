@@ -67,6 +67,7 @@ from symlik.reader.indices import BoundIndex
 from symlik.reader.vocabulary import FreeColumn, FreeLetter
 
 BREAKS_THE_CHAIN = "the sides before and after it agree"
+NO_SUCH_RANGE = "the text gives no such range"
 _OPERATORS = (Partial, Integral, Sum, Product, LimitAt, Antiderivative)
 _OF_THE_MODEL = (Moment, Density, Lik, LogLik, Info)
 _GAMMAS = (gamma, beta, binomial, factorial)
@@ -139,12 +140,13 @@ def check_in_free_letters(
         is_identity = bool(check(replace(assumed, fixed=((model.n, S.One),))))
     example = verdict.counterexample
     no_value = example is None or S.NaN in (example.claimed, example.right)
+    has_a_limit = Tuple(step.left, step.right).has(LimitAt)
     for words, conditions in _usual_ranges(model, step, unranged, letters if len(letters) == 2 else []):
         there = check(assumed.assuming(*conditions))
-        if there and (words == _IN_SUPPORT or (no_value and words == _POSITIVE)):
+        if there and (words == _IN_SUPPORT or (no_value and (words == _POSITIVE or has_a_limit))):
             return replace(there, reason=", ".join(filter(None, [there.reason, words])))
         if there:
-            return step.undecided(model, f"it holds {words}, and the text gives no such range")
+            return step.undecided(model, f"it holds {words}, and {NO_SUCH_RANGE}")
         if no_value and there.counterexample:
             verdict, no_value = there, False
         if not is_identity and words == _POSITIVE:

@@ -168,7 +168,9 @@ def follows(parsed: ParsedText, assumed: Assumptions, step: ChainStep) -> Verdic
             held = [old.left - old.right for old in vocabulary.equations if old.is_established]
         else:
             held = [old.left - old.right for old in vocabulary.equations]
-        systems += [held[:1], held[: 2 * _MOST_PREMISES]] if len(held) > 1 else [held]
+        # From many equations that are only asserted, anything may follow.
+        most = 2 * _MOST_PREMISES if vocabulary.has_model else 2
+        systems += [held[:1], held[:most]] if len(held) > 1 else [held]
     return next(filter(None, (check_consequence(assumed, step.relation, system) for system in systems)), None)
 
 

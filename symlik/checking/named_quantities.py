@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from sympy import (
     And,
     Basic,
+    Eq,
     Expr,
     Ge,
     Gt,
@@ -240,10 +241,20 @@ def _range_of(model: Declaration, x: Symbol, moved: dict[Symbol, Expr]) -> tuple
     return domain, others
 
 
+def _with_mass_function(model: Declaration, body: Expr, letter: Symbol) -> Expr:
+    """With f(k) for P(X = k), which would otherwise be a series of its own in each term."""
+    if len(model.support) != 1 or not (model.discrete and model.identical):
+        return body
+    chance, mass = Prob(Eq(*model.support, letter, evaluate=False)), Density(letter, *model.params)
+    at_letter = (f for f in outermost(body, At) if f.args[2:] == (letter,))
+    same = [f for f in at_letter if f.body == Prob(Eq(*model.support, f.args[1], evaluate=False))]
+    return body.xreplace(dict.fromkeys([chance, *same], mass))
+
+
 def _restrict_to_support(model: Declaration, node: Expr) -> Expr:
     """Cut an integral or sum against the density down to the support, where the density has its formula."""
     (letter, low, high), *others = node.limits
-    body, symbols = node.function, [*model.support, *model.params]
+    body, symbols = _with_mass_function(model, node.function, letter), [*model.support, *model.params]
     for density in dict.fromkeys(outermost(body, Density)) if not others else ():
         moved = {symbol: value for symbol, value in zip(symbols, density.args, strict=True) if symbol != value}
         x = next((x for x in model.support if moved.get(x) == letter), None)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import cast
 
-from sympy import Add, Expr, Mul, Rational, S, log
+from sympy import Add, Expr, Mul, Rational, S, Tuple, log
 
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
@@ -119,7 +119,10 @@ def _also_off_support(assumed: Assumptions, verdict: Verdict, left: Expr, right:
 
 
 def check_inequality(assumed: Assumptions, relation: Relation) -> Verdict:
-    verdict = compare(assumed, relation.right, relation.left, _REVERSED[relation.op])
+    sides = Tuple(relation.right, relation.left)
+    signs = (S.One, S.NegativeOne) if relation.op == "!=" and sides.has(PLUS_OR_MINUS) else (PLUS_OR_MINUS,)
+    cases = (sides.xreplace({PLUS_OR_MINUS: sign}) for sign in signs)
+    verdict = weakest(compare(assumed, claim, truth, _REVERSED[relation.op]) for claim, truth in cases)
     return replace(verdict.with_finding(SIDES), reading=relation, expected=None)
 
 

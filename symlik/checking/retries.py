@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,13 +11,14 @@ from fractions import Fraction
 from itertools import islice, repeat
 from typing import NamedTuple
 
-from sympy import Expr, Tuple
+from sympy import Expr, S, Tuple
 
-from symlik.checking.algebra_steps import free_letters_in
+from symlik.checking.algebra_steps import NO_SUCH_RANGE, free_letters_in
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.divergences import divergence_in
 from symlik.checking.named_quantities import NAMED_QUANTITIES, has_named_quantity
 from symlik.checking.numerical_steps import is_numerical, is_one_operand
+from symlik.checking.prose import formulas_in
 from symlik.checking.relations import check_equal
 from symlik.checking.scopes.chains import chains_in, definitions_for, letters_in, sides_of, unspaced
 from symlik.checking.scopes.conventions import later_formulas
@@ -36,14 +38,16 @@ from symlik.checking.scopes.usual_letters import (
 from symlik.checking.scopes.worked_examples import samples_for
 from symlik.checking.sources import Fragment
 from symlik.checking.step_checker import StepResult
+from symlik.checking.substitution import impose_definitions
 from symlik.checking.trials import Trial, result_of
 from symlik.checking.verdict import Status, Verdict
 from symlik.errors import DataError
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import expand_names, symbols_in
 from symlik.reader import ReadError
+from symlik.reader.commands import VECTOR_NOTATION
 from symlik.reader.errors import UnknownNameError
-from symlik.reader.free_letters import impose_function
+from symlik.reader.free_letters import impose_definition
 from symlik.reader.parsed_text import ParsedText
 from symlik.reader.vocabulary import FreeLetter, NameKey, Vocabulary
 
@@ -54,6 +58,11 @@ _GIVEN_A_VALUE = re.compile(
 )
 _ALL_PARAMETERS = re.compile(r"(?:;|\||\\mid)\s*\\theta\s*(?=\))")
 _SAMPLE_VARIANCE = re.compile(r"(?i)sample (?:variance|standard deviation)|不偏分散|標本分散")
+_SPEAKS_OF_MATRICES = re.compile(r"(?i)matri[xc]|vector|operator\b|行列|ベクトル")
+_ORDER = re.compile(r"(?:d|\\partial)\}?\^\{?([knrm])(?![A-Za-z])|\^\{\(([knrm])\)\}(?:_\w)?\s*\(")
+_AT_A_FREQUENCY = re.compile(
+    r"\\(?:var)?p[hs]i(?:_\{[^=]*?\}|_\w)?\s*(?:\\left)?\(([tsu]|\\omega)\W*(?:right)?\)|(?<![A-Za-z\\_])i\}?\s*([tsu]|\\omega)"
+)
 _MOST_NAMES = 2
 _LONGEST_EARLIER = 12_000
 _INTRODUCES = re.compile(r"(?i)\W*(?:where|with|and the|in which|here)\b[^.]{0,200}")
@@ -66,11 +75,14 @@ class EarlierText:
         self.letters: set[str] = set()
         """Those that the prose has mentioned."""
         self.latest = ""
+        self.inequalities: deque[str] = deque(maxlen=4)
+        """The latest of those in the prose."""
         self.guessed: set[tuple[Scope, str]] = set()
         """The names for which a guess has made a display true."""
 
     def add(self, prose: str, display: str) -> None:
         self.letters |= letters_in(prose)
+        self.inequalities.extend(each for each in formulas_in(prose) if re.search(r"[<>]|\\[lg]eq?\b", each))
         self.latest = f"{self.latest} {prose} ${display}$"[-_LONGEST_EARLIER:]
 
 
@@ -119,7 +131,11 @@ def unless_about_one_sample(trial: Trial, builder: ModelBuilder) -> Trial:
 
 def with_more_context(trial: Trial, context: Context) -> Trial:
     """The outcomes are those of the first guess that holds. What the guess defines is not kept."""
-    found = _as_a_divergence(trial, context) or _by_guessing(trial, context)
+    found = (
+        _as_a_divergence(trial, context)
+        or _as_a_characteristic_function(trial, context)
+        or _by_guessing(trial, context)
+    )
     if found is None and _lacks_a_name(trial):
         found = _as_defined_next(trial, context)
         found = found if found.count("refuted") else _with_a_stray_letter(trial, context)
@@ -250,6 +266,7 @@ def _sides(verdict: Verdict) -> list[Expr]:
 
 def _guesses(trial: Trial, context: Context) -> Iterator[tuple[Trial, bool]]:
     """Each with whether it only gives a meaning to a name, under the same model and for all data."""
+    original = trial
     start, text, lacks_a_name = trial_copy(trial.start), trial.fragment.text, _lacks_a_name(trial)
     nearby = [*later_formulas(context.following, context.later), *context.formulas] if lacks_a_name else []
     needed = definitions_for(text, nearby)
@@ -264,6 +281,7 @@ def _guesses(trial: Trial, context: Context) -> Iterator[tuple[Trial, bool]]:
     if lacks_a_name:
         yield from zip(_usual_names(trial, nearby), repeat(True))
         yield from zip(_other_subjects(trial, context, nearby), repeat(False))
+        yield from zip(_as_plain_algebra(original, context), repeat(True))
 
 
 def _other_cases(trial: Trial, context: Context) -> Iterator[Trial]:
@@ -274,6 +292,8 @@ def _other_cases(trial: Trial, context: Context) -> Iterator[Trial]:
     yield from _at_the_data(trial, context)
     yield from _beyond_the_support(trial)
     yield from _with_an_earlier_function(trial, context)
+    yield from _in_an_earlier_range(trial, context)
+    yield from _at_low_orders(trial)
     if context.null:
         yield from _under(context.null, trial, context, definitions_for(trial.fragment.text, context.formulas))
 
@@ -312,6 +332,56 @@ def _other_subjects(trial: Trial, context: Context, nearby: list[str]) -> Iterat
     for stated in (each for each in context.others(text) if each != trial.scope.stated):
         if not (trial.reading.name and _is_readable(trial)) or stated.indicator or stated.earlier:
             yield from _under(stated, trial, context, definitions_for(text, nearby))
+
+
+def _as_plain_algebra(trial: Trial, context: Context) -> Iterator[Trial]:
+    """Every letter is a number and every unknown function arbitrary, or else is what the text has equated it to."""
+    if _SPEAKS_OF_MATRICES.search(context.earlier.latest) or VECTOR_NOTATION.search(context.earlier.latest):
+        return
+    yield trial.again(conventions={**trial.start.conventions, "algebra": "plain"})
+    start, later = trial_copy(trial.start), later_formulas(context.following, context.later)
+    has_a_subject = impose_definitions(start, trial.fragment.text, context.formulas, later)
+    if start.defined != trial.start.defined:
+        again = trial.again(start=start)
+        yield from [] if has_a_subject and _repeats_itself(again) else [again]
+
+
+def _in_an_earlier_range(trial: Trial, context: Context) -> Iterator[Trial]:
+    """A row that needs a range may have been given one some sentences before."""
+    if any(isinstance(each.found, Verdict) and NO_SUCH_RANGE in each.found.reason for each in trial.outcomes):
+        said = reversed(context.earlier.inequalities)
+        yield from (trial.again(premises=[*trial.start.premises, each]) for each in dict.fromkeys(said))
+
+
+def _at_low_orders(trial: Trial) -> Iterator[Trial]:
+    """A derivative whose order is a letter is tried at the first few orders."""
+    if found := _ORDER.search(trial.fragment.text):
+        trials = []
+        for order in "123":
+            (start := trial_copy(trial.start)).rename({found[1] or found[2]: order})
+            trials.append(trial.again(start=start))
+        yield from trials[-1:] if all(each.holds for each in trials) else []
+
+
+def _as_a_characteristic_function(trial: Trial, context: Context) -> Trial | None:
+    """With t for it, a formula that is analytic in t is one about the moment generating function."""
+    text = trial.fragment.text
+    found = _AT_A_FREQUENCY.search(text)
+    if not (found and trial.reading.name and re.search(r"(?i)characteristic|特性関数", context.earlier.latest)):
+        return None
+    start, letter = trial_copy(trial.start), (found[1] or found[2]).lstrip("\\")
+    if start.find(letter) is not None or re.search(r"\||\\(?:[lr]?vert|sin|cos)", text):
+        return None
+    start.defined |= {("i", ""): S.ImaginaryUnit, (letter, ""): -S.ImaginaryUnit * FreeLetter(letter)}
+    again = trial.again(start=start, conventions={**start.conventions, "characteristic": "named"})
+    is_judged = again.holds or (again.count("refuted") and not trial.scope.doubt)
+    outcomes = [
+        each._replace(found=replace(each.found, reason=f"with {letter} written for i{letter}"))
+        if result_of(each) in ("verified", "refuted") and isinstance(each.found, Verdict)
+        else each
+        for each in again.outcomes
+    ]
+    return replace(again, outcomes=outcomes) if is_judged else None
 
 
 def _under(stated: Specification, trial: Trial, context: Context, definitions: list[str]) -> Iterator[Trial]:
@@ -374,8 +444,7 @@ def _with_earlier_sides(trial: Trial, context: Context) -> Iterator[Trial]:
                 start = trial_copy(trial.start)
                 start.rename({name: side})
                 again = trial.again(start=start)
-                # To say the same thing twice proves nothing.
-                if not all(isinstance(each.found, Verdict) and _is_trivial(each.found) for each in again.outcomes):
+                if not _repeats_itself(again):
                     yield again
 
 
@@ -386,12 +455,14 @@ def _with_an_earlier_function(trial: Trial, context: Context) -> Iterator[Trial]
         chains = (sides for sides in map(sides_of, context.formulas) if len(sides) > 1)
         for name, *_, formula in islice((sides for sides in chains if call.fullmatch(unspaced(sides[0]))), 1):
             with suppress(ReadError):
-                impose_function(start := trial_copy(trial.start), name, formula)
+                impose_definition(start := trial_copy(trial.start), name, formula, redefine=True)
                 yield trial.again(start=start)
 
 
-def _is_trivial(verdict: Verdict) -> bool:
-    return isinstance(verdict.reading, Relation) and verdict.reading.left == verdict.reading.right
+def _repeats_itself(trial: Trial) -> bool:
+    """To say the same thing twice proves nothing."""
+    rows = (_sides(each.found) if isinstance(each.found, Verdict) else [] for each in trial.outcomes)
+    return all(len({*map(expand_names, sides)}) == 1 for sides in rows)
 
 
 def _for_any_law(trial: Trial, context: Context, definitions: list[str]) -> Iterator[Trial]:

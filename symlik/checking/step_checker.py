@@ -42,6 +42,7 @@ from symlik.checking.profile_likelihood import check_in_some_parameters
 from symlik.checking.prose import MATCHES_MOMENTS
 from symlik.checking.relations import ChainStep
 from symlik.checking.side_conditions import INEQUALITIES, attach_side_conditions, unless_conditional
+from symlik.checking.stationary_points import check_at_the_root
 from symlik.checking.sum_reach import shows_usual_reach
 from symlik.checking.verdict import Status, Verdict, undecided_on_error
 from symlik.proof.claims import Relation
@@ -255,6 +256,10 @@ class StepChecker:
         if verdict.status is Status.UNDECIDED and step.sign == "=":
             implied = document_steps.with_implicit_letters(parsed, self.assumed, step)
             verdict = verdict if implied is None else implied
+        may_solve = step.sign == "=" and (not verdict or self.equation is not solving)
+        if may_solve and (found := check_at_the_root(parsed, self.assumed, step, self.prose)) is not None:
+            self.equation = None
+            return found
         if verdict and self.equation and self.equation is not solving:
             document_steps.hold(parsed, self.assumed, self.equation.left, self.equation.right, True)
         if step.sign == "=" and document_steps.differentiates_an_objective(step):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sympy import Expr, Integral, Sum, Symbol, Tuple
 
 from symlik.proof.nodes import Density, Info, Lik, LogLik, Moment, Node, Total, evaluated_at, symbols_in
@@ -40,7 +42,7 @@ def define_function(reader: FormulaReader, left: Syntax, value: Expr, is_unknown
         return False
     if None in params or len(set(params)) < len(params) or not symbols_in(value).issuperset(params):
         return False
-    reader.vocabulary.defined[_key(name)] = Tuple(value, *written)
+    reader.vocabulary.defined[function_key(name)] = Tuple(value, *written)
     return True
 
 
@@ -49,7 +51,7 @@ def _define_in_own_letters(
 ) -> bool:
     """A function such as sigma(z), whose formula holds nothing of the model and so can claim nothing about it."""
     model, vocabulary = reader.model, reader.vocabulary
-    is_new = is_unknown if _key(name) not in vocabulary.defined else redefine
+    is_new = is_unknown if function_key(name) not in vocabulary.defined else redefine
     names_a_moment = value.has(Moment) and is_unknown
     is_reserved = name.text in _QUANTITY_LETTERS or (name.text == "f" and vocabulary.has_model)
     items = [item.core for item in arguments_in(group).items]
@@ -64,7 +66,7 @@ def _define_in_own_letters(
     if not all(letter is not None and letter.is_Symbol and letter in symbols_in(value) for letter in own):
         return False
     if names_a_moment and all(isinstance(letter, FreeLetter) for letter in own):
-        vocabulary.defined[_key(name)] = Tuple(value, *own)
+        vocabulary.defined[function_key(name)] = Tuple(value, *own)
         return True
     others = symbols_in(value) - {*own, model.index, model.n}
     if len(set(own)) < len(own) or any(item.sup for item in items) or value.has(Moment, Density, Lik, LogLik, Info):
@@ -74,14 +76,14 @@ def _define_in_own_letters(
     is_the_authors = name.text in _FREE_NAMES and all(isinstance(letter, FreeLetter) for letter in own)
     if vocabulary.has_model and of_the_model and not is_the_authors:
         return False
-    vocabulary.defined[_key(name)] = Tuple(value, *own)
+    vocabulary.defined[function_key(name)] = Tuple(value, *own)
     return True
 
 
 def read_call(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     """Read a call of such a function, if one starts at the cursor. With no brackets, it is at its own arguments."""
     node, group = cursor.pieces[cursor.at], cursor.brackets(1)
-    found = reader.vocabulary.defined.get(_key(node)) if node.kind == "name" else None
+    found = reader.vocabulary.defined.get(function_key(node)) if node.kind == "name" else None
     if found is None or (group is None and reader.vocabulary.find(node.text) is not None):
         return None
     value, *own = found.args
@@ -90,7 +92,9 @@ def read_call(reader: FormulaReader, cursor: Cursor) -> Expr | None:
         written = written[: len(own)]
     if len(written) != len(own) or (node.primes and len(own) != 1) or (group and (group.sub or group.primes)):
         raise ReadError(f"{node.text} was defined with other arguments", node.start)
-    if node.sup and node.sup.label().startswith("-"):
+    if _is_inverse(node):
+        node = replace(node, sup=None)
+    elif node.sup and node.sup.label().startswith("-"):
         raise ReadError("this may be the inverse function or the reciprocal", node.sup.start)
     cursor.at += 2 if group else 1
     value = derivatives.build_derivative(reader, value, own * node.primes, node) if node.primes else value
@@ -111,5 +115,9 @@ def _arguments(reader: FormulaReader, group: Syntax, count: int = 0) -> list[Exp
     return [reader.value(item) for part in parts for item in part]
 
 
-def _key(name: Syntax) -> NameKey:
-    return f"{name.text}()", name.sub.label() if name.sub else ""
+def _is_inverse(name: Syntax) -> bool:
+    return name.sup is not None and name.sup.label() == "-(1)"
+
+
+def function_key(name: Syntax) -> NameKey:
+    return f"{name.text}{'^-1' * _is_inverse(name)}()", name.sub.label() if name.sub else ""

@@ -9,12 +9,13 @@ from dataclasses import replace
 from itertools import pairwise
 from unicodedata import lookup
 
-from sympy import Basic, Product, S, Sum, Symbol, Tuple, binomial, factorial
+from sympy import Basic, Expr, Product, S, Sum, Symbol, Tuple, binomial, factorial
 
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.domain import COUNTING, REALS, Domain
+from symlik.proof.domain import COUNTING, POSITIVE, REALS, Domain
 from symlik.proof.nodes import Estimate, Named, symbols_in
 from symlik.reader.commands import GREEK, VECTOR_NOTATION
+from symlik.reader.defined_functions import function_key
 from symlik.reader.errors import ReadError, UnknownSymbolError
 from symlik.reader.parsed_text import ParsedText
 from symlik.reader.tokens import Token
@@ -22,7 +23,7 @@ from symlik.reader.vocabulary import FreeColumn, FreeLetter, Vocabulary, name_ke
 
 _NO_VARIABLE = Symbol("no variable")
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
-_MOST_LETTERS = 10
+_MOST_LETTERS = 14
 _NEVER_FREE = frozenset(["i", "Delta", "ell", "O", "Phi", "Gamma", "Theta", "Omega", "E", "L", "I", "P", "F"])
 _CONSTANT_NAMES = re.compile(r"[abcdhjkmnqrst](_.*)?|[a-z]{2,}(_.*)?")
 
@@ -35,6 +36,9 @@ def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: 
     if VECTOR_NOTATION.search(text):
         return _parse(plain, {})
     letters: Letters = dict.fromkeys(_values_of_statistics(plain), REALS) | (levels := _levels(plain))
+    is_algebra = "algebra" in vocabulary.conventions
+    if is_algebra and vocabulary.find("C") is None and {"B", "C"} <= {token.text for token in plain.terminals}:
+        letters[FreeLetter("C")] = REALS
     sides = [side for statement in plain.statements for side in statement.sides if side]
     formulas: list[Basic] = []
     parsed = _parse(plain, letters)
@@ -68,7 +72,7 @@ def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: 
                 letters.pop(letter, None)
     sets = dict(_named_sets(plain))
     capitals = [letter for letter in letters if letter.name[0].isupper()]
-    if (len(capitals) > 1 and "E" not in vocabulary.conventions) or any(
+    if (len(capitals) > 1 and not (is_algebra or "E" in vocabulary.conventions)) or any(
         sets.get(name_key(letter.name)[0], REALS) is None for letter in letters
     ):
         return _parse(plain, {})  # They may be matrices or vectors.
@@ -77,7 +81,7 @@ def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: 
         like = (values for p, values in vocabulary.model.params.items() if _has_the_letter_of(letter, p))
         if isinstance(letter, FreeColumn) and re.search(rf"[fp] (_ \{{ \w+ \}} )?\( {letter} [;|)]", spelled):
             like = (values for values in vocabulary.model.support.values())
-        own = next(like, REALS).without(vocabulary.model.domains)
+        own = next(like, POSITIVE if name_key(letter.name)[0] == "sigma" else REALS).without(vocabulary.model.domains)
         letters[letter] = levels.get(letter) or sets.get(letter.name) or (COUNTING if letter in counts else own)
     return _parse(plain, letters)
 
@@ -101,14 +105,24 @@ def learn_definitions(vocabulary: Vocabulary, text: str) -> None:
                 plain.define(statement.sides[0], value, redefine=True)
 
 
-def impose_function(vocabulary: Vocabulary, call: str, formula: str) -> None:
-    """Give a function of one letter this formula, whatever its name would mean otherwise."""
-    name, _, letter = call.replace(r"\left", "").replace(r"\right", "").rpartition("(")
-    parsed = parse_with_free_letters(vocabulary, f"{formula} = {letter.rstrip(' )')}", defines_letters=False)
-    sides = [parsed.formula(side) for side in parsed.statements[0].sides]
-    if len(sides) == 2 and sides[1].is_Symbol and not sides[0].is_Matrix:
-        own, script = name_key(name)
-        vocabulary.defined[f"{own}()", script] = Tuple(*sides)
+def impose_definition(vocabulary: Vocabulary, name: str, formula: str, redefine: bool = False) -> None:
+    """Give a letter or a function this formula. With `redefine`, a function loses whatever its name would mean."""
+    subject = ParsedText(vocabulary, name)
+    own, *call = subject.tree(side := subject.only_side()).pieces
+    items = call[0].parts[0].items if call and call[0].parts else ()
+    letters = [name[item.start : item.end] for item in items]
+    parsed = parse_with_free_letters(vocabulary, " = ".join([formula, *letters]), defines_letters=False)
+    value, *arguments = map(parsed.formula, parsed.statements[0].sides)
+    if not isinstance(value, Expr) or value.is_Matrix or len(arguments) != len(letters):
+        return
+    if not call:
+        subject.define(side, value)
+    elif redefine or function_key(own) not in vocabulary.defined:
+        # The Z of g(Z) may be a statistic by now.
+        spare = {each: FreeLetter(each.label) for each in arguments if type(each) is Named}
+        found = Tuple(value, *arguments).xreplace(spare)
+        if all(each.is_Symbol for each in found[1:]):
+            vocabulary.defined[function_key(own)] = found
 
 
 def is_constant_letter(model: Declaration, letter: Symbol) -> bool:
@@ -188,6 +202,7 @@ def _letter_at(parsed: ParsedText, position: int) -> FreeLetter | None:
     following = [tokens[end] for k in uses if (end := k + 1 + len(scripts[k]) + 3 * bool(scripts[k])) < len(tokens)]
     is_a_number = any(side.has(FreeLetter(name)) for each in parsed.vocabulary.equations for side in each[:2])
     is_called = sum(token.text in ("(", "[") for token in following) == len(uses) and not is_a_number
+    is_called |= f"{name} ^ {{ - 1 }} (" in " ".join(token.text for token in tokens) and name in "fgh"
     if is_called or any(token.kind == "PRIME" for token in following):
         return None
     if name in ("d", "delta") and any(token.kind == "NAME" for token in following):

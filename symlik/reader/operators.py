@@ -13,7 +13,9 @@ from symlik.proof.matrices import UnitVector
 from symlik.proof.named_functions import FunctionRole, is_named_function
 from symlik.proof.nodes import (
     Aggregate,
+    At,
     Density,
+    Expect,
     Indicator,
     Largest,
     Mean,
@@ -34,7 +36,7 @@ from symlik.reader.commands import GREEK
 from symlik.reader.cursor import Cursor, Factor, arguments_in, multiply_factors
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader
-from symlik.reader.indices import ANY_INDEX, BoundIndex, free_indices, range_aggregate, sample_aggregate
+from symlik.reader.indices import ANY_INDEX, BoundIndex, free_indices, observation, range_aggregate, sample_aggregate
 from symlik.reader.syntax import Syntax
 
 AGGREGATES: dict[str, type[Aggregate]] = {
@@ -129,6 +131,8 @@ def build_aggregate(
         if classes and (inner := families.over_classes(model, kind, body, classes, None)) is not None:
             body, limits = inner, replace(limits, letters=tuple(s for s in limits.letters if s not in classes))
     letters = _bound_indices(reader, body, limits, node)
+    if kind is Total and (mean := _over_listed_values(reader, body, letters, limits)) is not None:
+        return mean
     if model.n == 1 and limits.ends and not reader.positions.isdisjoint(letters):
         raise ReadError("the model has one observation, and this runs over several", node.start)
     if kind is Total and limits.ends is None and not node.sup and (ends := _support_of_index(reader, body, letters)):
@@ -151,6 +155,26 @@ def build_aggregate(
     for letter in reversed(letters):
         body = range_aggregate(model, kind, body, letter, *(limits.ends or (S.One, model.n)))
     return body
+
+
+def _over_listed_values(
+    reader: FormulaReader, body: Expr, letters: list[BoundIndex], limits: OperatorLimits
+) -> Expr | None:
+    """In the sum of g(x_k) p(x_k), the x_k are the values that a discrete variable can take, and no sample."""
+    model = reader.model
+    if not (reader.vocabulary.in_document and model.discrete and len(letters) == len(model.support) == 1):
+        return None
+    (x,), factors = model.support, Mul.make_args(body)
+    value = observation(model, x, letters[0])
+    chances = (f for f in factors if isinstance(f, At) and isinstance(f.body, Prob) and f.args[2:] == (value,))
+    weight = next(
+        (f for f in chances if f.body.body == Eq(x, f.args[1], evaluate=False)), Density(value, *model.params)
+    )
+    if weight not in factors or (limits.ends and limits.ends[0] not in (0, 1)):
+        return None
+    rest = Mul(*(factor for factor in factors if factor != weight)).xreplace({value: x})
+    reader.reading.guess("the sum runs over all the values")
+    return None if letters[0] in free_indices(rest) else Expect(rest)
 
 
 def _weighted_variable(reader: FormulaReader, cursor: Cursor) -> Syntax | None:

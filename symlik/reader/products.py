@@ -16,6 +16,7 @@ from symlik.reader import (
     ellipsis,
     families,
     functions,
+    generic_functions,
     integrals,
     law_summaries,
     maxima,
@@ -58,9 +59,9 @@ def read_factors(reader: FormulaReader, cursor: Cursor) -> list[Factor]:
         new = cursor.pushed_back.popleft() if cursor.pushed_back else _read_next_factor(reader, cursor)
         if found and not new.joint and found[-1].joint == "/" and reader.reading.offers_slashes:
             # The likelier reading comes first, since only so many combinations are tried.
-            joint = reader.reading.choose(
-                Ambiguity("slash", str(new.first.start)), "*/" if new.first.kind == "operator" else "/*"
-            )
+            # An author means the same by the same divisor throughout a step.
+            divisor = Ambiguity("slash", reader.written(found[-1].first, new.last).replace(" ", ""))
+            joint = reader.reading.choose(divisor, "*/" if new.first.kind == "operator" else "/*")
             new = new._replace(joint=joint)
         if found and not new.joint:
             _refuse_unclear_neighbours(reader, found, new, cursor.pieces[-1])
@@ -114,6 +115,8 @@ def read_factor(reader: FormulaReader, cursor: Cursor) -> Expr:
             defined_functions.read_call,
             law_summaries.read_summary,
             derivatives.read_derivative,
+            generic_functions.read_differential,
+            generic_functions.read_generic_call,
             bayes.read_bayesian_density,
             functions.read_prefixed_binomial,
             special_functions.read_special_function,

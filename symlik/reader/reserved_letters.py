@@ -65,6 +65,8 @@ def is_call(reader: FormulaReader, node: Syntax, cursor: Cursor) -> bool:
 
 def read_reserved(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr | None:
     name, group = node.text, cursor.brackets()
+    if group and name in ("phi", "psi") and "characteristic" in reader.vocabulary.conventions and not node.sup:
+        return _generating_function(reader, replace(node, text="M"), cursor, S.ImaginaryUnit)
     if group and name in _SHARED_LETTERS:
         _allow_for_own_function(reader, node, group, len(cursor.pieces) == 2)
     if name in ("psi", "Psi") and group:
@@ -112,9 +114,9 @@ def read_reserved(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr |
     return None
 
 
-def _generating_function(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr | None:
+def _generating_function(reader: FormulaReader, node: Syntax, cursor: Cursor, unit: Expr = S.One) -> Expr | None:
     """M_X(t) and its derivatives, for an observation or a statistic. A bare M, an m or a G needs the text's word."""
-    sub, is_named = node.sub, "generating" in reader.vocabulary.conventions
+    sub, is_named = node.sub, "generating" in reader.vocabulary.conventions or unit != 1
     if sub is None and is_named and node.text != "G" and len(reader.model.support) == 1:
         (variable,) = reader.model.support
     elif (
@@ -133,7 +135,7 @@ def _generating_function(reader: FormulaReader, node: Syntax, cursor: Cursor) ->
     if node.text == "G":
         body = Mul(*(variable - k for k in order)) * point ** (variable - node.primes)
     else:
-        body = variable**node.primes * exp(point * variable)
+        body = (unit * variable) ** node.primes * exp(unit * point * variable)
     return reader.apply_power(Expect(body), group)
 
 

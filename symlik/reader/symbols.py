@@ -72,6 +72,8 @@ def read_observation(reader: FormulaReader, body: Expr, sub: Syntax) -> Expr:
     model, node = reader.model, sub.core
     if node.kind == "operator" and node.text in ("max", "min") and not node.scripted:
         return operators.AGGREGATES[node.text](body)
+    if reader.vocabulary.in_document and re.fullmatch(r"1 ?[/,] ?2", reader.written(node)):
+        return body  # The two roots of a quadratic equation.
     colon = node.kind == "list" and node.joints == (":",)
     ranked = colon or (node.kind == "group" and node.text == "()" and not node.scripted)
     with reader.nested(sub, subscript=True):

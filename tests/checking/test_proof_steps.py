@@ -9,6 +9,10 @@ COUNTS = r"Let $X_1, \dots, X_n \sim \mathrm{Poisson}(\lambda)$. "
 BELLS = r"Let $X_1, \dots, X_n \sim N(\mu, \sigma^2)$. "
 UPDATE = r"Let $y \sim \mathrm{Bin}(n, \theta)$, with the prior $\theta \sim \mathrm{Beta}(a, b)$. "
 
+BELL = r"Let $X \sim N(\mu, \sigma^2)$. "
+WAIT = r"Let $X$ be exponential with rate $\lambda$. "
+SLOPE = r"Let $X \sim \mathrm{Gamma}(a, b)$ with rate $b$. \[ f'(x) = \left(\frac{a-1}{x} - b\right) f(x) \] "
+
 
 def shown(*displays: str) -> str:
     return "".join(f"\n\\[ {display} \\]" for display in displays)
@@ -39,6 +43,76 @@ CASES = {
     ),
     "a lost product sign": (COUNTS + shown(r"L(\lambda) = e^{-n\lambda} \lambda^{n \bar x} / x_i!"), "r"),
     "a lost sum sign": (COUNTS + shown(r"\sum_i \log f(x_i) = x_i \log\lambda - \lambda - \log(x_i!)"), "r"),
+    "solving for the mode": (
+        SLOPE
+        + "At its root"
+        + shown(r"(a - 1) = b x \iff x = (a-1)/b", r"f(x) = \frac{b (a-1)^{a-1} e^{1-a}}{\Gamma(a)}"),
+        "vvv",
+    ),
+    "a wrong mode": (SLOPE + "Setting it to zero gives" + shown("x = a/b"), "vr"),
+    "a false slope that vanishes at the mode": (SLOPE + shown(r"f'(x) = (a - 1 - bx) f(x)"), "vr"),
+    "points of inflection": (
+        BELL
+        + shown(r"f''(x) = \frac{(x-\mu)^2 - \sigma^2}{\sigma^4} f(x)")
+        + "The second derivative is zero at"
+        + shown(r"x_{1,2} = \mu \pm \sigma")
+        + "The second derivative is zero at"
+        + shown(r"x_{1,2} = \mu \pm 2\sigma"),
+        "vvr",
+    ),
+    "differentials": (
+        WAIT + r"Put $u = \lambda x$." + shown(r"f(x) \, dx = e^{-u} \, du", r"f(x) \, dx = \lambda e^{-u} \, du"),
+        "vs",
+    ),
+    "the characteristic function": (
+        BELL
+        + "Its characteristic function is"
+        + shown(
+            r"\varphi_X(t) = E[e^{itX}] = e^{i \mu t - \sigma^2 t^2/2}", r"\varphi_X(t) = e^{i \mu t + \sigma^2 t^2/2}"
+        ),
+        "vr",
+    ),
+    "a derivative of any order": (
+        WAIT + shown(r"M_X^{(k)}(0) = k!/\lambda^k", r"M_X^{(k)}(0) = k/\lambda^k"),
+        "vs",
+    ),
+    "a sum over the listed values": (
+        r"Let $X \sim \mathrm{Poisson}(r)$."
+        + shown(r"E[X^2] = \sum_k x_k^2 \, p(x_k) = r + r^2", r"E[X] = \sum_j x_j P(X = x_j)"),
+        "vv",
+    ),
+    "a range from an earlier sentence": (
+        r"Here $a > 0$. Nothing else is needed. Therefore" + shown(r"\sqrt{a^2} = a"),
+        "v",
+    ),
+    "algebra in capitals": (shown(r"A t^2 + B t = A (t + \frac{B}{2A})^2 - \frac{B^2}{4A}"), "v"),
+    "but not among matrices": ("For matrices," + shown("A B C = B A C"), "s"),
+    "letters that earlier displays give": (
+        shown("u = a + b", "w = a - b", "u w = a^2 - b^2", "u w = a^2 + b^2"),
+        "ssvs",
+    ),
+    "a formula that is only said again": (shown("u = a + b") + "Much later," + shown("u = a + b"), "ss"),
+    "a function with a label": (
+        BELL + shown(r"K_{\mathrm{two}}(\mu, \sigma) = \mu^2 + \sigma^2", r"E[X^2] = K_{\mathrm{two}}(\mu, \sigma)"),
+        "dv",
+    ),
+    "an inverse function": (BELL + r"Put $Z = (X - \mu)/\sigma$." + shown(r"X = h^{-1}(Z) = \mu + \sigma Z"), "v"),
+    "the rules of probability": (
+        shown(
+            r"P(A \mid B) = \frac{P(B \mid A) P(A)}{P(B)}",
+            r"P(A \mid B) = \frac{P(B \mid A) P(B)}{P(A)}",
+            "P(A, B) = P(A) P(B)",
+        ),
+        "vss",
+    ),
+    "the rules of calculus": (
+        shown(
+            r"\frac{d}{dx} \log g(x) = \frac{g'(x)}{g(x)}",
+            r"\frac{d}{dx} g(x)^2 = 2 g(x)",
+            r"\sum_{i=1}^3 g(a_i) = 3 g(a_1)",
+        ),
+        "vss",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
