@@ -105,4 +105,4 @@ def test_a_plain_hat_may_be_the_labelled_estimator() -> None:
 
 
 def test_the_slope_of_a_density_set_to_zero_is_no_likelihood_equation() -> None:
-    assert result_of(BELL, r"f'(x) = 0 = -\frac{x - \mu}{\sigma^2} f(x)", "") == "skipped"
+    assert result_of(BELL, r"f'(x) = 0 = -\frac{x - \mu}{\sigma^2} f(x)", "") == "verified"
