@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr, Rational, S, exp, log
 
-from symlik.construct import multiply, raise_to
+from symlik.construct import multiply, raise_to, unevaluated
 from symlik.proof.nodes import contains_node
 from symlik.reader.errors import ReadError
 from symlik.reader.size_limits import LARGEST_EXPONENT, LARGEST_FACTORIAL, MAX_NUMBER_BITS
@@ -17,7 +17,7 @@ _NOT_REAL: tuple[type, ...] = type(S.NaN), type(S.ComplexInfinity), type(S.Imagi
 
 
 def power(base: Expr, exponent: Expr, at: int) -> Expr:
-    if not (exponent.is_Integer and abs(exponent.p) <= 4 and base.is_Symbol):
+    if not (exponent.is_Integer and abs(exponent.p) <= 4 and (base.is_Symbol or base.is_Add)):
         largest = max((abs(number.p) / S(number.q) for number in exponent.atoms(Rational)), default=S.One)
         # SymPy turns exp(k log 9) into the whole number 9^k.
         bits = longest_number_bits(exponent) if base is S.Exp1 and exponent.has(log) else longest_number_bits(base)
@@ -26,7 +26,7 @@ def power(base: Expr, exponent: Expr, at: int) -> Expr:
             limits = f"an exponent of {LARGEST_EXPONENT:,}, and {MAX_NUMBER_BITS:,} bits in a number"
             raise ReadError(f"this power is too large: the limits are {limits}", at)
     if base is S.Exp1:
-        return exp(exponent, evaluate=exponent.is_Number)
+        return exp(exponent) if exponent.is_Number else unevaluated(exp, exponent)
     if base is S.Zero and exponent.is_Number and exponent < 0:
         raise ReadError("this divides by zero", at)
     return raise_to(base, exponent)
@@ -41,6 +41,8 @@ def quotient(top: Expr, bottom: Expr, at: int) -> Expr:
 def apply_function(name: str, arguments: list[Expr], at: int) -> Expr:
     """SymPy's function of that name. Its own simplifications are slow, so they run only on numbers."""
     function = getattr(sympy, name)
+    if function in (log, exp) and len(arguments) == 1 and (arguments[0].is_Symbol or arguments[0].args):
+        return unevaluated(function, arguments[0])
     numbers = [argument for argument in arguments if argument.is_Number]
     grows = name in ("factorial", "gamma", "loggamma", "binomial", "polygamma", "beta", "besseli", "besselk")
     if grows and any(not number.is_Rational or abs(number) > LARGEST_FACTORIAL for number in numbers):

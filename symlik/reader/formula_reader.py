@@ -9,9 +9,9 @@ from itertools import takewhile
 from math import isqrt
 from typing import Any, NamedTuple
 
-from sympy import Add, And, Basic, Expr, Or, Piecewise, Rational, Rel, S, Symbol
+from sympy import And, Basic, Expr, Or, Piecewise, Rational, Rel, S, Symbol
 
-from symlik.construct import multiply
+from symlik.construct import add, multiply
 from symlik.proof.matrices import DetOf, MatrixOf
 from symlik.proof.nodes import Node, Nth
 from symlik.reader import arithmetic, ellipsis, sum_scope
@@ -216,7 +216,8 @@ class FormulaReader:
     def atom(self, node: Syntax) -> Expr:
         """A piece that acts on nothing after it, without its scripts."""
         if node.kind == "number":
-            return arithmetic.require_real(Rational(*Fraction(node.text).as_integer_ratio()), node.start)
+            ratio = (int(node.text), 1) if node.text.isdecimal() else Fraction(node.text).as_integer_ratio()
+            return arithmetic.require_real(Rational(*ratio), node.start)
         if node.kind == "group":
             return self._group(node)
         if node.kind == "negated":
@@ -285,7 +286,7 @@ class FormulaReader:
         if self.vocabulary.in_document and None in terms and (sums := ellipsis.guess_sum(self.model, terms)):
             self.reading.guess("the dots continue the simplest pattern")
             return self.reading.choose(Ambiguity("range", f"dots {node.start}"), sums)
-        return Add(*ellipsis.expand_in_sum(self.model, terms, node))
+        return add(*ellipsis.expand_in_sum(self.model, terms, node))
 
     def _refuse_stray_index(self, term: Expr, part: Syntax, earlier: list[tuple[BoundIndex, Syntax]]) -> None:
         """In `sum a_i + b_i` the sum has ended before b_i, though it was surely meant to cover it."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -35,6 +35,9 @@ class Syntax:
     def bare(self) -> Syntax:
         """Without its scripts."""
         return Syntax(self.kind, self.text, self.start, self.end, self.parts, self.joints) if self.scripted else self
+
+    def with_scripts(self, end: int, sub: Syntax | None, sup: Syntax | None, primes: int) -> Syntax:
+        return Syntax(self.kind, self.text, self.start, end, self.parts, self.joints, sub, sup, primes)
 
     @property
     def core(self) -> Syntax:
@@ -170,7 +173,7 @@ class _TreeBuilder:
         base, sign, script = children
         if base.sub:
             raise ReadError("a second subscript needs braces", sign.value.start)
-        return replace(base, sub=script, end=script.end)
+        return base.with_scripts(script.end, script, base.sup, base.primes)
 
     def superscript(self, children: Any) -> Syntax:
         base, sign, script = children
@@ -178,10 +181,11 @@ class _TreeBuilder:
             raise ReadError("a power of a power is ambiguous", sign.value.start, ("(a^b)^c", "a^{b^c}"))
         if base.kind == "call" and sign.value.text == "**":
             base = Syntax("group", "()", base.start, base.end, (base,))
-        return replace(base, sup=script, end=script.end)
+        return base.with_scripts(script.end, base.sub, script, base.primes)
 
     def prime(self, children: Any) -> Syntax:
-        return replace(children[0], primes=children[0].primes + 1, end=children[1].value.end)
+        base, prime = children
+        return base.with_scripts(prime.value.end, base.sub, base.sup, base.primes + 1)
 
     def factorial(self, children: Any) -> Syntax:
         if children[0].kind == "factorial":

@@ -11,7 +11,7 @@ from symlik.proof.derived_models import with_known
 from symlik.proof.distribution_functions import QuantileFunction
 from symlik.proof.domain import COUNTING, POSITIVE, REALS, Domain
 from symlik.proof.matrices import Eye, MatrixLetter, UnitVector, is_increment
-from symlik.proof.nodes import symbols_in
+from symlik.proof.nodes import contains_node, symbols_in
 from symlik.reader.matrices.shapes import EntryIndex
 from symlik.reader.vocabulary import FreeLetter
 
@@ -30,8 +30,9 @@ def free_sets(model: Declaration, *formulas: Basic) -> ExtraDomains:
     both = Tuple(*formulas)
     letters = free_letters(model, both)
     sizes = [size for s in letters if isinstance(s, MatrixLetter) for size in s.shape]
-    sizes += [part.args[-1] for part in both.atoms(Eye, UnitVector)]
-    sizes += [limit[2] for part in both.atoms(Sum) for limit in part.limits]
+    if contains_node(both, (Eye, UnitVector, Sum)):
+        sizes += [part.args[-1] for part in both.atoms(Eye, UnitVector)]
+        sizes += [limit[2] for part in both.atoms(Sum) for limit in part.limits]
     sets = dict.fromkeys(free_letters(model, *sizes), COUNTING)
     if len(sets) > _MOST_SIZES:
         raise NotEvaluable(f"matrices with more than {_MOST_SIZES} different sizes")

@@ -156,8 +156,10 @@ def _eliminate(matrix: Any, invert: bool = False) -> _Reduced:
         pivot = work[row, col]
         if pivot == 0 or (mp and pivots and mp.mag(pivot) < mp.mag(pivots[0]) - _LOST_BITS * mp.prec):
             return _Reduced(pivots, sign, None)
-        work[[step, row]], order[step], order[col] = work[[row, step]], order[col], order[step]
-        work[:, [step, col]] = work[:, [col, step]]
+        if row != step:
+            work[[step, row]] = work[[row, step]]
+        if col != step:
+            work[:, [step, col]], order[step], order[col] = work[:, [col, step]], order[col], order[step]
         sign *= -1 if (row != step) != (col != step) else 1
         pivots.append(pivot)
         work[step, step + 1 :] /= pivot

@@ -419,6 +419,8 @@ def with_parts(expr: Basic, parts: Sequence[Any]) -> Any:
         return expr
     lazy = isinstance(expr, Add | Mul | Pow | Function) and not isinstance(expr, _ALWAYS_EVALUATED)
     if lazy and not all(part.is_Number for part in parts):
+        if type(expr) in (Add, Mul):
+            return expr._from_args(parts)
         return expr.func(*parts, evaluate=False)
     return expr.func(*parts)
 
@@ -428,11 +430,11 @@ def _arguments(model: Declaration, node: Expr) -> list[Symbol]:
 
 
 def _sum(terms: Sequence[Expr]) -> Expr:
-    return Add(*terms, evaluate=False)
+    return Add._from_args(terms)
 
 
 def _product(factors: Sequence[Expr]) -> Expr:
-    return Mul(*factors, evaluate=False)
+    return Mul._from_args(factors)
 
 
 def _bilinear(matrix: Expr, u: Vector, w: Vector) -> Expr:

@@ -162,7 +162,9 @@ class Shapes:
 
     def _from_one(self, node: Expr) -> Expr:
         """A sum of entries from 0 to p runs over the whole vector, and so does one up to the rank."""
-        letter, low, high = node.limits[0] if isinstance(node, Sum) else (S.One, 1, S.One)
+        if not isinstance(node, Sum):
+            return node
+        letter, low, high = node.limits[0]
         is_to_the_rank = low == 1 and (isinstance(high, RankOf) or (str(high) == "r" and self.model.covariates))
         if not (low == 0 or is_to_the_rank) or high.is_number or (low == 0 and self.model.n in symbols_in(high)):
             return node

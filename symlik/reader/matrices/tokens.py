@@ -34,6 +34,7 @@ _BASIS = re.compile(
     r"(?:(\{)|)(?P<phi>φ)(?(1)\})(?P<entry>_\{[jk]\})?\((?:x|\{x\})(?P<index>_\{[in]\}|\^\{\([in]\)\})?\)"
 )
 _BARE_FUNCTION = re.compile(r"(?:exp|log|ln)(?= ?(?:\\left|\\\{))")
+_INITIALS = {name[0] for name in FUNCTIONS}
 _SIGMA = "Σ"
 """The letter, until the lexer has run: it would take the word for a sum."""
 _LONGEST_NAME = 12
@@ -46,15 +47,19 @@ def respelled(tokens: Sequence[Token], text: str, knows_sigma: bool) -> list[Tok
     """Tokens that have a terminal's kind pass through the lexer as they are."""
     out: list[Token] = []
     open_bars: list[set[str]] = [set()]
-    place = 0
+    place, texts = 0, [token.text for token in tokens]
     while place < len(tokens):
-        token, ahead = tokens[place], [each.text for each in tokens[place + 1 : place + _LONGEST_NAME]]
+        token, ahead = tokens[place], texts[place + 1 : place + _LONGEST_NAME]
         before = tokens[place - 1].text if place else ""
         name, length = _function_name(token.text, ahead, before)
         is_double = token.text in _BARS and ahead[:1] != [] and ahead[0] in _BARS and "|" not in open_bars[-1]
         if name:
             out.append(Token(FUNCTIONS[name], token.start, tokens[place + length].end, "OPERATOR"))
-        elif not before[-1:].isalpha() and (word := _BARE_FUNCTION.match(token.text + "".join(ahead))):
+        elif (
+            token.text in "el"
+            and not before[-1:].isalpha()
+            and (word := _BARE_FUNCTION.match(token.text + "".join(ahead)))
+        ):
             length = len(word[0]) - 1
             out.append(Token("\\" + word[0], token.start, tokens[place + length].end))
         elif token.text in _TERMINALS or (token.text in "<>" and before in (r"\left", r"\right")):
@@ -148,7 +153,10 @@ def with_labels_lowered(terminals: list[Token], column: Callable[[str], object])
     iterates = set(re.findall(r"(\w+) _ \{ ([tkrms]) \+ 1 \}", " ".join(token.text for token in terminals)))
     while place < len(terminals):
         token, place = terminals[place], place + 1
-        ahead = terminals[place : place + _LONGEST_NAME] if token.kind in ("SUB", "SUP") and out else []
+        if token.kind not in ("SUB", "SUP") or not out:
+            out.append(token)
+            continue
+        ahead = terminals[place : place + _LONGEST_NAME]
         length = 1 if ahead and ahead[0].text != "{" else next((k + 1 for k, t in enumerate(ahead) if t.text == "}"), 0)
         inside = [each for each in ahead[:length] if each.text not in "{}"]
         mark = inside.pop() if len(inside) > 1 and inside[-1].text in ("T", "top") and token.kind == "SUP" else None
@@ -225,7 +233,7 @@ def _function_name(first: str, ahead: list[str], before: str) -> tuple[str, int]
     if first in commands.FONTS or first in commands.TEXT:
         found = re.match(r" ?\{ ?([A-Za-z]+) ?\}", "".join(ahead))
         return (found[1], len(found[0])) if found and found[1] in FUNCTIONS else ("", 0)
-    if len(first) == 1 and first.isalpha() and not (len(before) == 1 and before.isalpha()):
+    if first in _INITIALS and not (len(before) == 1 and before.isalpha()):
         found = re.match(r"([A-Za-z]+)(?= ?(?:[(\[}]|\\left|\\[bB]ig|\\\{)|(?<=det)[ \\])", first + "".join(ahead))
         found = found if found and found[1] in FUNCTIONS else re.match(r"([tT]r)(?= ?[A-Z\\])", first + "".join(ahead))
         return (found[1], len(found[1]) - 1) if found else ("", 0)
