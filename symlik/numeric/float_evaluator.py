@@ -34,6 +34,7 @@ from symlik.proof.nodes import (
     Lik,
     Maximiser,
     Partial,
+    Prob,
     mentions,
     symbols_in,
 )
@@ -166,6 +167,8 @@ class FloatEvaluator(ArrayEvaluator):
             found = self.measure(
                 node, Point({model.index: 1.0, model.n: float(point.size), **values}, sample, point.size)
             )
+            # Among other terms, a probability is wanted to within a share of 1, however small it is.
+            found = found._replace(size=np.maximum(found.size, 0.5)) if isinstance(node, Prob) else found
             results[place] = np.nan if found.diverges else self._inner(found)
         return results
 

@@ -54,6 +54,9 @@ from symlik.proof.nodes import (
 
 ACCEPTED_RELATIVE_ERROR = 0.02
 """A measurement counts if its error is below this share of its size."""
+LEAST_MOMENT = 1e-90
+"""A rule has no nodes where the density is below 1e-100 of its peak, so it misses a smaller tail."""
+_PRUNED = 1e-15
 _FEW_PARAMETERS = 5
 # Up to this size a lattice over the whole sample is sharp.
 _SHORT = 8
@@ -75,10 +78,20 @@ def numerical_moment(floats: ArrayEvaluator, node: Expr, point: Point) -> Quadra
     key = numerical_moment, moment.cubature.key, moment.factors, moment.position, *moment.own.values()
     if key not in model.memo:
         found = moment.measure().scalar()
-        if not found.size and moment.lies_beyond_the_nodes():
-            found = (None if moment.whole else moment.on_integrand_grid()) or _UNMEASURED
         model.memo[key] = found._replace(error=found.error + floats.inner_error * found.size)
     return model.memo[key]
+
+
+def beyond_the_nodes(floats: ArrayEvaluator, node: Expr, point: Point) -> QuadratureResult | None:
+    """For a moment whose integrand is 0 at every node: what lies farther out, if anything, or a bound on it."""
+    model, point = floats.model, all_samples(floats.model, point)
+    if len(samples := _samples_that_add(model, node)) == 1:
+        return beyond_the_nodes(floats.of(samples[0]), node, point_of_sample(samples[0], point))
+    moment = _MomentQuadrature(floats, node, point)
+    if not moment.lies_beyond_the_nodes():
+        return None
+    found = None if moment.whole else moment.on_integrand_grid()
+    return found or QuadratureResult(0.0, _PRUNED if moment.whole else LEAST_MOMENT, 0.0, False)
 
 
 def _from_shared_scores(floats: ArrayEvaluator, node: Info, point: Point) -> QuadratureResult | None:

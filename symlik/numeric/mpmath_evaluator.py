@@ -15,14 +15,14 @@ from symlik.numeric.array_evaluator import point_in_floats
 from symlik.numeric.errors import TooManyTerms
 from symlik.numeric.evaluator import COMPARISONS, Evaluator
 from symlik.numeric.float_evaluator import FloatEvaluator, central_difference, derivative_order
-from symlik.numeric.moments import ACCEPTED_RELATIVE_ERROR, clearly_diverges
+from symlik.numeric.moments import ACCEPTED_RELATIVE_ERROR, LEAST_MOMENT, beyond_the_nodes, clearly_diverges
 from symlik.numeric.observation_distribution import TooManyNodes
 from symlik.numeric.point import APPROXIMATE_NODES, Point, is_same_for_all_observations
 from symlik.numeric.quadrature import QuadratureResult
 from symlik.numeric.special import context, precise_function
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS, Domain
-from symlik.proof.nodes import Maximiser, Prob, contains_node
+from symlik.proof.nodes import Cov, Expect, Maximiser, Prob, Var, contains_node
 
 ClosedFormLookup = Callable[["MpmathEvaluator", Expr, Point], Any]
 """A caller's formula for one of the `APPROXIMATE_NODES`. It gives an exact number, a `QuadratureResult`, or None."""
@@ -31,8 +31,6 @@ _CONSTANTS = {S.Pi: "pi", S.Exp1: "e", S.EulerGamma: "euler", S.Catalan: "catala
 
 # Below this, the products inside a quadrature may have underflowed, so floats cannot tell a value from 0.
 _UNDERFLOW = 1e-250
-# A moment's rule has no nodes where the density is below 1e-100 of its peak, so it misses a smaller tail.
-_LEAST_MOMENT = 1e-90
 # The bits of the largest argument. mpmath would spend for ever on a tower of exponentials.
 _MOST_BITS = 333
 _ANY_ARGUMENT = ("log", "Abs", "sign", "Max", "Min", "Heaviside", "KroneckerDelta")
@@ -86,6 +84,8 @@ class MpmathEvaluator(Evaluator):
         """The size of the largest node that was measured."""
         self.rough = False
         """Whether any node was."""
+        self.unresolved = False
+        """Whether one of them was too small to be told from 0."""
         self.absorbed = False
         """With `sticky`, whether a term was too small to count."""
 
@@ -310,8 +310,9 @@ class MpmathEvaluator(Evaluator):
         if not isinstance(found, QuadratureResult):
             return found
         self.rough, self.largest = True, max(self.largest, found.size)
+        self.unresolved |= not found.size and found.error > 0
         source = self.perturbation
-        error = max(found.error, _UNDERFLOW if isinstance(node, Integral | Sum) else _LEAST_MOMENT)
+        error = max(found.error, _UNDERFLOW if isinstance(node, Integral | Sum) else LEAST_MOMENT)
         shift = source.choice((-1, 1)) * source.uniform(1, 2) * error if source else 0.0
         return self.mp.mpf(found.value + shift)
 
@@ -323,6 +324,8 @@ class MpmathEvaluator(Evaluator):
             found = self._unless_cancelled(node, point, found)
         if clearly_diverges(found):
             raise Divergent(node)
+        if not found.size and found.error < 1e-12 and not derivative_order(node):
+            return found
         # Beside a singularity like 1/sqrt(x), rounding alone costs half of a float's digits.
         error, order = found.error + (1e-10 if self.effort == 1 else 2e-7) * found.size, derivative_order(node)
         if order or contains_node(node, (Maximiser,)):
@@ -347,7 +350,10 @@ class MpmathEvaluator(Evaluator):
     def _in_floats(self, node: Expr, point: Point, effort: int) -> QuadratureResult:
         floats = FloatEvaluator(self.model, effort)
         try:
-            found = QuadratureResult(*map(float, floats.measure(node, point).scalar()))
+            found = floats.measure(node, point).scalar()
+            if not (found.size or found.error) and isinstance(node, Prob | Expect | Var | Cov):
+                found = beyond_the_nodes(floats, node, point) or found
+            found = QuadratureResult(*map(float, found))
         except TooManyNodes:
             raise Imprecise(node) from None
         return found._replace(error=found.error + floats.inner_error * found.size)

@@ -552,7 +552,7 @@ class TrialPoint(NamedTuple):
         if not abs(gap) < np.inf:
             return (COMPARISONS[relation.op](left, right) or None), sides
         if relation.op == "=" and abs(gap) <= 1e-9 * max(scale, 1e-3 * arithmetic.largest):
-            return True, sides
+            return (None if arithmetic.unresolved and not (scale or arithmetic.largest) else True), sides
         arithmetic.perturbation = random.Random(0)
         tolerance = 1.5 * max(abs(side(relation.left) - side(relation.right) - gap) for _ in range(4)) + 1e-12 * scale
         if abs(gap) > tolerance:
