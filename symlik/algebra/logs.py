@@ -71,7 +71,7 @@ def log_of(expr: Expr, facts: Facts, factor_sums: bool = False) -> Expr:
         return add(*(power * _plain_log(gamma(argument)) for argument, power in GAMMA_FACTORS[beta](*expr.args)))
     if expr.is_Add and (factor_sums or _is_polynomial(expr)):
         factored = facts.orient_signs(factorise(expr))
-        if factor_sums and factored.is_Add:
+        if factored.is_Add and (factor_sums or factored.primitive()[0].q > 1):
             number, rest = factored.primitive()
             return log_of(number, facts, True) + _plain_log(rest)
         if not factored.is_Add and facts.sign(factored).one_sided:

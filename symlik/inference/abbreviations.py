@@ -29,6 +29,7 @@ from symlik.proof.nodes import (
     Mean,
     Named,
     Total,
+    Var,
     contains_node,
     expand_names,
     map_args,
@@ -225,9 +226,13 @@ def with_statistic_names(proof: Proof, statistic: Expr) -> Proof:
 
 @once
 def _renamed(model: Declaration, lemma: Proof, names: tuple[tuple[Expr, Expr], ...]) -> Proof:
-    """Only lemmas that state a law: the rows of a calculation need the sums written out."""
-    if lemma.kind != "lemma" or lemma.value is not None:
+    """The rows of a calculation need the sums written out, so a moment gets only its estimator's name."""
+    if lemma.kind != "lemma":
         return lemma
+    if lemma.value is not None:
+        name = dict(names).get(lemma.quantity.body) if isinstance(lemma.quantity, Expect | Var) else None
+        own = {lemma.quantity.body: name} if isinstance(name, Estimate) else {}
+        return map_proof(lemma, lambda formula: formula.xreplace(own)) if own else lemma
     found = map_proof(lemma, lambda formula: formula.xreplace(dict(names)))
     found = map_proof(found, lambda earlier: _renamed(earlier.model, earlier, names), Proof)
     if (found.steps, found.uses) == (lemma.steps, lemma.uses):

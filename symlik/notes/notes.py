@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import chain, groupby
 from math import inf
@@ -26,7 +26,7 @@ from symlik.notes.worked_examples import USUAL_PARTS, Example
 from symlik.numeric.user_values import name_lone_sample, with_fixed_constants
 from symlik.proof.steps import Outcome
 from symlik.proof.tables_and_figures import Figure, Table
-from symlik.proof.unfinished import require_finished
+from symlik.proof.unfinished import require_finished, why_unfinished
 from symlik.render.catalogue import Catalogue
 from symlik.render.document import PASSAGES, Document, Inline, Latex, Paragraph, Passage, Style
 from symlik.render.files import check_destination, check_folder, write_files
@@ -360,7 +360,13 @@ def _add(draft: DocumentBuilder, item: Any) -> None:
     if isinstance(item, Estimator):
         draft.set_model(item.model)
         origin = [Derivation(item.origin)] if item.origin else []
-        draft.results(chain(origin, moments_of(item), consistency_of(item)), "the properties of an estimator")
+        properties: Iterator[Derivation] = chain(moments_of(item), consistency_of(item))
+        if item.origin and item.origin.kind in ("bayes_rule", "umvue", "rao_blackwell"):
+            # The estimator is the result here, and a property with no formula needs no apology.
+            properties = (
+                one for one in properties if one.outcome is not Outcome.UNDECIDED or why_unfinished(one.proof)
+            )
+        draft.results(chain(origin, properties), "the properties of an estimator")
     else:
         exhibit: Table | Figure = draft.computed(lambda: item.exhibit, "a table or picture")
         draft.set_model(exhibit.model)

@@ -33,7 +33,7 @@ class Arithmetic(NamedTuple):
         """With `repeats`, a short formula is printed again before the numbers are put in."""
         members, value = list[tuple[str, str]](), self.value(formula)
         exact_too = self.exact_too
-        found = self.substituted(formula)
+        found = self.substituted(formula, exact_too and isinstance(value, Rational))
         if found and not found[1] and exact_too and isinstance(value, Rational):
             found = None  # rounded figures cannot lead to the exact fraction
         if repeats and (found or self._is_sum(formula)):
@@ -53,9 +53,9 @@ class Arithmetic(NamedTuple):
     def _is_sum(self, formula: Expr) -> bool:
         return type(self.printer.with_named_sum(formula)) is Named is not type(formula) or isinstance(formula, Total)
 
-    def substituted(self, formula: Expr) -> tuple[str, bool] | None:
+    def substituted(self, formula: Expr, fractions: bool = False) -> tuple[str, bool] | None:
         try:
-            return with_numbers(self.printer, formula, self.value, self.exact_too)
+            return with_numbers(self.printer, formula, self.value, fractions)
         except DataError:  # a letter with no value, which the formula's own value does not need
             return None
 

@@ -478,7 +478,7 @@ class _Calculation:
             if proof.kind == "wald_interval":
                 middle = decimals([self.example.value(terms[name]) for name in ("centre", "margin")])[0]
                 percent = Math(f"{100 * erf(float(self.example.value(terms['z'])) / 2**0.5):.3g}\\%")
-                error = Named(self.model.unused("s", "e", "d").name, terms["margin"] / terms["z"])
+                error = Named(self.model.unused("s", "e", "d").name, terms.get("root", terms["margin"] / terms["z"]))
                 working = self.arithmetic.give_or_take(terms["centre"], terms["z"] * error)
                 short = Sides(str(working or ""), r"\approx" if working else "", r" \pm ".join(middle))
                 self.draft.exposition.narrator(self.model).formatter.stated.append(error)

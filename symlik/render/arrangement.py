@@ -15,7 +15,7 @@ from symlik.laws import Distribution
 from symlik.proof.attempt import why_undecided
 from symlik.proof.claims import AllOf, HasDistribution, Relation, TendsToNormal
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Estimate, Expect, Info, Named, Var, contains_node, expand_names
+from symlik.proof.nodes import Aggregate, Estimate, Expect, Info, Named, Var, contains_node, expand_names, outermost
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, flatten_terms, phrase, say, signpost, steps_shown
 from symlik.proof.tables_and_figures import Figure, Table
 from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Piece, Reference, Style
@@ -43,6 +43,8 @@ from symlik.render.unnumbered import (
 
 _NO_FORMULA = ("statistic.no_rule", "integral.no_rule")
 _RECIPROCAL = "information.bound_reciprocal"
+_MOMENTS = ("expectation", "bias", "variance", "mse")
+_RESTATING = (["distribution.same"], ["distribution.by_lemma"])
 _COROLLARIES = ("bias", "efficiency", "mse")
 # A longer lemma in running text starts a paragraph of its own.
 _MOST_STEPS_RUN_ON = 2
@@ -230,7 +232,9 @@ class ResultArranger:
             if proof in needed or proof in self._citations:
                 return
             first = self._by_conclusion.setdefault(_finding(proof), proof)
-            restates = (proof.kind in ("lemma", "limit_law") and proof not in proofs) or self._is_assumed(proof)
+            restates = (proof.kind in ("lemma", "limit_law", *_MOMENTS) and proof not in proofs) or self._is_assumed(
+                proof
+            )
             if restates and (first in needed or first in self._citations):
                 return
             for earlier in self._lemmas_of(proof) if self._shows_proofs and not self._is_assumed(proof) else ():
@@ -284,6 +288,8 @@ class ResultArranger:
             if proof.kind == "efficiency" and steps and _is_corollary(proof):
                 source = narrator.paragraph(phrase("gathered.compare_with_bound", results=proof.uses[-1:]))
                 paragraphs.append(narrator.joined([source.pieces, narrator.statement(proof).pieces]))
+            elif proof.kind == "law" and [step.reason.key for step in steps] in _RESTATING:
+                paragraphs.append(narrator.statement(proof))
             elif proof is asked or steps:
                 running = bool(steps) and (_ends_in_its_result(proof) or self._is_running_lemma(proof))
                 if steps and (
@@ -566,6 +572,7 @@ class ResultArranger:
             statement = narrator.joined([statement.pieces, [self.style.words["notes.assumed"]]])
         self.blocks.append(Passage(kind, (statement,), reference.number, reference.label))
         if self._shows_proofs and not assumed:
+            self._supposed.update((proof.model.density, one) for one in proof.conditions if lemmas)
             *before, last = self._running_lemmas(lemmas)[0] if lemmas else [Paragraph(())]
             steps = [closing_a_proof(step, self.style.words) for step in self._steps(proof)] if lemmas else proof.steps
             self.passage("proof", [*before, narrator.joined([last.pieces, narrator.argument(steps, proof).pieces])])
@@ -584,8 +591,8 @@ def _is_among(proof: Proof, terms: Sequence[Any]) -> bool:
 def _finding(proof: Proof) -> tuple[Any, ...]:
     """The same for two proofs of one result."""
     claim = proof.conclusion
-    if isinstance(claim, Relation) and isinstance(claim.left, Expect | Var) and isinstance(claim.left.body, Estimate):
-        claim = replace(claim, left=claim.left.func(claim.left.body.body))
+    if isinstance(claim, Relation) and (isinstance(claim.left, Expect | Var) or proof.kind in _MOMENTS):
+        claim = replace(claim, left=claim.left.xreplace({name: name.body for name in outermost(claim.left, Estimate)}))
     claim = claim.claims[0] if isinstance(claim, AllOf) and proof.statement.key == "law.with_independence" else claim
     if isinstance(claim, HasDistribution):
         claim = replace(claim, statistic=expand_names(claim.statistic))

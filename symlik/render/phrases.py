@@ -167,7 +167,11 @@ class PhraseFormatter:
                 shown = terms.get("display", terms["claim"])
                 apart = may_display and not ("display" not in terms and self.is_brief(shown))
                 at = self.shown._replace(random=bool(part["random"]))
-                pieces += [*self._display(shown, at), *self._convention()] if apart else self._term(shown, at, False)
+                pieces += (
+                    [*self._display(shown, at), *self._convention(apart=True)]
+                    if apart
+                    else self._term(shown, at, False)
+                )
             else:
                 at = PrintContext(random=bool(part["random"]) or name in _RANDOM_TERMS)
                 pieces += self._term(terms[name], at, may_display)
@@ -242,12 +246,12 @@ class PhraseFormatter:
             return self._display(term, self.shown._replace(random=at.random))
         return self.listed(parts)
 
-    def _convention(self) -> list[Piece]:
+    def _convention(self, apart: bool = False) -> list[Piece]:
         """Books differ on the gamma law's second argument, so it is named at the first mention."""
         if [family.name for family in self.new_laws[-1:]] != ["gamma"]:
             return []
         self.new_laws.pop()
-        return [self.words["law.shape_and_rate"]]
+        return [self.words["law.shape_and_rate_apart" if apart else "law.shape_and_rate"]]
 
     def _with_ranges(self, members: Sequence[Any], at: PrintContext) -> list[Any]:
         """Write p > 0 and p < 1 as 0 < p < 1."""

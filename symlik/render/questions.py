@@ -29,6 +29,8 @@ class QuestionWriter:
         # A question allows that there may be no formula only where there is none.
         plain = proof.outcome is Outcome.CLOSED and narrator.words.get(f"{key}_closed")
         words = subject_phrase(narrator.words, f"{key}_closed" if plain else key, proof)
+        if proof.kind == "correction" and not isinstance(proof.quantity, Estimate):
+            words = None  # its formula is its only name
         if proof.kind in _METHODS and words:
             return narrator.without_definitions(words)
         words = words and _by_invariance(words, proof)

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from sympy import Interval, exp, oo, symbols
+from sympy import Interval, Reals, exp, oo, symbols
 from sympy.parsing.sympy_parser import parse_expr
 
 from symlik import Exercises, Model, Notes
@@ -111,6 +111,26 @@ def test_the_delta_method_names_its_function():
     text = flat(power_law.notes(topics=["relative_efficiency"]))
     assert "g(u) = u/(1 − u)" in text
     assert "Since e < 1, the estimator θ̃ needs more observations" in text
+
+
+def test_a_comparison_is_solved_for_the_sample_size():
+    uniform = Model("X ~ U(0, theta)")
+    by_moments = uniform.estimator(uniform.method_of_moments(theta))
+    assert "exactly when n > 2" in flat(Notes().add(uniform.estimator(theta).compare(by_moments)))
+
+
+def test_a_slope_has_its_moments_derived_once():
+    a, b, sigma = symbols("a b sigma")
+    sets = {a: Reals, b: Reals, sigma**2: positive}
+    line = Model("Y ~ N(a + b*x, sigma^2)", params=sets, covariates={x: Reals})
+    assert "Lemma" not in flat(line.notes(topics=["mle", "moments"]).add(line.exact_interval(b)))
+
+
+def test_a_line_is_printed_over_its_divisor_and_its_likelihood_is_concave():
+    muons = Model((1 + theta * x) / 2, support={x: Interval(-1, 1)}, params={theta: Interval(-1, 1)})
+    text = flat(muons.notes(topics=["mle"]))
+    assert "f(x; θ) = (θx + 1)/2" in text
+    assert "is concave, and any solution is a global maximum" in text
 
 
 def test_a_solution_compares_a_variance_with_the_bound_in_words():

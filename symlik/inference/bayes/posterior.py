@@ -266,7 +266,13 @@ def marginal_likelihood(model: Declaration, source: PriorSpecification) -> Proof
         opening = say("bayes.prior_mass", definition(quantity))
     proportional = FreeOf(state.product / state.kernel.formula, tuple(model.params))
     to_kernel = say("bayes.kernel_mass", proportional).assuming(*state.edges)
-    steps = (opening, *weight.steps, to_kernel, *whole.steps, signpost("bayes.so"), *chain.steps)
+    normalising = (opening, *weight.steps)
+    if weight.value == 1:
+        normalising = (
+            *in_full_only(normalising),
+            *in_brief_only(say("bayes.prior_is_normalised", definition(quantity))),
+        )
+    steps = (*normalising, to_kernel, *whole.steps, signpost("bayes.so"), *chain.steps)
     statement = phrase("bayes.marginal_improper" if weight.value is None else "bayes.marginal")
     conditions = tuple(dict.fromkeys((*propriety_conditions(model, source), *weight.conditions)))
     return closed(

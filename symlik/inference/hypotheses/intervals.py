@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr, ImmutableMatrix, Symbol, sqrt
+from sympy import Expr, ImmutableMatrix, Mul, Symbol, sqrt
 
 from symlik.algebra.signs import facts_of
 from symlik.inference.asymptotics.estimator import assumptions_phrase, joint_normality, limit_law
@@ -52,7 +52,7 @@ def wald_interval(model: Declaration, target: Expr) -> Proof:
     defined = evaluated_at(sqrt(law.quantity, evaluate=False), best)
     quantity = ImmutableMatrix([target.xreplace(best) + side * z * defined for side in (-1, 1)])
     value = ImmutableMatrix([centre + side * z * root for side in (-1, 1)])
-    estimator, margin = target.xreplace(best), z * root
+    estimator, margin = target.xreplace(best), Mul(z, root, evaluate=False)
     hypotheses = [regular_in(model.params), Relation(estimator, "=", centre), Relation(margin, "=", z * error)]
     steps = (
         say("hypotheses.standard_error", Relation(error, "=", root), Relation(defined, "=", error), earlier=law),
@@ -77,6 +77,7 @@ def wald_interval(model: Declaration, target: Expr) -> Proof:
         z=z,
         centre=centre,
         margin=margin,
+        root=root,
         supposing=assumptions_phrase(model),
     )
     proof = closed(wider, "wald_interval", quantity, value, statement, conditions=conditions, steps=steps, uses=(law,))

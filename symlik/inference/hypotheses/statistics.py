@@ -49,6 +49,8 @@ from symlik.proof.nodes import (
 )
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, cite, formulas_in, phrase, say, signpost
 
+_LONGEST_INSERTED = 70
+
 
 def _nonzero_denominators(model: Declaration, value: Expr) -> list[Relation]:
     """The conditions for a statistic's denominators to be nonzero."""
@@ -309,13 +311,15 @@ def likelihood_ratio_test(model: Declaration, null: Assignment, *free: Symbol) -
     gap = Add(*(2 * (put(term, best) - put(term, point)) for term in Add.make_args(whole.value)))
     if is_undefined(gap):
         raise Undecided("hypotheses.undefined")
-    chain.then("hypotheses.insert_likelihood", gap)
+    is_long = length(gap) > _LONGEST_INSERTED and not has_matrices(whole.value)
+    chain.then("hypotheses.insert_likelihood", gap, minor=is_long)
     if has_matrices(whole.value):
         from symlik.inference.hypotheses.block_statistics import twice_the_gain
 
         chain.then("hypotheses.cancel", twice_the_gain(model, best, point))
     else:
-        chain.then("hypotheses.cancel", shortest(_by_logarithms(model, whole.value, best, point, facts), gap))
+        key = "hypotheses.insert_and_cancel" if is_long else "hypotheses.cancel"
+        chain.then(key, shortest(_by_logarithms(model, whole.value, best, point, facts), gap))
         chain.then("hypotheses.by_estimate", _without_statistic(model, chain.last, best, facts))
     arguments = (
         node.args[0] for node in outermost(chain.last, log) if not model.varies(node) and not has_matrices(node)

@@ -10,6 +10,7 @@ from symlik.algebra.analysis.piecewise import differentiability_conditions
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import merge_conditions
 from symlik.algebra.determinants import determinant
+from symlik.algebra.rational import shortest
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import simplify_shortest
 from symlik.inference.information.entry import information
@@ -91,6 +92,8 @@ def _evaluate_bound(
         rows = [[one.value for one in row] for row in information_entries(model, block)]
         inserted = two_by_two_form(derivatives, rows, determinant(rows))
     value = inserted if keeps_its_sums(model) and len(block) > 1 else simplify_shortest(model, inserted)
+    if len(model.params) == 1 and block != [target]:
+        value = shortest(inserted, value)
     theorem, regular = "information.theorem_cramer_rao", regular_in(block or model.params)
     links = (information_entry(model, p, q).quantity for p in block for q in model.params if q not in block)
     unlinked = AllOf(tuple(Relation(link, "=", S.Zero) for link in links))

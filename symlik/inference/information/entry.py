@@ -112,6 +112,7 @@ def _by_second_derivative(model: Declaration, p: Symbol, q: Symbol, opening: Ste
     curvature = derivative(score, q)
     if len(Add.make_args(curvature)) > 1 and 2 * length(lowest := factorise(curvature)) <= length(curvature):
         curvature = lowest
+    curvature = Add(*(_with_brackets_joined(term) for term in Add.make_args(curvature)))
     chain = Chain(Partial(log_density_node(model), p, q))
     chain.then("information.differentiate", Partial(score, q), parameter=p)
     chain.then("information.differentiate_again" if p == q else "information.differentiate", curvature, parameter=q)
@@ -124,6 +125,16 @@ def _by_second_derivative(model: Declaration, p: Symbol, q: Symbol, opening: Ste
         lead = [replace(lead[0], only="full")]
     mean = mean_node(model)(curvature) if found.steps else curvature
     return negative(mean), PartialProof(value, found.conditions, (opening, *chain.steps, *lead, *found.steps))
+
+
+def _with_brackets_joined(term: Expr) -> Expr:
+    """With 2(x - a)^2 for (x - a)(2x - 2a)."""
+    brackets = [factor.primitive() for factor in Mul.make_args(term) if factor.is_Add]
+    if len({bracket for _, bracket in brackets}) == len(brackets):
+        return term
+    return Mul(
+        *(part for factor in Mul.make_args(term) for part in (factor.primitive() if factor.is_Add else [factor]))
+    )
 
 
 def _by_the_scores(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> tuple[Expr, PartialProof]:

@@ -168,7 +168,11 @@ def _decreasing_score_steps(problem: ProfileProblem, parameter: Symbol, rate: Ex
             )
             steps.append(say("maximum.crosses", OneRoot(rate, parameter), *limits, first=ends[0], last=ends[1]))
         return steps
-    return []
+    second, head = differentiate_sums(model, rate, parameter), Partial(problem.head, parameter, parameter)
+    if span.discrete or jumps_in(rate, parameter) or not facts.nonnegative(-second):
+        return []
+    bend = Relation(head, "=", second)
+    return [say("maximum.weakly_concave", Relation(head, "<=", S.Zero), bend, bend=bend)]
 
 
 def _trigamma_bounds(second: Expr) -> list[Step]:

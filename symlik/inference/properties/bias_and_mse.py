@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr, S
+from sympy import Expr, Poly, S
 
 from symlik.algebra.conditions import as_inequality
 from symlik.algebra.rational import as_line, factorise, shortest, split_factors, split_terms
@@ -18,8 +18,10 @@ from symlik.moments.statistic.rules import expectation
 from symlik.proof.claims import Relation, negated
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import Tr, has_matrices, is_matrix, scalar_and_factors, scalar_of, shape_of, squared_norm
-from symlik.proof.nodes import Estimate, Expect, Var
+from symlik.proof.nodes import Estimate, Expect, Var, symbols_in
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
+
+_LARGEST_SIZE = 1000
 
 
 def bias_of(subject: EstimatorDefinition) -> Expr:
@@ -113,6 +115,7 @@ def correction(model: Declaration, subject: EstimatorDefinition) -> Proof:
     statement = phrase(
         "estimator.corrected" if name != formula else "estimator.corrected_formula",
         estimator=formula,
+        biased=subject.statistic,
         target=subject.target,
     )
     return as_proof(model, "correction", name, work.result(formula), statement)
@@ -134,6 +137,19 @@ def _as_line(model: Declaration, mean: Expr, subject: EstimatorDefinition) -> tu
         if scale != 0 and not model.depends_on_parameters(scale) and not model.depends_on_parameters(shift):
             return shift, scale
     raise Undecided("estimator.no_correction", estimator=subject.statistic, target=subject.target)
+
+
+def _solved_for_size(model: Declaration, condition: Relation) -> Relation:
+    """Write (n - 1)(n - 2) > 0 as n > 2, where the whole numbers that meet it run on from one of them."""
+    gap, n = condition.left - condition.right, model.n
+    gap = gap if ">" in condition.op else -gap
+    if symbols_in(gap) != {n} or not gap.is_polynomial(n) or condition.left == n:
+        return condition
+    last = max([0, *(int(root) for root in Poly(gap, n).real_roots())]) + 1
+    holds = [bool(gap.xreplace({n: S(size)}) > 0) for size in range(1, last + 1)] if last < _LARGEST_SIZE else []
+    if len(set(holds)) < 2 or holds not in (sorted(holds), sorted(holds, reverse=True)):
+        return condition
+    return Relation(n, ">" if holds[-1] else "<=", S(holds.index(holds[-1])))
 
 
 def _cite_error(work: ProofBuilder, subject: EstimatorDefinition) -> Expr | None:
@@ -168,7 +184,7 @@ def comparison(model: Declaration, first: EstimatorDefinition, second: Estimator
         work.add(say("estimator.sign_of_gap", Relation(gap, op, S.Zero)))  # type: ignore[arg-type]
         statement = phrase("estimator.better" if known.strict else "estimator.no_worse", better=better, worse=worse)
     else:
-        when = as_inequality(-gap, ">", work.facts)
+        when = _solved_for_size(model, as_inequality(-gap, ">", work.facts))
         for case, claim in ((when, Relation(gap, "<", S.Zero)), (negated(when), Relation(gap, ">=", S.Zero))):
             work.add(replace(say("estimator.gap_where", claim, case=case).assuming(case), minor=True))
         statement = phrase("estimator.depends", when=when, **pair)

@@ -132,12 +132,16 @@ def polynomial_mean(model: Declaration, statistic: Expr) -> PartialProof | None:
     if None in needed.values():
         return _if_the_top_power_diverges(work, statistic, sums, terms)
     chain = Chain(Expect(statistic))
-    work.add(signpost("statistic.coinciding_indices"))
+    is_square = model.identical and len(sums) == 1 and isinstance(sums[0], Total) and max(terms) == (2,)
+    work.add(*[signpost("statistic.coinciding_indices")] * (not is_square))
     if len(terms) <= _MOST_PRODUCTS_SHOWN:
         for powers in filter(any, terms):
             own = Chain(Expect(products[powers]))
-            if model.identical:
-                own.then("statistic.group_indices", product_mean(model, sums, powers, Expect))
+            if is_square and powers == (2,):
+                (square, mean_of_one), n = (Expect(sums[0].body ** k) for k in (2, 1)), model.n
+                own.then("statistic.squares_and_pairs", n * square + n * (n - 1) * mean_of_one**2)
+            elif model.identical:
+                own.then("statistic.group_indices", product_mean(model, sums, powers, Expect), minor=sum(powers) > 2)
             values[powers] = simplify_moment(model, values[powers])
             work.add(*own.then("statistic.insert_moments", values[powers]).steps)
         apart = (factor * (Expect(products[powers]) if any(powers) else 1) for powers, factor in terms.items())

@@ -143,6 +143,8 @@ class AlgebraPrinter:
     def _Add(self, node: Expr, at: PrintContext, keep_order: bool = False) -> str:
         if at.inline and _is_halved(node):
             return self.bracketed(self._Add(Add(*(2 * term for term in node.args)), at), at) + "/2"
+        if (divisor := _shared_divisor(node)) and not (keep_order and was_arranged(node)):
+            return self._quotient([Add(*(divisor * term for term in node.args))], [S(divisor)], at)
         terms = flattened(node, Add) if keep_order and was_arranged(node) else self.order.terms(node)
         printed = [self.print(term, at) for term in terms]
         if not (keep_order and was_arranged(node)):
@@ -324,6 +326,13 @@ class AlgebraPrinter:
 
 def _has_divisor(term: Expr) -> bool:
     return any(factor.is_Pow and is_negative(factor.exp) for factor in flattened(term, Mul))
+
+
+def _shared_divisor(total: Expr) -> int | None:
+    """The 2 of (1 + ax)/2, which SymPy multiplies out."""
+    (number, term), (weight, letters) = total.as_coeff_Add(), total.as_coeff_Add()[1].as_coeff_Mul()
+    is_product = letters.is_Mul and all(factor.is_Symbol for factor in letters.args) and not term.is_Add
+    return number.q if is_product and number.is_Rational and weight.is_Rational and weight.q == number.q > 1 else None
 
 
 def _is_halved(total: Expr) -> bool:

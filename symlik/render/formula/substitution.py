@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from sympy import Abs, Add, Basic, Expr, Max, Min, Mul, Number, NumberSymbol, Pow, S, exp, gamma, log
@@ -21,6 +22,7 @@ _LOOKED_UP = (Named, Aggregate, Max, Min, QuantileFunction)
 # In ems. A longer row of figures helps nobody.
 _WIDEST = 30.0
 _LARGEST_DENOMINATOR = 10**4
+_FRACTION_AS_TERM = re.compile(r"(^| [+-] )\((\d+/\d+)\)(?=$| [+-] )")
 
 
 class _NotArithmeticError(Exception):
@@ -85,6 +87,9 @@ class _SubstitutionPrinter(Printer):
             digits, exact = f"{number.p}/{number.q}", True
         self.is_exact, self.has_replaced = self.is_exact and exact, self.has_replaced or not expr.is_number
         return f"({digits})" if number < 0 or r"\times" in digits or "/" in digits else digits
+
+    def _Add(self, node: Expr, at: PrintContext, keep_order: bool = False) -> str:
+        return _FRACTION_AS_TERM.sub(r"\1\2", super()._Add(node, at, keep_order))
 
     def _is_compound(self, factor: Expr) -> bool:
         return not self._is_figure(factor) and super()._is_compound(factor)

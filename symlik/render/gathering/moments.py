@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from symlik.proof.claims import AllOf, Relation
-from symlik.proof.nodes import Expect, Var
+from symlik.proof.nodes import Expect, Var, outermost
 from symlik.proof.steps import Proof, Step, phrase, say
 from symlik.render.document import Style
 from symlik.render.gathering.parts import Part, counted, of_kind, stated, steps_of, term_of
@@ -133,13 +133,19 @@ def _consistency(limits: Sequence[Proof]) -> Part:
             steps += proof.steps
         elif proof is by_chebyshev[0]:
             opening, inequality, value, closing = proof.steps
-            words = phrase("gathered.bound_is", inequality=inequality.reason, source=value.reason)
-            steps += [opening, Step(words, inequality.claim, in_chain=False, grounds=(*value.claims, *closing.claims))]
+            terms = {"inequality": inequality.reason, "source": value.reason, "error": _error_in(inequality)}
+            words = phrase("gathered.bound_is", **terms, **dict(opening.reason.terms))
+            steps.append(Step(words, inequality.claim, in_chain=False, grounds=(*value.claims, *closing.claims)))
             if others := by_chebyshev[1:]:
                 bounds = AllOf(tuple(claim for other in others for claim in other.steps[-1].claims))
                 steps.append(say("gathered.same_bound", bounds, statistics=tuple(map(_estimator, others))))
     names = {"statistics": tuple(map(_estimator, limits)), "targets": tuple(term_of(one, "target") for one in limits)}
     return Part(tuple(limits), (stated(limits, counted("gathered.consistent", limits, **names)),), tuple(steps))
+
+
+def _error_in(bound: Step) -> Any:
+    """The variance or the mean squared error that bounds a probability."""
+    return next(outermost(bound.claim.right, (Expect, Var)))  # type: ignore[union-attr]
 
 
 def _has_bound_in_one_row(proof: Proof) -> bool:
