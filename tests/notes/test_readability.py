@@ -222,7 +222,7 @@ def test_the_law_and_the_mean_of_an_extreme_are_found_once():
     assert "P(Xᵢ ≤ t) = 1 − c²/t²" in text
     assert "By the density of X₍₁₎, X₍₁₎ ∼ Pareto(2n, c)" in text
     assert "= (2n − 1)X₍₁₎/(2n)" in text
-    assert "and linearity, E[c̃] = c" in text
+    assert "By linearity, with Proposition 2(a), E[c̃] = c" in text
     assert "Lemma" not in text
 
 
