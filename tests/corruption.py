@@ -52,7 +52,14 @@ def changed(formula):
     return 3 * formula / 2 + Rational(1, 3) if formula != Rational(-2, 3) else S.One
 
 
+def _is_common_value(member, value):
+    """As in the null mu_k = m. Any function of a free m gives the same null, so the members are moved apart."""
+    return isinstance(member, Member) and isinstance(value, Symbol) and not is_matrix(value)
+
+
 def _past_the_other_side(claim, field):
+    if claim.op == "=" and field == "right" and _is_common_value(*claim.sides):
+        return claim.right + claim.left.indices[-1]
     if claim.op == "=":
         return changed(getattr(claim, field))
     other = claim.right if field == "left" else claim.left
@@ -124,6 +131,8 @@ def variants(part: Any, asserted: bool = True):
                 variants(term, False) if name in gaps_in(ENGLISH[part.key]) and not _is_letter(term) else ()
             ):
                 yield f"@{name}{path}", replace(part, terms=(*part.terms[:k], (name, new), *part.terms[k + 1 :]))
+    elif isinstance(part, tuple) and len(part) == 2 and asserted and _is_common_value(*part):
+        yield "[1]", (part[0], part[1] + part[0].indices[-1])
     elif isinstance(part, tuple):
         for k, member in enumerate(part):
             names = _is_letter(member) and (not asserted or (k == 0 and len(part) == 2))

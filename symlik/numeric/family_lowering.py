@@ -38,7 +38,6 @@ from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
 from symlik.proof.claims import (
     AllOf,
     Claim,
-    Maximum,
     Relation,
     Sufficient,
 )
@@ -252,11 +251,7 @@ class FamilyLowering:
             return Sufficient(statistics, self.formula(record.factor), self.formula(record.rest))
         if isinstance(record, Claim):
             lowered = replace(record, **{f.name: self._record(getattr(record, f.name), at) for f in fields(record)})  # type: ignore[arg-type,type-var]
-            if not isinstance(record, Maximum):
-                return lowered
-            # The last member of a simplex is no symbol, so its claimed value is tested apart.
-            pairs = (pair for key, value in record.point for pair in self._assigned(key, value, at))
-            lasts = [Relation(evaluated_at(key, dict(lowered.point)), "=", v) for key, v in pairs if not key.is_Symbol]  # type: ignore[attr-defined]
+            lasts = [last for part in vars(record).values() for last in self._last_members(part, at)]
             return AllOf((lowered, *lasts)) if lasts else lowered
         if not isinstance(record, tuple):
             return record
@@ -276,6 +271,14 @@ class FamilyLowering:
             else:
                 parts.append(self._record(part, at))
         return tuple(parts)
+
+    def _last_members(self, point: Any, at: Indices) -> list[Relation]:
+        """The last member of a simplex is no symbol. Where a point fixes the others, its value is tested apart."""
+        assigned = filter(is_assignment, point) if isinstance(point, tuple) else ()
+        pairs = [pair for key, value in assigned if self._on_simplex(key) for pair in self._assigned(key, value, at)]
+        fixed = {key: value for key, value in pairs if key.is_Symbol}
+        lasts = [(key, value) for key, value in pairs if key not in fixed and isinstance(value, Expr)]
+        return [Relation(evaluated_at(key, fixed), "=", v) for key, v in lasts if symbols_in(key) <= fixed.keys()]
 
     def _assigned(self, key: Expr, value: Any, at: Indices) -> Iterator[tuple[Expr, Any]]:
         """Each member with its value, over the indices that `at` leaves open."""

@@ -16,6 +16,7 @@ from symlik.numeric.random_points import point_at
 from symlik.numeric.simulation import simulate
 from symlik.numeric.trial_points import ClaimCase, TrialPoint
 from symlik.proof.claims import AllOf, Assignment, TendsInProbability, TendsToChiSquare, TendsToNormal
+from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Maximiser, contains_node
 from symlik.verify.registry import Inconclusive, test
 
@@ -129,13 +130,15 @@ def _kolmogorov_test(statistic: Expr, distribution: Any, case: ClaimCase, null: 
         if size == longest and distances[0] < 2 / np.sqrt(count) + min(steps, 0.1) / 2:
             return
     stays = distances[0] > 0.85 * distances[1] or beyond_steps[0] > max(0.85 * beyond_steps[1], 4 / np.sqrt(count))
-    if (
-        stays
-        and distances[0] > 2.7 / np.sqrt(count)
-        and all(one.identical for one in case.model.samples or [case.model])
-    ):
+    if stays and distances[0] > 2.7 / np.sqrt(count) and all(map(_has_iid_groups, case.model.samples or [case.model])):
         raise trial.refutation(
             f"in samples of {longest} its law is {distances[0]:.2f} from the limit", *case.model.params
         )
     if distances[0] > 0.6 * distances[1]:
         raise Inconclusive(_SLOW)
+
+
+def _has_iid_groups(model: Declaration) -> bool:
+    """Whether observations differ in law only by labels. Under any other design a limit may be slow to arrive."""
+    labels = {x for x, domain in model.covariates.items() if domain.values is not None}
+    return model.identical or model.distribution_symbols & model.varying <= {*model.support, *labels}

@@ -145,7 +145,8 @@ def _approaches_supremum(claim: NoMaximum, along: Expr, trial: TrialPoint) -> bo
     end = floats.value(claim.to, batch)
     near = batch.moved({claim.variable: np.sign(end) * 1e6 if claim.to.is_infinite else end + claim.side * 1e-6})
     place = {s: floats.value(_at(s, claim.path), near) + np.zeros((1, 1)) for s, _ in claim.path}
-    rounded = any(values[0, 0] in (0, 1, np.inf, -np.inf) or np.isnan(values[0, 0]) for values in place.values())
+    moving = [s for s, value in claim.path if mentions(value, [claim.variable, *place])]
+    rounded = any(place[s][0, 0] in (0, 1) for s in moving) or not np.isfinite(list(place.values())).all()
     if not search.is_feasible(place).all() and not rounded:
         raise trial.refutation(
             f"the path passes through {_describe_values(place, 0)}, which is not allowed", claim.objective
