@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from models import logistic, mixture_of_regressions, regression
+from models import logistic, mixture_of_regressions, multinomial, regression
 from sympy import IndexedBase, Symbol
 
 from symlik import Derivation, Model, Notes
@@ -26,7 +26,12 @@ T = TypeVar("T")
 
 DERIVATIONS = Path(__file__).parents[1] / "derivations"
 LAWS = ("X ~ Bernoulli(p)", "X ~ Poisson(lambda)", "X ~ Exp(lambda)", "X ~ N(mu, sigma^2)")
-LARGE = ("a coefficient's variance, 30 scalars", "logistic MLE, 30 scalars", "EM, a mixture of vector regressions")
+LARGE = (
+    "a coefficient's variance, 30 scalars",
+    "logistic MLE, 30 scalars",
+    "information, 30 cells",
+    "EM, a mixture of vector regressions",
+)
 SLOWEST_SHOWN = 5
 
 
@@ -62,6 +67,8 @@ def of_many(count: int) -> Notes:
 def large(name: str) -> Derivation:
     if name == "EM, a mixture of vector regressions":
         return Model(**mixture_of_regressions()).em().update(IndexedBase("w")[Symbol("k")])
+    if name == "information, 30 cells":
+        return Model(**multinomial(30)).information()
     if name == "logistic MLE, 30 scalars":
         return Model(**logistic(30)).mle()
     return Model(**regression(30)).estimator(Symbol("b1")).variance()

@@ -25,6 +25,7 @@ from symlik.numeric.point import Point
 from symlik.numeric.samples import trial_sizes
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS, Domain
+from symlik.proof.nodes import symbols_in
 
 Adjust = Callable[[Symbol, Domain, Any, Point], Any]
 """Changes a symbol's drawn values, given its set and the symbols drawn before it."""
@@ -130,6 +131,10 @@ class PointSampler:
         model = self.model
         if domain == REALS and symbol in model.params and min(len(model.params), len(model.covariates)) > _SHORT_SUM:
             drawn = drawn / math.sqrt(len(model.covariates))  # or a long linear predictor would overflow its link
+        if symbol in model.params and len(model.params) > _SHORT_SUM and domain.low == 0 and not domain.discrete:
+            # Chances that each take a share of what is left would leave the last ones less than a rounding error.
+            later = sum(symbol in symbols_in(other.high) for other in model.params.values())
+            drawn = drawn * 2 / (later + 2) if later > _SHORT_SUM / 2 else drawn
         return self.adjust(symbol, domain, drawn, point) if self.adjust else drawn
 
     def _with_observations(self, constants: Point, shares: dict[Symbol, Any]) -> dict[Symbol, Any]:

@@ -1,7 +1,8 @@
-"""Test once the claims that differ only in which of a regression's coefficients they are about.
+"""Test once the claims that differ only in which of a regression's coefficients, or which cells, they are about.
 
-Where exchanging two coefficients together with their covariates leaves the model as it is, a claim is true exactly if
-its image is. The hundreds of entries of an information matrix then come down to two.
+Where exchanging two coefficients together with their covariates, or two chances together with their cells, leaves the
+model as it is, a claim is true exactly if its image is. The hundreds of entries of an information matrix then come
+down to two.
 """
 
 from __future__ import annotations
@@ -10,15 +11,16 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Any
 
-from sympy import Basic, MatrixBase, Mul, Symbol, ordered
+from sympy import Add, Basic, Eq, MatrixBase, Mul, S, Symbol, ordered
 
 from symlik.proof.claims import AllOf, Regular, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Density, Lik, LogLik, Maximiser, contains_node, map_args
+from symlik.proof.nodes import Density, Lik, LogLik, Maximiser, contains_node, map_args, symbols_in
 
 _FEWEST, _MOST_NAMED = 6, 4
 
-Pair = tuple[Symbol, Symbol]
+Pair = tuple[Symbol, Basic]
+"""A parameter, and its covariate or the event that an observation falls in its cell."""
 
 
 class _Unknown(Exception):
@@ -27,8 +29,29 @@ class _Unknown(Exception):
 
 @once
 def symmetry_of(model: Declaration) -> Symmetry | None:
-    if model.structure or model.previous or model.latent or len(model.covariates) < _FEWEST:
+    if model.structure or model.previous or model.latent or len(model.params) < _FEWEST - 1:
         return None
+    return _among_coefficients(model) if model.covariates else _among_cells(model)
+
+
+def _among_cells(model: Declaration) -> Symmetry | None:
+    """Where each parameter is one cell's chance, a last cell has the rest, and the sets say only that."""
+    (x, support), *others = model.support.items()
+    chances = list(model.params)
+    if others or support.values is None or len(support.values) != len(chances) + 1 or len(chances) < _FEWEST:
+        return None
+    first = replace(model.params[chances[0]], high=S.One)
+    if first.low != 0 or first.discrete or first.low_open != first.high_open:
+        return None
+    if any(model.params[p] != replace(first, high=1 - Add(*chances[:k])) for k, p in enumerate(chances)):
+        return None
+    masses = {model.density.xreplace({x: value}): value for value in support.values}
+    if masses.keys() != {*chances, 1 - Add(*chances)}:
+        return None
+    return Symmetry(model, [(p, Eq(x, masses[p], evaluate=False)) for p in chances], x)
+
+
+def _among_coefficients(model: Declaration) -> Symmetry | None:
     in_sets = frozenset().union(*(domain.symbols for domain in model.domains.values()))
     products = (term.args[-2:] for term in ordered(model.density.atoms(Mul)))
     partner = {
@@ -49,7 +72,9 @@ def symmetry_of(model: Declaration) -> Symmetry | None:
 
 
 class Symmetry:
-    def __init__(self, model: Declaration, pairs: list[Pair]) -> None:
+    def __init__(self, model: Declaration, pairs: list[Pair], label: Symbol | None = None) -> None:
+        """`label` is the variable whose values are the cells. A claim may only ask which of them it is."""
+        self._label = label
         self._own_arguments = tuple(model.params), (*model.support, *model.params)
         self._pairs, self._place = pairs, {s: k for k, pair in enumerate(pairs) for s in pair}
         self._named: dict[Basic, tuple[int, ...]] = {}
@@ -83,7 +108,13 @@ class Symmetry:
     def _places_in_formula(self, formula: Basic) -> tuple[int, ...]:
         if formula in self._place:
             return (self._place[formula],)
+        if formula.is_Equality and formula.lhs == self._label and formula.rhs.is_Number:
+            return ()
+        if formula == self._label:
+            raise _Unknown
         if formula.is_Add and len(formula.args) >= len(self._pairs) and self._is_symmetric(formula):
+            if self._label in symbols_in(formula):
+                list(self._places(formula.args))  # it may yet hold the label's own value
             return ()
         if isinstance(formula, Lik | LogLik | Density):
             # Their arguments go by place. At the model's own symbols they are as symmetric as the density.
@@ -105,4 +136,4 @@ class Symmetry:
             return replace(part, **{f.name: self._image(getattr(part, f.name), moves) for f in fields(part)})
         if not isinstance(part, Basic) or not self._named[part]:
             return part
-        return moves.get(part) or map_args(part, lambda inner: self._image(inner, moves))
+        return moves[part] if part in moves else map_args(part, lambda inner: self._image(inner, moves))

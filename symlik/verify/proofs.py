@@ -76,11 +76,21 @@ def check_claim(
 
         return check_at_small_sizes(check_claim, model, claim, conditions, over)
     if not over and (symmetry := symmetry_of(model)):
+        if parts := _parts_of(claim):
+            return _worst(check_claim(model, part, conditions, over) for part in parts)
         image, its_conditions = symmetry.representative((claim, conditions))
         if _check_image(model, image, its_conditions, over).status is ClaimStatus.PASSED:
             return ClaimResult(ClaimStatus.PASSED)
         return _check_image(model, claim, conditions, over)
     return _check_as_given(model, claim, conditions, over)
+
+
+def _parts_of(claim: Claim) -> tuple[Claim, ...]:
+    """Of several claims, or of a relation between the entries of two matrices."""
+    if isinstance(claim, Relation) and claim.left.is_Matrix and claim.right.is_Matrix:
+        pairs = zip(claim.left, claim.right, strict=True) if claim.left.shape == claim.right.shape else ()
+        return tuple(Relation(first, claim.op, second) for first, second in pairs)
+    return claim.claims if isinstance(claim, AllOf) else ()
 
 
 def _conditions_in_play(model: Declaration, claim: Claim, conditions: tuple[Relation, ...]) -> tuple[Relation, ...]:

@@ -1,4 +1,4 @@
-"""Claims about a regression with many scalar coefficients, which are tested through their images."""
+"""Claims about many scalar coefficients, or many cells, which are tested through their images."""
 
 from dataclasses import replace
 from functools import cache
@@ -6,12 +6,13 @@ from itertools import combinations_with_replacement
 from operator import mul
 
 import pytest
-from sympy import Add, Interval, Reals, oo, symbols
+from models import multinomial
+from sympy import Add, Eq, Interval, Reals, oo, symbols
 
 from symlik import Model
 from symlik.proof.claims import Relation
 from symlik.proof.domain import REALS
-from symlik.proof.nodes import Info, LogLik, Partial, Total
+from symlik.proof.nodes import Expect, Indicator, Info, LogLik, Partial, Total
 from symlik.verify.proofs import check_claim
 from symlik.verify.report import ClaimStatus
 
@@ -80,3 +81,35 @@ def test_long_likelihood_equations_are_verified_and_a_wrong_one_is_not():
     slipped = replace(claim, equations=(Relation(first.left + 1, "=", first.right), *others))
     assert check_claim(model.declaration, claim).status is ClaimStatus.PASSED
     assert check_claim(model.declaration, slipped).status is not ClaimStatus.PASSED
+
+
+P, x, n = symbols("p1:30"), *symbols("x n")
+REST = 1 - Add(*P)
+
+
+@cache
+def cells():
+    return Model(**multinomial(30))
+
+
+def test_the_information_of_many_cells_is_verified():
+    entry = cells().information(P[20], P[28])
+    assert entry.result.equals(n / REST)
+    assert entry.verify()
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [
+        (Info(P[9], P[9]), n / P[9] + n / REST, ClaimStatus.PASSED),
+        (Info(P[9], P[9]), n / P[8] + n / REST, ClaimStatus.FAILED),
+        (Expect(Indicator(Eq(x, 10))), P[9], ClaimStatus.PASSED),
+        (Expect(Indicator(Eq(x, 10))), P[10], ClaimStatus.FAILED),
+        (Expect(Indicator(Eq(x, 30))), P[28], ClaimStatus.FAILED),
+        # These would be true of the first cell, in place of the tenth.
+        (Expect(x * Indicator(Eq(x, 10))), P[9], ClaimStatus.FAILED),
+        (Expect(Indicator(x < 2)), P[9], ClaimStatus.FAILED),
+    ],
+)
+def test_a_claim_about_another_cell_fails(left, right, expected):
+    assert status(cells(), left, "=", right) is expected
