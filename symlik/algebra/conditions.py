@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from sympy import Basic, Expr, Mul, Piecewise, Rel, S
-from sympy.core.relational import Relational
+from sympy import Basic, Expr, Mul, Piecewise, S
 
 from symlik.algebra.rational import expanded, factorise, shortest, split_terms
 from symlik.algebra.signs import Facts, Sign
-from symlik.proof.claims import Operator, Relation
+from symlik.proof.claims import Operator, Relation, as_relational
 from symlik.proof.nodes import Indicator
 from symlik.proof.steps import Undecided
 
@@ -54,19 +53,11 @@ def merge_conditions(conditions: Iterable[Relation], facts: Facts) -> Conditions
     return tuple(kept)
 
 
-def as_relation(test: Relational) -> Relation:
-    return Relation(test.lhs, "=" if test.rel_op == "==" else test.rel_op, test.rhs)
-
-
-def as_sympy(relation: Relation) -> Basic:
-    return Rel(relation.left, relation.right, "==" if relation.op == "=" else relation.op)
-
-
 def first_case(cases: Iterable[tuple[Relation, Expr]], otherwise: Callable[[], Expr], facts: Facts) -> Expr:
     """The first case that holds. Those that the facts decide are left out, and the last is built only if needed."""
     kept: list[tuple[Expr, Basic]] = []
     for where, value in cases:
-        if where.right.is_infinite or (test := as_sympy(where)) is S.false or facts.refutes(where):
+        if where.right.is_infinite or (test := as_relational(where)) is S.false or facts.refutes(where):
             continue
         if test is S.true or facts.proves(where):
             return Piecewise(*kept, (value, True))

@@ -119,7 +119,7 @@ def same_index(first: Expr, second: Expr) -> Expr:
 
 def sample_sum(model: Declaration, term: Expr) -> Expr:
     """The sum of a term over the sample, group by group."""
-    return join_sums(model, Add(*(_sample_sum(model, part) for part in Add.make_args(term))))
+    return join_sums(Add(*(_sample_sum(model, part) for part in Add.make_args(term))))
 
 
 def _sample_sum(model: Declaration, term: Expr) -> Expr:
@@ -204,7 +204,7 @@ def with_fresh_indices(node: Sum | Product, taken: frozenset[Symbol]) -> tuple[E
 def index_sum(model: Declaration, body: Expr, limits: Sequence[Limits]) -> Expr:
     """The sum over these indices, the innermost first, with constants outside and in closed form where there is one."""
     for own in limits:
-        body = join_sums(model, Add(*(_index_sum(model, term, tuple(own)) for term in Add.make_args(body))))
+        body = join_sums(Add(*(_index_sum(model, term, tuple(own)) for term in Add.make_args(body))))
     return body
 
 
@@ -264,7 +264,7 @@ def _runs_over(model: Declaration, index: Expr, limits: Limits) -> bool:
     return bool(facts_of(model).contains(Domain.whole(low, high), index))
 
 
-def join_sums(model: Declaration, expr: Expr) -> Expr:
+def join_sums(expr: Expr) -> Expr:
     """One sum for the terms that have the same limits and, up to a number, the same factor in front."""
     groups: dict[tuple[Expr, Basic], list[tuple[Expr, Expr]]] = {}
     others = []
@@ -320,7 +320,7 @@ def simplified(model: Declaration, expr: Expr) -> Expr:
         return shortest(facts.orient_signs(factorise(part)), part)
 
     facts, flat = facts_of(model), expand_index_sums(model, expr)
-    forms = (gathered(model, factored(join_sums(model, flat))), factored(flat), factored(gathered(model, expr)))
+    forms = (gathered(model, factored(join_sums(flat))), factored(flat), factored(gathered(model, expr)))
     return S.Zero if is_zero(flat) else shortest(*(without_primes(model, form) for form in forms))
 
 

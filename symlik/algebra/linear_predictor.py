@@ -25,7 +25,7 @@ from symlik.proof.nodes import Aggregate, Named, Node, contains_node, map_args, 
 def linear_parts(expr: Expr, unknowns: Collection[Symbol]) -> dict[Expr, Expr] | None:
     """The slope for each unknown that it holds, and under 1 the rest; None unless it is linear in them."""
     order = [unknown for unknown in unknowns if unknown in symbols_in(expr)]
-    return linear_weights(expr, order, lambda part: mentions(part, order))
+    return linear_weights(expr, order)
 
 
 def linear_predictors(model: Declaration, expr: Basic) -> Iterator[Expr]:
@@ -40,7 +40,7 @@ def linear_predictors(model: Declaration, expr: Basic) -> Iterator[Expr]:
     elif expr.is_Function and len(expr.args) == 1:
         # A regression through the origin has one term, and is told from a rate by its unrestricted coefficient.
         term = Mul(*(f for f in Mul.make_args(expr.args[0]) if not f.is_number and not mentions(f, model.random)))
-        own = [p for p in model.params if p in symbols_in(term)]
+        own = model.parameters_in(term)
         if term.is_Mul and [model.params[p] for p in own] == [REALS] and model.varies(term) and linear_parts(term, own):
             yield term
     for part in expr.args:

@@ -78,7 +78,7 @@ def as_monotone_polynomial(expr: Expr, unknown: Symbol, facts: Facts) -> Monoton
     """A polynomial of the lowest degree that has the sign of `expr`, or None."""
     if is_inside_aggregate(unknown, expr):
         return None
-    plain = coefficients(expr, [unknown], lambda part: unknown in symbols_in(part))
+    plain = coefficients(expr, [unknown])
     if plain is not None:
         base, powers = unknown, {S(k): c for (k,), c in plain.items()}
     elif found := _powers_of_one_base(expr, unknown):

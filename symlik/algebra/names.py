@@ -32,7 +32,7 @@ def with_names(model: Declaration, formula: Basic, names: tuple[Named, ...]) -> 
 
 
 def _with_name(model: Declaration, formula: Basic, name: Named, body: Expr) -> Basic:
-    unknowns = [p for p in model.params if p in symbols_in(name)]
+    unknowns = model.parameters_in(name)
     if not symbols_in(name) <= symbols_in(formula):
         return formula
     if body.is_Add and not mentions(body, model.random) and linear_parts(body, unknowns):

@@ -11,7 +11,7 @@ from sympy import Add, Basic, Expr, Mul, S
 
 from symlik.algebra.function_field import LARGEST_POWER, FunctionField, terms_of
 from symlik.construct import add, divide, multiply, negative, raise_to
-from symlik.proof.nodes import Mean, Named, Total
+from symlik.proof.nodes import Mean, Named, Total, mentions
 
 Part = TypeVar("Part")
 Coefficients = dict[tuple[int, ...], Expr]
@@ -79,8 +79,10 @@ def coefficients(expr: Expr, atoms: Sequence[Expr], holds: Callable[[Expr], bool
     place = {atom: k for k, atom in enumerate(atoms)}
     constant = (0,) * len(atoms)
 
+    are_symbols = all(atom.is_Symbol for atom in atoms)
+
     def contains(part: Basic) -> bool:
-        return part in place or any(map(contains, part.args))
+        return mentions(part, place) if are_symbols else part in place or any(map(contains, part.args))
 
     def read(part: Expr) -> Coefficients | None:
         if part in place:

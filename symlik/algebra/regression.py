@@ -132,7 +132,7 @@ def _through_scalars(model: Declaration) -> Regression | None:
     )
     there, back, letters = dict[Expr, Expr](), dict[Expr, Expr](), dict[Symbol, Symbol]()
     for k, product in enumerate(dict.fromkeys(outermost(model.density, Tr))):
-        held = [p for p in model.params if mentions(product, [p])]
+        held = model.parameters_in(product)
         if not held:
             continue
         if len(held) > 1 or held[0] in letters.values() or not is_matrix(held[0]) or held[0].shape[1] != 1:

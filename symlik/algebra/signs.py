@@ -76,6 +76,11 @@ def facts_of(model: Declaration) -> Facts:
     return facts
 
 
+def facts_with_ends(model: Declaration) -> Facts:
+    """Each symbol may also lie on a closed end of its set."""
+    return Facts(model, model.domains, {})
+
+
 class Facts:
     """Ranges of atoms and signs of expressions that are taken as given. Each answer is proved, or it is UNKNOWN."""
 

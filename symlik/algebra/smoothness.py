@@ -40,7 +40,9 @@ from sympy import (
 
 from symlik.algebra.signs import Facts, Sign
 from symlik.proof.claims import Relation
+from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Indicator, Mean, contains_node, mentions, outermost, symbols_in
+from symlik.proof.steps import Undecided
 
 _STEPS = (Indicator, Heaviside, KroneckerDelta, Mod, ceiling, floor, sign)
 JUMPS = (*_STEPS, Piecewise)
@@ -62,6 +64,11 @@ def is_smooth_in(expr: Expr, parameter: Symbol) -> bool:
     """Whether it has neither a jump nor a kink."""
     corners = outermost(expr, KINKS)
     return not jumps_in(expr, parameter) and not any(parameter in symbols_in(corner) for corner in corners)
+
+
+def require_no_jumps(model: Declaration, target: Expr) -> None:
+    if any(jumps_in(target, p) for p in model.params):
+        raise Undecided("large_samples.target_jumps", target=target)
 
 
 def is_continuous(expr: Basic, moves: Callable[[Basic], bool], sign_of: Callable[[Expr], Sign]) -> bool:

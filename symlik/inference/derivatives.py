@@ -9,8 +9,9 @@ from symlik.algebra.rational import length
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import total
 from symlik.construct import add, divide, multiply, negative, raise_to
+from symlik.moments.observation.randomness import holds_observation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Aggregate, Mean, Named, Total, map_args, symbols_outside_aggregates
+from symlik.proof.nodes import Aggregate, Mean, Named, Total, map_args
 
 
 @once
@@ -40,7 +41,7 @@ def _sums_tidied(model: Declaration, expr: Expr) -> Expr:
 
 
 def _is_residual(model: Declaration, body: Expr) -> bool:
-    return sum(not symbols_outside_aggregates(term).isdisjoint(model.support) for term in Add.make_args(body)) == 1
+    return sum(holds_observation(model, term) for term in Add.make_args(body)) == 1
 
 
 def orient_brackets(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
@@ -49,7 +50,7 @@ def orient_brackets(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
     for factor in Mul.make_args(term):
         base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, S.One)
         if base.is_Add and power > 0 and model.varies(base):
-            leads = [t for t in base.args if not symbols_outside_aggregates(t).isdisjoint(model.support)]
+            leads = [t for t in base.args if holds_observation(model, t)]
             lead = (leads or [t for t in base.args if model.varies(t)])[0].as_coeff_Mul()[0]
             known = facts_of(model).quick_sign(base)
             if known.one_sided:

@@ -71,7 +71,7 @@ def _joint_least_squares(model: Declaration) -> Proof:
     (x, *_), mean = model.support, _mean(model)
     if mean.value is None:
         raise Undecided("least_squares.no_mean")
-    unknowns = [p for p in model.params if p in symbols_in(mean.value)]
+    unknowns = model.parameters_in(mean.value)
     if not unknowns:
         raise Undecided("least_squares.constant_mean")
     residual = x - _as_declared(model, mean.value)

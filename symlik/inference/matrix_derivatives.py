@@ -147,7 +147,7 @@ def negative_hessian(model: Declaration, objective: Expr, first: Symbol, second:
     return in_matrix_notation(model, -hessian(model, objective, first, second))
 
 
-def split_sums(model: Declaration, objective: Expr) -> tuple[Expr, Expr]:
+def split_sums(objective: Expr) -> tuple[Expr, Expr]:
     """A term whose sum over the sample is part of the objective, and the rest."""
     inside, outside = [], []
     for term in Add.make_args(objective):
@@ -161,7 +161,7 @@ def split_sums(model: Declaration, objective: Expr) -> tuple[Expr, Expr]:
 
 def _by_observation(model: Declaration, objective: Expr, derive: Callable[[Expr], Expr]) -> Expr:
     """With the terms of one observation under one sum."""
-    inside, outside = split_sums(model, objective)
+    inside, outside = split_sums(objective)
     term = derive(inside)
     if is_matrix(term):
         term = factored(model, _with_weighted_mean(model, term))

@@ -242,7 +242,7 @@ def concavity_steps(model: Declaration) -> list[Step]:
     concave = Concave(model.log_lik, regression.coefficients)
     if is_concave_in_predictor(model):
         return _negative_hessian_steps(model, regression, concave)
-    return _log_concave_link_steps(model, regression, concave)
+    return _log_concave_link_steps(regression, concave)
 
 
 def is_concave_in_predictor(model: Declaration) -> bool:
@@ -292,7 +292,7 @@ def _score_term(model: Declaration, regression: Regression) -> Expr:
     return regression.log_density_in_predictor() if is_canonical(regression, model) else regression.log_density()
 
 
-def _log_concave_link_steps(model: Declaration, regression: Regression, concave: Concave) -> list[Step]:
+def _log_concave_link_steps(regression: Regression, concave: Concave) -> list[Step]:
     """For successes and failures whose chance is a distribution function with a log-concave density."""
     facts, link, first = regression.facts, regression.link, regression.coefficients[0]
     counts = as_line(factorise(MEAN * (1 - MEAN) * derivative(regression.log_density(), MEAN)), MEAN)

@@ -26,6 +26,10 @@ def in_brief_only(*steps: Step) -> tuple[Step, ...]:
     return tuple(replace(step, only="brief") for step in steps)
 
 
+def with_citation(derived: PartialProof, *brief: Step) -> PartialProof:
+    return derived._replace(steps=(*in_full_only(derived.steps), *in_brief_only(*brief)))
+
+
 def in_place_of(citation: Step, *brief: Step) -> tuple[Step, ...]:
     """Sentences that stand for a step and the lemmas that it cites, unless every step is asked for."""
     return (replace(citation, only="full", hides_lemmas=True), *in_brief_only(*brief))
@@ -56,7 +60,7 @@ def cited_for_relative(model: Declaration, key: str, quantity: Expr, derived: Pa
     if derived.value is None or fact is None or not isinstance(fact.claim, HasDistribution):
         return derived
     sentence = say(key, Relation(quantity, "=", derived.value), fact.claim, law=fact.claim.law)
-    return derived._replace(steps=(*in_full_only(derived.steps), *in_brief_only(fact, sentence)))
+    return with_citation(derived, fact, sentence)
 
 
 def cited(model: Declaration, key: str, quantity: Expr, derived: PartialProof, **terms: Any) -> PartialProof:
@@ -64,4 +68,4 @@ def cited(model: Declaration, key: str, quantity: Expr, derived: PartialProof, *
     if derived.value is None or (named := observation_claim(model)) is None:
         return derived
     sentence = say(key, Relation(quantity, "=", derived.value), named, law=named.law, **terms)
-    return derived._replace(steps=(*in_full_only(derived.steps), *in_brief_only(sentence)))
+    return with_citation(derived, sentence)

@@ -139,7 +139,7 @@ def numerical_maximiser(floats: ArrayEvaluator, point: Point, objective: Expr | 
     objective = floats.model.log_lik if objective is None else objective
     key = numerical_maximiser, objective
     if key not in point.aggregates:
-        symbols = [p for p in floats.model.params if p in symbols_in(objective)]
+        symbols = floats.model.parameters_in(objective)
         search = BatchMaximiser(floats, objective, symbols, point)
         rounds = min(6, _MOST_ENTRIES // (_CANDIDATES * point.size * int(np.prod(search.shape))))
         best, settled = search.newton(*search.random_search({s: point.values[s] for s in symbols}, rounds))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Rel, Symbol
 
 from symlik.laws.family import Distribution
 from symlik.proof.domain import Domain
@@ -51,6 +51,15 @@ def substituted(relation: Relation, values: Mapping[Symbol, Expr]) -> Relation:
     return Relation(relation.left.xreplace(values), relation.op, relation.right.xreplace(values))
 
 
+def as_relation(test: Basic) -> Relation:
+    return Relation(test.lhs, "=" if test.rel_op == "==" else test.rel_op, test.rhs)
+
+
+def as_relational(relation: Relation) -> Basic:
+    """SymPy's own, which may evaluate to true or false."""
+    return Rel(relation.left, relation.right, "==" if relation.op == "=" else relation.op)
+
+
 MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """An inequality's sign when its sides change places."""
 
@@ -65,6 +74,12 @@ def bound_relations(value: Expr, domain: Domain) -> tuple[Relation, ...]:
     above = Relation(value, ">" if domain.low_open else ">=", domain.low)
     below = Relation(value, "<" if domain.high_open else "<=", domain.high)
     return tuple(relation for relation in (above, below) if not relation.right.is_infinite)
+
+
+def off_closed_ends(symbol: Symbol, domain: Domain) -> list[Relation]:
+    """The strict inequalities that keep a continuous symbol off the closed ends of its set."""
+    closed = () if domain.discrete else (b for b in bound_relations(symbol, domain) if "=" in b.op)
+    return [Relation(symbol, ">" if bound.op == ">=" else "<", bound.right) for bound in closed]
 
 
 def bounds_at(sets: Mapping[Symbol, Domain], point: Mapping[Symbol, Expr]) -> tuple[Relation, ...]:

@@ -215,6 +215,12 @@ class Declaration(ComparedByIdentity):
     def depends_on_parameters(self, expr: Basic) -> bool:
         return mentions(expr, self.params)
 
+    def parameters_in(self, expr: Basic) -> list[Symbol]:
+        return [p for p in self.params if p in symbols_in(expr)]
+
+    def observed_in(self, expr: Basic) -> list[Symbol]:
+        return [x for x in self.support if x in symbols_in(expr)]
+
     def unused(self, *wanted: str, besides: frozenset[str] = frozenset()) -> Symbol:
         """A symbol for a proof's own use: the first wanted name that the model leaves free, in either case."""
         spellings = (

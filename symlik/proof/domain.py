@@ -83,6 +83,10 @@ class Domain:
     def mapped(self, change: Callable[[Expr], Expr]) -> Domain:
         return replace(self, low=change(self.low), high=change(self.high))
 
+    def between(self, low: Expr, high: Expr) -> Domain:
+        """The whole numbers between other ends if these are whole, and else the open interval."""
+        return Domain.whole(low, high) if self.integer else Domain(low, high)
+
     def without(self, symbols: Collection[Symbol]) -> Domain:
         """The wider set that is left when each end that mentions one of these symbols is dropped."""
         wider = self

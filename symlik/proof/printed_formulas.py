@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Basic, MatrixBase, S, Symbol
 
 from symlik.laws.family import Distribution
-from symlik.proof.claims import AllOf, Claim, Relation
+from symlik.proof.claims import AllOf, Claim, Relation, as_relation
 from symlik.proof.domain import Domain
 from symlik.proof.families import Member
 from symlik.proof.nodes import Named
@@ -117,7 +117,7 @@ def parts_of(sources: Iterable[Any]) -> set[Any]:
             found.add(part)
             pending += part.args if isinstance(part, Basic) else vars(part).values()
             if isinstance(part, Basic) and part.is_Relational:
-                found.add(Relation(part.lhs, "=" if part.rel_op == "==" else part.rel_op, part.rhs))
+                found.add(as_relation(part))
     return found
 
 

@@ -73,7 +73,7 @@ def read_named_density(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     cursor.at += 1 if node.kind == "call" else 2
     point = reader.value(sections[0][0])
     law, shift = read_law(reader, family, sections[1])
-    _require_small(reader, [point], group)
+    _require_small([point], group)
     ends = _on_support(law, point, everywhere=bool(_OVER_THE_LINE.search(reader.source)))
     value = arithmetic.require_real(law.density(point + shift) * ends, node.start)
     return reader.apply_power(value, group)
@@ -101,7 +101,7 @@ def read_bare_law(reader: FormulaReader, tree: Syntax) -> tuple[Distribution, Ex
 def read_law(reader: FormulaReader, family: Family, written: Sequence[Syntax]) -> tuple[Distribution, Expr]:
     """The law, and what to add to the author's variable to make it the table's."""
     values = [reader.value(item) for item in written]
-    _require_small(reader, values, written[0])
+    _require_small(values, written[0])
     own = tuple(map(keyword_of, family.parameters))
     options = [own, *_OTHER_CONVENTIONS.get(family.name, [])]
     # Keywords do not say where a count of trials starts.
@@ -121,7 +121,7 @@ def read_law(reader: FormulaReader, family: Family, written: Sequence[Syntax]) -
     return family(**given), shift
 
 
-def _require_small(reader: FormulaReader, values: Sequence[Expr], node: Syntax) -> None:
+def _require_small(values: Sequence[Expr], node: Syntax) -> None:
     if any(value.is_Number and not abs(value) <= LARGEST_FACTORIAL for value in values):
         raise ReadError(f"the argument is too large: the limit is {LARGEST_FACTORIAL}", node.start)
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from sympy import Expr, Mul, Rel
+from sympy import Expr, Mul
 
 from symlik.numeric.trial_points import ClaimCase, TrialPoint
-from symlik.proof.claims import Relation
+from symlik.proof.claims import Relation, as_relational
 from symlik.proof.nodes import Expect, ExpectGiven, Indicator, Prob, mentions
 from symlik.verify.distributions import confirm, sampled, test_functions
 from symlik.verify.registry import require_a_pass, test
@@ -20,7 +20,7 @@ def check_conditional_mean(node: ExpectGiven, value: Expr, case: ClaimCase) -> N
         test(Relation(ExpectGiven(body), "=", value), case)
     else:
         on_data = (c for c in case.conditions if mentions(c.left - c.right, model.random))
-        allowed = Mul(*(Indicator(Rel(c.left, c.right, "==" if c.op == "=" else c.op)) for c in on_data))
+        allowed = Mul(*(Indicator(as_relational(c)) for c in on_data))
         parts = (body, value, given, allowed)
         require_a_pass(confirm(_leaves_nothing, parts, trial, given) for trial in case.first_points())
 

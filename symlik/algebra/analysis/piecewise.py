@@ -17,12 +17,11 @@ from symlik.algebra.monotone import monotone_inverse
 from symlik.algebra.rational import factorise
 from symlik.algebra.signs import Sign, eval_indicators, facts_of
 from symlik.algebra.simplify import simplify
-from symlik.algebra.smoothness import domain_conditions, is_real_throughout, jumps_in
+from symlik.algebra.smoothness import domain_conditions, is_real_throughout, require_no_jumps
 from symlik.numeric.evaluator import COMPARISONS
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Indicator, map_args
-from symlik.proof.steps import Undecided
 
 Piece = tuple[Expr, Scope]
 Span = tuple[int, Expr, Expr]
@@ -159,8 +158,7 @@ def differentiability_conditions(model: Declaration, target: Expr) -> list[Relat
     """The conditions that keep the true value where the target is defined, and off its corners and poles."""
     if target in model.params:
         return []
-    if any(jumps_in(target, p) for p in model.params):
-        raise Undecided("large_samples.target_jumps", target=target)
+    require_no_jumps(model, target)
     facts = facts_of(model)
     sided = facts.unproved(
         replace(c, op=">") for c in domain_conditions(target) if c.op != "!=" and model.depends_on_parameters(c.left)

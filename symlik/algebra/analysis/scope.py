@@ -100,7 +100,7 @@ class Scope:
         return self.memo[key]
 
     def part(self, low: Expr, high: Expr, *given: Relation) -> Scope:
-        domain = Domain.whole(low, high) if self.domain.integer else Domain(low, high)
+        domain = self.domain.between(low, high)
         return self.cached(
             (Scope.part, domain, given),
             lambda: Scope(self.x, domain, self.outer.assuming(*given) if given else self.outer, self.earlier),

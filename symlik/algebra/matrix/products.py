@@ -9,7 +9,7 @@ from typing import Any
 from sympy import Add, Basic, Expr, KroneckerDelta, Mul, S, Sum, Symbol
 
 from symlik.algebra.rational import expanded, factorise, is_zero, shortest, split_factors
-from symlik.algebra.signs import Facts
+from symlik.algebra.signs import facts_with_ends
 from symlik.proof.declaration import Declaration
 from symlik.proof.matrices import (
     DetOf,
@@ -85,7 +85,7 @@ class Products:
 
     def __init__(self, model: Declaration, expand: bool, unknown: Symbol | None = None) -> None:
         self.model, self.expand, self.unknown = model, expand, unknown
-        self.facts = Facts(model, model.domains, {})  # a coefficient may be 0 on a closed end of its set
+        self.facts = facts_with_ends(model)
         self._scalars: dict[Basic, Expr] = {}
         self._matrices: dict[Expr, Terms] = {}
         self._reduced: dict[Word, Terms] = {}

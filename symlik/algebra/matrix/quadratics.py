@@ -11,7 +11,7 @@ from symlik.algebra.matrix.differentials import gradient, hessian
 from symlik.algebra.matrix.normal_form import factored, in_matrix_notation, tidy, unstacked
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.rational import expanded, factorise, shortest, split_factors
-from symlik.algebra.signs import Facts, Sign
+from symlik.algebra.signs import Facts, Sign, facts_with_ends
 from symlik.algebra.smoothness import is_smooth_in
 from symlik.algebra.sums import with_means
 from symlik.proof.claims import Relation
@@ -71,7 +71,7 @@ def as_quadratic(model: Declaration, expr: Expr, unknown: Symbol) -> Quadratic |
 def _scale(model: Declaration, matrix: Expr) -> Expr:
     """The coefficient of the term that holds the data, if it is positive."""
     term = max(Add.make_args(matrix), key=lambda term: (mentions(term, model.varying), len(Mul.make_args(term))))
-    facts = Facts(model, model.domains, {})
+    facts = facts_with_ends(model)
     fixed = split_factors(scalar_and_factors(term)[0], lambda factor: not mentions(factor, model.varying))[1]
     return Mul(*(f for f in Mul.make_args(factorise(fixed)) if facts.positive(f)))
 

@@ -137,7 +137,7 @@ def _with_noncentrality(law: Distribution) -> tuple[str, tuple[Expr, ...]]:
 
 def _restricted(model: Declaration, null: Expr) -> tuple[dict[Symbol, Expr], list[Relation]] | None:
     """The projection of a vector parameter on the solutions of `null = 0`. It runs over them all."""
-    held = [p for p in model.params if mentions(null, [p])]
+    held = model.parameters_in(null)
     if len(held) != 1 or not isinstance(letter := held[0], MatrixLetter) or mentions(null, model.varying):
         return None
     slope = jacobian(model, null, letter)

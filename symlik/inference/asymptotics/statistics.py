@@ -46,7 +46,13 @@ from symlik.inference.information.regularity import interior_conditions
 from symlik.inference.naming import name_result
 from symlik.inference.properties.definition import EstimatorDefinition, require_formula
 from symlik.moments.partial_proof import ProofBuilder
-from symlik.moments.statistic.aggregates import has_design, random_parts, unfold_random, unused_letters
+from symlik.moments.statistic.aggregates import (
+    has_design,
+    has_nested_parts,
+    random_parts,
+    unfold_random,
+    unused_letters,
+)
 from symlik.moments.statistic.observation_lemmas import mean_lemma, variance_lemma
 from symlik.proof.claims import Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
@@ -101,7 +107,7 @@ def _by_delta_method(model: Declaration, subject: EstimatorDefinition) -> Proof:
     if not model.grows:
         raise Undecided("large_samples.fixed_size")
     flat = unfold_random(model, subject.statistic)
-    if any(random_parts(model, part.body) for part in random_parts(model, flat)):
+    if has_nested_parts(model, flat):
         flat = expand_sums(model, flat)
     if not all(sample.identical for sample in model.samples or [model]) or has_design(model, flat):
         raise Undecided("large_samples.not_identical")

@@ -124,7 +124,7 @@ def _complete_square(kernel: FactoredKernel, weights: Weights, parameter: Symbol
     """Complete the square, if the sum is a quadratic in the parameter. Returns what is left of the sum."""
     model, facts = kernel.model, kernel.facts
     own = Add(*(weight * function for function, weight in weights.items() if parameter in symbols_in(function)))
-    powers = coefficients(own, [parameter], lambda part: parameter in symbols_in(part))
+    powers = coefficients(own, [parameter])
     if not powers or powers.keys() != {(1,), (2,)}:
         return weights
     constant, scale = split_factors(factorise(means_to_sums(model, -2 * powers[2,])), model.depends_on_parameters)

@@ -75,7 +75,7 @@ def mode(model: Declaration, source: PriorSpecification, parameter: Symbol) -> P
 
 def _by_powers(polynomial: Expr, parameter: Symbol) -> Expr:
     """With each power of the parameter written once."""
-    powers = coefficients(polynomial, [parameter], lambda part: parameter in symbols_in(part))
+    powers = coefficients(polynomial, [parameter])
     if not powers:
         return polynomial
     signs = {k: -1 if k and weight.could_extract_minus_sign() else 1 for (k,), weight in powers.items()}
@@ -84,7 +84,7 @@ def _by_powers(polynomial: Expr, parameter: Symbol) -> Expr:
 
 def _downcrossing(core: Expr, parameter: Symbol, span: Domain, facts: Facts) -> tuple[Expr, list[Relation]]:
     """A line or a parabola that is positive at the lower end and negative at the upper has one root between them."""
-    powers = coefficients(core, [parameter], lambda part: parameter in symbols_in(part))
+    powers = coefficients(core, [parameter])
     if not powers or not powers.keys() <= {(0,), (1,), (2,)} or powers.keys() == {(0,)}:
         raise Undecided("bayes.no_mode", parameter=parameter)
     c, b, a = (powers.get((k,), S.Zero) for k in range(3))

@@ -77,7 +77,7 @@ def quantile_proof(model: Declaration, law: ExactLaw, level: Expr) -> Proof:
 
 def monotone_in(model: Declaration, source: PriorSpecification, target: Expr) -> tuple[ExactLaw | Proof, Symbol, int]:
     """The law of the one parameter in the target, that parameter, and 1 if the target rises with it or else -1."""
-    parameter, *others = (p for p in model.params if p in symbols_in(target))
+    parameter, *others = model.parameters_in(target)
     if others and "matrices" not in model.structure:
         raise Undecided("bayes.not_monotone", target=target)
     find: Callable[..., ExactLaw | Proof] = parameter_law

@@ -52,8 +52,7 @@ def umvue(model: Declaration, target: Expr) -> Proof:
     if (obstacle := obstacle_to_unbiasedness(model, target)) is not None:
         statement, name = phrase("best.none_unbiased", target=target), estimator_name(model, target, UNKNOWN)
         return Proof(model, "umvue", name, Outcome.NONEXISTENT, statement, obstacle.claim, steps=(obstacle,))
-    work = ProofBuilder(model)
-    work.cite(complete_sufficient(model))
+    work = ProofBuilder(model, complete_sufficient(model))
     formula = work.take(unbiased_function(model, target))
     return _by_lehmann_scheffe(work, estimator_name(model, target, formula), target)
 

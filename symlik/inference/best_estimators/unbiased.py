@@ -258,14 +258,13 @@ def _by_shifting(model: Declaration, target: Expr) -> PartialProof | None:
         return None
     work.conditions.append(enough)
     facts = facts_of(general).assuming(Relation(n, ">", fewer)).within(t, interior(moved))
-    ratio = target * law.density.xreplace({n: n - fewer, t: t - shift}) / law.density
-    ratio = _without_parameter(model, ratio, facts)
-    if ratio is None:
+    smaller = law.density.xreplace({n: n - fewer, t: t - shift})
+    if (ratio := _without_parameter(model, target * smaller / law.density, facts)) is None:
         return None
     if family in ("Pascal", "negative binomial"):
         ratio = shortest(ratio, simplify(ratio.rewrite(gamma), facts))
     ratio = with_powers_joined(ratio, facts)
-    node, smaller = Scope(t, moved, facts).node, law.density.xreplace({n: n - fewer, t: t - shift})
+    node = Scope(t, moved, facts).node
     rows = (node(ratio * law.density), Mul(target, node(join_powers(smaller))))
     if not support.high.is_infinite and not is_zero(support.high - moved.high):
         ratio = Piecewise((ratio, (t >= moved.low) & (t <= moved.high)), (0, True))

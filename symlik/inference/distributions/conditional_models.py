@@ -14,13 +14,13 @@ from symlik.inference.distributions.exact_law import ExactLaw
 from symlik.inference.distributions.formulas import cdf_on_support
 from symlik.inference.distributions.rules import exact_law
 from symlik.moments.partial_proof import ProofBuilder
-from symlik.moments.statistic.aggregates import unused_letters
+from symlik.moments.statistic.aggregates import has_design, unused_letters
 from symlik.moments.statistic.laplace_transform import transform_variable
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Largest, Total, mentions
+from symlik.proof.nodes import Largest, Total
 from symlik.proof.steps import Phrase, Proof, Undecided, phrase, say
 
 
@@ -148,7 +148,7 @@ def given_variable(model: Declaration, x: Symbol) -> ConditionalModel:
     """Of the other variables of the same observation."""
     law = exact_law(model, x)
     held = {x: law.variable}
-    if mentions(model.density, model.varying - model.random):
+    if has_design(model, model.density):
         raise Undecided("distribution.no_conditional", statistic=model.density, given=x)
     support = {y: own.mapped(lambda end: end.xreplace(held)) for y, own in model.support.items() if y != x}
     return _conditional(

@@ -18,7 +18,7 @@ from symlik.moments.recognition import recognise
 from symlik.moments.statistic.aggregates import is_random, unfold_random
 from symlik.moments.statistic.laplace_transform import transform_variable
 from symlik.moments.statistic.sampling_distribution import SamplingLaw
-from symlik.proof.claims import Claim, HasDensity, HasDistribution, Relation, bound_relations
+from symlik.proof.claims import Claim, HasDensity, HasDistribution, Relation, off_closed_ends
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain, support_of
 from symlik.proof.nodes import Named, mentions
@@ -96,11 +96,10 @@ def _off_degenerate_ends(model: Declaration, statistic: Expr) -> Iterator[Relati
     """The rules work inside each set. At a closed end, as p = 0 is for pX, the statistic may be constant or 0/0."""
     formula = unfold_random(model, statistic)
     for symbol, domain in {**model.params, **model.known}.items():
-        closed = (bound for bound in bound_relations(symbol, domain) if bound.op in (">=", "<="))
-        for bound in closed if not domain.discrete and mentions(formula, [symbol]) else ():
+        for bound in off_closed_ends(symbol, domain) if mentions(formula, [symbol]) else ():
             there = formula.xreplace({symbol: bound.right})
-            if is_undefined(there) or there.has(S.Infinity) or not is_random(model, factorise(there)):
-                yield replace(bound, op=">" if bound.op == ">=" else "<")
+            if is_undefined(there) or not is_random(model, factorise(there)):
+                yield bound
 
 
 def simplest_member(law: Distribution) -> Distribution:
@@ -151,8 +150,7 @@ def conclude_density(
 def from_lemma(law: SamplingLaw) -> ExactLaw:
     """The law of a statistic whose density a lemma gives, with its name if it has one."""
     statistic, variable, density, support, lemma, *_ = law
-    work, t = ProofBuilder(lemma.model), transform_variable(lemma.model)
-    work.cite(lemma)
+    work, t = ProofBuilder(lemma.model, lemma), transform_variable(lemma.model)
     density = density.xreplace({variable: t})
     if (named := recognise(density, t, support, work.facts)) is None:
         return ExactLaw(statistic, t, density, support, lemma)

@@ -7,8 +7,7 @@ from functools import partial
 
 from sympy import Abs, Add, Expr, Piecewise, Rel, S, Symbol, betainc_regularized, ceiling, exp, floor, sqrt
 
-from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.conditions import as_relation, as_sympy, first_case, indicator
+from symlik.algebra.conditions import first_case, indicator
 from symlik.algebra.monotone import invert
 from symlik.algebra.rational import as_line, factorise
 from symlik.algebra.signs import Facts, interior
@@ -19,7 +18,7 @@ from symlik.laws.family import LEVEL
 from symlik.moments.observation import integral
 from symlik.moments.recognition import recognise
 from symlik.proof import distribution_functions as tabulated
-from symlik.proof.claims import Operator, Relation, negated
+from symlik.proof.claims import Operator, Relation, as_relation, as_relational, negated
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import InverseCdf, Prob, contains_node, mentions, symbols_in
@@ -70,7 +69,7 @@ def chance_below(law: ExactLaw, point: Expr, facts: Facts, strictly: bool = Fals
         ends = zip(_beyond(point, support), (S.Zero, S.One), strict=True)
         return first_case(() if as_line(change.backward, law.variable) else ends, through_the_count, facts)
     if support.values is not None and not support.integer:
-        tests = ((value, as_sympy(Relation(value, "<" if strictly else "<=", point))) for value in support.values)
+        tests = ((value, as_relational(Relation(value, "<" if strictly else "<=", point))) for value in support.values)
         return Add(*(law.at(law.density, value) * indicator(test) for value, test in tests))
     if support.integer:
         whole = facts.is_whole(point)
@@ -199,9 +198,9 @@ def _integrated(model: Declaration, law: ExactLaw, facts: Facts, depth: int = 0)
         if kink is not None and depth < 2 and kink.op not in ("=", "!="):
             other = Relation(kink.left, "<" if ">" in kink.op else ">", kink.right)
             beyond, before = (_integrated(model, law, facts.assuming(c), depth + 1) for c in (kink, other))
-            return Piecewise((before, as_sympy(negated(kink))), (beyond, True))
+            return Piecewise((before, as_relational(negated(kink))), (beyond, True))
     if support.integer and not support.low.is_infinite:
-        return Scope(Symbol(u.name), below, facts).node(density)
+        return below.integral(density, u)
     raise Undecided("distribution.no_cdf", statistic=law.statistic)
 
 

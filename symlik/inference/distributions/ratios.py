@@ -94,11 +94,7 @@ def _splits(model: Declaration, statistic: Expr, find: LawFinder) -> Iterator[Sp
     for rewrite in (in_residuals, in_spacings) if not model.varies(statistic) else ():
         if (found := rewrite(model, statistic)) is not None:
             yield Split(found[1], from_lemma(found[0]))
-    parts = (
-        [x for x in model.support if mentions(statistic, [x])]
-        if model.varies(statistic)
-        else random_parts(model, statistic)
-    )
+    parts = model.observed_in(statistic) if model.varies(statistic) else random_parts(model, statistic)
     singles = [part for part in parts if isinstance(part, Nth)]
     one_term = singles and {*parts} == {*singles, whole := Total(singles[0].body)} and len({p.body for p in parts}) == 1
     if one_term and (rest := find(model, whole - Add(*singles))):

@@ -26,7 +26,7 @@ from symlik.inference.distributions.sums import LawFinder, normal_combination, s
 from symlik.inference.distributions.transformations import law_of_function
 from symlik.laws import FAMILIES
 from symlik.moments.partial_proof import PartialProof, ProofBuilder
-from symlik.moments.statistic.aggregates import is_random, random_parts, unfold_random
+from symlik.moments.statistic.aggregates import has_design, has_nested_parts, is_random, random_parts, unfold_random
 from symlik.moments.statistic.laplace_transform import transform_variable
 from symlik.moments.statistic.residuals import in_residuals
 from symlik.moments.statistic.samples import in_joined_model, in_sample
@@ -45,7 +45,6 @@ from symlik.proof.nodes import (
     contains_node,
     expand_names,
     map_args,
-    mentions,
     outermost,
 )
 from symlik.proof.steps import Undecided
@@ -165,11 +164,11 @@ def as_functions(model: Declaration, flat: Expr) -> Iterator[tuple[Expr, Expr]]:
         }
         forms.append(flat.xreplace(pairs))
     for form in _spellings(model, forms):
-        parts = [x for x in model.support if mentions(form, [x])] if model.varies(form) else random_parts(model, form)
+        parts = model.observed_in(form) if model.varies(form) else random_parts(model, form)
         indicators = [part for part in form.atoms(Indicator) if is_random(model, part)]
         inner = [*inner_parts(form, lambda part: is_random(model, part))]
         # A pivot is taken whole, so that its constants are not removed and then put back.
-        inner = inner if any(random_parts(model, part.body) for part in random_parts(model, form)) else inner[::-1]
+        inner = inner if has_nested_parts(model, form) else inner[::-1]
         for core in dict.fromkeys(
             [*(indicators if len(indicators) == 1 else ()), *(parts if len(parts) == 1 else ()), *inner]
         ):
@@ -210,7 +209,7 @@ def _of_named_observation(model: Declaration, statistic: Expr, find: LawFinder) 
     """One observation has the law of any other."""
     if not isinstance(statistic, Nth) or not model.identical or random_parts(model, statistic.body):
         return None
-    if mentions(statistic.body, model.varying - model.random) or (law := find(model, statistic.body)) is None:
+    if has_design(model, statistic.body) or (law := find(model, statistic.body)) is None:
         return None
     place = statistic.args[1]
     present = facts_of(model).unproved([Relation(model.n, ">=", place), Relation(place, ">=", S.One)])

@@ -38,7 +38,6 @@ from symlik.moments.statistic.sampling_distribution import law_of_sum
 from symlik.proof.attempt import unless_undecided
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.domain import Domain
 from symlik.proof.matrices import has_matrices
 from symlik.proof.nodes import Expect, Nth, Total, Var
 
@@ -147,7 +146,7 @@ def convolution(work: ProofBuilder, statistic: Expr, first: ExactLaw, second: Ex
     if first.discrete != second.discrete or (first.discrete and not (one.integer and other.integer)):
         return None
     low, high = _added_ends(one.low, other.low), _added_ends(one.high, other.high)
-    support = Domain.whole(low, high) if one.integer else Domain(low, high)
+    support = one.between(low, high)
     # The ends of the integral change where an end of one support meets an end of the other.
     corners = [
         c
@@ -160,11 +159,11 @@ def convolution(work: ProofBuilder, statistic: Expr, first: ExactLaw, second: Ex
             return None
     pieces = []
     for start, end in pairwise([low, *corners, high]):
-        facts = work.facts.within(t, Domain.whole(start, end) if one.integer else Domain(start, end))
+        facts = work.facts.within(t, one.between(start, end))
         own_low = other.high.is_infinite or (not one.low.is_infinite and facts.nonnegative(one.low - t + other.high))
         own_high = other.low.is_infinite or (not one.high.is_infinite and facts.nonnegative(t - other.low - one.high))
         ends = one.low if own_low else t - other.high, one.high if own_high else t - other.low
-        span = Domain.whole(*ends) if one.integer else Domain(*ends)
+        span = one.between(*ends)
         integrand = first.at(first.density, s) * second.at(second.density, t - s)
         found = unless_undecided(integral, integrand, s, span, facts)
         if found is None or found.value is None or any(t in condition.symbols for condition in found.conditions):

@@ -200,7 +200,7 @@ def _of_scalar(model: Declaration, source: PriorSpecification, parameter: Symbol
     """From the law of the variables that no family bears on, given the others."""
     families = [s for s in model.domains if isinstance(s, FamilyLetter)]
     density, rest = split_factors(model.density, lambda factor: mentions(factor, families))
-    given = [x for x in model.support if mentions(rest, [x])]
+    given = model.observed_in(rest)
     is_tied = any(mentions(end, model.params) for domain in model.params.values() for end in (domain.low, domain.high))
     if model.previous or is_tied or mentions(rest, [parameter]) or len(given) == len(model.support):
         raise Undecided("families.no_posterior")
@@ -381,7 +381,7 @@ def mode(model: Declaration, source: PriorSpecification, parameter: Expr) -> Pro
     """Of the whole family's density."""
     work, found = _builder(model, source, parameter), _posteriors(model, source)[letter_of(parameter)]
     whole = log_likelihood(base_model(model))
-    objective = join_sums(model, whole.value + gathered(model, logarithm(model, _prior(model, source))))
+    objective = join_sums(whole.value + gathered(model, logarithm(model, _prior(model, source))))
 
     head = partial(named_objective, model, objective)
     best = maximise_over_families(model, objective, head)

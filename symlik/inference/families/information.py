@@ -20,7 +20,7 @@ from symlik.algebra.family_sums import (
 from symlik.algebra.group_sample import GroupSample
 from symlik.algebra.rational import expanded
 from symlik.algebra.signs import facts_of, interior
-from symlik.algebra.smoothness import jumps_in
+from symlik.algebra.smoothness import require_no_jumps
 from symlik.inference.families.likelihood import observed_information, require_smooth
 from symlik.inference.families.maximum import mle_of_function
 from symlik.inference.information import information as information_of_a_sample
@@ -160,8 +160,7 @@ def inverse_form(
 
 def _gradient(model: Declaration, target: Expr) -> tuple[dict[Expr, Expr], dict[Expr, Expr]]:
     """The target's derivatives and the information, at members whose indices the target does not use."""
-    if any(jumps_in(target, p) for p in model.params):
-        raise Undecided("large_samples.target_jumps", target=target)
+    require_no_jumps(model, target)
     slopes, weights = {}, {}
     for p, weight in diagonal_information(model).items():
         if mentions(target, [letter_of(p)]):

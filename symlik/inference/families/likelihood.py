@@ -98,7 +98,7 @@ def require_smooth(model: Declaration, *parameters: Expr, kinks: bool = False) -
 
 def derivative_forms(model: Declaration, expr: Expr, parameter: Expr) -> tuple[Expr, Expr]:
     """The derivative term by term, and then in its shortest form."""
-    by_terms = join_sums(model, partial_derivative(model, expr, parameter))
+    by_terms = join_sums(partial_derivative(model, expr, parameter))
     short = simplified(model, by_terms)
     return by_terms, short if length(short) < length(by_terms) else by_terms
 

@@ -74,7 +74,7 @@ def normal_groups(model: Declaration) -> NormalGroups:
     if powers is None or (2,) not in powers or not powers.keys() <= {(0,), (1,), (2,)}:
         raise stuck
     variance = factorise(-1 / (2 * powers[2,]))
-    mean, spread = factorise(powers.get((1,), S.Zero) * variance), [p for p in model.params if mentions(variance, [p])]
+    mean, spread = factorise(powers.get((1,), S.Zero) * variance), model.parameters_in(variance)
     centres = [p for p in model.params if p not in spread]
     if (
         model.varies(variance)

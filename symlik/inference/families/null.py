@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sympy import Add, And, Basic, Eq, Expr, Indexed, S, Symbol
 
 from symlik.algebra.rational import as_line, factorise, is_zero
-from symlik.algebra.signs import Facts, facts_of, interior
+from symlik.algebra.signs import facts_of, facts_with_ends, interior
 from symlik.errors import ModelError
 from symlik.inference.families.likelihood import log_likelihood
 from symlik.inference.families.maximum import joint_mle
@@ -242,7 +242,7 @@ def _within_sets(
     """The null's symbols may range wider than the parameters that they give values to."""
     sets = ((value, model.params[letter_of(p)]) for p, value in null.values)
     bounds = [c for value, domain in sets if not domain.constraint for c in bound_relations(value, domain)]
-    facts = Facts(restricted, restricted.domains, {})
+    facts = facts_with_ends(restricted)
     return tuple(c.mapped(lambda side: with_members(side, best)) for c in facts.unproved(bounds))
 
 

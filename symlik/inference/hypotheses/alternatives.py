@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from sympy import And, Basic, Expr, Matrix, MatrixSymbol, Reals, S, Symbol
 from sympy.core.relational import Relational
 
-from symlik.algebra.conditions import as_relation
 from symlik.algebra.matrix.normal_form import normal_form
 from symlik.algebra.monotone import solve_monotone
 from symlik.algebra.rational import expanded, split_terms
@@ -16,7 +15,7 @@ from symlik.algebra.signs import facts_of
 from symlik.errors import ModelError
 from symlik.inference.hypotheses.free_parameters import eliminate_free
 from symlik.inference.hypotheses.null import read_null
-from symlik.proof.claims import MIRRORED, Assignment, HasSize, Operator, Relation, negated
+from symlik.proof.claims import MIRRORED, Assignment, HasSize, Operator, Relation, as_relation, negated
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets
 from symlik.proof.derived_models import read_constants, with_known
@@ -176,7 +175,7 @@ def _solved(model: Declaration, relation: Relational) -> tuple[Symbol, Any, Expr
         if isinstance(own**2, Square) and own**2 in model.params and other.is_Symbol and other.name not in table:
             return own**2, sign, written**2
     gap = left - right
-    for parameter in (p for p in model.params if mentions(gap, [p])):
+    for parameter in model.parameters_in(gap):
         needs: list[Relation] = []
         if (found := solve_monotone(gap, parameter, facts_of(model), needs)) and not needs:
             return parameter, op if found[1] > 0 else MIRRORED.get(op, op), S(to_public(model, found[0]))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sympy import Expr, S, Symbol, ceiling, floor
 
-from symlik.algebra.signs import Facts
+from symlik.algebra.signs import facts_with_ends
 from symlik.errors import ModelError
 from symlik.numeric.user_values import describe_domain
 from symlik.proof.claims import Relation
@@ -67,7 +67,7 @@ def proves_order(model: Declaration, side: Side, outer: Expr, inner: Expr, stric
     if outer.is_infinite or inner.is_infinite:
         return outer == -INWARD[side] * S.Infinity or inner == INWARD[side] * S.Infinity
     gap = INWARD[side] * (inner - outer)
-    return Facts(model, model.domains, {}).proves(Relation(gap, ">" if strictly else ">=", S.Zero))
+    return facts_with_ends(model).proves(Relation(gap, ">" if strictly else ">=", S.Zero))
 
 
 def place_in_support(model: Declaration, method: Method, bounds: Bounds) -> tuple[Declaration, Bounds]:
@@ -113,7 +113,7 @@ def _among_the_values(
         nearest = inner[0] if inner else (ceiling if side == "low" else floor)(bound)
         if nearest == bound or method == "truncated":
             return model, nearest
-    elif support.integer and Facts(model, model.domains, {}).is_whole(bound):
+    elif support.integer and facts_with_ends(model).is_whole(bound):
         return model, bound
     elif support.integer and bound in model.domains and not (own := model.domains[bound]).discrete and not own.symbols:
         low, high = (floor(own.low) + 1 if own.low_open else ceiling(own.low)), floor(own.high)
@@ -149,7 +149,7 @@ def _narrowed(model: Declaration, domain: Domain, side: Side, end: Expr, strictl
         return Domain.listed(left) if left else None
     if domain.discrete and end.is_number:
         end = INWARD[side] * (floor(INWARD[side] * end) + 1 if strictly else ceiling(INWARD[side] * end))
-    elif domain.discrete and domain.integer and Facts(model, model.domains, {}).is_whole(end):
+    elif domain.discrete and domain.integer and facts_with_ends(model).is_whole(end):
         end = end + INWARD[side] * strictly
     elif domain.discrete:
         return None

@@ -43,7 +43,7 @@ def by_responsibilities(model: Declaration) -> EStep:
     if len(cells) == 1:
         shares = [_for_each_observation(cells[0], weights)]
     else:
-        shares = [_in_cell(cell, weights, number) for number, cell in enumerate(cells)]
+        shares = [_in_cell(cell, weights) for cell in cells]
     term = Add(*(t for cell, own in zip(cells, shares, strict=True) for t in _weighted_logs(model, cell, own)))
     values = list(dict.fromkeys(sorted(value for cell in cells for value in cell.parts)))
     chances = {value: by_cells(cells, [own.get(value, S.Zero) for own in shares]) for value in values}
@@ -69,7 +69,7 @@ def _for_each_observation(cell: Cell, weights: Weights) -> dict[LatentValue, Exp
     }
 
 
-def _in_cell(cell: Cell, weights: Weights, number: int) -> dict[LatentValue, Expr]:
+def _in_cell(cell: Cell, weights: Weights) -> dict[LatentValue, Expr]:
     """The first value has what the others leave, so a cell with one value needs no weight."""
     (first, *others), whole = cell.parts or [()], Add(*cell.parts.values())
     shares = {}

@@ -11,7 +11,7 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import first_case
 from symlik.algebra.rational import expanded, factorise, shortest
-from symlik.algebra.signs import Facts, facts_of
+from symlik.algebra.signs import facts_of, facts_with_ends
 from symlik.algebra.simplify import simplify
 from symlik.algebra.tail_terms import in_tail_terms
 from symlik.inference.distributions.formulas import cdf_on_support
@@ -112,7 +112,7 @@ def _by_cdf(model: Declaration, part: Domain) -> Expr | None:
     upper = S.One if part.high == support.high else _cdf(model, part.high)
     if part.low == support.low:
         return upper
-    before, facts = part.low - int(part.integer), Facts(model, model.domains, {})
+    before, facts = part.low - int(part.integer), facts_with_ends(model)
 
     def mass() -> Expr:
         return _as_upper_tail(upper - _cdf(model, before))

@@ -15,14 +15,14 @@ from symlik.algebra.matrix.quadratics import definite_where
 from symlik.algebra.matrix.schur import Blocks, block_inverse_form
 from symlik.algebra.rational import factorise, split_factors
 from symlik.algebra.signs import facts_of
-from symlik.algebra.smoothness import jumps_in
+from symlik.algebra.smoothness import require_no_jumps
 from symlik.inference.information.blocks import orthogonality
 from symlik.inference.information.matrix import information_entry
 from symlik.inference.information.regularity import interior_conditions, regular_in
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import is_matrix, transpose
-from symlik.proof.nodes import Info, Partial, mentions
+from symlik.proof.nodes import Info, Partial
 from symlik.proof.steps import Chain, Proof, Undecided, cite, closed, phrase
 
 
@@ -88,9 +88,8 @@ def inverse_information_of(model: Declaration, target: Expr) -> InverseForm:
     """G'I^-1 G, where G holds the derivatives of a scalar or a column."""
     if columns_in(target) != 1:
         raise Undecided("matrix.no_hessian", parameter=target)
-    if any(jumps_in(target, p) for p in model.params):
-        raise Undecided("large_samples.target_jumps", target=target)
-    blocks = linked_blocks(model, (p for p in model.params if mentions(target, [p])), in_names=True)
+    require_no_jumps(model, target)
+    blocks = linked_blocks(model, model.parameters_in(target), in_names=True)
     column = [transpose(jacobian(model, target, p)) for p in blocks.parameters]
     definition = block_inverse_form(model, blocks.names, column)[0]
     value, pivots = block_inverse_form(model, blocks.values, column)
@@ -102,7 +101,7 @@ def inverse_information_of(model: Declaration, target: Expr) -> InverseForm:
 
 def block_cramer_rao(model: Declaration, target: Expr) -> Proof:
     found = inverse_information_of(model, target)
-    held = [p for p in model.params if mentions(target, [p])]
+    held = model.parameters_in(target)
     slopes = (
         Relation(
             Partial(target, p), "=", jacobian(model, target, p) if is_matrix(target) else gradient(model, target, p)

@@ -27,7 +27,7 @@ from symlik.inference.regression_chain_rule import keeps_its_sums
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.explicit_matrices import unevaluated_determinant
-from symlik.proof.nodes import Partial, symbols_in
+from symlik.proof.nodes import Partial
 from symlik.proof.steps import Chain, Proof, Step, cite, closed, phrase, say
 
 
@@ -42,7 +42,7 @@ def cramer_rao(model: Declaration, target: Expr) -> Proof:
         from symlik.inference.information.block_inverse import block_cramer_rao
 
         return block_cramer_rao(model, target)
-    block, lemmas = _nonorthogonal_block(model, [p for p in model.params if p in symbols_in(target)])
+    block, lemmas = _nonorthogonal_block(model, model.parameters_in(target))
     derivatives = [Partial(target, p) if block == [p] != [target] else derivative(target, p) for p in block]
     names = [[one.quantity for one in row] for row in information_entries(model, block)]
     if len(block) > 2:

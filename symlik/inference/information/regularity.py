@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from sympy import (
@@ -47,7 +46,7 @@ from symlik.algebra.simplify import is_undefined, simplify
 from symlik.construct import add, multiply, unevaluated
 from symlik.inference.irregularity import Irregularity
 from symlik.moments.observation.randomness import holds_observation, log_density_node
-from symlik.proof.claims import AllOf, Regular, Relation, bound_relations
+from symlik.proof.claims import AllOf, Regular, Relation, off_closed_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, evaluated_at, symbols_in
 from symlik.proof.steps import Step, Undecided, cite, phrase, say
@@ -72,9 +71,7 @@ def regular_in(parameters: Iterable[Symbol]) -> AllOf:
 
 def interior_conditions(model: Declaration) -> tuple[Relation, ...]:
     """What keeps the parameters off the closed ends of their sets, which the algebra takes for granted."""
-    sets = ((p, domain) for p, domain in model.params.items() if not domain.discrete)
-    closed = (bound for p, domain in sets for bound in bound_relations(p, domain) if bound.op in (">=", "<="))
-    return tuple(replace(bound, op=">" if bound.op == ">=" else "<") for bound in closed)
+    return tuple(bound for p, domain in model.params.items() for bound in off_closed_ends(p, domain))
 
 
 @once
@@ -150,7 +147,7 @@ def _smooth(model: Declaration, expr: Basic, parameter: Symbol) -> bool:
         and holds_observation(model, expr.base)
         and parameter in symbols_in(expr.base)
     ):
-        if not facts_of(model).positive(expr.base) and not all(d.discrete for d in model.support.values()):
+        if not facts_of(model).positive(expr.base) and not model.discrete:
             return False
     elif expr.is_Function and not isinstance(expr, _ANALYTIC):
         return False

@@ -35,7 +35,7 @@ def exact_interval(model: Declaration, target: Expr, level: Expr) -> Proof:
     """The value is the column of the two ends."""
     if model.previous:
         raise Undecided("interval.none", reason=phrase("distribution.dependent"))
-    involved = [p for p in model.params if mentions(target, [p])]
+    involved = model.parameters_in(target)
     if "matrices" in model.structure and (
         has_matrices(target) or len(involved) > 1 or model.params[involved[0]] == REALS
     ):

@@ -9,12 +9,11 @@ from sympy import Expr, Mul, Piecewise, Pow, S, Symbol
 
 from symlik.algebra.analysis.asymptotics import known_limit
 from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.conditions import as_sympy
 from symlik.algebra.monotone import invert, may_have_a_pole, monotone_inverse, slope_direction
 from symlik.algebra.rational import as_line, shortest
 from symlik.algebra.signs import Facts, interior
 from symlik.algebra.simplify import power_of, simplify_if_shorter
-from symlik.proof.claims import Relation, substituted
+from symlik.proof.claims import Relation, as_relational, substituted
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import InverseCdf, mentions
 from symlik.proof.steps import Undecided
@@ -104,5 +103,5 @@ def root_by_bisection(rising: Expr, value: Expr, parameter: Symbol, facts: Facts
 def target_at_end(end: End, target: Expr, parameter: Symbol, facts: Facts) -> Expr:
     """The target's value at this end of the parameter's interval."""
     value = target.xreplace({parameter: end.formula})
-    cases = [(limit_at_end(target, parameter, facts, upper), as_sympy(case)) for case, upper in end.cases]
+    cases = [(limit_at_end(target, parameter, facts, upper), as_relational(case)) for case, upper in end.cases]
     return Piecewise(*cases, (value, S.true)) if cases else value

@@ -103,7 +103,7 @@ def _statistics(model: Declaration, target: Expr) -> Iterator[Expr]:
 def _estimate(model: Declaration, target: Expr) -> Expr | None:
     # A ratio of two samples' scales reads best in their sums.
     values, named = {}, not (model.samples and target.is_Mul)
-    for p in (p for p in model.params if mentions(target, [p])):
+    for p in model.parameters_in(target):
         if (proof := unless_undecided(mle, model, p)) is None or (value := proof.value) is None:
             return None
         is_long = has_matrices(value) or (value.args and len(expand_names(value).args) > 1)

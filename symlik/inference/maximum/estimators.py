@@ -9,7 +9,7 @@ from sympy import Expr, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import as_inequality
 from symlik.algebra.rational import factorise
-from symlik.algebra.signs import Facts
+from symlik.algebra.signs import facts_with_ends
 from symlik.algebra.smoothness import domain_conditions
 from symlik.inference.joint import as_one_column, component_proof
 from symlik.inference.likelihood import log_likelihood, positivity_conditions
@@ -131,7 +131,7 @@ def mle_of_function(model: Declaration, target: Expr) -> Proof:
     values, facts = {p: proof.value for p, proof in parts.items()}, _route(model).problem.facts
     value = display_form(model, target.xreplace(values), facts)
     # An estimate may lie on a closed end of its set, where the target need not be defined.
-    asked = Facts(model, model.domains, {}).unproved(domain_conditions(target))
+    asked = facts_with_ends(model).unproved(domain_conditions(target))
     defined = (
         as_inequality(c.left.xreplace(values), c.op, facts) for c in asked if model.depends_on_parameters(c.left)
     )

@@ -20,7 +20,7 @@ from symlik.proof.claims import MIRRORED, Operator, Relation, bounds_at
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.families import Member
 from symlik.proof.matrices import has_matrices
-from symlik.proof.nodes import Largest, Smallest, Total, contains_node, outermost, symbols_outside_aggregates
+from symlik.proof.nodes import Largest, Smallest, Total, contains_node, outermost
 
 
 @once
@@ -84,7 +84,7 @@ def add_existence_conditions(
             continue
         if op == "!=" and (sign := known.sign(gap)).one_sided and sign:
             op, gap = ">", gap if known.nonnegative(gap) else -gap
-        if not symbols_outside_aggregates(gap).isdisjoint(model.varying) and model.n != 1:
+        if model.varies(gap) and model.n != 1:
             if op == "!=":
                 continue
             gap = over_sample(model, Smallest, gap)

@@ -20,6 +20,7 @@ from symlik.inference.maximum.elimination import Elimination, back_substitute, e
 from symlik.inference.maximum.problem import ProfileProblem
 from symlik.inference.maximum.sum_forms import means_to_sums
 from symlik.inference.regression_chain_rule import by_chain_rule, concavity_steps
+from symlik.moments.observation.randomness import holds_observation
 from symlik.proof.claims import (
     AllOf,
     BetweenEnds,
@@ -34,7 +35,7 @@ from symlik.proof.claims import (
 )
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import has_matrices, is_matrix
-from symlik.proof.nodes import LogLik, Partial, Total, at_observation, symbols_outside_aggregates
+from symlik.proof.nodes import LogLik, Partial, Total, at_observation
 from symlik.proof.steps import Outcome, Proof, Step, Undecided, cite, phrase, say, signpost
 
 
@@ -124,7 +125,7 @@ def _uniqueness(problem: ProfileProblem, equations: tuple[Relation, ...]) -> lis
     term, pairs = log_density(model), list(combinations_with_replacement(model.params, 2))
     curvature = [derivative(derivative(term, p), q) for p, q in pairs]
     boxed = not any(domain.discrete or domain.symbols & model.params.keys() for domain in model.params.values())
-    if boxed and all(symbols_outside_aggregates(entry).isdisjoint(model.support) for entry in curvature):
+    if boxed and not any(holds_observation(model, entry) for entry in curvature):
         hypotheses = [FreeOf(Partial(term, p, q), tuple(model.support)) for p, q in pairs]
         concave = Concave(model.log_lik, tuple(model.params))
         return [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Add, Expr, Matrix, S, log
 
 from symlik.algebra.conditions import as_inequality
-from symlik.algebra.rational import coefficients, factorise, split_factors, split_terms
+from symlik.algebra.rational import factorise, linear_weights, split_factors, split_terms
 from symlik.algebra.signs import Facts
 from symlik.algebra.sums import expand_sums
 from symlik.inference.maximum.normal_equations import as_sum_of_squares, linear_fit
@@ -21,7 +21,7 @@ from symlik.proof.steps import Step, Undecided, say
 def by_least_squares(problem: ProfileProblem) -> PartialMaximum | None:
     """Weighted least squares, for two or more coefficients that have covariates."""
     model, facts = problem.model, problem.facts
-    unknowns = [p for p in problem.free if model.params[p] == REALS and p not in model.support_parameters]
+    unknowns = problem.unconstrained()
     if len(unknowns) < 2 or any(problem.span(p) != REALS for p in unknowns):
         return None
     _, moving = split_terms(problem.objective, lambda term: mentions(term, unknowns))
@@ -76,12 +76,11 @@ def by_cell_counts(problem: ProfileProblem) -> PartialMaximum | None:
         counts[logarithm.args[0]] = counts.get(logarithm.args[0], S.Zero) + count
     if len(counts) != len(free) + 1 or Add(*counts) != 1 or not all(map(problem.facts.nonnegative, counts.values())):
         return None
-    lines = [coefficients(cell, free) for cell in counts]
-    units = [tuple(int(j == k) for j in range(len(free))) for k in range(len(free))]
-    if any(line is None or not line.keys() <= {*units, (0,) * len(free)} for line in lines):
+    lines = {cell: line for cell in counts if (line := linear_weights(cell, free)) is not None}
+    if len(lines) < len(counts):
         return None
     cells = sorted(counts, key=lambda cell: len(cell.args))[:-1]
-    slopes = Matrix([[(coefficients(cell, free) or {}).get(unit, 0) for unit in units] for cell in cells])
+    slopes = Matrix([[lines[cell].get(p, 0) for p in free] for cell in cells])
     if slopes.free_symbols or slopes.det() == 0:
         return None
     size = display_form(model, factorise(expand_sums(model, Add(*counts.values()))), problem.facts)

@@ -48,7 +48,7 @@ def non_unique_mle(route: Elimination, settled: Mapping[Symbol, Expr]) -> Proof:
         if s.discrete and s.symbols and not model.depends_on_parameters(s.high - s.low)
     ]
     widths = [width for width in widths if not (width.right - width.left).is_infinite]
-    if widths and not all(domain.discrete for domain in model.support.values()):
+    if widths and not model.discrete:
         # Continuous data may leave room for two whole numbers only with probability 0.
         raise Undecided("maximum.no_rule", parameter=flats[0].parameter)
     return replace(proof, conditions=(*proof.conditions, *widths))

@@ -53,7 +53,7 @@ class SumOfSquares(NamedTuple):
 def as_sum_of_squares(
     model: Declaration, residual: Expr, weight: Expr, unknowns: Sequence[Symbol]
 ) -> SumOfSquares | None:
-    line = linear_weights(residual, unknowns, lambda part: mentions(part, unknowns))
+    line = linear_weights(residual, unknowns)
     if line is None:
         return None
     response = line.get(S.One, S.Zero)

@@ -98,6 +98,10 @@ class ProfileProblem:
             return self.facts
         return self.facts.within(parameter, interior(span))
 
+    def unconstrained(self) -> list[Symbol]:
+        """The free parameters that are declared on the whole line, and do not move the support."""
+        return [p for p in self.free if self.model.params[p] == REALS and p not in self.model.support_parameters]
+
     def span(self, parameter: Symbol) -> Domain | None:
         """The values that the parameter may take, given the others; None if they are no plain interval."""
         if any(parameter in self.model.params[other].symbols for other in self.free):

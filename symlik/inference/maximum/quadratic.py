@@ -9,8 +9,8 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.calculus import derivative
 from symlik.algebra.determinants import determinant
-from symlik.algebra.rational import coefficients, factorise, is_zero, split_factors, split_terms
-from symlik.algebra.signs import Facts, as_one_sum, facts_of
+from symlik.algebra.rational import coefficients, factorise, is_zero, linear_weights, split_factors, split_terms
+from symlik.algebra.signs import Facts, as_one_sum, facts_of, facts_with_ends
 from symlik.algebra.smoothness import is_smooth_in
 from symlik.construct import add, multiply
 from symlik.inference.maximum.multiparameter import named_estimates
@@ -30,7 +30,7 @@ _MOST_FOR_MINORS = 3
 def by_quadratic(problem: ProfileProblem) -> PartialMaximum | None:
     """Solve the normal equations, for parameters that covariates couple. Others are taken one at a time."""
     model, facts = problem.model, problem.facts
-    unknowns = [p for p in problem.free if model.params[p] == REALS and p not in model.support_parameters]
+    unknowns = problem.unconstrained()
     if len(unknowns) < 2 or not all(problem.span(p) == REALS and is_smooth_in(problem.objective, p) for p in unknowns):
         return None
     if model.samples and all(len(sample.distribution_symbols & {*unknowns}) <= 2 for sample in model.samples):
@@ -54,7 +54,7 @@ def by_quadratic(problem: ProfileProblem) -> PartialMaximum | None:
     # The sums are concave, so a penalty that is strictly concave makes the whole so.
     apart = all(_is_concave(part, unknowns, facts) for part in (penalty, sums))
     curvature = _negative_hessian(penalty, unknowns) if apart else None
-    declared = Facts(model, model.domains, {})  # a weight may be 0, where its set allows that
+    declared = facts_with_ends(model)  # a weight may be 0, where its set allows that
     conditions = (
         () if curvature and declared.positive(factorise(determinant(curvature))) else declared.unproved([fit.regular])
     )
@@ -92,19 +92,17 @@ def _normal_equations(
     problem: ProfileProblem, body: Expr, unknowns: Sequence[Symbol]
 ) -> tuple[Rows, list[Expr]] | None:
     """Half the gradient is the sides less the matrix times the unknowns."""
-    size, gram, sides = len(unknowns), [], []
-    units = [tuple(int(j == k) for j in range(size)) for k in range(size)]
+    gram, sides = [], []
     for unknown in unknowns:
         rate = derivative(body, unknown) / 2
         for other in unknowns:
             rate = extract_parameter(problem.model, rate, other, problem.facts)
         if any(is_inside_aggregate(other, rate) for other in unknowns):
             return None
-        line = coefficients(rate, unknowns, lambda part: mentions(part, unknowns))
-        if line is None or not line.keys() <= {*units, (0,) * size}:
+        if (line := linear_weights(rate, unknowns)) is None:
             return None
-        gram.append([factorise(-line.get(unit, S.Zero)) for unit in units])
-        sides.append(factorise(line.get((0,) * size, S.Zero)))
+        gram.append([factorise(-line.get(other, S.Zero)) for other in unknowns])
+        sides.append(factorise(line.get(S.One, S.Zero)))
     return gram, sides
 
 
@@ -133,10 +131,8 @@ def _is_concave(expr: Expr, unknowns: Sequence[Symbol], facts: Facts, sign: int 
         if share is not None and not contains_node(share, Aggregate):
             return _is_concave(share, unknowns, facts, sign)
     if body.is_Pow and body.exp == 2:
-        line = coefficients(body.base, unknowns, lambda part: mentions(part, unknowns))
-        linear = line is not None and all(min(powers) >= 0 and sum(powers) <= 1 for powers in line)
-        return linear and facts.nonnegative(-sign * scale)
-    powers = coefficients(expr, unknowns, lambda part: mentions(part, unknowns)) if not isinstance(body, Total) else {}
+        return linear_weights(body.base, unknowns) is not None and facts.nonnegative(-sign * scale)
+    powers = coefficients(expr, unknowns) if not isinstance(body, Total) else {}
     rows = None if powers is None else _negative_hessian(sign * expr, unknowns)
     if rows is None:
         return False

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sympy import Expr, S, Symbol
 
-from symlik.algebra.signs import Facts
+from symlik.algebra.signs import facts_with_ends
 from symlik.inference.maximum.elimination import Elimination, back_substitute, elimination_proof
 from symlik.inference.maximum.problem import PartialMaximum, ProfileProblem
 from symlik.proof.claims import Maximum, Relation
@@ -53,7 +53,7 @@ def _reparametrisations(problem: ProfileProblem, gap: Symbol) -> Iterator[tuple[
         other = domain.high if bound == domain.low else domain.low
         if other.is_infinite:
             yield parameter, bound + gap, _with_end(domain, bound, S.Zero)
-        if other in (0, S.Infinity) and Facts(model, model.domains, {}).positive(bound):
+        if other in (0, S.Infinity) and facts_with_ends(model).positive(bound):
             yield parameter, bound * gap, _with_end(domain, bound, S.One)
 
 

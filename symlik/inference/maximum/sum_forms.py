@@ -43,7 +43,7 @@ def extract_parameter(model: Declaration, expr: Basic, parameter: Symbol, facts:
         return expr
     if not isinstance(expr, Total):
         return map_args(expr, lambda part: extract_parameter(model, part, parameter, facts))
-    powers = coefficients(expr.body, [parameter], lambda part: parameter in symbols_in(part))
+    powers = coefficients(expr.body, [parameter])
     size = model.size_of(expr.body)
     if powers is not None:
         return add(*(multiply(parameter**k, named_total(model, weight, size)) for (k,), weight in powers.items()))
@@ -107,7 +107,7 @@ def collect_by_parameter(model: Declaration, expr: Basic, free: Sequence[Symbol]
     if isinstance(expr, Named) or not contains_node(expr, Aggregate):
         return expr
     if expr.is_Add and model.varies(expr) and mentions(expr, free):
-        line = coefficients(expr, free, lambda part: mentions(part, free))
+        line = coefficients(expr, free)
         if line is not None:
             weights = {
                 powers: orient_brackets(model, shortest(weight, factorise(weight))) for powers, weight in line.items()
@@ -136,7 +136,7 @@ def display_form(model: Declaration, expr: Expr, facts: Facts) -> Expr:
         forms.insert(0, multiply(*(_merge_sums(model, factor) for factor in Mul.make_args(plain))))
         forms += _recentred(model, plain)
     best = shortest(*(_by_means(model, form) for form in forms))
-    unknowns = [p for p in model.params if p in symbols_in(best)]
+    unknowns = model.parameters_in(best)
     line = coefficients(best, unknowns) if unknowns else None
     if line and len(line) > 1:
         parts = (

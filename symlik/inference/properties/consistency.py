@@ -18,7 +18,7 @@ from symlik.inference.properties.bias_and_mse import bias, mse, mse_of
 from symlik.inference.properties.definition import EstimatorDefinition, require_formula
 from symlik.inference.properties.estimator_moments import estimator_moment
 from symlik.moments.partial_proof import ProofBuilder
-from symlik.moments.statistic.aggregates import are_flat, has_design, random_parts, unfold_random
+from symlik.moments.statistic.aggregates import are_flat, has_design, has_nested_parts, random_parts, unfold_random
 from symlik.moments.statistic.observation_lemmas import mean_lemma
 from symlik.proof.claims import Relation, Tends, TendsInProbability
 from symlik.proof.declaration import Declaration, once
@@ -121,7 +121,7 @@ def _by_chebyshev(model: Declaration, subject: EstimatorDefinition) -> ProofBuil
 def _by_large_numbers(model: Declaration, subject: EstimatorDefinition) -> ProofBuilder | None:
     """For a continuous function of means of independent, identically distributed terms."""
     flat = unfold_random(model, subject.statistic)
-    if any(random_parts(model, part.body) for part in random_parts(model, flat)):
+    if has_nested_parts(model, flat):
         flat = expand_sums(model, flat)
     sums = random_parts(model, flat)
     if not (model.identical and sums and are_flat(model, sums, Total)) or has_design(model, flat):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from sympy import Piecewise, Rel, Symbol
 
-from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.rational import expanded, shortest
 from symlik.algebra.signs import Facts, facts_of
 from symlik.moments.observation.integration import integral
@@ -57,5 +56,5 @@ def _integrate_up_to(model: Declaration, t: Symbol, facts: Facts) -> PartialProo
     ((x, support),) = model.support.items()
     below = Domain(support.low, t, support.low_open, False, support.integer)
     found = integral(model.density, x, below, facts)
-    chain = Chain(Prob(x <= t)).then("expectation.up_to", Scope(x, below, facts).node(model.density), point=t)
+    chain = Chain(Prob(x <= t)).then("expectation.up_to", below.integral(model.density, x), point=t)
     return found._replace(steps=tuple(step.ranging(t, support) for step in (*chain.steps, *found.steps)))

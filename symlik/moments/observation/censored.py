@@ -8,13 +8,12 @@ from functools import partial
 from sympy import Add, And, Basic, Expr, S
 
 from symlik.algebra.analysis.scope import Scope
-from symlik.algebra.conditions import as_relation
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.simplify import is_undefined, simplify
 from symlik.algebra.tail_terms import in_tail_terms
 from symlik.moments.observation.integration import calculate
 from symlik.moments.partial_proof import PartialProof
-from symlik.proof.claims import Operator, Relation
+from symlik.proof.claims import Operator, Relation, as_relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import Domain, Side
 from symlik.proof.nodes import Expect, Indicator, map_args

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from sympy import Abs, Add, Expr, Mul, S, log
 
@@ -30,13 +31,11 @@ def prove_divergence(integrand: Expr, scope: Scope, quantity: Expr) -> tuple[Ste
     claim, node = Diverges(quantity), scope.node(integrand)
     stated = not isinstance(quantity, Moment) or len(scope.outer.model.support) > 1 or scope.domain.values is not None
     opening = () if stated else (_state_the_integral(quantity, node, scope),)
-    try:
+    with suppress(Undecided):
         for piece, part in _smooth_pieces(integrand, scope):
             if step := _series_divergence(piece, part) if scope.domain.discrete else _divergence_at_an_end(piece, part):
                 ending = step, say("integral.diverges", claim, quantity=quantity)
                 return ending if isinstance(step.claim, InfiniteAt) else (*opening, *ending)
-    except Undecided:
-        pass
     return None
 
 

@@ -28,7 +28,7 @@ from symlik.moments.observation.real_values import real_conditions
 from symlik.moments.observation.score_identity import by_score_identity
 from symlik.moments.observation.stein import by_steins_lemma
 from symlik.moments.partial_proof import PartialProof
-from symlik.moments.standard_facts import cited, in_brief_only, in_full_only, relative_fact
+from symlik.moments.standard_facts import cited, relative_fact, with_citation
 from symlik.proof.attempt import unless_undecided
 from symlik.proof.claims import AllOf, Diverges, Relation
 from symlik.proof.declaration import Declaration, once
@@ -77,7 +77,7 @@ def _cited_if_in_logarithm(model: Declaration, g: Expr, found: PartialProof) -> 
     if not weights or weights.keys() - {(0,), (1,), (2,)} or any(holds_observation(model, w) for w in weights.values()):
         return found
     read_off = row("law.moments_of_relative", Relation(mean_node(model)(g), "=", found.value), *fact.claims, term=term)
-    return found._replace(steps=(*in_full_only(found.steps), *in_brief_only(fact, read_off)))
+    return with_citation(found, fact, read_off)
 
 
 def _derived(model: Declaration, g: Expr, facts: Facts) -> PartialProof:

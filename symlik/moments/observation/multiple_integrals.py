@@ -113,7 +113,7 @@ def by_divergence_theorem(model: Declaration, g: Expr, facts: Facts) -> PartialP
         return None
     if (centre := _centre(roots[0].base, [inner.x, outer.x], facts)) is None:
         return None
-    if (field := _divide_by_degree(model, integrand, roots, centre)) is None:
+    if (field := _divide_by_degree(integrand, roots, centre)) is None:
         return None
     work, nodes, values = ProofBuilder(model), [], []
     for along, scope in _boundary_fluxes(field, centre, inner, outer):
@@ -138,7 +138,7 @@ def _centre(square: Expr, variables: list[Symbol], facts: Facts) -> Centre | Non
     return centre if is_zero(at_observation(square, centre)) else None
 
 
-def _divide_by_degree(model: Declaration, integrand: Expr, roots: list[Pow], centre: Centre) -> Expr | None:
+def _divide_by_degree(integrand: Expr, roots: list[Pow], centre: Centre) -> Expr | None:
     """Each homogeneous part divided by its degree plus 2."""
     distance, shifts = Dummy(), [Dummy() for _ in centre]
     moved = {x: place + shift for (x, place), shift in zip(centre.items(), shifts, strict=True)}

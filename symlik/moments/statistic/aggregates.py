@@ -50,6 +50,11 @@ def are_flat(model: Declaration, parts: Iterable[Expr], *kinds: type[Aggregate])
     return all(isinstance(part, kinds) and not random_parts(model, part.body) for part in parts)
 
 
+def has_nested_parts(model: Declaration, expr: Basic) -> bool:
+    """Whether one random aggregate stands inside another."""
+    return not are_flat(model, random_parts(model, expr), Aggregate)
+
+
 def split_random(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
     return split_factors(term, lambda factor: is_random(model, factor))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from sympy import Expr, S, Symbol, sqrt
 
 from symlik.algebra.signs import facts_of
@@ -53,11 +55,11 @@ def _conditional(model: Declaration, x: Symbol) -> tuple[Declaration, Proof] | N
     """The conditional model, and the lemma that gives its density."""
     if (found := _marginal(model, x)) is None:
         return None
-    (alone, lemma), work = found, ProofBuilder(model)
+    alone, lemma = found
     others = {y: domain for y, domain in model.support.items() if y != x}
     density = simplify(model.density / alone.density, facts_of(model))
     claim = Relation(model.density / alone.density, "=", density)
-    work.cite(lemma)
+    work = ProofBuilder(model, lemma)
     work.add(say("statistic.divide_by_marginal", claim, lemma=lemma))
     statement = phrase("statistic.conditional", given=x, others=tuple(others), density=density)
     inner = copy_model(model, density=density, support=others, covariates={**model.covariates, **alone.support})
@@ -71,35 +73,32 @@ def model_given(model: Declaration, x: Symbol) -> Declaration | None:
 
 
 def by_marginal(model: Declaration, statistic: Expr, kind: MomentKind, prove: Prover) -> PartialProof | None:
-    present = [x for x in model.support if mentions(statistic, [x])]
+    present = model.observed_in(statistic)
     if len(model.support) == 1 or len(present) != 1 or (found := _marginal(model, present[0])) is None:
         return None
     return from_other_sample(model, kind(statistic), found[1], prove(found[0], kind, estimate_body(statistic)))
 
 
 def by_conditioning(model: Declaration, statistic: Expr, kind: MomentKind, prove: Prover) -> PartialProof | None:
-    present = [x for x in model.support if mentions(statistic, [x])]
+    present = model.observed_in(statistic)
     if len(present) < 2 or undefined_somewhere(model, statistic):
         return None
     # What stands below the line is best held fixed, so that the rest is a polynomial.
     below = expand_names(statistic).as_numer_denom()[1]
     for x in sorted(present, key=lambda x: not mentions(below, [x])):
-        try:
+        with suppress(Undecided):
             if (given := _conditional(model, x)) and (result := _by_tower_rule(model, statistic, kind, prove, *given)):
                 return result
-        except Undecided:
-            continue
     return None
 
 
 def _by_tower_rule(
     model: Declaration, statistic: Expr, kind: MomentKind, prove: Prover, inner: Declaration, lemma: Proof
 ) -> PartialProof | None:
-    work, bare = ProofBuilder(model), estimate_body(statistic)
+    work, bare = ProofBuilder(model, lemma), estimate_body(statistic)
     # Where the conditional variance is not that of a polynomial, two moments of the whole are the shorter way.
     if kind is Var and as_polynomial_in_sums(inner, bare) is None:
         return None
-    work.cite(lemma)
     stages = [prove(inner, moment, bare) for moment in ((Expect,) if kind is Expect else (Expect, Var))]
     if any(is_random(model, c.left - c.right) for stage in stages for c in stage.conditions):
         return None

@@ -8,7 +8,7 @@ from itertools import product
 from sympy import Basic, Expr, Mul, Piecewise, S, Sum, Symbol
 
 from symlik.algebra.rational import factorise, is_arithmetic
-from symlik.algebra.signs import Facts, eval_indicators, facts_of
+from symlik.algebra.signs import eval_indicators, facts_of, facts_with_ends
 from symlik.algebra.simplify import is_infinite
 from symlik.algebra.sums import total
 from symlik.moments.partial_proof import PartialProof, ProofBuilder
@@ -74,7 +74,7 @@ def cancels_a_zero(model: Declaration, statistic: Expr) -> bool:
         factors = Mul.make_args(factorise(in_monomials(model, part)).as_numer_denom()[side])
         return {factor.as_base_exp()[0] for factor in factors if is_random(model, factor)}
 
-    facts, left = Facts(model, model.domains, {}), random_factors(flat, 1)
+    facts, left = facts_with_ends(model), random_factors(flat, 1)
     return any(
         factor not in left and -factor not in left and not facts.sign(factor).strict
         for base in bases

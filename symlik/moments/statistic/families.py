@@ -74,7 +74,7 @@ def family_moment(model: Declaration, kind: MomentKind, statistic: Expr, prove: 
         return _of_one_observation(model, kind, statistic)
     if model.varies(statistic):
         raise Undecided("statistic.loose", statistic=statistic)
-    return unless_undecided(lambda: _by_groups(model, kind, statistic, prove)) or _by_cumulants(model, kind, statistic)
+    return unless_undecided(_by_groups, model, kind, statistic, prove) or _by_cumulants(model, kind, statistic)
 
 
 def moment_with_matrices(model: Declaration, kind: MomentKind, statistic: Expr, prove: Prover) -> PartialProof | None:

@@ -13,6 +13,7 @@ from symlik.moments.observation.censored import tidied_if_limited
 from symlik.moments.observation.stein import by_steins_lemma
 from symlik.moments.partial_proof import PartialProof, ProofBuilder, as_proof
 from symlik.moments.standard_facts import cited, cited_for_relative
+from symlik.moments.statistic.rule_types import MomentKind
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Expect, Var
 from symlik.proof.steps import Chain, Phrase, Proof, phrase
@@ -30,6 +31,10 @@ def variance_lemma(model: Declaration, g: Expr) -> Proof:
     found = tidied_if_limited(model, Var(g), _variance(model, g))
     found = (cited if g in model.support else cited_for_relative)(model, "law.variance", Var(g), found)
     return as_proof(model, "lemma", Var(g), found, _statement(model))
+
+
+def observation_lemma(model: Declaration, kind: MomentKind, g: Expr) -> Proof:
+    return (mean_lemma if kind is Expect else variance_lemma)(model, g)
 
 
 def _statement(model: Declaration) -> Phrase:

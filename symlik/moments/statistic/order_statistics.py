@@ -183,7 +183,7 @@ def of_two_ranks(model: Declaration, statistic: Expr) -> PartialProof | None:
     claim = HasJointDensity((low, high), (s, t), joint, (span, support))
     work.add(say("statistic.joint_ranks", claim, low=low, high=high, density=joint, first=s, second=t))
     whole = Scope(t, support, work.facts)
-    chain = Chain(Expect(statistic)).then("statistic.definition", whole.node(Scope(s, span, outer).node(integrand)))
+    chain = Chain(Expect(statistic)).then("statistic.definition", whole.node(span.integral(integrand, s)))
     work.add(*chain.then("statistic.inner_integral", whole.node(inside.value), variable=s).steps)
     value = work.take(integral(inside.value, t, support, work.facts))
     return work.infinite("statistic.so_infinite", Expect(statistic)) if value is None else work.result(value)

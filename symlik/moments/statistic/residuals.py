@@ -165,7 +165,7 @@ class _Rewriter:
 
 def _independent(model: Declaration, ys: tuple[Expr, ...]) -> bool:
     """Whether each term is a function of a variable of its own, and the density factors over the variables."""
-    own = [[x for x in model.support if mentions(y, [x])] for y in ys]
+    own = [model.observed_in(y) for y in ys]
     if any(len(variables) != 1 for variables in own) or len({variables[0] for variables in own}) < len(ys):
         return False
     return variables_are_independent(model)

@@ -17,6 +17,7 @@ from symlik.moments.standard_facts import in_brief_only, in_full_only
 from symlik.moments.statistic.aggregates import (
     divides_by_data,
     estimate_body,
+    has_nested_parts,
     in_monomials,
     is_random,
     random_parts,
@@ -29,7 +30,7 @@ from symlik.moments.statistic.conditioning import by_conditioning, by_marginal
 from symlik.moments.statistic.degenerate_samples import infinite_somewhere, undefined_somewhere
 from symlik.moments.statistic.groups import by_group
 from symlik.moments.statistic.markov_chains import by_conditioning_on_past
-from symlik.moments.statistic.observation_lemmas import mean_lemma, variance_lemma
+from symlik.moments.statistic.observation_lemmas import observation_lemma
 from symlik.moments.statistic.order_statistics import (
     by_symmetry,
     combine_extremes,
@@ -184,7 +185,7 @@ def _apply_rules(model: Declaration, kind: MomentKind, statistic: Expr) -> Parti
         if "families" in model.structure:
             from symlik.moments.statistic.families import moment_with_matrices
 
-            if found := unless_undecided(lambda: moment_with_matrices(model, kind, statistic, moment_proof)):
+            if found := unless_undecided(moment_with_matrices, model, kind, statistic, moment_proof):
                 return found
         return moment_by_coordinates(model, statistic, kind, moment_proof) or matrix_moment(model, statistic, kind)
     if found := within_one_sample(model, statistic, kind, moment_proof):
@@ -258,7 +259,7 @@ def _rewrite_statistic(model: Declaration, statistic: Expr) -> Expr:
     if contains_node(statistic, Inverted):
         return statistic
     flat = unfold_random(model, statistic)
-    if any(random_parts(model, part.body) for part in random_parts(model, flat)) or not divides_by_data(model, flat):
+    if has_nested_parts(model, flat) or not divides_by_data(model, flat):
         return statistic
     lowest = factorise(in_monomials(model, flat))
     return statistic if divides_by_data(model, lowest) or undefined_somewhere(model, statistic) else lowest
@@ -294,7 +295,7 @@ def _by_the_middle_pair(model: Declaration, statistic: Expr) -> PartialProof | N
 
 def _of_one_observation(model: Declaration, kind: MomentKind, statistic: Expr) -> PartialProof:
     g = expand_sums(model, statistic) if random_parts(model, statistic) else expand_names(statistic)
-    work, lemma = ProofBuilder(model), (mean_lemma if kind is Expect else variance_lemma)(model, g)
+    work, lemma = ProofBuilder(model), observation_lemma(model, kind, g)
     if g == statistic:
         return PartialProof(lemma.value, lemma.conditions, lemma.steps, lemma.uses)
     if (value := work.cite(lemma)) is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from sympy import Add, Expr, Max, Min, Mul, Rel, S
@@ -16,13 +17,13 @@ from symlik.moments.statistic.aggregates import (
     unused_letters,
 )
 from symlik.moments.statistic.change_of_variable import from_other_sample
-from symlik.moments.statistic.observation_lemmas import mean_lemma, variance_lemma
+from symlik.moments.statistic.observation_lemmas import observation_lemma
 from symlik.moments.statistic.polynomial import positions_exist
 from symlik.moments.statistic.rule_types import MomentKind, Prover
 from symlik.proof.claims import AllOf, HasDensity, Independent
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
-from symlik.proof.nodes import Expect, Largest, Nth, Smallest, Total, at_observation
+from symlik.proof.nodes import Largest, Nth, Smallest, Total, at_observation
 from symlik.proof.steps import Chain, Phrase, Proof, Undecided, phrase, say
 
 _MOST_VARIABLES = 3
@@ -34,7 +35,7 @@ def of_one_observation(model: Declaration, statistic: Expr, kind: MomentKind) ->
     named = at_one_position(model, flat)
     if not (model.identical and isinstance(named, Nth)) or named == flat or has_design(model, named.body):
         return None
-    work, lemma = ProofBuilder(model), (mean_lemma if kind is Expect else variance_lemma)(model, named.body)
+    work, lemma = ProofBuilder(model), observation_lemma(model, kind, named.body)
     work.conditions += positions_exist(model, [named])
     if (value := work.cite(lemma)) is None:
         return work.infinite("statistic.so_infinite", kind(statistic))
@@ -52,10 +53,8 @@ def by_subsample(model: Declaration, statistic: Expr, kind: MomentKind, prove: P
     named = tuple(Nth(x, place) for place in places)
     flat = flat.xreplace({part: at_observation(part.body, {x: Nth(x, part.args[1])}) for part in flat.atoms(Nth)})
     for inner, form, statement in _restatements(model, flat, named):
-        try:
+        with suppress(Undecided):
             return from_other_sample(model, kind(statistic), _lemma(model, named, statement), prove(inner, kind, form))
-        except Undecided:
-            continue
     return None
 
 

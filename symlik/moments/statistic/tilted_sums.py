@@ -49,11 +49,9 @@ def negative_power(model: Declaration, statistic: Expr) -> PartialProof | None:
     integrand = t ** (k - 1) * power_of(transform, model.n, inside) * side * slope.xreplace({p: w}) / factorial(k - 1)
     work, letter = ProofBuilder(model), transform_variable(model)
     work.cite(lemma := _tilt_lemma(model, whole.body, t, Tilt(p, w, transform), span))
-    chain = Chain(Expect(statistic)).then(
-        "statistic.substitute_tilt", Scope(w, span, facts).node(integrand), variable=w
-    )
+    chain = Chain(Expect(statistic)).then("statistic.substitute_tilt", span.integral(integrand, w), variable=w)
     weight = letter ** (k - 1) * exp(-letter * whole) / factorial(k - 1)
-    as_integral = Relation(whole**power, "=", Scope(letter, POSITIVE, facts).node(weight))
+    as_integral = Relation(whole**power, "=", POSITIVE.integral(weight, letter))
     work.add(say("statistic.laplace_integral", as_integral, lemma=lemma), *chain.steps)
     value = work.take(integral(integrand, w, span, facts))
     return work.infinite("statistic.so_infinite", Expect(statistic)) if value is None else work.result(value)

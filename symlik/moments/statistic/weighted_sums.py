@@ -22,7 +22,7 @@ from symlik.moments.statistic.aggregates import (
     split_random,
     unfold_random,
 )
-from symlik.moments.statistic.observation_lemmas import mean_lemma, variance_lemma
+from symlik.moments.statistic.observation_lemmas import mean_lemma, observation_lemma, variance_lemma
 from symlik.moments.statistic.rule_types import MomentKind
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -81,7 +81,7 @@ def by_linearity(model: Declaration, statistic: Expr, kind: MomentKind) -> Parti
     if (line := as_weighted_sum(model, statistic)) is None:
         return None
     work, chain = ProofBuilder(model), Chain(kind(statistic))
-    if (moment := work.cite((mean_lemma if kind is Expect else variance_lemma)(model, line.core))) is None:
+    if (moment := work.cite(observation_lemma(model, kind, line.core))) is None:
         return _with_an_infinite_term(work, line, kind(statistic))
     flat = flatten_sums(model, statistic)
     if len(random_parts(model, flat)) > 1 or flat != unfold_random(model, statistic):  # side by side, or nested

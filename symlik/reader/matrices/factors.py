@@ -140,7 +140,7 @@ def _read_function(reader: MatrixReader, cursor: Cursor) -> Expr | None:
     following, group = cursor.peek(), cursor.brackets()
     if following is None or following.kind == "joint" or node.sub or node.primes:
         raise ReadError(f"{node.text} has nothing to act on", node.start)
-    if group is not None and not _starts_a_product(reader, group, cursor):
+    if group is not None and not _starts_a_product(group, cursor):
         cursor.take()
         if group.sub:
             raise ReadError("a function's brackets take no subscript", group.start)
@@ -161,7 +161,7 @@ def _read_function(reader: MatrixReader, cursor: Cursor) -> Expr | None:
     return reader.apply_power(_applied(reader, node, value), node)
 
 
-def _starts_a_product(reader: MatrixReader, group: Syntax, cursor: Cursor) -> bool:
+def _starts_a_product(group: Syntax, cursor: Cursor) -> bool:
     """In `tr (X'X)^{-1} X'X`, the brackets belong to the first factor."""
     following = cursor.peek(1)
     goes_on = following is not None and following.kind in ("name", "group", "accent")

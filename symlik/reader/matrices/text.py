@@ -99,7 +99,7 @@ class MatrixText(ParsedText):
             return law.family(*map(reader.shapes.finished, law.arguments))
 
     def _sole_unknown(self, objective: Expr, tree: Syntax) -> Expr:
-        held = [p for p in self.vocabulary.model.params if p in symbols_in(objective)]
+        held = self.vocabulary.model.parameters_in(objective)
         if len(held) != 1:
             raise ReadError("the optimum must name its variable", tree.start)
         return held[0]

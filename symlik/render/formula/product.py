@@ -94,7 +94,7 @@ def as_quotient(expr: Expr, order: Order) -> Quotient:
                 side[position], negative = turned, not negative
     above, below = _with_exponents_added(above), _with_exponents_added(below)
     _take_squares_from_roots(above, below, order)
-    _join_roots(above, below, order)
+    _join_roots(above, below)
     above, below = (
         [factor for factor in _joined_powers(side, order.model) if factor is not S.One] for side in (above, below)
     )
@@ -214,7 +214,7 @@ def _take_radicands(side: list[Expr]) -> list[Expr]:
     return [root.base for root in roots]
 
 
-def _join_roots(above: list[Expr], below: list[Expr], order: Order) -> None:
+def _join_roots(above: list[Expr], below: list[Expr]) -> None:
     """Undo SymPy's splitting of radicals, which makes sqrt(2)/(2 sqrt(pi)) of 1/sqrt(2 pi)."""
     for root in [factor for factor in above if factor.is_Pow and factor.exp is S.Half and factor.base.is_Integer]:
         multiples = [k for k, factor in enumerate(below) if factor.is_Integer and factor % root.base == 0]
