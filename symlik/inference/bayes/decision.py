@@ -10,7 +10,7 @@ from symlik.algebra.analysis.piecewise import branch_tests, select_branches
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import expand_logs
 from symlik.algebra.monotone import invert
-from symlik.algebra.rational import as_line, collect_weights, factorise, is_zero, split_factors
+from symlik.algebra.rational import as_line, collect_weights, factorise, is_zero, shortest, split_factors
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.simplify import join_powers, simplify
 from symlik.algebra.smoothness import JUMPS, KINKS
@@ -207,7 +207,10 @@ def _by_moments(
     mean_rate = named_function(FunctionRole.POSTERIOR_MEAN, update(model, source).region.node(rate * density), rate)
     by_name, at_values = slope.xreplace(names), slope.xreplace(values)
     crosses = Relation(at_values * (action - rule), ">=", S.Zero)
-    chain = Chain(rule).then("bayes.root_of_slope", root.xreplace(names)).then("bayes.insert_moments", rule.body)
+    chain = Chain(rule).then("bayes.root_of_slope", root.xreplace(names))
+    in_names = root.xreplace({symbol: posterior.in_kernel_names(lemma) for symbol, lemma in lemmas.items()})
+    chain.then("bayes.insert_moments", shortest(simplify(in_names, work.facts), in_names))
+    chain.then("bayes.write_out", rule.body)
     work.add(
         say("bayes.risk_slope", Relation(mean_rate, "=", by_name), action=action),
         say("bayes.risk_turns", crosses, action=action),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr, Max, Min, Mul, S, Symbol, exp, factor_terms, sqrt
+from sympy import Expr, Max, Min, Mul, S, Symbol, sqrt
 
-from symlik.algebra.rational import as_line, factorise, shortest, split_factors
+from symlik.algebra.rational import as_line, factorise, shortest
 from symlik.algebra.signs import Facts, interior
 from symlik.algebra.simplify import join_powers, simplify, simplify_argument
 from symlik.inference.bayes import posterior
@@ -24,8 +24,8 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import with_known
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.named_functions import FunctionRole, named_function
-from symlik.proof.nodes import Named, Nth, at_observation, mentions
-from symlik.proof.steps import Chain, Proof, Step, Undecided, closed, definition, phrase, say, signpost, steps_shown
+from symlik.proof.nodes import Named, Nth, at_observation
+from symlik.proof.steps import Chain, Proof, Step, Undecided, closed, definition, phrase, say, signpost
 
 
 def conditions_on_data(proof: Proof) -> tuple[Relation, ...]:
@@ -119,20 +119,6 @@ def _normal_error(model: Declaration, source: PriorSpecification) -> tuple[Symbo
     return (mean, FAMILIES["normal"](0, variance)) if mean in model.params and not variance.has(mean) else None
 
 
-def _integrate_in_rows(
-    chain: Chain, region: ParameterRegion, weighted: Expr, whole: Expr, given: tuple[Relation, ...]
-) -> None:
-    """Take the constants outside, and apply the standard integral that is left, if one rule is enough."""
-    constant, kernel = split_factors(weighted, lambda factor: mentions(factor, region.spans))
-    kernel = kernel.replace(exp, lambda exponent: exp(factor_terms(exponent)))
-    found = region.integral(kernel, given=given)
-    rules = [step for step in steps_shown(found.steps, in_full=False) if step.reason.key != "integral.simplify"]
-    if len(rules) == 1 and isinstance(claim := rules[0].claim, Relation) and found.value is not None:
-        outside = constant / whole
-        chain.then("bayes.insert_densities", Mul(outside, region.node(kernel)))
-        chain.then(rules[0].reason.key, outside * claim.right, **dict(rules[0].reason.terms))
-
-
 @once
 def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw | Proof:
     """The density of one observation, averaged over the posterior."""
@@ -167,8 +153,9 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
     average = region.node(one * named_function(FunctionRole.POSTERIOR, lemma.value, *model.params))
     quantity = named_function(FunctionRole.POSTERIOR, average, t)
     chain = Chain(quantity).then("bayes.average_mass" if own.discrete else "bayes.average_density", average)
-    if len(model.params) == 1:
-        _integrate_in_rows(chain, region, weighted, normalising_constant(model, source).value, given)
+    region.integrate_in_rows(
+        chain, "bayes.insert_densities", weighted / normalising_constant(model, source).value, given
+    )
     chain.then("integral.simplify" if len(chain.steps) > 1 else "bayes.integrate_kernel", value)
     working = in_full_only(found.steps)
     steps = (signpost("bayes.further", value=t), *working, *chain.steps)

@@ -197,6 +197,11 @@ def mean(model: Declaration, source: PriorSpecification, target: Expr) -> Proof:
     chain = Chain(quantity).then("bayes.ratio", region.node(weighted) / region.node(kernel))
     chain.then("bayes.insert_integrals", simplify(found.value / whole.value, region.facts.assuming(*conditions)))
     steps += (signpost("bayes.so"), *chain.steps)
+    if target not in model.params or not posterior_law(model, source):
+        direct = Chain(quantity)
+        region.integrate_in_rows(direct, "bayes.against_density", weighted / whole.value, conditions)
+        if direct.steps:
+            steps = (*in_full_only(steps), *in_brief_only(*direct.then("integral.simplify", chain.last).steps))
     steps = _read_off(model, source, target, "law.mean_of", Relation(quantity, "=", chain.last), steps)
     chain = _written_out(model, source, chain.last)
     steps += tuple(chain.steps)
@@ -207,7 +212,7 @@ def mean(model: Declaration, source: PriorSpecification, target: Expr) -> Proof:
     )  # fmt: skip
 
 
-def _by_name(proof: Proof) -> Expr:
+def in_kernel_names(proof: Proof) -> Expr:
     """A moment's value before the kernel's names were written out."""
     last = proof.steps[-1]
     return last.claim.left if last.reason.key == "bayes.write_out" else proof.value  # type: ignore[union-attr]
@@ -231,7 +236,7 @@ def variance(model: Declaration, source: PriorSpecification, target: Expr) -> Pr
     )
     conditions = merge_conditions((*first.conditions, *second.conditions), region.facts)
     chain = Chain(quantity).then("bayes.by_moments", Add(second.quantity, -(first.quantity**2)))
-    chain.then("bayes.insert_moments", _by_name(second) - _by_name(first) ** 2)
+    chain.then("bayes.insert_moments", in_kernel_names(second) - in_kernel_names(first) ** 2)
     chain.then("integral.simplify", simplify(chain.last, region.facts.assuming(*conditions)))
     of_square = (step for step in second.steps if step.reason.key != "bayes.write_out")
     steps = (*of_square, signpost("bayes.subtract"), *chain.steps)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from sympy import Expr, Mul, S, Symbol, beta, exp, log
+from sympy import Expr, Mul, S, Symbol, beta, exp, factor_terms, log
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.conditions import as_inequality, merge_conditions
@@ -27,7 +27,7 @@ from symlik.proof.derived_models import base_model
 from symlik.proof.domain import Domain
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import mentions
-from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, cite, phrase, say, signpost
+from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, cite, phrase, say, signpost, steps_shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,18 @@ class ParameterRegion:
                 return PartialProof(None, tuple(conditions), tuple(steps))
             integrand = found.value
         return PartialProof(integrand, merge_conditions(conditions, self.facts), tuple(steps))
+
+    def integrate_in_rows(self, chain: Chain, key: str, integrand: Expr, given: tuple[Relation, ...]) -> None:
+        """Take the constants outside and apply the standard integral that is left, if one rule is enough."""
+        if len(self.spans) > 1:
+            return
+        constant, kernel = split_factors(integrand, lambda factor: mentions(factor, self.spans))
+        kernel = kernel.replace(exp, lambda exponent: exp(factor_terms(exponent)))
+        found = self.integral(kernel, given=given)
+        rules = [step for step in steps_shown(found.steps, in_full=False) if step.reason.key != "integral.simplify"]
+        if len(rules) == 1 and isinstance(claim := rules[0].claim, Relation) and found.value is not None:
+            chain.then(key, Mul(constant, self.node(kernel)))
+            chain.then(rules[0].reason.key, constant * claim.right, **dict(rules[0].reason.terms))
 
 
 @dataclass(frozen=True, eq=False)

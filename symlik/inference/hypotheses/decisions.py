@@ -87,7 +87,7 @@ def _chance_of_tail(
     if (standard := _standard_form(below, t, facts)) is None:
         if contains_node(below, (TabulatedFunction, Piecewise)) or contains_node(end, InverseCdf):
             return ()
-        known = Relation(Prob(compared(statistic, "<=", t)), "=", shortest(split_powers(below, facts), below))
+        known = Relation(Prob(compared(statistic, "<=", t)), "=", split_powers(below, facts))
         inserted = say(f"{key}_from_cdf", Relation(Prob(region), "=", chance), null=null, letter=t)
         return say("tests.cdf", known, lemma=law.lemma).ranging(t, interior(law.support)), inserted.assuming(*null)
     if there(standard) == t:

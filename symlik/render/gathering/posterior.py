@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from symlik.proof.claims import Relation
 from symlik.proof.derived_models import base_model
 from symlik.proof.steps import Proof, Step, phrase, signpost
 from symlik.render.document import Style
@@ -34,6 +35,10 @@ def parts(proofs: Sequence[Proof], style: Style) -> list[Part]:
             found[-1] = Part((*last.results, proof), shown, (*_briefly(last.steps), *steps_of(proof)))
         elif keys[:1] and keys[0] in _STANDARD and keys[1:] in ([], ["bayes.write_out"]):
             found.append(_read_off(proof, found.pop() if last and _goes_with(last, proof) else None))
+        elif keys[-1:] == ["bayes.write_out"]:
+            *steps, last_row = steps_of(proof)
+            in_names = Relation(proof.quantity, "=", last_row.claim.left)  # type: ignore[union-attr]
+            found.append(Part((proof,), (replace(proof, conclusion=in_names),), tuple(steps)))
         else:
             found.append(part_of(proof))
     return found
