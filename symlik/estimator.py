@@ -152,7 +152,7 @@ class Estimator:
             raise ModelError(f"the two estimators have different targets, {self.target} and {other.target}")
         second = other.subject
         if _printed_alike(self.statistic, other.statistic):
-            second = second._replace(statistic=other.statistic.body)
+            second = second._replace(statistic=Estimate(other.statistic.label, other.statistic.body, "other"))
         quantity = mse_of(self.subject) - mse_of(second) if kind == "comparison" else self.model.unused("e", "r")
         model = other.model if other.model.known.keys() > self.model.known.keys() else self.model
         if any(model.known.get(c) != values for one in (self, other) for c, values in one.model.known.items()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from sympy import Basic
 
@@ -13,6 +14,7 @@ from symlik.proof.nodes import Estimate, Maximiser, Named, contains_node, expand
 from symlik.proof.steps import Phrase, Proof, Step
 
 _NAMED_RESULTS = ("limit_law", "wald_interval", "wald_test", "score_test", "likelihood_ratio_test", "sandwich")
+_PAIRED = ("comparison", "relative_efficiency")
 
 
 class EstimatorNumbers:
@@ -37,15 +39,18 @@ class EstimatorNumbers:
 
     def number_estimators(self, proof: Proof) -> None:
         """Within one result a symbol means one estimator, however its formula is spelled from step to step."""
-        by_label: dict[str, list[Estimate]] = {}
+        by_label: dict[tuple[str, Any], list[Estimate]] = {}
+        is_pair = proof.kind in _PAIRED
+        for used in proof.uses if is_pair else ():
+            self.number_estimators(used)
         for part in proof.with_lemmas():
             if part not in self._found:
                 self._number_results(part)
                 printed = (part.quantity, part.statement, part.conclusion, part.steps, part.remarks)
                 self._found[part] = set(_estimates(printed))
             for node in self._found[part] - self.same_as_mle.keys():
-                by_label.setdefault(node.label, []).append(node)
-        for label, nodes in by_label.items():
+                by_label.setdefault((node.label, is_pair and expand_names(node)), []).append(node)
+        for (label, _), nodes in by_label.items():
             formulas = [(label, expand_names(node)) for node in nodes if _has_formula(node)]
             met = [self._by_formula[formula] for formula in formulas if formula in self._by_formula]
             met += [] if formulas else [self.numbers[node] for node in nodes if node in self.numbers]

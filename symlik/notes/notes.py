@@ -160,13 +160,14 @@ class Notes:
 
     def example(
         self,
-        subject: Model | Derivation | Posterior,
+        subject: Model | Derivation | Estimator | Posterior,
         data: Any,
         *parts: Words | Basic | Derivation,
         show: Sequence[str] = USUAL_PARTS,
     ) -> Self:
         """A derivation at given values, or what `show` lists of a model, in exact arithmetic. `parts` open it."""
         check_parts(parts)
+        subject = subject.derivation if isinstance(subject, Estimator) else subject
         if not isinstance(subject, Model | Derivation):
             first, *others = _worked_results(subject)
             self.example(first, data, *parts, show=show)
@@ -343,7 +344,9 @@ def _worked_results(posterior: Any) -> list[Derivation]:
     from symlik.posterior import Posterior
 
     if not isinstance(posterior, Posterior):
-        raise OutputError(f"an example is of a Model, a Derivation or a Posterior, not of {type(posterior).__name__}")
+        raise OutputError(
+            f"an example is of a Model, a Derivation, an Estimator or a Posterior, not of {type(posterior).__name__}"
+        )
     return [posterior.density(), *(posterior.mean(parameter.name) for parameter in posterior.model.params)]
 
 

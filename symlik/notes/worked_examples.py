@@ -193,12 +193,9 @@ class _Calculation:
         n = self.model.size_of(symbol)
         size = Sides(self.printer.size_of(symbol), "=", str(self.example.given.values[n])) if n.is_Symbol else n
         counts, own = Counter(sorted(values, key=float)), self.model.sample_of(symbol) or self.model
-        if symbol in self.model.support and len(counts) <= _MOST_COUNTED and own.identical:
-            each = (
-                phrase("worked.count" if k > 1 else "worked.count_one", count=k, value=v) for v, k in counts.items()
-            )
+        if symbol in self.model.support and 1 < len(counts) <= _MOST_COUNTED and own.identical:
             key = "worked.counted_named" if len(self.model.support) > 1 else "worked.counted"
-            return phrase(key, size=size, name=Math(letter), counts=tuple(each))
+            return phrase(key, size=size, name=Math(letter), values=tuple(counts), counts=tuple(counts.values()))
         return phrase("worked.many", size=size, name=Math(letter))
 
     def sentences(self) -> Iterator[Phrase]:
@@ -302,6 +299,7 @@ class _Calculation:
                         break
                     if self._concludes and variance.is_number and variance.is_finite and key != "worked.error_by_bound":
                         self.errors[parameter] = sqrt(variance)
+                        self.stated.add(variance)
                         words = "worked.variance_likewise" if key == last else key.replace("error", "variance")
                         if key == "worked.error" != last and not self.model.depends_on_parameters(terms["variance"]):
                             words = "worked.known_variance"
@@ -386,9 +384,10 @@ class _Calculation:
         else:
             is_predictive = any(lemma.kind == "posterior_predictive" for lemma in proof.uses)
             key = f"worked.value_of_{'predictive' if is_predictive else proof.kind}"
-            key = key if self.draft.style.words.get(key) else "worked.value"
+            if not self.draft.style.words.get(key):
+                key = "worked.own_estimate" if isinstance(left, Estimate) else "worked.value"
             equation = self._equation(left, _as_stated(proof), repeats=True)
-            yield phrase("worked.own_estimate" if isinstance(left, Estimate) else key, value=equation)
+            yield phrase(key, value=equation)
         yield from self._open_conditions(proof)
 
     def _estimates_in(self, proof: Proof) -> Iterator[Phrase]:
@@ -483,8 +482,14 @@ class _Calculation:
                 short = Sides(str(working or ""), r"\approx" if working else "", r" \pm ".join(middle))
                 self.draft.exposition.narrator(self.model).formatter.stated.append(error)
                 spread = self.arithmetic.equation(error, error.body, digits=WORKING_DIGITS)
+                is_known = any(isinstance(one, Expr) and one == self.example.value(error) ** 2 for one in self.stated)
                 return phrase(
-                    "worked.wald", error=spread, target=terms["target"], level=percent, ends=ends, working=short
+                    "worked.wald_alone" if is_known else "worked.wald",
+                    error=spread,
+                    target=terms["target"],
+                    level=percent,
+                    ends=ends,
+                    working=short,
                 )
             return phrase("worked.interval" if exact else "worked.rounded_interval", ends=ends)
         at = self.draft.exposition.narrator(self.model).formatter.shown

@@ -195,7 +195,7 @@ class Named(Node):
 class Estimate(Named):
     """`Estimate(parameter's name, definition, mark)`: an estimator, marked "hat" for the MLE and else "tilde".
 
-    With the mark "own", the label is the author's symbol for it.
+    With the mark "own", the label is the author's symbol for it. "other" tells a second tilde from the first.
     """
 
     @property

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 from symlik.errors import OutputError
 from symlik.laws import Distribution
 from symlik.proof.attempt import why_undecided
-from symlik.proof.claims import AllOf, HasDistribution, Relation, TendsToNormal
+from symlik.proof.claims import AllOf, HasDistribution
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Aggregate, Estimate, Expect, Info, Named, Var, contains_node, expand_names, outermost
+from symlik.proof.nodes import Aggregate, Info, Named, contains_node
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, flatten_terms, phrase, say, signpost, steps_shown
 from symlik.proof.tables_and_figures import Figure, Table
 from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Piece, Reference, Style
+from symlik.render.findings import GIVEN_ONCE, finding_of
 from symlik.render.gathering import LEMMAS, SCORES, Group, groups_of
 from symlik.render.gathering.parts import Part, counted, shared_conditions
 from symlik.render.labels import slug, subject_phrase
@@ -43,7 +44,6 @@ from symlik.render.unnumbered import (
 
 _NO_FORMULA = ("statistic.no_rule", "integral.no_rule")
 _RECIPROCAL = "information.bound_reciprocal"
-_MOMENTS = ("expectation", "bias", "variance", "mse")
 _RESTATING = (["distribution.same"], ["distribution.by_lemma"])
 _COROLLARIES = ("bias", "efficiency", "mse")
 # A longer lemma in running text starts a paragraph of its own.
@@ -129,10 +129,10 @@ class ResultArranger:
 
     def assume(self, proof: Proof) -> None:
         """From here on the result is stated where it is first needed, without its proof and its lemmas."""
-        self._assumed.add(_finding(proof))
+        self._assumed.add(finding_of(proof))
         if not proof.steps and (proof.kind == "mle" or proof.quantity.is_Matrix):
             # Later results cite the entries of a matrix, or the joint result of which this is a component.
-            self._assumed.update(_finding(used) for used in proof.uses if used.kind == proof.kind)
+            self._assumed.update(finding_of(used) for used in proof.uses if used.kind == proof.kind)
 
     def result(self, proof: Proof, audit: Callable[[Proof], Audit]) -> bool:
         """Write the proof after those of its lemmas that are new. False if it had to be left out."""
@@ -231,10 +231,8 @@ class ResultArranger:
         def visit(proof: Proof) -> None:
             if proof in needed or proof in self._citations:
                 return
-            first = self._by_conclusion.setdefault(_finding(proof), proof)
-            restates = (proof.kind in ("lemma", "limit_law", *_MOMENTS) and proof not in proofs) or self._is_assumed(
-                proof
-            )
+            first = self._by_conclusion.setdefault(finding_of(proof), proof)
+            restates = (proof.kind in GIVEN_ONCE and proof not in proofs) or self._is_assumed(proof)
             if restates and (first in needed or first in self._citations):
                 return
             for earlier in self._lemmas_of(proof) if self._shows_proofs and not self._is_assumed(proof) else ():
@@ -254,7 +252,7 @@ class ResultArranger:
         return [lemma for lemma in proof.uses if not _is_among(lemma, cited) or _is_among(lemma, needed)]
 
     def _is_assumed(self, proof: Proof) -> bool:
-        return bool(self._assumed) and _finding(proof) in self._assumed
+        return bool(self._assumed) and finding_of(proof) in self._assumed
 
     def exercise(self, stem: Sequence[Paragraph], questions: Sequence[Sequence[Paragraph]]) -> None:
         self.passage("exercise", [*stem, *lettered(questions)])
@@ -372,7 +370,7 @@ class ResultArranger:
         if proof not in self._citations and (source := self._stands_for.get(proof)):
             return source if isinstance(source, Phrase) else self._cite(source)
         if proof not in self._citations:
-            proof = self._by_conclusion.get(_finding(proof), proof)
+            proof = self._by_conclusion.get(finding_of(proof), proof)
         if letter := self._parts.get(proof):
             return phrase("gathered.part", letter=letter)
         return self._citations.get(proof) or phrase("notes.result_above")
@@ -586,22 +584,6 @@ class ResultArranger:
 
 def _is_among(proof: Proof, terms: Sequence[Any]) -> bool:
     return any(term is proof for term in terms)
-
-
-def _finding(proof: Proof) -> tuple[Any, ...]:
-    """The same for two proofs of one result."""
-    claim = proof.conclusion
-    if isinstance(claim, Relation) and (isinstance(claim.left, Expect | Var) or proof.kind in _MOMENTS):
-        claim = replace(claim, left=claim.left.xreplace({name: name.body for name in outermost(claim.left, Estimate)}))
-    claim = claim.claims[0] if isinstance(claim, AllOf) and proof.statement.key == "law.with_independence" else claim
-    if isinstance(claim, HasDistribution):
-        claim = replace(claim, statistic=expand_names(claim.statistic))
-    return (
-        proof.model,
-        proof.statement.key == "law.with_independence",
-        claim or proof,
-        () if isinstance(claim, TendsToNormal) else proof.conditions,
-    )
 
 
 def _rests_on_design(proof: Proof) -> bool:

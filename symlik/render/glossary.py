@@ -86,6 +86,8 @@ class Glossary:
         point, law = letters[0], family(*letters[1:])
         support = support_of(law)
         key = "glossary.law_mass" if support.discrete else "glossary.law_density"
+        if family.name == "negative binomial":  # its initials do not say it
+            key = "glossary.negative_binomial"
         return self.formatter.sentence(phrase(key, law=law, density=law.density(point), range=(point, support)))
 
     def _explanation(self, sign: GlossaryEntry) -> list[Piece]:

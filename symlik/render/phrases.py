@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from sympy import Basic, MatrixBase, Mod, Rational, S, Symbol
@@ -28,7 +28,7 @@ from symlik.render.formula.printer import Printer
 from symlik.render.formula.relations import Sides, range_of, set_of, sides_of
 from symlik.render.formula.width import TEXT, formula_width, is_wider
 
-_PART = re.compile(rf"\$(?P<math>[^$]+)\$|\*(?P<emphasis>[^*]+)\*|{GAP.pattern}")
+_PART = re.compile(rf"(?P<apart>\$)?\$(?P<math>[^$]+)\$(?(apart)\$)|\*(?P<emphasis>[^*]+)\*|{GAP.pattern}")
 SENTENCE_ENDS = (".", "。", "?", "!")
 _RANDOM_TERMS = ("estimator", "statistic", "statistics")
 _DISPLAY_PUNCTUATION = {".": ".", ",": ",", ";": ";", "。": ".", "、": ",", "．": ".", "，": ","}
@@ -154,7 +154,7 @@ class PhraseFormatter:
         self.stated += terms.get("defined", ())
         if isinstance(level := terms.get("level"), Rational):
             terms["level"] = Math(number_latex(self.printer, level))
-        template, pieces, end = self.words[words.key], list[Piece](), 0
+        template, pieces, end = self._entry(words.key, terms), list[Piece](), 0
         for part in _PART.finditer(template):
             pieces.append(template[end : part.start()])
             end = part.end()
@@ -162,7 +162,9 @@ class PhraseFormatter:
                 pieces.append(Emphasis(part["emphasis"]))
             elif part["math"]:
                 formula = self._with_free_letters(part["math"]) if words.key in _IDENTITIES else part["math"]
-                pieces.append(self._fill_formula(self.style.notation.apply_to(formula), terms, may_display))
+                pieces.append(
+                    self._fill_formula(self.style.notation.apply_to(formula), terms, may_display, part["apart"])
+                )
             elif (name := part["braced"] or part["name"]) == "display":
                 shown = terms.get("display", terms["claim"])
                 apart = may_display and not ("display" not in terms and self.is_brief(shown))
@@ -177,6 +179,15 @@ class PhraseFormatter:
                 pieces += self._term(terms[name], at, may_display)
         return [piece for piece in (*pieces, template[end:]) if piece]
 
+    def _entry(self, key: str, terms: dict[str, Any]) -> str:
+        """The entry `KEY_summed` serves a discrete law, and `KEY_in_range` a single parameter, if there is one."""
+        model = self.printer.model
+        if len(model.params) == 1 and not model.structure and (entry := self.words.get(f"{key}_in_range")):
+            ((parameter, values),) = model.params.items()
+            terms["range"] = (parameter, replace(values, low_open=True, high_open=True))
+            return entry
+        return (model.discrete and self.words.get(f"{key}_summed")) or self.words[key]
+
     def _with_free_letters(self, identity: str) -> str:
         """Rename the dummy letters of an identity that the model uses for something else."""
         taken = self.printer.letters.taken
@@ -185,8 +196,8 @@ class PhraseFormatter:
         renamed = dict(zip(clashes, spare, strict=False))
         return _DUMMY_LETTER.sub(lambda found: renamed.get(found[0], found[0]), identity)
 
-    def _fill_formula(self, template: str, terms: Mapping[str, Any], may_display: bool) -> Piece:
-        """Mathematics that the catalogue spells out, with terms in its gaps."""
+    def _fill_formula(self, template: str, terms: Mapping[str, Any], may_display: bool, apart: str | None) -> Piece:
+        """Mathematics that the catalogue spells out, with terms in its gaps. Between $$ it is displayed."""
         if equation := _EQUATION.fullmatch(template):
             name, formula = (terms[gap] for gap in equation.groups())
             if isinstance(name, Named) and name.body == formula:
@@ -207,7 +218,8 @@ class PhraseFormatter:
             return GAP.sub(gap, template)
 
         latex = filled(PrintContext(inline=True))
-        return Display((Row("", "", filled(self.shown)),)) if may_display and self.is_wide(latex) else Math(latex)
+        is_displayed = may_display and (apart or self.is_wide(latex))
+        return Display((Row("", "", filled(self.shown)),)) if is_displayed else Math(latex)
 
     def is_brief(self, claim: Any) -> bool:
         """Whether a claim is short enough to be set inline."""

@@ -13,9 +13,11 @@ from symlik.proof.nodes import (
     Aggregate,
     Expect,
     ExpectGiven,
+    Largest,
     Mean,
     Moment,
     Named,
+    Smallest,
     Var,
     contains_node,
     outermost,
@@ -28,6 +30,8 @@ from symlik.render.paragraphs import RUNNING
 _MOMENTS = ("expectation", "bias", "variance", "mse")
 # A moment that takes no more rows than these is worked where it is needed.
 _MOST_ROWS = 4
+_FOUND_UNBIASED = (["correction"], ["umvue"])
+_AROUND_EXTREME = ("towards_extreme", "density")
 _DENSITIES = ("bayes.predictive", "bayes.predictive_mass")
 _ROUTINE = {
     f"maximum.{key}" for key in ("recall_score", "the_score", "derivative", "score_rewritten", "hold", "expand_sums")
@@ -38,6 +42,8 @@ def needs_no_statement(lemma: Proof, steps: Sequence[Step]) -> bool:
     """Whether the steps end in the lemma, so that a statement would only repeat it."""
     if _is_density_of_extreme(lemma) or _is_short_moment(lemma, steps) or _is_moment_in_group(lemma, steps):
         return True
+    if lemma.statement.key == "statistic.has_density" and [step.claim for step in steps] == [lemma.conclusion]:
+        return steps[0].reason.key.startswith("distribution.") and not steps[0].given
     if not steps or steps[-1].given or not (_is_plain(lemma) or lemma.statement.key == "statistic.transform"):
         return False
     last = steps[-1]
@@ -57,7 +63,7 @@ def _is_short_moment(lemma: Proof, steps: Sequence[Step]) -> bool:
     if not (isinstance(lemma.quantity, Expect | Var) and 0 < len(rows) <= _MOST_ROWS) or lemma.model.given:
         return False
     parts = list(outermost(lemma.quantity.body, (Aggregate, Named)))
-    named = bool(parts) and all(isinstance(part, Mean | Named) for part in parts)
+    named = bool(parts) and all(isinstance(part, Mean | Named | Largest | Smallest) for part in parts)
     return (
         named
         and not lemma.model.structure - {"samples"}
@@ -84,7 +90,8 @@ def as_running_text(lemma: Proof, steps: Sequence[Step]) -> list[Step]:
     """With whatever only the lemma's statement would have said."""
     terms = dict(lemma.statement.terms)
     if steps and _is_density_of_extreme(lemma):
-        return [*steps[:-1], replace(steps[-1], reason=phrase("gathered.density", **terms))]
+        opening, closing = (replace(steps[-1], reason=phrase(f"gathered.{key}", **terms)) for key in _AROUND_EXTREME)
+        return [*[opening] * steps[0].in_chain, *steps[:-1], closing]
     if lemma.statement.key == "statistic.transform":
         return [Step(phrase("gathered.transform", **terms), lemma.conclusion, in_chain=False), *steps]
     if _is_moment_in_group(lemma, steps):
@@ -132,15 +139,16 @@ def already_stated(needed: Sequence[Proof], asked: Sequence[Proof]) -> dict[Proo
     sources: dict[Proof, Proof] = {}
     for proof in (proof for proof in needed if len(proof.uses) == 1):
         origin = proof.uses[0]
-        is_unbiased = proof.kind == "expectation" and not proof.steps and origin.kind in ("correction", "umvue")
         is_copy = origin in needed and origin.statement.key in _DENSITIES and proof.kind == "law_density"
-        if (is_unbiased and len(asked) > 1) or (
-            is_copy and not symbols_in(proof.quantity.args[2]) <= origin.model.domains.keys()
-        ):
+        if is_copy and not symbols_in(proof.quantity.args[2]) <= origin.model.domains.keys():
             sources[proof] = origin
-        elif proof.kind == "bias" and origin in sources:
-            sources[proof] = sources[origin]
+        elif _is_unbiased_by_origin(mean := origin if proof.kind == "bias" else proof) and list(asked) != [proof]:
+            sources[proof] = mean.uses[0]
     return sources
+
+
+def _is_unbiased_by_origin(mean: Proof) -> bool:
+    return mean.kind == "expectation" and not mean.steps and [one.kind for one in mean.uses] in _FOUND_UNBIASED
 
 
 def with_one_limit(remarks: Sequence[Step]) -> tuple[Step, ...]:
@@ -221,7 +229,9 @@ def citation_in_words(proof: Proof) -> Phrase:
         return phrase("notes.the_transform")
     if _is_law(proof) or proof.statement.key == "law.with_independence":
         return phrase("notes.the_law")
-    is_plain = isinstance(proof.quantity, Expect | Var) and isinstance(proof.quantity.body, Symbol | Mean | Add)
+    is_plain = isinstance(proof.quantity, Expect | Var) and isinstance(
+        proof.quantity.body, Symbol | Mean | Add | Largest | Smallest
+    )
     if is_plain or (proof.statement.key == "families.group_lemma" and isinstance(proof.quantity, Expect | Var)):
         return phrase("notes.the_mean" if isinstance(proof.quantity, Expect) else "notes.the_variance")
     if isinstance(proof.quantity, Moment):

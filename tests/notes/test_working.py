@@ -133,6 +133,31 @@ def test_a_line_is_printed_over_its_divisor_and_its_likelihood_is_concave():
     assert "is concave, and any solution is a global maximum" in text
 
 
+def test_a_level_with_a_letter_does_not_prove_the_posterior_again():
+    belief = waiting.posterior("lambda ~ Gamma(a, b)")
+    assert flat(Notes().add(belief).add(belief.credible_interval(lam, 1 - alpha))).count("Bayes's theorem") == 1
+
+
+def test_completeness_of_an_extreme_shows_its_integral():
+    assert "∫_θ^∞ g(t) e^(−nt) dt = 0" in flat(shifted.notes(topics=["best_unbiased"]))
+
+
+@pytest.mark.parametrize("given_before", [False, True])
+def test_two_estimators_keep_their_symbols_in_a_comparison(given_before):
+    uniform = Model("X ~ U(0, theta)")
+    by_moments, best = uniform.estimator(uniform.method_of_moments(theta)), uniform.umvue(theta)
+    text = flat(Notes().add(*[by_moments, best] * given_before).add(by_moments.compare(best)))
+    assert "θ̃ = 2X̄" in text
+    assert "θ̃₂ = (n + 1)X₍ₙ₎/n" in text
+    assert "Var(θ̃) − Var(θ̃₂) = (n − 1)θ²/(3n(n + 2))" in text
+    assert "θ̃₃" not in text
+
+
+def test_an_example_takes_an_estimator_and_names_its_method():
+    example = Notes().example(waiting.estimator(lam).unbiased(), {x: [1, 2, 3, 2]})
+    assert "The unbiased estimate is" in flat(example)
+
+
 def test_a_solution_compares_a_variance_with_the_bound_in_words():
     counts = Model("X ~ Poisson(lambda)")
     sheet = Exercises().model(counts).ask(counts.estimator(lam).efficiency())

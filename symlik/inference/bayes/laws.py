@@ -156,7 +156,8 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
     region.integrate_in_rows(
         chain, "bayes.insert_densities", weighted / normalising_constant(model, source).value, given
     )
-    chain.then("integral.simplify" if len(chain.steps) > 1 else "bayes.integrate_kernel", value)
+    last = "bayes.standard_form" if named else "integral.simplify"
+    chain.then(last if len(chain.steps) > 1 else "bayes.integrate_kernel", value)
     working = in_full_only(found.steps)
     steps = (signpost("bayes.further", value=t), *working, *chain.steps)
     conditions = tuple(dict.fromkeys((*given, *facts.unproved(found.conditions))))

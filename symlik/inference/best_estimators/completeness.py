@@ -7,9 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, combinations_with_replacement
 
-from sympy import Expr, Mul, S
+from sympy import Expr, Mul, S, exp, expand_power_exp
 
-from symlik.algebra.rational import factorise
+from symlik.algebra.logs import split_powers
+from symlik.algebra.rational import expanded, factorise, split_factors
+from symlik.algebra.signs import interior
 from symlik.inference.best_estimators.dependence import (
     cite_combination,
     holds_for_all_parameters,
@@ -26,12 +28,12 @@ from symlik.moments.statistic import moment_proof
 from symlik.numeric.nonzero import is_somewhere_nonzero
 from symlik.numeric.trial_points import ClaimCase, Inconclusive
 from symlik.proof.attempt import by_first_rule, unless_undecided
-from symlik.proof.claims import AllOf, Claim, FreeOf, FunctionOf, NotIdenticallyZero, Relation
+from symlik.proof.claims import AllOf, Claim, FreeOf, FunctionOf, HasDensity, NotIdenticallyZero, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Expect, Indicator, Prob, expand_names, mentions
-from symlik.proof.steps import Proof, Undecided, cite, phrase, say
+from symlik.proof.nodes import Expect, Indicator, Prob, evaluated_at, expand_names, mentions
+from symlik.proof.steps import Proof, Step, Undecided, cite, phrase, say
 
 _LARGEST_LEAST_SIZE = 4
 
@@ -55,7 +57,8 @@ def complete_sufficient(model: Declaration) -> Proof:
         key = "best.by_differences" if model.discrete else "best.by_differentiation"
         edges, extremes = tuple(bound.edge for bound in bounds), names[len(weights) :]
         terms = {"edges": edges, "statistics": extremes, "parameters": moving, "letter": model.unused("g", "h")}
-        work.add(say(key + ("_given" if weights else ""), AllOf(tuple(grounds)), **terms))
+        step = say(key + ("_given" if weights else ""), AllOf(tuple(grounds)), **terms)
+        work.add((len(names) == 1 and unless_undecided(_with_the_integral, work, names[0], step)) or step)
         grounds += [FreeOf(weight, moving) for weight in weights]
     if weights:
         if len(weights) > len(model.params) or (minor := nonzero_minor(work, weights, 1)) is None:
@@ -65,6 +68,28 @@ def complete_sufficient(model: Declaration) -> Proof:
         terms = {"weights": weights, "statistics": names[: len(weights)]}
         work.add(cite(key, None, theorem="best.theorem_full_rank", hypotheses=grounds, **terms))
     return _verdict(work, names, AllOf(tuple(grounds)))
+
+
+def _with_the_integral(work: ProofBuilder, extreme: Expr, in_words: Step) -> Step | None:
+    """The argument for one continuous extreme, with the integral that is differentiated."""
+    model, law = work.model, exact_law(work.model, extreme.body)
+    t, support = law.variable, law.support
+    ends = [end for end in (support.low, support.high) if model.depends_on_parameters(end)]
+    density = expand_power_exp(split_powers(law.density, law.facts).replace(exp, lambda power: exp(expanded(power))))
+    factor, weight = split_factors(density, lambda part: part.has(t))
+    if law.discrete or law.lemma.conditions or len(ends) != 1 or model.depends_on_parameters(weight):
+        return None
+    work.cite(law.lemma)
+    at_end = weight.xreplace({t: ends[0]})
+    split = Relation(law.density, "=", Mul(factor, weight, evaluate=False))
+    grounds = (
+        split,
+        Relation(evaluated_at(weight, {t: ends[0]}), "=", at_end),
+        HasDensity(law.statistic, t, law.density, support),
+    )
+    terms = {"t": t, "low": support.low, "high": support.high, "end": ends[0], "weight": weight, "at_end": at_end}
+    words = phrase("best.by_integral", **dict(in_words.reason.terms), **terms, factor=factor, lemma=law.lemma)
+    return replace(in_words, reason=words, grounds=grounds).ranging(t, interior(support))
 
 
 def _verdict(work: ProofBuilder, statistics: Sequence[Expr], conclusion: Claim, witness: Expr | None = None) -> Proof:

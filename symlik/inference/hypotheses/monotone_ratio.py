@@ -22,6 +22,7 @@ from symlik.moments.observation.randomness import log_density_node
 from symlik.proof.attempt import by_first_rule
 from symlik.proof.claims import Claim, InSupportWhen, Relation, substituted
 from symlik.proof.declaration import Declaration, once
+from symlik.proof.domain import REALS
 from symlik.proof.nodes import Mean, Named, Partial, Total, mentions
 from symlik.proof.steps import Outcome, Proof, Step, Undecided, definition, phrase, say
 
@@ -54,7 +55,7 @@ def _ratio(model: Declaration, statistic: Named, direction: int, key: str, claim
 def _summed(model: Declaration, term: Expr) -> tuple[Named, Expr, int]:
     """The sum as a statistic, the term that it adds, and -1 if that is the given one's negative."""
     turn = -1 if facts_of(model).nonnegative(-term) else 1
-    kind = Mean if term.is_Symbol and not model.discrete else Total
+    kind = Mean if model.support.get(term) == REALS else Total
     statistic = statistic_named(model, over_sample(model, kind, turn * term))
     return statistic, statistic if model.samples else turn * term, turn
 

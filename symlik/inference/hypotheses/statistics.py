@@ -242,7 +242,7 @@ def _in_the_data(model: Declaration, condition: Relation) -> Relation:
     solved = as_inequality(gap, ">", facts_of(model))
     return (
         solved
-        if length(solved.left) + length(solved.right) < length(condition.left) + length(condition.right)
+        if length(solved.left) + length(solved.right) <= length(condition.left) + length(condition.right)
         else condition
     )
 

@@ -22,6 +22,7 @@ from symlik.proof.nodes import Estimate, Expect, Var, symbols_in
 from symlik.proof.steps import Chain, Proof, Undecided, phrase, say
 
 _LARGEST_SIZE = 1000
+_SIGN_NAMES = {">": "positive", "<": "negative", ">=": "nonnegative", "<=": "nonpositive"}
 
 
 def bias_of(subject: EstimatorDefinition) -> Expr:
@@ -152,16 +153,15 @@ def _solved_for_size(model: Declaration, condition: Relation) -> Relation:
     return Relation(n, ">" if holds[-1] else "<=", S(holds.index(holds[-1])))
 
 
-def _cite_error(work: ProofBuilder, subject: EstimatorDefinition) -> Expr | None:
-    """An unbiased estimator's mean squared error needs no result beside its variance."""
+def _cite_error(work: ProofBuilder, subject: EstimatorDefinition) -> Proof:
+    """The mean squared error, or in its place the variance of an unbiased estimator."""
     error = mse(work.model, subject)
-    if error.value is None or is_matrix(subject.statistic) or bias(work.model, subject).value != 0:
-        return work.cite(error)
-    work.uses += error.uses
-    work.conditions += error.conditions
-    same = Relation(error.quantity, "=", Var(subject.statistic))
-    work.add(say("estimator.error_is_variance", same, estimator=subject.statistic))
-    return error.value
+    if error.value is not None and not is_matrix(subject.statistic) and bias(work.model, subject).value == 0:
+        work.cite(bias(work.model, subject))
+        work.conditions += error.conditions
+        error = estimator_moment(work.model, "variance", subject)
+    work.cite(error)
+    return error
 
 
 @once
@@ -170,22 +170,30 @@ def comparison(model: Declaration, first: EstimatorDefinition, second: Estimator
     work, quantity = ProofBuilder(model), mse_of(first) - mse_of(second)
     errors = [_cite_error(work, subject) for subject in (first, second)]
     for subject, error in zip((first, second), errors, strict=True):
-        if error is None:
+        if error.value is None:
             raise Undecided("estimator.no_error", estimator=subject.statistic)
-    chain = Chain(quantity).then("estimator.by_both", errors[0] - errors[1], lemmas=tuple(work.uses))  # type: ignore[operator]
+    unbiased = tuple(error.quantity.body for error in errors if error.kind == "variance")
+    shown = errors[0].quantity - errors[1].quantity if len(unbiased) == 2 else quantity
+    if unbiased:
+        same = Relation(quantity, "=", errors[0].quantity - errors[1].quantity)
+        work.add(say(f"estimator.error_is_variance{'_both' * (len(unbiased) - 1)}", same, statistics=unbiased))
+    chain = Chain(shown).then("estimator.by_both", errors[0].value - errors[1].value, lemmas=tuple(errors))  # type: ignore[operator]
     gap = chain.then("statistic.simplify", simplify_property(work, chain.last, first.statistic)).last
     work.add(*chain.steps)
+    terms = {"display": Relation(shown, "=", gap)}
     known, pair = work.facts.sign(gap), {"first": first.statistic, "second": second.statistic}
     if known is Sign.ZERO:
         statement = phrase("estimator.equally_good", **pair)
     elif known.one_sided:
         better, worse = pair.values() if known in Sign.NONPOSITIVE else reversed(pair.values())
         op = ("<" if known in Sign.NONPOSITIVE else ">") + ("" if known.strict else "=")
-        work.add(say("estimator.sign_of_gap", Relation(gap, op, S.Zero)))  # type: ignore[arg-type]
-        statement = phrase("estimator.better" if known.strict else "estimator.no_worse", better=better, worse=worse)
+        work.add(say(f"estimator.gap_{_SIGN_NAMES[op]}", Relation(gap, op, S.Zero)))  # type: ignore[arg-type]
+        statement = phrase(
+            "estimator.better" if known.strict else "estimator.no_worse", better=better, worse=worse, **terms
+        )
     else:
         when = _solved_for_size(model, as_inequality(-gap, ">", work.facts))
         for case, claim in ((when, Relation(gap, "<", S.Zero)), (negated(when), Relation(gap, ">=", S.Zero))):
             work.add(replace(say("estimator.gap_where", claim, case=case).assuming(case), minor=True))
-        statement = phrase("estimator.depends", when=when, **pair)
+        statement = phrase("estimator.depends", when=when, **pair, **terms)
     return as_proof(model, "comparison", quantity, work.result(gap), statement)

@@ -31,13 +31,12 @@ def _terminating(value: Expr) -> str | None:
     return f"{Decimal(value.p) / Decimal(value.q):f}"
 
 
-def _short(value: Expr) -> str | None:
+def _short(value: Expr, most: int = _MOST_DIGITS) -> str | None:
     """The exact decimal of a result, unless it has so many digits that it reads as false precision."""
     text = _terminating(value)
     return (
         text
-        if text
-        and (not value.is_Rational or value.is_Integer or len(re.sub(r"\D", "", text).lstrip("0")) <= _MOST_DIGITS)
+        if text and (not value.is_Rational or value.is_Integer or len(re.sub(r"\D", "", text).lstrip("0")) <= most)
         else None
     )
 
@@ -84,7 +83,8 @@ def with_decimal(printer: Printer, value: Expr, at: PrintContext, exact_too: boo
     if exact and value.is_Integer:
         return exact
     if not exact_too:
-        return _short(value) or f"\\approx {_rounded(value, digits)}"
+        # A final result is not given to more figures than the measurements can bear.
+        return _short(value, _MOST_DIGITS if digits > 3 else WORKING_DIGITS) or f"\\approx {_rounded(value, digits)}"
     if decimal := _short(value):
         return f"{exact} = {decimal}" if value.q <= 1000 else decimal
     return f"{exact if len(exact) <= _LONGEST_EXACT else ''} \\approx {_rounded(value, digits)}".lstrip()

@@ -209,7 +209,8 @@ class SamplePrinter(FunctionPrinter):
         known = [symbol for symbol in estimated if symbol.name == node.label]
         squared = isinstance(known[0], Square) if known else node.label.endswith("^2")
         letter = self.letters.of(known[0]) if known else self.letters.named(node.label.removesuffix("^2"))
-        letter, number = letter.raised("2" if squared else ""), self.estimator_numbers.get(node, 0)
+        letter, number = letter.raised("2" if squared else ""), self.estimator_numbers.get(node, node.mark == "other")
+        mark = "tilde" if node.mark == "other" else node.mark
         marker = f"({number + 1})" if number else ""  # in brackets, where it could be taken for an index
         if node.mark == "own":
             letter = letter_of(node.label).at(marker)
@@ -218,7 +219,7 @@ class SamplePrinter(FunctionPrinter):
         elif node.mark == "hat" and self.notation.estimator == "star":
             letter = letter.raised("*")
         else:
-            letter = letter.accented(node.mark).at(str(number + 1) if number and not letter.subscript else marker)
+            letter = letter.accented(mark).at(str(number + 1) if number and not letter.subscript else marker)
         return self._defined(str(letter), node, at._replace(random=node.mark != "new"))
 
     def _Maximiser(self, node: Expr, at: PrintContext) -> str:

@@ -82,8 +82,4 @@ def shared_conditions(parts: Sequence[Part]) -> tuple[Relation, ...]:
     needs = [part.conditions for part in parts if part.conditions and part.results[0].kind != "consistency"]
     if len(parts) == 1 or not needs:
         return ()
-    return tuple(
-        condition
-        for condition in needs[0]
-        if len(needs) > 1 and all(any(one == condition or is_stronger(one, condition) for one in own) for own in needs)
-    )
+    return tuple(condition for condition in needs[0] if len(needs) > 1 and all(condition in own for own in needs))

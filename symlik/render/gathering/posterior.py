@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from symlik.proof.claims import Relation
 from symlik.proof.derived_models import base_model
+from symlik.proof.nodes import symbols_in
 from symlik.proof.steps import Proof, Step, phrase, signpost
 from symlik.render.document import Style
 from symlik.render.gathering.parts import Part, counted, part_of, stated, steps_of, term_of
@@ -57,7 +58,8 @@ def _by_name(kernel: Proof, density: Proof) -> Proof:
 def _constants(kernel: Proof) -> tuple[Proof, ...]:
     """The prior's letters, of which the model's own statement says nothing."""
     model = kernel.model
-    own = tuple((letter, values) for letter, values in model.known.items() if letter not in base_model(model).known)
+    letters = symbols_in(kernel.quantity) - base_model(model).known.keys()
+    own = tuple((letter, values) for letter, values in model.known.items() if letter in letters)
     words = counted("gathered.prior_constant", own, ranges=own)
     return (replace(kernel, statement=words, conditions=()),) if own else ()
 
