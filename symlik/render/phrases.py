@@ -139,7 +139,8 @@ class PhraseFormatter:
     def _with_definition(self, claim: HasDistribution, at: PrintContext) -> Sides | None:
         """A sum that gets its letter here is defined in the same formula: T = sum ~ law."""
         name = self.printer.with_named_sum(claim.statistic)
-        if type(name) is not Named or self.printer.with_named_sum(name.body) != name or name.label in self.known:
+        is_the_sum = type(name) is Named and self.printer.with_named_sum(name.body) == name
+        if not is_the_sum or self.known.get(name.label) == name.body:
             return None
         self.stated.append(name)
         at = at._replace(random=True)

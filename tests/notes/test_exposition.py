@@ -50,7 +50,7 @@ def test_related_results_are_parts_of_one_proposition():
 
 def test_a_part_keeps_the_condition_that_it_alone_needs():
     text = flat(waiting.notes(topics=["moments"]))
-    assert "Suppose that n > 1. (a) The estimator λ̂ is biased upwards" in text
+    assert "(a) Suppose that n > 1. The estimator λ̂ is biased upwards" in text
     assert "(b) Suppose that n > 2. The variance and the mean squared error are Var(λ̂)" in text
 
 

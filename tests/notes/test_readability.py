@@ -260,11 +260,11 @@ def test_a_limit_law_is_given_once_for_its_relative_efficiency():
 
 def test_a_chi_squared_point_is_linked_to_the_gamma_law():
     text = flat(Model("X ~ Exp(mean=mu)").notes(topics=["tests"]))
-    assert "2nX̄/μ ∼ χ₂ₙ²" in text
+    assert "2T/μ ∼ χ₂ₙ²" in text
 
 
 def test_a_test_statistic_that_is_the_mean_gets_no_second_letter():
-    null = Model("X ~ Exp(mean=mu)").test(mu <= 150)
+    null = Model("X ~ N(mu, 100)").test(mu <= 150)
     text = flat(Notes().add(null.region(0.05), null.p_value()).example(null.region(0.05), {x: [120, 340, 95]}))
     assert "rejects when X̄ >" in text
     assert not re.search(r"\bT\b", text)
@@ -353,7 +353,7 @@ def test_two_proportions_are_maximised_once_and_tested_by_the_pooled_statistic()
     text = flat(Notes().model(two, ["mle"]).add(test.score()).example(test.score(), data))
     assert "the same argument gives p₂ = y\u0304" in text
     assert "R = mn(x̄ − y\u0304)²/(p̃₂(m + n)(1 − p̃₂))" in text
-    assert "Of the m = 50 values of x, 20 are 0 and 30 are 1." in text
+    assert "Among the m = 50 values of x, 0 and 1 occur 20 and 30 times." in text
     assert f"≈ {chi2_contingency([[30, 20], [24, 36]], correction=False).statistic:.2f}" in text
 
 

@@ -14,7 +14,7 @@ def _assert_worded(add, english, japanese):
 @pytest.mark.parametrize(
     ("model", "data", "english", "japanese"),
     [
-        (coin, {"x": [1] * 5 + [0] * 15}, "15 are 0 and 5 are 1", "5 個が 1"),
+        (coin, {"x": [1] * 5 + [0] * 15}, "the values 0 and 1 occur 15 and 5 times", "度数はそれぞれ 15、5"),
         (reading, {"x": list(range(20)), "sigma": 2}, "There are n = 20 values of x", "x の値が n = 20 個ある"),
     ],
 )
