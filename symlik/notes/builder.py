@@ -18,11 +18,12 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome, Proof, phrase
 from symlik.proof.translate import to_internal
 from symlik.proof.unfinished import require_finished, why_unfinished
-from symlik.render.arrangement import Audit, ResultArranger
+from symlik.render.arrangement import Audit
 from symlik.render.document import Heading, Inline, Latex, Paragraph, Style
 from symlik.render.formula.printer import Printer
 from symlik.render.gathering.moments import KINDS as MOMENTS
 from symlik.render.labels import slug
+from symlik.render.solutions import SolutionArranger
 from symlik.time_limits import OutOfTimeError, bounded, cpu_time, time_limit
 from symlik.verify import verify
 
@@ -72,7 +73,7 @@ class DocumentBuilder:
         self.incomplete: IncompleteError | None = None
         """For the first thing that the time limit or an internal error kept out."""
         self.style, self.seconds, self.progress = style, seconds, progress or (lambda doing: None)
-        self.exposition = ResultArranger(style, compact=True, gathers=self.gathers)
+        self.exposition = SolutionArranger(style, compact=True, gathers=self.gathers)
         self.model: Declaration | None = None
         """The model last spoken of, in whose notation the author's formulas are printed."""
         self.byline: list[tuple[Inline, ...]] = []

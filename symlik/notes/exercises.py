@@ -96,7 +96,9 @@ class Exercises:
             draft.number_estimators(proof)
             writer, narrator = draft.exposition.questions, draft.exposition.narrator(proof.model)
             writer.note_asked(proof)
-            return draft.words(parts) or [writer.question(narrator, proof)]
+            if words := draft.words(parts):
+                return words
+            return [narrator.joined([writer.prior(narrator, proof).pieces, writer.question(narrator, proof).pieces])]
 
         def solve(draft: DocumentBuilder, variant: int) -> Sequence[Paragraph]:
             proofs = [*draft.computed(lambda: _where_likelihood_vanishes(proof), "a solution"), proof]

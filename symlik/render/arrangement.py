@@ -10,7 +10,6 @@ from itertools import groupby
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
-from symlik.errors import OutputError
 from symlik.laws import Distribution
 from symlik.proof.attempt import why_undecided
 from symlik.proof.claims import AllOf, HasDistribution
@@ -18,7 +17,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Info, Named, contains_node
 from symlik.proof.steps import Outcome, Phrase, Proof, Step, flatten_terms, phrase, say, signpost, steps_shown
 from symlik.proof.tables_and_figures import Figure, Table
-from symlik.render.document import Block, Emphasis, Grid, Paragraph, Passage, Picture, Piece, Reference, Style
+from symlik.render.document import Block, Grid, Paragraph, Passage, Picture, Piece, Reference, Style
 from symlik.render.findings import GIVEN_ONCE, finding_of
 from symlik.render.gathering import LEMMAS, SCORES, Group, groups_of
 from symlik.render.gathering.parts import Part, counted, shared_conditions
@@ -26,7 +25,6 @@ from symlik.render.labels import slug, subject_phrase
 from symlik.render.model_statement import state_model
 from symlik.render.paragraphs import RUNNING, ParagraphWriter, lettered
 from symlik.render.phrases import terms_in
-from symlik.render.questions import QuestionWriter
 from symlik.render.unnumbered import (
     already_stated,
     as_running_text,
@@ -34,7 +32,6 @@ from symlik.render.unnumbered import (
     citation_in_words,
     closing_a_proof,
     following_on,
-    is_calculation,
     is_standard_fact,
     is_the_model,
     needs_no_statement,
@@ -44,10 +41,9 @@ from symlik.render.unnumbered import (
 
 _NO_FORMULA = ("statistic.no_rule", "integral.no_rule")
 _RECIPROCAL = "information.bound_reciprocal"
-_RESTATING = (["distribution.same"], ["distribution.by_lemma"])
 _COROLLARIES = ("bias", "efficiency", "mse")
 # A longer lemma in running text starts a paragraph of its own.
-_MOST_STEPS_RUN_ON = 2
+MOST_STEPS_RUN_ON = 2
 # After more lemmas in one paragraph, the definitions for a statement start another.
 _MOST_LEMMAS_RUN_ON = 4
 
@@ -70,7 +66,6 @@ class ResultArranger:
         """
         self._gathers = gathers
         self.style, self._compact = style, compact and style.detail != "full"
-        self.questions = QuestionWriter()
         self.blocks: list[Block] = []
         self._shows_proofs = style.detail != "results"
         self.name = ""
@@ -254,63 +249,6 @@ class ResultArranger:
     def _is_assumed(self, proof: Proof) -> bool:
         return bool(self._assumed) and finding_of(proof) in self._assumed
 
-    def exercise(self, stem: Sequence[Paragraph], questions: Sequence[Sequence[Paragraph]]) -> None:
-        self.passage("exercise", [*stem, *lettered(questions)])
-
-    def solutions(self, parts: Sequence[Callable[[], Sequence[Paragraph]]]) -> None:
-        """The solution of the latest exercise. Its parts cite one another by letter."""
-        self._supposed.clear()
-        exercise, written = self._citation("exercise", str(self._counts["exercise"])), []
-        for letter, write in zip(ascii_lowercase, parts, strict=False):
-            before = set(self._citations)
-            written.append(write())
-            for proof in [proof for proof in self._citations if proof not in before]:
-                self._cite_as_part(proof, exercise, letter if len(parts) > 1 else "")
-        self._parts = {}
-        self.passage("solution", lettered(written))
-
-    def solution(self, proofs: Sequence[Proof], audit: Callable[[Proof], Audit]) -> list[Paragraph]:
-        """The last proof, after the others and the lemmas that no earlier solution has."""
-        asked = proofs[-1]
-        for proof in proofs:
-            found = audit(proof)
-            if objection := found.objection or (found.unconfirmed and phrase("notes.not_checked")):
-                raise OutputError(
-                    f"the {asked.kind} cannot be set as an exercise, because {self.style.words[objection.key]}"
-                )
-        needed = self._without_restatements(self._needed(proofs), proofs)
-        paragraphs: list[Paragraph] = []
-        before: Proof | None = None  # a short lemma, from which the next words run on
-        for proof in needed:
-            narrator, steps = self.narrator(proof.model), proof.steps if self._shows_proofs else ()
-            if proof.kind == "efficiency" and steps and _is_corollary(proof):
-                source = narrator.paragraph(phrase("gathered.compare_with_bound", results=proof.uses[-1:]))
-                paragraphs.append(narrator.joined([source.pieces, narrator.statement(proof).pieces]))
-            elif proof.kind == "law" and [step.reason.key for step in steps] in _RESTATING:
-                paragraphs.append(narrator.statement(proof))
-            elif proof is asked or steps:
-                running = bool(steps) and (_ends_in_its_result(proof) or self._is_running_lemma(proof))
-                if steps and (
-                    self._is_running_lemma(proof) or (self._compact and is_calculation(proof, self._steps(proof)))
-                ):
-                    running, steps = True, (*self._supposing(proof), *as_running_text(proof, self._steps(proof)))
-                    steps = tuple(following_on(step, before, self.style.words) for step in steps)
-                paragraphs += [] if running else [narrator.statement(proof)]
-                argument = narrator.argument(steps, proof, is_stated=not running)
-                if argument.pieces and not running:
-                    argument = Paragraph((Emphasis(self.style.words["notes.proof"] + "."), " ", *argument.pieces))
-                if running and before:
-                    argument = narrator.joined([paragraphs.pop().pieces, argument.pieces])
-                paragraphs += [argument, *([narrator.argument(proof.remarks)] if proof.remarks else [])]
-                is_short = running and proof.kind == "lemma" and len(steps) <= _MOST_STEPS_RUN_ON
-                before = proof if is_short and not proof.remarks else None
-            self._citations[proof] = citation_in_words(proof)
-        if asked not in needed:
-            narrator = self.narrator(asked.model)
-            source = narrator.paragraph(phrase("notes.follows", results=(asked,)))
-            paragraphs.append(narrator.joined([narrator.statement(asked).pieces, source.pieces]))
-        return [paragraph for paragraph in paragraphs if paragraph.pieces]
-
     def exhibit(self, exhibit: Table | Figure) -> None:
         narrator = self.narrator(exhibit.model)
         if isinstance(exhibit, Figure):
@@ -409,7 +347,7 @@ class ResultArranger:
         elif self._gathers and is_standard_fact(proof, self._steps(proof)):
             self.blocks.append(self.narrator(proof.model).argument(proof.steps, proof, is_stated=False))
             citation = citation_in_words(proof)
-        elif _is_corollary(proof) or (proof.kind == "bias" and any(map(self._is_assumed, proof.uses))):
+        elif is_corollary(proof) or (proof.kind == "bias" and any(map(self._is_assumed, proof.uses))):
             citation = self._write_corollary(proof)
         elif proof.kind in RUNNING and proof.outcome is Outcome.CLOSED:
             citation = self._write_running_text(proof)
@@ -490,7 +428,7 @@ class ResultArranger:
             said.update(steps)
             steps[:1] = [following_on(step, before, self.style.words) for step in steps[:1]]
             size, steps = len(steps), [*self._supposing(lemma), *opening, *as_running_text(lemma, steps)]
-            if arguments and size > _MOST_STEPS_RUN_ON and not typical:
+            if arguments and size > MOST_STEPS_RUN_ON and not typical:
                 paragraphs.append(narrator.joined(arguments))
                 arguments = []
             arguments.append(self.narrator(lemma.model).argument(steps, lemma, is_stated=False).pieces)
@@ -555,7 +493,7 @@ class ResultArranger:
     def _write_running_text(self, proof: Proof) -> Phrase:
         narrator = self.narrator(proof.model)
         self.blocks += [narrator.argument(proof.steps, proof)] if self._shows_proofs else []
-        if not (self._shows_proofs and _ends_in_its_result(proof)):
+        if not (self._shows_proofs and ends_in_its_result(proof)):
             self.blocks.append(narrator.statement(proof))
         return phrase(f"notes.the_{proof.kind}")
 
@@ -591,14 +529,14 @@ def _rests_on_design(proof: Proof) -> bool:
     return reason is not None and reason.key == "estimator.limit_of_design"
 
 
-def _ends_in_its_result(proof: Proof) -> bool:
+def ends_in_its_result(proof: Proof) -> bool:
     """Whether the steps, as running text, need no statement beside them."""
     if proof.kind in ("marginal", "e_step") or [step.reason.key for step in proof.steps] == [_RECIPROCAL]:
         return True
     return proof.kind in RUNNING and proof.kind != "kernel" and any(step.in_chain for step in proof.steps)
 
 
-def _is_corollary(proof: Proof) -> bool:
+def is_corollary(proof: Proof) -> bool:
     """Whether the proof is one row, whose reason only names earlier results."""
     step, *others = proof.steps
     cites = any(isinstance(term, Proof) for term in terms_in(step.reason))

@@ -153,8 +153,9 @@ class PhraseFormatter:
             terms["given_event"] = Math(self.printer.given_event())
         # The words themselves say what these names mean.
         self.stated += terms.get("defined", ())
-        if isinstance(level := terms.get("level"), Rational):
-            terms["level"] = Math(number_latex(self.printer, level))
+        for name in ("level", "tail"):
+            if isinstance(chance := terms.get(name), Rational):
+                terms[name] = Math(number_latex(self.printer, chance))
         template, pieces, end = self._entry(words.key, terms), list[Piece](), 0
         for part in _PART.finditer(template):
             pieces.append(template[end : part.start()])

@@ -7,6 +7,7 @@ from sympy import Basic
 from symlik.proof.nodes import Estimate, contains_node, outermost
 from symlik.proof.steps import Outcome, Phrase, Proof, flatten_terms, phrase
 from symlik.render.document import Paragraph
+from symlik.render.gathering.posterior import is_kernel
 from symlik.render.labels import subject_phrase
 from symlik.render.paragraphs import ParagraphWriter
 
@@ -17,15 +18,33 @@ _METHODS = ("mle", "method_of_moments", "least_squares", "correction", "umvue", 
 class QuestionWriter:
     def __init__(self) -> None:
         self._introduced: set[tuple[object, ...]] = set()
+        self._sufficiency_asked: set[object] = set()
+        self._last_prior: tuple[object, ...] = ()
 
     def note_asked(self, proof: Proof) -> None:
         """A question for an estimator introduces its symbol."""
+        if proof.kind in ("sufficient", "minimal_sufficient"):
+            self._sufficiency_asked.add(proof.model.density)
         if proof.kind in _METHODS and proof.kind != "umvue":  # that question names only the target
             self._introduced.update(_identity(proof, node) for node in outermost(proof.quantity, Estimate))
+
+    def prior(self, narrator: ParagraphWriter, proof: Proof) -> Paragraph:
+        """The prior on which a question rests, unless the question before had the same."""
+        terms = next((dict(one.statement.terms) for one in proof.with_lemmas() if is_kernel(one)), {})
+        prior = (proof.model.density, terms.get("law") or terms.get("prior"))
+        if prior[1] is None or prior == self._last_prior:
+            return Paragraph(())
+        self._last_prior = prior
+        key = "exercise.named_prior" if "law" in terms else "exercise.flat_prior" if prior[1] == 1 else "exercise.prior"
+        return narrator.paragraph(phrase(key, prior=prior[1], parameters=tuple(proof.model.params)))
 
     def question(self, narrator: ParagraphWriter, proof: Proof) -> Paragraph:
         """To find the result, or else to prove it, where no words would say what is to be found."""
         key = f"exercise.{proof.kind}"
+        if proof.kind == "complete" and proof.model.density in self._sufficiency_asked and len(proof.uses) == 1:
+            key = "exercise.complete_of_sufficient" if proof.uses[0].kind == "sufficient" else key
+        if proof.kind == "law_density" and any(used.kind == "posterior_predictive" for used in proof.uses):
+            key = "exercise.predictive_at"
         # A question allows that there may be no formula only where there is none.
         plain = proof.outcome is Outcome.CLOSED and narrator.words.get(f"{key}_closed")
         words = subject_phrase(narrator.words, f"{key}_closed" if plain else key, proof)

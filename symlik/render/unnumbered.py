@@ -32,6 +32,7 @@ _MOMENTS = ("expectation", "bias", "variance", "mse")
 _MOST_ROWS = 4
 _FOUND_UNBIASED = (["correction"], ["umvue"])
 _AROUND_EXTREME = ("towards_extreme", "density")
+_CALCULATED = ("lemma", "information", "cramer_rao", "posterior_mean", "posterior_variance")
 _DENSITIES = ("bayes.predictive", "bayes.predictive_mass")
 _ROUTINE = {
     f"maximum.{key}" for key in ("recall_score", "the_score", "derivative", "score_rewritten", "hold", "expand_sums")
@@ -79,11 +80,13 @@ def _is_moment_in_group(lemma: Proof, steps: Sequence[Step]) -> bool:
 
 
 def is_calculation(proof: Proof, steps: Sequence[Step]) -> bool:
-    """Whether it is a moment whose last row reaches the result, so that a solution need not announce it."""
+    """Whether it is a calculation whose last row reaches the result, so that a solution need not announce it."""
     last = steps[-1]
+    if last.reason.key == "bayes.proportional":
+        return True
     reaches = last.in_chain and not last.given and isinstance(last.claim, Relation) and last.claim.right == proof.value
     heads = [step.claim.left for step in steps if isinstance(step.claim, Relation)]
-    return proof.kind in (*_MOMENTS, "lemma") and reaches and proof.quantity in heads
+    return proof.kind in (*_MOMENTS, *_CALCULATED) and reaches and proof.quantity in heads
 
 
 def as_running_text(lemma: Proof, steps: Sequence[Step]) -> list[Step]:

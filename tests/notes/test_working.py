@@ -158,6 +158,20 @@ def test_an_example_takes_an_estimator_and_names_its_method():
     assert "The unbiased estimate is" in flat(example)
 
 
+def test_a_question_states_its_prior_once_and_withholds_the_sufficient_statistic():
+    belief, sheet = waiting.posterior("lambda ~ Gamma(a, b)"), Exercises().model(waiting)
+    for asked in (waiting.sufficient(), waiting.complete(), belief.density(), belief.mean()):
+        sheet.ask(asked)
+    text = flat(sheet.questions())
+    assert text.count("Give λ the prior Gamma(a, b)") == 1
+    assert "∑" not in text
+
+
+def test_the_logarithm_of_a_root_is_taken_before_a_profile_is_differentiated():
+    text = flat(Model("X ~ Weibull(k, lambda)").notes(topics=["mle"]))
+    assert "n/k + ∑ᵢ log xᵢ − (n ∑ᵢ xᵢ^k log xᵢ)/(∑ᵢ xᵢ^k) = 0" in text
+
+
 def test_a_solution_compares_a_variance_with_the_bound_in_words():
     counts = Model("X ~ Poisson(lambda)")
     sheet = Exercises().model(counts).ask(counts.estimator(lam).efficiency())

@@ -9,6 +9,7 @@ from sympy import Expr, ImmutableMatrix, S, Symbol, sqrt
 from symlik.algebra.analysis.piecewise import differentiability_conditions
 from symlik.algebra.calculus import derivative
 from symlik.algebra.conditions import as_inequality, merge_conditions
+from symlik.algebra.rational import factorise, shortest
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import simplify_shortest
 from symlik.inference.asymptotics.normality import NOT_CLAIMED, Normality, by_lindeberg, normality
@@ -102,6 +103,7 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
         return obstacle.refusal(model, "limit_law", Symbol(name), NOT_CLAIMED)
     matrix, facts = inverse_information(model), facts_of(model)
     smooth, derivatives = differentiability_conditions(model, target), [derivative(target, p) for p in model.params]
+    derivatives = [shortest(slope, facts.orient_signs(factorise(slope))) for slope in derivatives]
     named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
     definition = bilinear_form(named, matrix.quantity.tolist(), named)
     chain = Chain(definition).then("information.bound_insert", bilinear_form(derivatives, rows_of(matrix), derivatives))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from sympy import Add, Expr, Max, Min, Pow, S, Symbol, besseli, gamma
+from sympy import Add, Expr, Max, Min, Pow, S, Symbol, besseli, gamma, log
 
 from symlik.algebra.logs import split_powers
 from symlik.algebra.rational import factorise, length, shortest
@@ -201,6 +201,10 @@ def _profiled(problem: ProfileProblem, peak: PartialMaximum, rest: ProfileProble
     for term in Add.make_args(problem.objective):
         if mentions(term, values):
             term = put(term)
+            roots = (node for node in term.atoms(log) if node.args[0].is_Pow and not node.args[0].exp.is_Number)
+            term = term.xreplace(
+                {node: node.args[0].exp * log(base) for node in roots if rest.facts.positive(base := node.args[0].base)}
+            )
             term = shortest(
                 term, rest.facts.orient_signs(factorise(means_to_sums(model, split_powers(term, rest.facts))))
             )

@@ -25,6 +25,7 @@ OPERATORS = {"=": "=", "==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">"
 _BRACKETS = {"()": ("(", ")"), "[]": ("[", "]"), "{}": (r"\{", r"\}"), "||": (r"\lvert", r"\rvert")}
 _BRACKETS |= {"norm": (r"\lVert", r"\rVert"), "floor": (r"\lfloor", r"\rfloor"), "ceiling": (r"\lceil", r"\rceil")}
 _LARGE = (r"\sum", r"\prod", r"\int")
+_LEVELS = (10, 20, 40, 100, 200)
 _LONGEST_EXPONENT = 7.0
 # These end in a bracket of their own, so a power or a logarithm of one needs no other.
 _SELF_CONTAINED = (Abs, gamma, beta, Lik, Density, NormalCdf, NormalDensity)
@@ -262,6 +263,8 @@ class AlgebraPrinter:
             return self.raised(self.root_of(base, at), 2 * exponent, at)
         if exponent is S.Half:
             return self._Root(Root(base), at)
+        if base.is_Rational and 0 < base < 1 and base.q in _LEVELS and exponent.is_Mul and _has_divisor(exponent):
+            return self.raised(f"{base.p / base.q:g}", exponent, at)  # a root of a level, such as 0.975
         return self.raised(self.base(base, at), exponent, at)
 
     def root_of(self, square: Square, at: PrintContext) -> str:

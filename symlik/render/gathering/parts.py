@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from symlik.proof.claims import Relation
 from symlik.proof.steps import Phrase, Proof, Step, phrase, signpost, steps_shown
+from symlik.render.phrases import terms_in
 
 
 class Part(NamedTuple):
@@ -28,7 +29,9 @@ class Part(NamedTuple):
 
     @property
     def conditions(self) -> tuple[Relation, ...]:
-        found = dict.fromkeys(condition for proof in self.statements for condition in proof.conditions)
+        """Without those that a statement has in its own words."""
+        unsaid = (c for proof in self.statements for c in proof.conditions if c not in terms_in(proof.statement))
+        found = dict.fromkeys(unsaid)
         return tuple(one for one in found if not any(is_stronger(other, one) for other in found))
 
 

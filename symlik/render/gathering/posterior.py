@@ -16,10 +16,10 @@ _STANDARD = {"law.mean_of": "gathered.posterior_mean", "law.variance_of": "gathe
 
 
 def includes(proof: Proof) -> bool:
-    return proof.kind.startswith("posterior_") or _is_kernel(proof)
+    return proof.kind.startswith("posterior_") or is_kernel(proof)
 
 
-def _is_kernel(proof: Proof) -> bool:
+def is_kernel(proof: Proof) -> bool:
     return proof.statement.key.startswith("bayes.kernel")
 
 
@@ -27,7 +27,7 @@ def parts(proofs: Sequence[Proof], style: Style) -> list[Part]:
     found: list[Part] = []
     for proof in proofs:
         keys, last = [step.reason.key for step in steps_of(proof)], found[-1] if found else None
-        if last and _is_kernel(last.results[-1]) and keys == ["bayes.known_kernel"] and last.results[-1] in proof.uses:
+        if last and is_kernel(last.results[-1]) and keys == ["bayes.known_kernel"] and last.results[-1] in proof.uses:
             # The density itself is of interest only where nothing else is asked.
             shown: tuple[Proof, ...] = (
                 (*last.statements, proof) if proof is proofs[-1] else (_by_name(last.results[-1], proof),)
