@@ -99,7 +99,10 @@ def roots(model: Declaration, gap: Expr, unknown: Symbol) -> list[Expr]:
         opaque = (part for part in formula.atoms(Function, Integral, Sum) if not isinstance(part, exp | log | Abs))
         if any(part.has(unknown) for part in opaque):
             return []
-        values = solve(formula.xreplace(masks), unknown, check=False, simplify=False, cubics=False, quartics=False)
+        try:
+            values = solve(formula.xreplace(masks), unknown, check=False, simplify=False, cubics=False, quartics=False)
+        except NotImplementedError:
+            return []
         unmasked = {mask: part for part, mask in masks.items()}
         return [value.xreplace(unmasked) for value in values if value.is_Atom or not value.has(S.ImaginaryUnit)]
 

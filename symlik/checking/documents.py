@@ -13,6 +13,7 @@ from typing import Any
 from sympy import Expr
 
 from symlik.checking import prose, retries
+from symlik.checking.consistency.documents import ModelInForce, OwnFormulas, Shown
 from symlik.checking.document_report import Display, DocumentReport, RowFinding
 from symlik.checking.explanations import explained
 from symlik.checking.indexed.documents import IndexNotation
@@ -25,6 +26,7 @@ from symlik.checking.scopes.evidence import (
     confirms_the_likelihood,
     confirms_the_model,
     holds_for_many_models,
+    is_a_proportion,
     is_a_wrong_solution,
     needs_the_model,
 )
@@ -66,6 +68,7 @@ class DocumentChecker:
         self.conventions = Conventions()
         self.matrices = MatrixDisplays(self.stack)
         self.indexed = IndexNotation()
+        self.own_formulas = OwnFormulas()
         self.switched_off = False
         self.for_next: dict[str, Any] = {}
         self.values: dict[str, list[Fraction]] = {}
@@ -152,7 +155,13 @@ class DocumentChecker:
         if not is_on:
             return "", [StepResult(0, 0, ReadError("a comment asks for that"))]
         first = self._under_a_model(fragment, before, after, following, later, claims, options)
-        return self.indexed.revised(first, fragment, before, after, later)
+        name, outcomes = self.indexed.revised(first, fragment, before, after, later)
+        if outcomes is first[1] and (borrowed := len(self._continued(fragment).text) - len(fragment.text)):
+            outcomes = [each._replace(position=max(0, each.position - borrowed)) for each in outcomes]
+        top = self.stack.top
+        model = ModelInForce(top.named_laws, not top.doubt, top.doubt in ("", PARTIAL))
+        shown = Shown(fragment, before, after, later, outcomes, model if top.has_a_law or self.stack.given else None)
+        return name, self.own_formulas.revised(shown)
 
     def _under_a_model(
         self, fragment: Fragment, before: list[prose.Sentence], after: list[prose.Sentence], following: str,
@@ -366,7 +375,8 @@ def _aged(equation: HeldEquation) -> HeldEquation:
 
 def _as_given(trial: Trial) -> Trial:
     """The row from which the model was taken cannot be verified by it."""
-    first = next((outcome for outcome in trial.outcomes if confirms_the_model(outcome)), None)
+    verified = [outcome for outcome in trial.outcomes if result_of(outcome) == "verified"]
+    first = next((each for each in verified if confirms_the_model(each) or is_a_proportion(each)), None)
     given = ReadError("symlik finds no model for this likelihood, so it is taken as given")
     outcomes = [outcome._replace(found=given) if outcome is first else outcome for outcome in trial.outcomes]
     return replace(trial, outcomes=outcomes).excused(trial.scope.doubt)

@@ -75,7 +75,7 @@ TERMINALS: dict[str, tuple[str, str]] = {
         },
         "ARROW": {
             "⇔": r"\iff \Leftrightarrow \Longleftrightarrow \leftrightarrow",
-            "⇒": r"\implies \Rightarrow \Longrightarrow \therefore \leadsto \rightsquigarrow",
+            "⇒": r"\implies \Rightarrow \Longrightarrow \Downarrow \therefore \leadsto \rightsquigarrow",
         },
         "SEPARATOR": {",": ",", ";": ";", "|": r"\mid", ":": r": \colon", "and": r"\cap \land", "or": r"\cup \lor"},
         "OPEN": {"(": r"( \lparen", "[": r"[ \lbrack", r"\{": r"\{ \lbrace", "|": r"\lvert", "⌊": r"\lfloor ⌊",

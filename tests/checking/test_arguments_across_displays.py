@@ -141,7 +141,7 @@ CASES = {
     ),
     "identities for any sample": (
         r"\[ \mathrm{Var}(\bar X) = \sigma^2/n \] \[ \mathrm{Var}(\bar X) = \sigma^2 \]",
-        "vs",
+        "vr",
     ),
     "a line with no law of errors": (
         LINE + r"\[ \hat b = S_{xy}/S_{xx} \] \[ \hat a = \bar y - \hat b \bar x \] \[ E[\hat b] = b \]"
@@ -160,7 +160,7 @@ CASES = {
     ),
     "a left side with the author's marks": (
         COIN + r"\[ \pi_0(p) \propto p^{a-1} (1-p)^{b-1} \] \[ \pi_0(p) \propto p^{a} (1-p)^{b-1} \]",
-        "vs",
+        "vr",
     ),
     "a name that only a display explains": (
         r"\[ p(u, v) = (u + v)^2 \] \[ p(u, v) = u^2 + 2uv + v^2 \] \[ p(u, v) = u^2 + v^2 \]",

@@ -85,7 +85,7 @@ CASES = {
     ),
     "an unread density that may be new": (
         WAITS + r"\[ f(x; \lambda) = \lambda^x e^{-\lambda} w(x) \] \[ \hat\lambda = \bar x \]",
-        "ss",
+        "sv",
     ),
     "a law named without its parameter": (
         r"Let $Y_1, \dots, Y_n$ be a sample from a Poisson distribution. "

@@ -94,7 +94,7 @@ CASES = {
     ),
     "a letter redefined with a product after a slash": (
         COUNTS + r"Let $t = \sum x_i$. \[ t = 1/n \sum x_i \] \[ \hat\mu = t \]",
-        "ss",
+        "sv",
     ),
     "a distribution function that may be a count's": (
         CDF + r"\[ F(x) = 1 - (1 - p)^x, \quad 0 < p < 1 \] \[ E[X_1] = 1/p \]",

@@ -186,7 +186,7 @@ CASES = {
     "a second sample of another size": (
         r"Let $X_1, \dots, X_m \sim \mathrm{Poisson}(\mu)$. \[ \frac{d}{db} \sum_{i=1}^n (y_i \log b - b)"
         r" = \frac1b \sum_{i=1}^n y_i - n = n(\bar y - b)/b \]",
-        "s",
+        "v",
     ),
     "a false display that nothing ties to the model": (
         rf"\section{{Counts}} {COUNTS} \section{{Going on}} \[ \ell'(\mu) = n/\mu - \sum x_i \]",

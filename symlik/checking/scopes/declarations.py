@@ -67,6 +67,7 @@ _OF_A_STATISTIC = re.compile(
 _OF_THE_LAW = re.compile(r"(?:[FLEVM]|Var|\\(?:ell|log|ln|mathbb|hat))(?![a-z])|=")
 _SUM = re.compile(r"\s*[A-Za-z]\s*=\s*\\sum")
 _REMARK = re.compile(r"&&\s*,.*?(?=\\\\|$)")
+_CONCLUDED_LAW = re.compile(r"\\(?:implies|Rightarrow|Longrightarrow|therefore)[^~]*\|[^~]*~")
 _LISTED_SAMPLE = re.compile(r"(?:\\[a-z]+\s*)?\{?[A-Za-z]\}?\s*=\s*(?:\(|\[|\\\{)\s*[A-Za-z]_\{?1\}?\s*,")
 _OF_A_MODEL = re.compile(
     r"(?<![A-Za-z\\])(?:[LlEVIfpP]|LL|Var|\\ell)\}?\s*(?:_\S+?)?'*\s*[(\[=]|\\(?:wide)?hat|\\partial"
@@ -238,6 +239,8 @@ class DeclarationReader:
         self.recent = [*self.recent[1 - NEARBY :], shown]
         self.expects_density &= not is_density and not re.search(r"\\(?:ell|hat)|L", formula)
         parts = split_outside_brackets(_REMARK.sub("", formula))
+        if declares and _CONCLUDED_LAW.search(formula):
+            return display
         links = dict(self.stack.top.stated.links) if self.stack.top.stated else {}
 
         def is_a_claim(part: str) -> bool:
@@ -405,9 +408,20 @@ class DeclarationReader:
             elif self._is_parameter(subject) if subject else names_a_prior:
                 if not re.search(r"(?i)posterior|事後", words_of(before)[-60:]):
                     declared |= self.priors.read_named(mention, subject, text, ahead)
-            elif not is_concluded or (start and not self.stack.top.stated and not self.stack.given):
+            elif (
+                (is_concluded and subject and self._counts_the_trials(mention, subject))
+                or not is_concluded
+                or (start and not self.stack.top.stated and not self.stack.given)
+            ):
                 declared |= self._data_law(mention, subject, text, ahead, samples)
         return declared
+
+    def _counts_the_trials(self, mention: LawMention, subject: Subject) -> bool:
+        """A variable that was introduced by its Bernoulli trials may turn out to be their total."""
+        is_own = (
+            subject.name.lower() == self._variable() and self.stack.top.stated and self.stack.top.stated.size == "1"
+        )
+        return bool(is_own) and (self.stack.top.family, mention.family) == ("Bernoulli", "binomial")
 
     def _parameter_before(self, before: str) -> Subject | None:
         """The parameter of "let λ have a gamma distribution" and of `π(λ) ~ Gamma(a, b)`."""

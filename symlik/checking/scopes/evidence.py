@@ -27,6 +27,11 @@ def confirms_the_likelihood(outcome: StepResult) -> bool:
     return isinstance(read, Relation) and confirms_the_model(outcome) and read.left.has(Lik, LogLik)
 
 
+def is_a_proportion(outcome: StepResult) -> bool:
+    """Such a verdict keeps only the kernel, and not the quantity that it is said to be of."""
+    return isinstance(outcome.found, Verdict) and not isinstance(outcome.found.reading, Relation)
+
+
 def is_a_wrong_solution(outcome: StepResult) -> bool:
     """Whether it is refuted by the text's own equation, whichever estimator that gives."""
     return isinstance(outcome.found, Verdict) and outcome.found.reason == WRONG_SOLUTION

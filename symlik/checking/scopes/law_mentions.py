@@ -198,6 +198,10 @@ def from_arguments(family: str, arguments: list[str], context: str) -> tuple[Par
         return ()
     if family in ("geometric", "negative binomial"):
         return _waiting_times(family, arguments, context)
+    # After "α = 0.25" the text goes on in the letter, and after "θ = τ" in the value.
+    arguments = [
+        re.sub(rf"^({NAME}{SQUARE}?) ?=(?: ?[\d.]+$|(.*))", lambda m: m[2] or m[1], each) for each in arguments
+    ]
     keyed = [re.fullmatch(r"(?:[\s,]*([a-z]{2,})[\s,]*=)?(.*)", argument) for argument in arguments]
     arguments = [found[2].strip() for found in keyed if found]
     orders = _spreads(own[0], arguments[1]) if family in ("normal", "lognormal") else _ORDERS.get(family, [own])

@@ -18,6 +18,7 @@ from symlik.checking.posteriors import vocabulary_of
 from symlik.checking.scopes.censoring import censored, functions_of_true_values
 from symlik.checking.scopes.formulas import as_latex
 from symlik.checking.scopes.law_mentions import Parametrisation
+from symlik.checking.scopes.likelihoods import Likelihood
 from symlik.checking.scopes.members import build_with_members, members_of
 from symlik.checking.scopes.partial_models import meaningful_formulas
 from symlik.checking.scopes.specification import (
@@ -36,6 +37,9 @@ from symlik.reader import ReadError
 from symlik.reader.free_letters import learn_definitions
 from symlik.reader.vocabulary import NameKey, Vocabulary, name_key
 from symlik.time_limits import OutOfTimeError, bounded
+
+NamedLaws = tuple[tuple[str, tuple[Parametrisation, ...]], ...]
+"""The observation and each parameter with a prior, with the parametrisations of its law that are still open."""
 
 
 @dataclass(eq=False)
@@ -134,6 +138,22 @@ class Scope:
     list_depth: int = 0
     """The number of numbered lists around its declaration."""
     built_from: Specification | None = None
+
+    @property
+    def has_a_law(self) -> bool:
+        """Whether the text has given one, whether or not it made a model, and has not plainly left it."""
+        is_stated = self.stated and not (isinstance(self.stated.laws[0], Likelihood) or self.stated.population)
+        return bool(is_stated or self.family) and not (self.is_carried_over and self.doubt)
+
+    @property
+    def named_laws(self) -> NamedLaws:
+        stated = self.stated
+        if stated is None or stated.population or stated.is_censored or stated.earlier:
+            return ()
+        kept = {law for reading in self.open for law in reading.laws}
+        subjects = [(as_latex(stated.variable), stated.laws), *stated.priors]
+        named = [(name, [law for law in laws if isinstance(law, Parametrisation)]) for name, laws in subjects if name]
+        return tuple((name, tuple([law for law in laws if law in kept] or laws)) for name, laws in named if laws)
 
 
 class ModelBuilder:

@@ -1,0 +1,135 @@
+"""Displays that no model settles are checked against the document's own earlier equations."""
+
+import random
+
+import pytest
+
+from symlik import check_document
+
+
+def shown(*displays):
+    return " ".join(rf"\[ {display} \]" for display in displays)
+
+
+def results(text):
+    return "".join(display.result[0] for display in check_document(text).displays)
+
+
+SPEEDS = r"\mathrm{LogLik}(b) = \sum_{i=1}^n \log(2 v_i) - n \log b - \sum_{i=1}^n v_i^2 / b"
+SLOPE = r"\frac{d}{db} \mathrm{LogLik}(b) = -\frac{n}{b} + \frac{1}{b^2} \sum_{i=1}^n v_i^2"
+LINK = r"Let $q = 1/(1 + e^{-u})$ and $u = a w + c$. " + shown(r"Cost = -y \log q - (1 - y) \log(1 - q)")
+COUNTS = shown(
+    r"p(x_1, \dots, x_n \mid \kappa) \propto \kappa^{\sum x_i} e^{-n\kappa}",
+    r"p(\kappa) \propto \kappa^{a-1} e^{-b\kappa}",
+)
+POSTERIOR = r"p(\kappa \mid \text{data}) \propto \kappa^{a + \sum x_i - 1} e^{-(b + n)\kappa}"
+ODDS = r"\begin{align*} z &= \log\frac{Q}{1 - Q} \\ e^z (1 - Q) &= Q \\ Q &= %s \end{align*}"
+
+# One letter a display: verified, refuted, skipped or defined. A dot is any but refuted.
+CASES = {
+    "a derivative of the author's own function": (shown(SPEEDS, SLOPE), ".v"),
+    "a slip in it": (shown(SPEEDS, SLOPE.replace("b^2", "b^3")), ".r"),
+    "its root": (shown(SPEEDS, SLOPE) + "Solving," + shown(r"\hat a = \frac1n \sum_{i=1}^n v_i^2"), ".vv"),
+    "a slip in its root": (shown(SPEEDS, SLOPE) + "Solving," + shown(r"\hat a = \frac2n \sum_{i=1}^n v_i^2"), ".vr"),
+    "its curvature": (shown(SPEEDS, r"\mathrm{LogLik}''(b) = n/b^2 - 2 \sum_{i=1}^n v_i^2 / b^3"), ".v"),
+    "the chain rule through defined letters": (
+        LINK
+        + shown(
+            r"\frac{\partial Cost}{\partial w} = "
+            r"\frac{\partial Cost}{\partial q} \frac{\partial q}{\partial u} a = (q - y) a"
+        ),
+        ".v",
+    ),
+    "a slip in the chain rule": (LINK + shown(r"\frac{\partial Cost}{\partial w} = (q + y) a"), ".r"),
+    "a posterior from displayed kernels": (COUNTS + shown(POSTERIOR), "..v"),
+    "a slip in that posterior": (COUNTS + shown(POSTERIOR.replace("b + n", "b - n")), "..r"),
+    "its law and its mean": (
+        COUNTS
+        + shown(r"\kappa \mid x_1, \dots, x_n \sim \mathrm{Gamma}(a + \sum x_i, b + n)")
+        + shown(r"E[\kappa \mid \text{data}] = \frac{a + \sum x_i}{b + n}"),
+        "..vv",
+    ),
+    "a kernel is no density": (COUNTS + shown(POSTERIOR.replace(r"\propto", "=")), "..s"),
+    "an equation that is rearranged": (shown(ODDS % r"\frac{e^z}{1 + e^z}"), "v"),
+    "a slip in rearranging": (shown(ODDS % r"\frac{e^z}{1 - e^z}"), "r"),
+    "algebra after a name with no meaning": (
+        shown(r"M_W(2t) = (1 - 2 c t)^{-k} (1 - 2 c t)^{-k} = (1 - 2 c t)^{-2k}"),
+        "v",
+    ),
+    "under a law, that name is a claim": (
+        r"Let $X \sim \mathrm{Zipf}(c)$." + shown(r"M_X(t) = (1 - c t)^{-k} (1 - c t)^{-k} = (1 - c t)^{-2k}"),
+        "s",
+    ),
+    "a formula that is only repeated": (shown(r"M_W(t) = e^{c t}", r"M_W(t) = e^{c t}"), "ss"),
+    "the rules of probability": (
+        shown(r"P(A \mid B) P(B) = P(B \mid A) P(A)", r"p(y) = \int p(y \mid z) p(z) dz", r"p(u, w) = p(u) p(w)"),
+        "vvs",
+    ),
+    "a wrong divisor in Bayes' rule": (shown(r"P(A \mid B) = \frac{P(B \mid A) P(A)}{P(A)}"), "s"),
+    "moments that the text has given": (
+        shown(r"E[W] = 2/c", r"E[W^2] = 6/c^2", r"\mathrm{Var}(3W) = 18/c^2", r"E[(W - 1)^2] = 6/c^2 + 4/c + 1"),
+        "..vs",
+    ),
+    "a name that the next example uses again": (
+        shown(r"h(t) = t^2 + c") + "Suppose instead that it falls." + shown(r"h(t) = -t^2 + c", r"h'(t) = -2t"),
+        "..v",
+    ),
+    "terms that a log-likelihood drops": (
+        shown(
+            r"\mathrm{Lik}(b) = \prod_{i=1}^n 2 v_i b^{-1} e^{-v_i^2/b}", r"\ell(b) = -n \log b - \sum_{i=1}^n v_i^2/b"
+        ),
+        "..",
+    ),
+    "what holds for binary data": (shown(r"R(c) = \sum_i (y_i - c)^2 = \sum_i y_i - 2c \sum_i y_i + n c^2"), "."),
+    "a function is no factor": (shown(r"\frac{d}{dx} g(x)^2 = 2 g(x)"), "s"),
+    "matrices do not commute": (shown("K = A B = B A"), "s"),
+    "an unknown command spoils one side": (
+        shown(r"\begin{align*} a &= \mine{b} \\ (a + 1)^2 &= a^2 + 2a + 1 \end{align*}"),
+        "s",
+    ),
+    "a likelihood does not verify itself": (
+        "The likelihood is"
+        + shown(
+            r"L(\theta) = \prod_i \theta (1 - \theta)^{x_i}", r"L(\theta) \propto \theta^n (1 + \theta)^{\sum x_i}"
+        ),
+        "sr",
+    ),
+    "a posterior's law is a claim beside its prior's": (
+        r"Let $Y \sim \mathrm{Bin}(n, p)$."
+        + shown(r"p \sim \mathrm{Beta}(a, b) \implies p \mid y \sim \mathrm{Beta}(a + y, b + n - y)")
+        + shown(r"p \sim \mathrm{Beta}(a, b) \implies p \mid y \sim \mathrm{Beta}(a + y, b + n + y)"),
+        "vr",
+    ),
+    "trials that turn out to be counted": (
+        r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
+        r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),
+        "v",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_verdicts(name):
+    text, expected = CASES[name]
+    found = results(text)
+    assert len(found) == len(expected), found
+    assert all(got == wanted or (wanted == "." and got != "r") for got, wanted in zip(found, expected, strict=True)), (
+        found
+    )
+
+
+def test_a_refutation_names_the_line_and_the_slip():
+    (message,) = check_document(LINK + "\n" + shown(r"\frac{\partial Cost}{\partial w} = (q + y) a")).lines()[-1:]
+    assert "it does not agree with line 1" in message
+    assert "a sign is wrong" in message
+    assert "counterexample: at b = " in message
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_derivative_of_a_random_function_is_verified_and_a_changed_one_is_refuted(seed):
+    draw = random.Random(seed)
+    a, b, k = draw.randint(2, 9), draw.randint(2, 9), draw.randint(3, 6)
+    function = rf"Gain(c) = {a} \sum_i u_i \log c - {b} n c^{k}"
+    slope = rf"Gain'(c) = \frac{{{a}}}{{c}} \sum_i u_i - {b * k} n c^{{%d}}"
+    assert results(shown(function, slope % (k - 1)))[1] == "v"
+    assert results(shown(function, slope % k))[1] == "r"
