@@ -128,7 +128,7 @@ def logarithm(argument: Expr) -> Expr:
 
 def exponential(argument: Expr) -> Expr:
     """`exp(argument)`."""
-    return unevaluated(exp, argument) if _is_plain_exponent(argument) and not argument.is_Rational else exp(argument)
+    return unevaluated(exp, argument) if _stays_in_exp(argument) else exp(argument)
 
 
 def rebuild(expr: Basic, parts: list[Basic]) -> Basic:
@@ -203,7 +203,7 @@ def _kind_of(factor: Expr) -> _Kind | None:
     base, exponent = factor.base, factor.exp
     if base.is_Integer and base.p > 1 and exponent is S.Half:
         return _SURD if Pow(base, exponent) == factor else None
-    stays = _stays(base, exponent) if factor.is_Pow else _is_plain_exponent(exponent) and not exponent.is_Rational
+    stays = _stays(base, exponent) if factor.is_Pow else _stays_in_exp(exponent)
     return (base, exponent.as_coeff_Mul()[1]) if stays else None
 
 
@@ -229,6 +229,15 @@ def _is_plain_exponent(exponent: Expr) -> bool:
     if exponent.is_Rational:
         return exponent is not S.Zero and exponent is not S.One
     return _is_ordinary(exponent) and not exponent.is_number and not exponent.has(log) and not _is_grouped(exponent)
+
+
+@lru_cache(maxsize=1 << 12)
+def _stays_in_exp(exponent: Expr) -> bool:
+    """SymPy takes a logarithm out of an exponential, but not its square."""
+    factors = (factor for term in Add.make_args(exponent) for factor in Mul.make_args(term))
+    others = (factor for factor in factors if not (factor.is_Pow and factor.exp.is_Integer and factor.exp.p > 1))
+    is_plain = _is_ordinary(exponent) and not exponent.is_number and not _is_grouped(exponent)
+    return is_plain and not any(factor.has(log) for factor in others if factor.args)
 
 
 def _is_grouped(expr: Expr) -> bool:

@@ -37,6 +37,7 @@ BASES += [
     x + oo,
 ]
 EXPONENTS = [*map(S, (1, 1, 1, -1, -1, 2, -2, 0)), S.Half, -S.Half, n, -n, 1 - n, x * n, 1 / log(x), 2 * log(y), pi]
+EXPONENTS += [-((log(x) - y) ** 2) / n, n + log(y) ** 2, log(x) * log(y) ** 2]
 
 
 @pytest.mark.parametrize("exponent", dict.fromkeys(EXPONENTS), ids=str)

@@ -9,6 +9,7 @@ from sympy import Add, Expr, Mul, Pow, S, Symbol
 from symlik.algebra.function_field import base_and_exponent
 from symlik.algebra.rational import Line, as_line, factorise, shortest
 from symlik.algebra.signs import Facts, Sign
+from symlik.construct import add, multiply, negative, raise_to
 from symlik.proof.nodes import symbols_in
 
 _HIGHEST_POWER = 12
@@ -37,7 +38,7 @@ def _power_sums(highest: int, ratio: Expr, n: Expr) -> list[Expr]:
     for k in range(highest + 1):
         if ratio == 1:
             earlier = Add(*(comb(k + 1, j) * sums[j] for j in range(k)))
-            sums.append(factorise(((n + 1) ** (k + 1) - 1 - earlier) / (k + 1)))
+            sums.append(factorise(multiply(add(raise_to(n + 1, k + 1), -1, negative(earlier)), raise_to(k + 1, -1))))
         else:
             earlier = Add(*(comb(k, j) * sums[j] for j in range(k)))
             whole = Mul(factorise(ratio / (1 - ratio)), 1 - (n + 1) ** k * ratio**n + earlier)

@@ -190,7 +190,7 @@ def _invert_power(base: Expr, power: Expr, value: Expr, facts: Facts) -> _Invers
         side = S.NegativeOne if Sign.NEGATIVE in known else S.One
         size = side**power * value
         root = power_of(size, 1 / power, facts) if size.is_Pow else raise_to(size, 1 / power)
-        return _Inversion(base, side * root, facts.sign(side ** (power + 1) * power))
+        return _Inversion(base, side * root, facts.sign(multiply(raise_to(side, add(power, 1)), power)))
     if power == -1:
         return _Inversion(base, 1 / value, Sign.UNKNOWN)
     if power.is_Integer and power % 2:

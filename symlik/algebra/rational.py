@@ -20,7 +20,7 @@ Coefficients = dict[tuple[int, ...], Expr]
 @lru_cache(maxsize=1 << 12)
 def factorise(expr: Expr) -> Expr:
     """One fraction in lowest terms, factored."""
-    if not expr.args or _is_product_of_atoms(expr):
+    if not expr.args or _is_product_of_atoms(expr) or _is_sum_of_atoms(expr):
         return expr
 
     def rewrite(field: FunctionField) -> Expr:
@@ -43,6 +43,15 @@ def _is_product_of_atoms(expr: Expr) -> bool:
         not part.args or isinstance(part, Total | Mean) or (part.is_Pow and part.base.is_Symbol and part.exp.is_Integer)
         for part in Mul.make_args(expr)
     )
+
+
+def _is_sum_of_atoms(expr: Expr) -> bool:
+    """Such as 1 - p. A number that came out of it would be multiplied in again."""
+    if not (expr.is_Add and expr.is_commutative):
+        return False
+    parts = [term.as_coeff_Mul(rational=True)[1] for term in expr.args]
+    are_atoms = all(part is S.One or part.is_Symbol or isinstance(part, Total | Mean) for part in parts)
+    return are_atoms and expr == add(*expr.args)
 
 
 def is_arithmetic(node: Basic) -> bool:

@@ -385,7 +385,7 @@ def _laplace() -> _Facts:
         Family,
         parameters={location: REAL, scale: POSITIVE},
         conventions=(Convention(rate, POSITIVE, scale, 1 / rate),),
-        density=exp(-Abs(x - location) / scale) / (2 * scale),
+        density=_powers((E, divide(-Abs(location - x, evaluate=False), scale)), (2 * scale, -1)),
         support=REAL,
         mean=lambda: location,
         variance=lambda: 2 * scale**2,
@@ -603,7 +603,7 @@ def _weibull() -> _Facts:
     return partial(
         Family,
         parameters={shape: POSITIVE, scale: POSITIVE},
-        density=shape * x ** (shape - 1) * exp(-((x / scale) ** shape)) / scale**shape,
+        density=_powers((shape, 1), (x, shape - 1), (E, -Pow(x / scale, shape, evaluate=False)), (scale, -shape)),
         support=POSITIVE,
         mean=lambda: scale * gamma(1 + 1 / shape),
         variance=lambda: scale**2 * (gamma(1 + 2 / shape) - gamma(1 + 1 / shape) ** 2),

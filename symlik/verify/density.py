@@ -91,7 +91,10 @@ def _has_unit_mass_exactly(model: Declaration) -> bool:
         rate = power + 1
         antiderivative, least = multiply(model.density, x, 1 / rate), S.Zero
     elif isinstance(moving[0], exp):
-        rate = add(*(divide(term, x) for term in Add.make_args(power) if x in symbols_in(term)))
+        terms = [term for term in Add.make_args(power) if x in symbols_in(term)]
+        if not all(x in Mul.make_args(term) for term in terms):
+            return False
+        rate = add(*(divide(term, x) for term in terms))
         antiderivative, least = divide(model.density, rate), S.NegativeInfinity
     else:
         return False

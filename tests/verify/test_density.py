@@ -52,6 +52,13 @@ def gauss(at, mean, sd):
         (a**x * (1 - a) ** (1 - x), FiniteSet(0, 1), P, "is negative at x = 0.*wider"),
         (a * exp(-a * x), P, R, "wider"),
         (a * x ** (a - 1), Interval(-1, 1), P, "not a real number"),
+        # An antiderivative that ignored the pole, or the divergence, would give these a mass of 1.
+        (a / x**2, Interval(a, oo), R, "wider"),
+        (-a / x**2, Interval(0, a), P, "negative"),
+        (-a * exp(a * x), P, P, "negative"),
+        (3 * x / a**2, Interval(0, a), P, "integrates to 1.5"),
+        # The first few hundred terms of this series add up to 1.
+        (a**x * exp(-a) / factorial(x) + exp(-((x - 3000) ** 2) / 10**5) / 1000, S.Naturals0, P, "sums to"),
     ],
 )
 def test_what_is_not_a_density_is_refused_with_the_cause(density, support, within, words):

@@ -12,6 +12,7 @@ from sympy import Add, Basic, Expr, S, Symbol
 from symlik.algebra.conditions import Conditions, Unsatisfiable, as_inequality, nonzero_conditions
 from symlik.algebra.rational import Line, as_line, is_zero
 from symlik.algebra.signs import Facts, Sign, eval_indicators, interior
+from symlik.construct import substitute
 from symlik.proof.claims import Relation
 from symlik.proof.domain import Domain
 from symlik.proof.nodes import Aggregate, Square, at_observation, outermost, symbols_in, symbols_outside_aggregates
@@ -126,7 +127,7 @@ class Scope:
     def bind(self, expr: Expr) -> Expr:
         """Mark the variable as bound by the integral, so that a reason does not print it as an observation."""
         kind = BoundSquare if isinstance(self.x, Square) else BoundSymbol
-        return expr.xreplace({self.x: kind(self.x.name)})
+        return substitute(expr, {self.x: kind(self.x.name)})
 
     def no_rule(self, integrand: Expr) -> Undecided:
         return Undecided("integral.no_rule", integral=self.node(integrand))

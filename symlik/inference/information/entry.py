@@ -14,7 +14,7 @@ from symlik.algebra.signs import eval_indicators, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.sums import expand_sums, over_sample, total
 from symlik.algebra.tail_terms import in_tail_terms
-from symlik.construct import multiply, negative
+from symlik.construct import add, multiply, negative
 from symlik.inference.information.regularity import (
     Regularity,
     cite_information_identity,
@@ -112,7 +112,7 @@ def _by_second_derivative(model: Declaration, p: Symbol, q: Symbol, opening: Ste
     curvature = derivative(score, q)
     if len(Add.make_args(curvature)) > 1 and 2 * length(lowest := factorise(curvature)) <= length(curvature):
         curvature = lowest
-    curvature = Add(*(_with_brackets_joined(term) for term in Add.make_args(curvature)))
+    curvature = add(*(_with_brackets_joined(term) for term in Add.make_args(curvature)))
     chain = Chain(Partial(log_density_node(model), p, q))
     chain.then("information.differentiate", Partial(score, q), parameter=p)
     chain.then("information.differentiate_again" if p == q else "information.differentiate", curvature, parameter=q)

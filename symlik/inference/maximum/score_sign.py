@@ -9,7 +9,7 @@ from symlik.algebra.monotone import as_monotone_polynomial, may_have_a_pole
 from symlik.algebra.rational import coefficients, factorise, length, shortest
 from symlik.algebra.signs import Sign
 from symlik.algebra.smoothness import jumps_in
-from symlik.construct import add, multiply, raise_to
+from symlik.construct import add, multiply, raise_to, substitute
 from symlik.inference.derivatives import differentiate_sums
 from symlik.inference.likelihood import score
 from symlik.inference.maximum.coordinate import CoordinateProblem, RuleNotApplicable
@@ -70,11 +70,15 @@ def _show_score(section: CoordinateProblem, by_terms: Expr, apart: Expr, factore
         chain.then("maximum.expand_sums", apart, parameter=section.parameter)
     chain.then(
         "likelihood.common_denominator"
-        if chain.last.is_Add and factored.as_numer_denom()[1] != 1
+        if chain.last.is_Add and (_is_fraction(factored) or factored.as_numer_denom()[1] != 1)
         else "maximum.factorise",
         factored,
     )
     section.steps += [opening, *chain.steps]
+
+
+def _is_fraction(product: Expr) -> bool:
+    return any(f.is_Pow and f.exp.is_Integer and f.exp.p < 0 and f.base.is_Symbol for f in Mul.make_args(product))
 
 
 def _with_terms_grouped(section: CoordinateProblem, factored: Expr) -> Expr:
@@ -91,7 +95,7 @@ def _with_terms_grouped(section: CoordinateProblem, factored: Expr) -> Expr:
     long = [factor for factor in Mul.make_args(factored) if factor.is_Add and len(factor.args) > 2]
     if long and not section.problem.solved and score(section.problem.model, section.parameter).value == factored:
         return factored  # a further row would only regroup the displayed score
-    return factored.xreplace({bracket: grouped(bracket) for bracket in long})
+    return substitute(factored, {bracket: grouped(bracket) for bracket in long}) if long else factored
 
 
 def _sign_factors(section: CoordinateProblem, factored: Expr) -> Expr:

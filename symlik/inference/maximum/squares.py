@@ -7,6 +7,7 @@ from collections.abc import Callable
 from sympy import Add, Expr, Mul, S
 
 from symlik.algebra.rational import as_line, split_factors, split_terms
+from symlik.construct import multiply, raise_to
 from symlik.inference.derivatives import orient_brackets
 from symlik.inference.maximum.problem import PartialMaximum, ProfileProblem
 from symlik.inference.maximum.sum_forms import named_total
@@ -39,7 +40,9 @@ def completed_square(
         return ()
     slope = orient_brackets(model, line.slope)[1].as_coeff_Mul()[1]
     orthogonal = Relation(Total(weight * slope * residual), "=", S.Zero)
-    excess = named_total(model, weight * line.slope**2, model.size_of(whole.body)) * (best - parameter) ** 2
+    excess = multiply(
+        named_total(model, weight * line.slope**2, model.size_of(whole.body)), raise_to(best - parameter, 2)
+    )
     identity = Relation(whole, "=", Add(least, excess, evaluate=False))
     only = FreeOf(problem.head - scale * whole, (parameter,))
     return (

@@ -120,7 +120,9 @@ def display_form(model: Declaration, expr: Expr, facts: Facts) -> Expr:
     """The shortest form that is found, with means where they help."""
     if not expr.args:
         return expr
-    if has_matrices(expr.xreplace(dict.fromkeys((n for n in outermost(expr, Named) if n.is_commutative), model.n))):
+    if has_matrices(expr) and has_matrices(
+        expr.xreplace(dict.fromkeys((n for n in outermost(expr, Named) if n.is_commutative), model.n))
+    ):
         from symlik.algebra.matrix.normal_form import shortest_matrix_form
 
         return shortest_matrix_form(model, expr)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from sympy import Abs, Add, Expr, Pow, S, besselk
 
@@ -15,6 +15,7 @@ from symlik.algebra.analysis.term import Term, is_natural, multiply_out
 from symlik.algebra.conditions import Conditions, Unsatisfiable
 from symlik.algebra.rational import length, split_factors
 from symlik.algebra.simplify import is_undefined, simplify
+from symlik.construct import multiply
 from symlik.moments.observation.calculation import Calculation, CalculationRow, Identity, by_rule, sum_calculations
 from symlik.moments.observation.convergence import converges
 from symlik.moments.observation.fourier_series import sum_fourier_series
@@ -114,7 +115,7 @@ class RuleSearch:
                 calculation = sum_series(part, scope) if wave is NO_SINUSOID else sum_fourier_series(part, wave, scope)
                 if calculation is None:
                     raise scope.no_rule(summand)
-                term = part.constant * part.polynomial * part.weight(scope.x) * wave.at(scope.x)
+                term = reduce(multiply, (part.constant, part.polynomial, part.weight(scope.x), wave.at(scope.x)))
                 series.append((S.One, scope.node(term), calculation))
         return series[0][2] if len(series) == 1 else sum_calculations(phrase("integral.term_by_term"), series)
 
@@ -122,7 +123,7 @@ class RuleSearch:
         core, sums = as_term_and_sums(integrand, scope)
         standard = standard_integral(core, scope)
         if standard and not sums:
-            return standard().mapped(lambda form: core.constant * form)
+            return standard().mapped(lambda form: multiply(core.constant, form))
         options = self._moves(integrand, core, not sums, scope, moves) if moves and not standard else iter(())
         for move in options:
             try:

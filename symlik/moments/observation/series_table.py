@@ -197,7 +197,7 @@ def _hypergeometric(summand: Summand, scope: Scope) -> Calculation | None:
                 return None
             weight, term = multiply(weight, later.constant), _over_factorial(later, k)
             if family is _binomial and scope.strict_sign(later.ratio) > 0:
-                weight, term = weight * calculation.value, _binomial_mass(later, scope)
+                weight, term = multiply(weight, calculation.value), _binomial_mass(later, scope)
                 calculation = by_rule("integral.binomial_theorem", S.One)
             node = scope.part(S.Zero, end - order).node(term)
             parts.append((simplify(weight, scope.outer), node, calculation))
@@ -231,7 +231,7 @@ def _exponential(summand: Summand, scope: Scope) -> Calculation:
 
 def _negative_binomial(summand: Summand, scope: Scope) -> Calculation:
     (r,) = _offsets(summand.above)
-    value = gamma_of(r) * power_of(simplify(1 - summand.ratio, scope.outer), -r, scope.outer)
+    value = multiply(gamma_of(r), power_of(simplify(1 - summand.ratio, scope.outer), -r, scope.outer))
     key = "integral.geometric_series" if r == 1 else "integral.negative_binomial_series"
     return by_rule(key, value, scope.needs_positive(r) + _convergence_conditions(summand.ratio, scope))
 

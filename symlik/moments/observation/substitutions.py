@@ -15,7 +15,7 @@ from symlik.algebra.calculus import derivative
 from symlik.algebra.monotone import may_have_a_pole, monotone_inverse
 from symlik.algebra.rational import coefficients, factorise, is_zero, length, split_factors
 from symlik.algebra.simplify import power_of, simplify, simplify_deep
-from symlik.construct import add, multiply
+from symlik.construct import add, multiply, substitute
 from symlik.proof.nodes import map_args
 
 
@@ -99,7 +99,9 @@ def substitution_for(integrand: Expr, forward: Expr, scope: Scope) -> Substituti
     backward, jacobian, moved = plan
 
     def rewritten(factor: Expr) -> Expr:
-        return moved.cached((Substitution, forward, factor), lambda: factor.xreplace({forward: t, scope.x: backward}))
+        return moved.cached(
+            (Substitution, forward, factor), lambda: substitute(factor, {forward: t, scope.x: backward})
+        )
 
     return Substitution(
         forward, moved, collect_powers(multiply(jacobian, *map(rewritten, Mul.make_args(integrand))), moved)
