@@ -21,7 +21,7 @@ from symlik.inference.properties import moment
 from symlik.known_constants import accepts_known, declaring, holds_text, known_sets, read_text
 from symlik.named_laws import is_named_law, named_model, warn_of_standard_deviation
 from symlik.proof.declaration import Declaration
-from symlik.proof.declare import Sets, declare, lags_of, letter_of, with_latent
+from symlik.proof.declare import Sets, declare, declared_name, lags_of, with_latent
 from symlik.proof.derived_models import read_target
 from symlik.proof.family_formulas import estimate_of
 from symlik.proof.named_functions import UNKNOWN, FunctionRole, named_function
@@ -147,7 +147,7 @@ class Model:
         if latent:
             from symlik.inference.incomplete.marginal import observed_model
 
-            self.declaration = bounded(lambda: observed_model(self.declaration, set(map(letter_of, latent))))
+            self.declaration = bounded(lambda: observed_model(self.declaration, set(map(declared_name, latent))))
 
     @staticmethod
     def join(*samples: Model) -> Model:

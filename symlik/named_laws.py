@@ -23,7 +23,7 @@ from sympy import (
 
 from symlik.errors import ModelError
 from symlik.laws.statement import LawStatement, from_sympy, implied_sets, names_in
-from symlik.proof.declare import Sets, letter_of, require_mapping
+from symlik.proof.declare import Sets, declared_name, require_mapping
 
 _MULTIVARIATE = re.compile(r"Sigma|Omega|Lambda|Psi|[ΣΩΛΨ]|I\b|I_|N\}?_|(?i:mvn|multi|cat|dir)")
 _SIGMA_AS_VARIANCE = re.compile(r"\b(?i:(?:log)?n(?:ormal)?)\}?\([^;~]*,\s*(?:\\?sigma|σ|sd)\s*\)")
@@ -81,7 +81,7 @@ def _multivariate_model(text: str, roles: Mapping[str, Sets], declared: set[str]
     found = [vector_law(one, letters) for one in written]
     laws = [law for law in found if law]
     support = {
-        law.variable: law.values for law in laws if letter_of(law.variable) not in letters_of_keys(roles["support"])
+        law.variable: law.values for law in laws if declared_name(law.variable) not in letters_of_keys(roles["support"])
     }
     over = {**{k: values for law in laws for k, values in law.over.items()}, **roles["over"]}
     roles = {**roles, "support": {**support, **roles["support"]}, "params": {**letters.implied, **roles["params"]}}
@@ -105,7 +105,7 @@ def _multivariate_model(text: str, roles: Mapping[str, Sets], declared: set[str]
         {
             key if key in roles[role] else key.xreplace(keys): values
             for key, values in found_sets.items()
-            if key in roles[role] or declared.isdisjoint({letter_of(key), letter_of(key.xreplace(keys))})
+            if key in roles[role] or declared.isdisjoint({declared_name(key), declared_name(key.xreplace(keys))})
         }
         for role, found_sets in (("params", params), ("known", known))
     )

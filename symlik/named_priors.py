@@ -18,7 +18,7 @@ from symlik.errors import ModelError
 from symlik.laws.statement import implied_sets
 from symlik.named_laws import as_members, letters_of_keys, statements_of
 from symlik.proof.declaration import Declaration
-from symlik.proof.declare import Sets, letter_of, require_mapping
+from symlik.proof.declare import Sets, declared_name, require_mapping
 from symlik.proof.families import Member
 from symlik.proof.nodes import symbols_in
 from symlik.proof.translate import parameter_named, symbol_table, to_public
@@ -70,7 +70,7 @@ def named_prior(model: Declaration, given: Any, known: Sets | None) -> tuple[Exp
         raise ModelError("the prior gives one parameter two laws")
     free, fixed = implied_sets(statements, declared)
     letters_met = {key.xreplace(keys): values for key, values in {**free, **fixed}.items()}
-    return Mul(*factors), implied | {key: v for key, v in letters_met.items() if letter_of(key) not in declared}
+    return Mul(*factors), implied | {key: v for key, v in letters_met.items() if declared_name(key) not in declared}
 
 
 def _ends(support: Any) -> tuple[Expr, Expr]:

@@ -11,7 +11,7 @@ from sympy import Expr, Identity, Indexed, IndexedBase, Interval, MatrixSymbol, 
 from symlik.errors import ModelError
 from symlik.laws import multivariate
 from symlik.proof.declaration import Declaration
-from symlik.proof.declare import Sets, declared_domain, implied_dimensions, internal_symbol, letter_of
+from symlik.proof.declare import Sets, declared_domain, declared_name, implied_dimensions, internal_symbol
 from symlik.proof.domain import REALS, PositiveDefinite, Simplex
 from symlik.proof.matrices import Eye, shape_of, shape_text
 from symlik.proof.translate import to_public
@@ -44,11 +44,11 @@ class LawLetters:
         self.implied: dict[Any, Any] = {}
 
     def key(self, name: str) -> Any:
-        return next((key for key in (*self.sets, *self.implied) if letter_of(key) == name), None)
+        return next((key for key in (*self.sets, *self.implied) if declared_name(key) == name), None)
 
     @property
     def names(self) -> set[str]:
-        return {letter_of(key) for key in (*self.sets, *self.implied, *self.over)}
+        return {declared_name(key) for key in (*self.sets, *self.implied, *self.over)}
 
     def scalar(self, text: str) -> Expr | None:
         """None unless a vector or a matrix stands in the text."""

@@ -14,7 +14,7 @@ from sympy import And, Dummy, Expr, Interval, Rel, S, Symbol
 from symlik.errors import ModelError
 from symlik.named_laws import letters_of_keys, named_model
 from symlik.proof.declaration import Declaration
-from symlik.proof.declare import Sets, lags_of, letter_of
+from symlik.proof.declare import Sets, declared_name, lags_of
 from symlik.proof.derived_models import read_constants, with_known
 from symlik.proof.nodes import Aggregate, Indicator, Node
 from symlik.proof.translate import symbol_table, to_public
@@ -71,7 +71,7 @@ def read_declaration(density: Any, given: dict[str, Any]) -> tuple[Any, dict[str
         implied = _implied_by_law(density, found, others) if is_law else {}
         for role in filter(found.get, _ROLES):
             found[role] = dict(
-                implied.get(letter_of(key), (key, S.Reals)) if values is ... else (key, values)
+                implied.get(declared_name(key), (key, S.Reals)) if values is ... else (key, values)
                 for key, values in found[role].items()
             )
     if isinstance(density, str) and not is_law:
@@ -110,7 +110,9 @@ def _implied_by_law(text: str, found: dict[str, Any], others: list[Any]) -> dict
     roles["support"] |= roles.pop("latent")
     roles["params"][Dummy()] = S.Reals  # a law with no parameter is refused
     law = named_model(text, {**roles, "over": found["over"] or {}}, others, found["size"], found["where"])
-    return {letter_of(key): (key, own) for sets in (law.support, law.params, law.known) for key, own in sets.items()}
+    return {
+        declared_name(key): (key, own) for sets in (law.support, law.params, law.known) for key, own in sets.items()
+    }
 
 
 def _letters_of_law(law: str, names: list[str]) -> list[str]:

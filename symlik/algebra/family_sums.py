@@ -87,11 +87,11 @@ def count_of(model: Declaration, selectors: Mapping[Expr, Expr]) -> Expr:
 
 
 @once
-def gathered(model: Declaration, expr: Basic) -> Expr:
+def normalise_sums(model: Declaration, expr: Basic) -> Expr:
     """In the normal form. No bracket is multiplied out, and names stay."""
     if isinstance(expr, Named) or not expr.args:
         return expr
-    expr = rebuilt(expr, partial(gathered, model))
+    expr = rebuilt(expr, partial(normalise_sums, model))
     if isinstance(expr, Total | Mean) and contains_node(expr, (Member, Indicator, Sum)):
         return sample_sum(model, expr.body) / (model.n if isinstance(expr, Mean) else 1)
     if isinstance(expr, Sum):
@@ -222,7 +222,7 @@ def _index_sum(model: Declaration, term: Expr, limits: Limits) -> Expr:
             if k in unbound_symbols(other):
                 continue
             if _runs_over(model, other, limits) and (own == factor or not model.varies(other)):
-                return constant * gathered(model, reindexed(own / factor, {k: other}))
+                return constant * normalise_sums(model, reindexed(own / factor, {k: other}))
     on_simplex = isinstance(own, Member) and is_simplex(model, own.letter) and own.letter.ranges[-1] == (low, high)
     if on_simplex and own.indices[-1] == k and not any(mentions(index, [k]) for index in own.indices[:-1]):
         return constant
@@ -296,7 +296,7 @@ def expand_index_sums(model: Declaration, expr: Expr) -> Expr:
             whole = Add(*(_index_sum(model, term, tuple(limits)) for term in Add.make_args(_flat(whole))))
         return whole
 
-    return _flat(inside(gathered(model, expr)))
+    return _flat(inside(normalise_sums(model, expr)))
 
 
 def nested_sum(model: Declaration, body: Expr, limits: Sequence[Limits]) -> Expr:
@@ -310,22 +310,22 @@ def _flat(expr: Expr) -> Expr:
     return Add(*map(without_indicator_powers, Add.make_args(expanded(expr))))
 
 
-def simplified(model: Declaration, expr: Expr) -> Expr:
+def simplify_families(model: Declaration, expr: Expr) -> Expr:
     """The shortest of the forms that are found."""
     if has_matrices(expr):
-        return without_primes(model, gathered(model, expr))
+        return without_primes(model, normalise_sums(model, expr))
 
     def factored(part: Expr) -> Expr:
         part = _in_sums(lambda body: shortest(body, facts.orient_signs(factorise(body))), part)
         return shortest(facts.orient_signs(factorise(part)), part)
 
     facts, flat = facts_of(model), expand_index_sums(model, expr)
-    forms = (gathered(model, factored(join_sums(flat))), factored(flat), factored(gathered(model, expr)))
+    forms = (normalise_sums(model, factored(join_sums(flat))), factored(flat), factored(normalise_sums(model, expr)))
     return S.Zero if is_zero(flat) else shortest(*(without_primes(model, form) for form in forms))
 
 
-def simplified_through_names(model: Declaration, expr: Expr) -> Expr:
-    """As `simplified`, with what cancels once the names are written out. A name below the line may stay."""
+def simplify_through_names(model: Declaration, expr: Expr) -> Expr:
+    """As `simplify_families`, with what cancels once the names are written out. A name below the line may stay."""
 
     def opened(part: Basic) -> Basic:
         if isinstance(part, Named):
@@ -335,15 +335,15 @@ def simplified_through_names(model: Declaration, expr: Expr) -> Expr:
             return sample_sum(model, expanded(part.body)) / (model.n if isinstance(part, Mean) else 1)
         return without_primes(model, expand_index_sums(model, part)) if isinstance(part, Sum) else part
 
-    plain = simplified(model, expr)
+    plain = simplify_families(model, expr)
     if has_matrices(plain) or not any(
         isinstance(node, Mean) or not is_count(model, node) for node in outermost(plain, (Named, Mean))
     ):
         return plain
     lowest = factorise(opened(plain))
     below = (f.base for t in Add.make_args(plain) for f in Mul.make_args(t) if f.is_Pow and isinstance(f.base, Named))
-    over_names = (simplified(model, factorise(lowest * opened(name))) / name for name in dict.fromkeys(below))
-    return shortest(plain, simplified(model, lowest), *over_names)
+    over_names = (simplify_families(model, factorise(lowest * opened(name))) / name for name in dict.fromkeys(below))
+    return shortest(plain, simplify_families(model, lowest), *over_names)
 
 
 def _in_sums(change: Callable[[Expr], Expr], expr: Basic) -> Expr:
@@ -368,10 +368,12 @@ def without_primes(model: Declaration, expr: Expr, taken: frozenset[Symbol] | No
 
 def partial_derivative(model: Declaration, expr: Expr, parameter: Expr) -> Expr:
     """By a scalar, or by one member with all the others held."""
-    return without_primes(model, gathered(model, _slope(model, gathered(model, expr), parameter)))
+    return without_primes(
+        model, normalise_sums(model, _member_derivative(model, normalise_sums(model, expr), parameter))
+    )
 
 
-def _slope(model: Declaration, expr: Expr, parameter: Expr) -> Expr:
+def _member_derivative(model: Declaration, expr: Expr, parameter: Expr) -> Expr:
     letter = parameter.letter if isinstance(parameter, Member) else parameter
     if letter not in symbols_in(expr):
         return S.Zero
@@ -380,9 +382,9 @@ def _slope(model: Declaration, expr: Expr, parameter: Expr) -> Expr:
     if isinstance(expr, Member):
         return Mul(*(_as_indicator(model, equals(*pair)) for pair in zip(expr.indices, parameter.indices, strict=True)))
     if isinstance(expr, Named):
-        return _slope(model, expr.body, parameter)
+        return _member_derivative(model, expr.body, parameter)
     if isinstance(expr, Total):
-        inner = _slope(model, expr.body, parameter)
+        inner = _member_derivative(model, expr.body, parameter)
         if not has_member_per_observation(model, letter):
             return Total(inner)
         if contains_node(expr.body, Aggregate):
@@ -390,7 +392,7 @@ def _slope(model: Declaration, expr: Expr, parameter: Expr) -> Expr:
         return inner
     if isinstance(expr, Sum | Product):
         body, limits = with_fresh_indices(expr, symbols_in(parameter))
-        inner = _slope(model, body, parameter)
+        inner = _member_derivative(model, body, parameter)
         return over_range(Sum, inner, limits) if isinstance(expr, Sum) else expr * over_range(Sum, inner / body, limits)
     if isinstance(expr, Aggregate):
         raise Undecided("families.no_derivative", parameter=parameter)
@@ -408,5 +410,7 @@ def _slope(model: Declaration, expr: Expr, parameter: Expr) -> Expr:
         for place, node in enumerate(dict.fromkeys(inside))
     }
     outer, back = expr.xreplace(stand_ins), {symbol: node for node, symbol in stand_ins.items()}
-    terms = (rate(outer, symbol).xreplace(back) * _slope(model, node, parameter) for symbol, node in back.items())
+    terms = (
+        rate(outer, symbol).xreplace(back) * _member_derivative(model, node, parameter) for symbol, node in back.items()
+    )
     return Add(S.Zero if isinstance(parameter, Member) else rate(outer, parameter).xreplace(back), *terms)

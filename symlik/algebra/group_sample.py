@@ -66,7 +66,7 @@ def _scalar_model(model: Declaration, density: Expr, n: Expr, *roles: Any) -> De
 
 
 class GroupSample:
-    """`hide` writes a formula about the group in scalars, with the group as the whole sample. `reveal` undoes that.
+    """`to_scalars` writes a formula about the group with the group as the whole sample. `from_scalars` undoes that.
 
     With the weight None, the group is the typical observation alone.
     """
@@ -88,16 +88,16 @@ class GroupSample:
     def _subscript(self, indices: Sequence[Expr]) -> str:
         return ",".join(str(index).replace("'", "") for index in indices)
 
-    def hide(self, expr: Basic) -> Any:
+    def to_scalars(self, expr: Basic) -> Any:
         model = self.model
         if expr in self.selectors:
-            return self.hide(self.selectors[expr])
+            return self.to_scalars(self.selectors[expr])
         if self.weight is not None and expr in (self.size, Total(self.weight)):
             return self.n
         if isinstance(expr, Member):
             member = Member(expr.letter, *(self.selectors.get(index, index) for index in expr.indices))
             name = f"{member.letter.root_name}_{self._subscript(member.indices)}"
-            domain = model.domains[member.letter].mapped(self.hide)
+            domain = model.domains[member.letter].mapped(self.to_scalars)
             domain = domain if is_matrix(member) else replace(domain, constraint=None)
             return self._stand_in(member, name, domain, squared=member.letter.name != member.letter.root_name)
         if expr == model.n and self.n != expr:
@@ -107,21 +107,21 @@ class GroupSample:
         if isinstance(expr, Sum | Product) and not mentions(expr, {*model.params, *model.random}):
             return self._stand_in(expr, "c", POSITIVE if facts_of(model).positive(expr) else REALS)
         if isinstance(expr, Named):
-            return self.hide(expr.body)
+            return self.to_scalars(expr.body)
         if isinstance(expr, Total) and self.weight is not None:
             own = Mul.make_args(self.weight)
             rest, weight = split_factors(expr.body, lambda factor: factor in own)
             if weight == self.weight:
-                return Total(self.hide(rest))
+                return Total(self.to_scalars(rest))
         if isinstance(expr, Stacked) and self.is_subset and self.weight is not None:
             selectors, row = split_selectors(model, expr.body)
             if selectors == self.selectors:
-                return Stacked(self.hide(row), self.n)
+                return Stacked(self.to_scalars(row), self.n)
         if isinstance(expr, Subsample) and expr.event == group_event(self.selectors):
-            return rebuilt(expr.statistic, self.hide)
+            return rebuilt(expr.statistic, self.to_scalars)
         if isinstance(expr, Aggregate | Sum | Product):
             raise Undecided("families.not_separable")
-        return rebuilt(expr, self.hide)
+        return rebuilt(expr, self.to_scalars)
 
     def _stand_in(self, node: Expr, name: str, domain: Domain, squared: bool = False) -> Symbol:
         if node not in self.symbols:
@@ -136,29 +136,29 @@ class GroupSample:
         return self.symbols[node]
 
     def sampling_model(self, *formulas: Expr, unknown: Expr | None = None) -> Declaration:
-        """The group's own law. It declares whatever these hidden formulas hold. `unknown` is its only parameter."""
-        model, density = self.model, self.hide(self.model.density)
+        """The group's own law. It declares whatever these scalar formulas hold. `unknown` is its only parameter."""
+        model, density = self.model, self.to_scalars(self.model.density)
         members = (node for node in self.symbols if isinstance(node, Member) and node.letter in model.params)
         own = [unknown] if unknown else [*members, *(p for p in model.params if not isinstance(p, FamilyLetter))]
         ends = Tuple(
-            density, *(self.hide(end) for domain in model.support.values() for end in (domain.low, domain.high))
+            density, *(self.to_scalars(end) for domain in model.support.values() for end in (domain.low, domain.high))
         )
-        return self.declaration(density, [p for p in own if mentions(ends, [self.hide(p)])], *formulas)
+        return self.declaration(density, [p for p in own if mentions(ends, [self.to_scalars(p)])], *formulas)
 
     def declaration(self, density: Expr, unknowns: Sequence[Expr], *others: Expr) -> Declaration:
-        """`density` and the `others` are hidden. Whatever is not among the `unknowns` is a constant or a covariate."""
+        """`density` and the `others` are in scalars. What is not among the `unknowns` is a constant or a covariate."""
         model = self.model
 
         def sets(role: Mapping[Symbol, Domain]) -> dict[Symbol, Domain]:
             kept = (s for s in role if not isinstance(s, FamilyLetter) and s not in self.selectors)
-            return {s: role[s].mapped(self.hide) for s in kept}
+            return {s: role[s].mapped(self.to_scalars) for s in kept}
 
         support = sets(model.support)
         covariates = sets(model.covariates | {u: model.domains[u] for u in model.previous.values()})
         known = sets(model.known | model.params)
         for k in frozenset().union(*map(unbound_symbols, self.indices)):
             known.setdefault(k, Domain.whole(*index_limits(model, k)[1:]) if k != model.index else REALS)
-        chosen = [self.hide(unknown) for unknown in unknowns]
+        chosen = [self.to_scalars(unknown) for unknown in unknowns]
         for node, symbol in self.symbols.items():
             (covariates if self.weight is not None and model.varies(node) else known)[symbol] = self._sets[symbol]
         params = {symbol: known.pop(symbol) for symbol in chosen}
@@ -180,21 +180,21 @@ class GroupSample:
         sets_in_order = (tuple(role.items()) for role in (support, params, known, covariates, originals))
         return _scalar_model(model, density, self.n, *sets_in_order)
 
-    def reveal(self, expr: Basic) -> Any:
+    def from_scalars(self, expr: Basic) -> Any:
         if expr.is_Symbol:
             shown = next((node for node, symbol in self.symbols.items() if symbol == expr), expr)
             return self.size if expr == self.n else shown
         if isinstance(expr, Estimate):
             member = next((node for node, symbol in self.symbols.items() if symbol.name == expr.label), None)
-            value = self.reveal(expr.body)
+            value = self.from_scalars(expr.body)
             return Estimate(expr.label, value, expr.mark) if member is None else estimate_of(member, value)
         if isinstance(expr, Named) and len(expr.args) == 2:
-            return self.named(expr.label, self.reveal(expr.body))
+            return self.named(expr.label, self.from_scalars(expr.body))
         if isinstance(expr, Eye) and expr.args[0] == self.n != self.model.n:
             raise Undecided("families.not_separable")
         if not isinstance(expr, Aggregate) or self.weight in (None, 1):
-            return rebuilt(expr, self.reveal)
-        body = self.reveal(expr.body)
+            return rebuilt(expr, self.from_scalars)
+        body = self.from_scalars(expr.body)
         if isinstance(expr, Total):
             return Total(self.weight * body)
         if isinstance(expr, Mean):

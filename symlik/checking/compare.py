@@ -161,7 +161,7 @@ class Comparison:
 
     def _counterexample(self, failure: PointResult) -> Counterexample:
         trial, sides = failure
-        return Counterexample(self._values(trial.exact()), as_sympy(sides.left), as_sympy(sides.right))
+        return Counterexample(self._values(trial.exact()), from_mpmath(sides.left), from_mpmath(sides.right))
 
     def _round_counterexamples(self) -> Iterator[PointResult]:
         """Halves and tenths make a counterexample easy to work by hand."""
@@ -195,7 +195,7 @@ class Comparison:
         return values
 
 
-def as_sympy(value: Any) -> Expr:
+def from_mpmath(value: Any) -> Expr:
     """Convert an mpmath number. None stands for no real value."""
     if value is None:
         return S.NaN

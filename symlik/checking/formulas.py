@@ -13,7 +13,7 @@ from symlik.algebra.sums import expand_sums
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
 from symlik.checking.explanations import explained_on_demand
-from symlik.checking.intervals import check_interval, rounding_error
+from symlik.checking.intervals import check_interval, relative_precision
 from symlik.checking.kernels import compare_proportional, compare_up_to_constant, compare_with_constant, has_constant
 from symlik.checking.named_quantities import has_named_quantity, resolve_named, try_symbolic
 from symlik.checking.side_conditions import unless_conditional
@@ -70,7 +70,11 @@ def check_formula(claim: Any, proof: Proof, kernel: bool, notation: Mapping[str,
 
 def _as_tabulated(text: str, claims: list[UserClaim], proof: Proof, assumed: Assumptions) -> Verdict | None:
     """A quantile with no elementary formula is written as a table gives it, as 1.96 is."""
-    if proof.value is None or not proof.value.has(QuantileFunction, InverseCdf) or not (error := rounding_error(text)):
+    if (
+        proof.value is None
+        or not proof.value.has(QuantileFunction, InverseCdf)
+        or not (error := relative_precision(text))
+    ):
         return None
     verdict = _check_claims(claims, proof, replace(assumed.assuming(*proof.conditions), rounding=error), False)
     return replace(verdict, status=Status.AGREES, reason="to the digits that are written") if verdict else None

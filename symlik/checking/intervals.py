@@ -77,11 +77,11 @@ def _agrees_when_rounded(assumed: Assumptions, ends: ImmutableMatrix, truth: Cov
         unit = max(S(10) ** int(number.as_tuple().exponent) for number in decimals)
         pairs = zip(ends, (truth.low, truth.high), strict=True)
         return all(compare(assumed, Abs(end - right, evaluate=False), unit, "<=") for end, right in pairs)
-    error = rounding_error(" ".join(map(str, decimals)))
+    error = relative_precision(" ".join(map(str, decimals)))
     return bool(error and _compare_ends(replace(assumed, rounding=error), ends, truth))
 
 
-def rounding_error(text: str) -> float:
+def relative_precision(text: str) -> float:
     """The largest relative error of its decimals, if they have three digits or more."""
     digits = (Decimal(number).as_tuple().digits for number in re.findall(r"\d*\.\d+", text))
     return max((0.5 / int("".join(map(str, own))) for own in digits if len(own) >= _FEWEST_ROUNDED_DIGITS), default=0.0)

@@ -16,7 +16,7 @@ _OF_BRACKETS = frozenset(["P", "bbP", "Prob", "E", "bbE", "V", "Var", "Cov", "SE
 _SQUARE = ["^", "{", "2", "}"]
 
 
-class Substitution(NamedTuple):
+class FormulaInNumbers(NamedTuple):
     tokens: list[Token]
     """The formula, in numbers."""
     is_given: bool
@@ -42,7 +42,7 @@ def given_numbers(vocabulary: Vocabulary, formulas: Sequence[str]) -> dict[str, 
     return numbers
 
 
-def substitutions(left: list[Token], right: list[Token], given: Mapping[str, str]) -> Iterator[Substitution]:
+def substitutions(left: list[Token], right: list[Token], given: Mapping[str, str]) -> Iterator[FormulaInNumbers]:
     """The left side at the text's values, or else at the right side's numbers in their order."""
     written = list(_numbers(right))
     for with_squares in (False, True):
@@ -58,7 +58,7 @@ def substitutions(left: list[Token], right: list[Token], given: Mapping[str, str
             tokens = list(left)
             for (start, end), name in reversed(names.items()):
                 tokens[start:end] = _in_brackets(values[name], left[start])
-            yield Substitution(tokens, is_given)
+            yield FormulaInNumbers(tokens, is_given)
 
 
 def is_one_operand(side: list[Token]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Expr, S, Symbol
 
 from symlik.checking.assumptions import Assumptions, named_values
-from symlik.checking.compare import as_sympy
+from symlik.checking.compare import from_mpmath
 from symlik.checking.named_quantities import resolve_named
 from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text
 from symlik.numeric.equation_roots import compare_roots
@@ -45,7 +45,7 @@ def same_solutions(assumed: Assumptions, new: Expr, old: Expr, unknown: Symbol, 
         solved, unsolved = (old_name, "this one") if roots.solves_first else ("this equation", old_name)
         finding = f"{plain_text(model, unknown)} = {{right}} solves {solved} and not {unsolved}"
         values = named_values(model, roots.trial.exact(), (symbols_in(new) | symbols_in(old)) - {unknown})
-        example = Counterexample(values, as_sympy(roots.value), as_sympy(roots.value), finding)
+        example = Counterexample(values, from_mpmath(roots.value), from_mpmath(roots.value), finding)
         return Verdict(Status.REFUTED, model, counterexample=example, reason="the solutions differ")
     if roots.shared < _MIN_SAMPLES:
         return Verdict(Status.UNDECIDED, model, reason=_TOO_FEW)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sympy import Abs, Basic, Expr, Rel, S, Symbol, sign
 
 from symlik.checking.assumptions import DIGITS, Assumptions, named_values
-from symlik.checking.compare import as_sympy, compare
+from symlik.checking.compare import compare, from_mpmath
 from symlik.checking.named_quantities import NAMED_QUANTITIES
 from symlik.checking.verdict import Counterexample, Status, Verdict
 from symlik.numeric.decide_relation import decide
@@ -46,7 +46,7 @@ def check_off_support(assumed: Assumptions, claim: Expr, truth: Expr) -> Verdict
         if failure := decide(Relation(nonzero[0], "=", nonzero[1]), case, case.policy._replace(points=2)).failure:
             numbers, point = failure.trial.precise(DIGITS)
             values = named_values(model, failure.trial.exact(), frozenset(model.domains))
-            claimed, right = (as_sympy(numbers.real(side, point)) for side in sides)
+            claimed, right = (from_mpmath(numbers.real(side, point)) for side in sides)
             example = Counterexample(values, claimed, right)
             return Verdict(Status.REFUTED, model, claim, counterexample=example, slip="the support ends elsewhere")
     return None

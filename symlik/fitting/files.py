@@ -29,7 +29,7 @@ class FileOptions(NamedTuple):
     rows: Any
 
 
-class Table(NamedTuple):
+class DataTable(NamedTuple):
     columns: dict[str, Any]
     """Those that the fit uses: numbers with NaN for a missing value, or the names of classes."""
     rows: list[int]
@@ -37,7 +37,7 @@ class Table(NamedTuple):
     source: Source
 
 
-def read_table(model: Declaration, path: Path, options: FileOptions, frequencies: str | None) -> Table:
+def read_table(model: Declaration, path: Path, options: FileOptions, frequencies: str | None) -> DataTable:
     with opened(path, options) as sheets:
         return table_in(model, sheets, options, frequencies)
 
@@ -122,7 +122,7 @@ def _top(sheet: Sheet) -> list[list[str]]:
     return [row if sheet.separator != " " or set("".join(row)).isdisjoint(SEPARATORS[:-1]) else [] for row in rows]
 
 
-def table_in(model: Declaration, sheets: list[Sheet], options: FileOptions, frequencies: str | None) -> Table:
+def table_in(model: Declaration, sheets: list[Sheet], options: FileOptions, frequencies: str | None) -> DataTable:
     sheet, header = _header(model, sheets)
     filled = {number: row for number, row in enumerate(sheet.rows(), 1) if "".join(row).strip()}
     first, last = options.rows or (header + 1, max(filled))
@@ -166,7 +166,7 @@ def table_in(model: Declaration, sheets: list[Sheet], options: FileOptions, freq
         ignored_rows=tuple(number for number in filled if number not in rows),
         empty_rows=empty_rows,
     )
-    return Table(columns, list(rows), source)
+    return DataTable(columns, list(rows), source)
 
 
 def _align(rows: Rows, headings: list[str], used: list[int], separator: str) -> None:

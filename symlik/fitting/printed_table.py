@@ -35,8 +35,10 @@ def wald_table(fit: Estimates, entries: Iterable[tuple[Any, float, float]], *mor
     """For many parameters, each given as its name, its estimate and its error, which may be NaN."""
     rows = []
     for name, value, error in entries:
-        scale, shown_error = (error, rounded(error, error)) if error > 0 else (math.inf, _NONE)
-        rows.append((name, rounded(value, scale), shown_error, interval_text(fit.wald_ends(value, error), scale)))
+        scale, shown_error = (error, format_estimate(error, error)) if error > 0 else (math.inf, _NONE)
+        rows.append(
+            (name, format_estimate(value, scale), shown_error, interval_text(fit.wald_ends(value, error), scale))
+        )
     return _table(fit, ["wald"], rows, [*_remarks(fit), *more])
 
 
@@ -84,7 +86,7 @@ def interval_text(ends: Interval | None, scale: float | None = None) -> str:
     if scale is None:
         whole = all(float(end).is_integer() for end in ends)
         scale = math.inf if whole else min(filter(None, [(ends[1] - ends[0]) / 4, *(10 * abs(end) for end in ends)]))
-    return f"({rounded(ends[0], scale)}, {rounded(ends[1], scale)})"
+    return f"({format_estimate(ends[0], scale)}, {format_estimate(ends[1], scale)})"
 
 
 def source_remarks(source: Source) -> Iterator[Phrase]:
@@ -125,12 +127,12 @@ def _row(fit: Estimates, parameter: Symbol, remarks: list[Phrase]) -> tuple[Any,
     if fit.model.params[parameter].discrete:
         scale = math.inf
 
-    shown_error = _NONE if error is None else rounded(error, scale)
+    shown_error = _NONE if error is None else format_estimate(error, scale)
     intervals = (interval_text(ends, scale) for ends in (fit.wald_interval(parameter), profile))
-    return parameter, rounded(estimate, scale), shown_error, *intervals
+    return parameter, format_estimate(estimate, scale), shown_error, *intervals
 
 
-def rounded(value: float, scale: float) -> str:
+def format_estimate(value: float, scale: float) -> str:
     """To the third digit of `scale`, the value's uncertainty; with none, to ten digits."""
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"

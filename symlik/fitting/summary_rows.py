@@ -29,7 +29,7 @@ Labels = Sequence[Any]
 """The columns that the fit does not use."""
 
 
-class Contrast(IntEnum):
+class LabelDifference(IntEnum):
     """How a row's label differs from those of the observations."""
 
     NONE = 0
@@ -67,11 +67,11 @@ def summary_row(
 def _at_the_end(values: Vector, labels: Labels, after_gap: int | None) -> tuple[int, str] | None:
     size = len(values)
     for cut in range(max(size - _MOST_SUMMARY_ROWS, 2), size):
-        least = Contrast.BREAKS_PATTERN if cut == after_gap else Contrast.NONE
+        least = LabelDifference.BREAKS_PATTERN if cut == after_gap else LabelDifference.NONE
         contrast = max(least, _contrast(labels, cut, range(max(cut - _LABELS_COMPARED, 0), cut)))
         agreements = _agreements(values[:cut], values[cut:]) if contrast else [{}]
         first = next((k for k, row in enumerate(agreements) if row), None)
-        if first is None or (first > 0 and contrast < Contrast.WORD_AMONG_NUMBERS):
+        if first is None or (first > 0 and contrast < LabelDifference.WORD_AMONG_NUMBERS):
             continue
         if _are_telling(agreements, contrast):
             return cut + first, next(iter(agreements[first]))
@@ -82,10 +82,10 @@ def _at_the_end(values: Vector, labels: Labels, after_gap: int | None) -> tuple[
     return None
 
 
-def _are_telling(agreements: list[dict[str, Contrast]], contrast: Contrast) -> bool:
+def _are_telling(agreements: list[dict[str, LabelDifference]], contrast: LabelDifference) -> bool:
     """Whether the last rows of a table agree with more statistics than chance would bring about."""
     needed = sorted(min(row.values()) for row in agreements if row)
-    if len(agreements) == 1 or contrast is Contrast.WORD_AMONG_NUMBERS:
+    if len(agreements) == 1 or contrast is LabelDifference.WORD_AMONG_NUMBERS:
         return needed[0] <= contrast
     if len(needed) < 2 or 3 * len(needed) < 2 * len(agreements):
         return False
@@ -96,7 +96,7 @@ def _are_telling(agreements: list[dict[str, Contrast]], contrast: Contrast) -> b
 
 def _at_the_start(values: Vector, labels: Labels) -> tuple[int, str] | None:
     contrast = _contrast(labels, 0, range(1, min(len(values), _LABELS_COMPARED)))
-    if contrast is Contrast.NONE:
+    if contrast is LabelDifference.NONE:
         return None
     found = _agreements(values[1:], values[:1])[0]
     return next(((0, name) for name in ("total", "mean") if name in found and contrast >= found[name]), None)
@@ -114,7 +114,7 @@ def _between_groups(values: Vector, labels: Labels, statistic: str) -> tuple[int
             following = [position + 1] if position + 2 < len(values) else []
             neighbours = [*range(max(position - _LABELS_COMPARED, start), position), *following]
             contrast = _contrast(labels, position, neighbours)
-            if contrast is Contrast.WORD_AMONG_NUMBERS:
+            if contrast is LabelDifference.WORD_AMONG_NUMBERS:
                 return position, statistic
             if contrast and (not found or _share_a_label(labels, found[0], position)):
                 found.append(position)
@@ -134,7 +134,7 @@ def _share_a_label(labels: Labels, first: int, second: int) -> bool:
     return any(parts(column[first]) & parts(column[second]) - parts(column[second - 1]) for column in labels)
 
 
-def _agreements(observed: Vector, candidates: Vector) -> list[dict[str, Contrast]]:
+def _agreements(observed: Vector, candidates: Vector) -> list[dict[str, LabelDifference]]:
     """For each candidate, the statistics that it equals, each with the contrast that would make that telling."""
     observed = observed[np.isfinite(observed)]
     if len(observed) < 2 or not observed.any():
@@ -150,7 +150,7 @@ def _agreements(observed: Vector, candidates: Vector) -> list[dict[str, Contrast
     spreads += [("variance", observed.var()), ("standard error", spread / np.sqrt(size))]
     distinct = len(np.unique(observed[:_LABELS_COMPARED])) > min(size, _LABELS_COMPARED) / 2
 
-    def of(value: float) -> dict[str, Contrast]:
+    def of(value: float) -> dict[str, LabelDifference]:
         place = _last_place(value)
         # Rounded as coarsely as the observations, a statistic is often matched by chance.
         fine = place < unit or place < spread / 10
@@ -162,9 +162,13 @@ def _agreements(observed: Vector, candidates: Vector) -> list[dict[str, Contrast
             beyond = name == "total" and abs(value) > 1.5 * np.abs(observed).max()
             if exact or (value and abs(value - statistic) <= max(0.51 * place, hidden * beyond)):
                 sharp = (exact or fine or beyond) if name in moments else place < unit
-                rough = Contrast.BREAKS_PATTERN if name in moments and distinct else Contrast.WORD_AMONG_NUMBERS
-                found[name] = Contrast.NEW_WORD if sharp else rough
-        needed = Contrast.BREAKS_PATTERN if distinct and size > 2 else Contrast.WORD_AMONG_NUMBERS
+                rough = (
+                    LabelDifference.BREAKS_PATTERN
+                    if name in moments and distinct
+                    else LabelDifference.WORD_AMONG_NUMBERS
+                )
+                found[name] = LabelDifference.NEW_WORD if sharp else rough
+        needed = LabelDifference.BREAKS_PATTERN if distinct and size > 2 else LabelDifference.WORD_AMONG_NUMBERS
         return found | {name: needed for name, other in others.items() if np.isclose(value, other, rtol=1e-9, atol=0)}
 
     return [of(value) if np.isfinite(value) else {} for value in candidates]
@@ -175,23 +179,23 @@ def _last_place(value: float) -> float:
     return 10.0 ** -len(np.format_float_positional(value, precision=12, fractional=False, trim=".").split(".")[1])
 
 
-def _contrast(labels: Labels, position: int, others: Sequence[int]) -> Contrast:
+def _contrast(labels: Labels, position: int, others: Sequence[int]) -> LabelDifference:
     """The greatest in any column."""
     contrasts = (
         _contrast_in(str(column[position]).strip(), [str(column[k]).strip() for k in others]) for column in labels
     )
-    return max(contrasts, default=Contrast.NONE)
+    return max(contrasts, default=LabelDifference.NONE)
 
 
-def _contrast_in(label: str, others: list[str]) -> Contrast:
+def _contrast_in(label: str, others: list[str]) -> LabelDifference:
     forms = {_DIGITS.sub("0", other) for other in others}
     if _DIGITS.sub("0", label) in forms or _NUMBER.fullmatch(label):
-        return Contrast.NONE
+        return LabelDifference.NONE
     if not label:
-        return Contrast.NEW_WORD
+        return LabelDifference.NEW_WORD
     if all("0" in form for form in forms) and not _DIGITS.search(label):
-        return Contrast.WORD_AMONG_NUMBERS
+        return LabelDifference.WORD_AMONG_NUMBERS
     if all(len(other) == 1 for other in others):
         in_sequence = len(label) == 1 and any(abs(ord(label) - ord(other)) == 1 for other in others)
-        return Contrast.NONE if in_sequence else Contrast.BREAKS_PATTERN
-    return Contrast.BREAKS_PATTERN if 2 * len(forms) <= len(others) else Contrast.NEW_WORD
+        return LabelDifference.NONE if in_sequence else LabelDifference.BREAKS_PATTERN
+    return LabelDifference.BREAKS_PATTERN if 2 * len(forms) <= len(others) else LabelDifference.NEW_WORD

@@ -73,9 +73,9 @@ _CASES = (Piecewise, KroneckerDelta, Heaviside)
 def _on_support(model: Declaration) -> tuple[Expr, list[Basic]]:
     density = model.density
     if contains_node(density, (DetOf, Inverted)):
-        from symlik.algebra.matrix.normal_form import tidy
+        from symlik.algebra.matrix.normal_form import simplify_matrix
 
-        density = tidy(model, density)
+        density = simplify_matrix(model, density)
     return drop_zero_cases(split_powers(with_normal_cdf(density), facts_of(model)))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sympy import Add, Basic, Expr, Mul, S, Sum, Symbol
 
 from symlik.algebra.matrix.differentials import differential, differential_node, gradient, hessian
-from symlik.algebra.matrix.normal_form import factored, in_matrix_notation, tidy
+from symlik.algebra.matrix.normal_form import factor_matrix, in_matrix_notation, simplify_matrix
 from symlik.algebra.rational import factorise, shortest, split_factors
 from symlik.algebra.signs import facts_of
 from symlik.algebra.sums import over_sample
@@ -98,7 +98,7 @@ def gradient_steps(model: Declaration, head: Expr, objective: Expr, letter: Symb
     worked = Add(*(weight * _worked_out(model, part, letter) for weight, part in moving))
     chain.then("matrix.rules", worked, rules=_rules_used(objective, letter))
     inner = value if letter.symmetric else transpose(value)
-    if tidy(model, scalar_of(inner * change)) != worked or worked.is_Add:
+    if simplify_matrix(model, scalar_of(inner * change)) != worked or worked.is_Add:
         chain.then(
             "matrix.collect" if letter.shape[1] == 1 else "matrix.cyclic", scalar_of(inner * change), change=change
         )
@@ -115,8 +115,8 @@ def _differential_of(part: Expr, letter: MatrixLetter) -> Expr:
 
 def _worked_out(model: Declaration, part: Expr, letter: MatrixLetter) -> Expr:
     if isinstance(part, Total):
-        return Total(tidy(model, differential(part.body, letter)))
-    return tidy(model, differential(part, letter))
+        return Total(simplify_matrix(model, differential(part.body, letter)))
+    return simplify_matrix(model, differential(part, letter))
 
 
 def _rules_used(objective: Expr, letter: MatrixLetter) -> tuple[Phrase, ...]:
@@ -143,7 +143,9 @@ def shortest_gradient(model: Declaration, objective: Expr, letter: Symbol) -> Ex
 @once
 def negative_hessian(model: Declaration, objective: Expr, first: Symbol, second: Symbol) -> Expr:
     if is_nonpolynomial_in(model, objective, first) or is_nonpolynomial_in(model, objective, second):
-        return _by_observation(model, objective, lambda term: tidy(model, -hessian(model, term, first, second)))
+        return _by_observation(
+            model, objective, lambda term: simplify_matrix(model, -hessian(model, term, first, second))
+        )
     return in_matrix_notation(model, -hessian(model, objective, first, second))
 
 
@@ -164,7 +166,7 @@ def _by_observation(model: Declaration, objective: Expr, derive: Callable[[Expr]
     inside, outside = split_sums(objective)
     term = derive(inside)
     if is_matrix(term):
-        term = factored(model, _with_weighted_mean(model, term))
+        term = factor_matrix(model, _with_weighted_mean(model, term))
     else:
         term = shortest(term, facts_of(model).orient_signs(factorise(term)))
     return (over_sample(model, Total, term) if term != 0 else term) + derive(outside)

@@ -35,7 +35,7 @@ def by_chain_rule(model: Declaration) -> Regression | None:
     return found if mentions(curvature, (PREDICTOR, MEAN)) or not found.linear else None
 
 
-def keeps_its_sums(model: Declaration) -> bool:
+def has_named_weights(model: Declaration) -> bool:
     """Whether the sums in the information have weights that would lose their names if they were multiplied out."""
     regression = by_chain_rule(model)
     form = regression and regression.residual_form(_observed(model))

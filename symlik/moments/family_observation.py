@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import Add, Expr, Mul, Product, S, Sum, Symbol
 
-from symlik.algebra.family_sums import gathered, index_sum, same_index, selectors_of
+from symlik.algebra.family_sums import index_sum, normalise_sums, same_index, selectors_of
 from symlik.algebra.rational import expanded, split_factors
 from symlik.moments.observation import expect
 from symlik.moments.partial_proof import PartialProof, ProofBuilder
@@ -27,13 +27,13 @@ def has_classes(model: Declaration) -> bool:
 
 
 @once
-def picked_density(model: Declaration) -> Expr:
+def density_by_label(model: Declaration) -> Expr:
     """With p_y for the product over k of p_k^1{y = k}."""
 
     def picked(factor: Expr) -> Expr:
         if not isinstance(factor, Product) or len(factor.limits) > 1:
             return factor
-        base, power = gathered(model, factor.function).as_base_exp()
+        base, power = normalise_sums(model, factor.function).as_base_exp()
         selectors, rest = split_selectors(model, power)
         if rest != 1 or list(selectors.values()) != list(factor.variables):
             return factor
@@ -52,7 +52,7 @@ def observation_mean(model: Declaration, term: Expr) -> PartialProof:
     if fixed != 1:
         found = observation_mean(model, own)
         return found._replace(value=Add(*(fixed * part for part in Add.make_args(found.value))))
-    density, labels = picked_density(model), class_labels(model)
+    density, labels = density_by_label(model), class_labels(model)
     if isinstance(density, Sum) and not labels:
         return _over_components(model, density, term)
     if contains_node(density, (Sum, Product)) and len(labels) < len(observed):
@@ -97,10 +97,10 @@ def _over_components(model: Declaration, density: Sum, term: Expr) -> PartialPro
 
 
 def _over_labels(model: Declaration, term: Expr, labels: list[Symbol]) -> Expr:
-    def tidy(part: Expr) -> Expr:
+    def decided(part: Expr) -> Expr:
         if isinstance(part, Indicator) and part.body.is_Equality and not model.varies(part):
             return same_index(*part.body.args)
-        return S(int(bool(part.body))) if isinstance(part, Indicator) and not part.body.args else rebuilt(part, tidy)
+        return S(int(bool(part.body))) if isinstance(part, Indicator) and not part.body.args else rebuilt(part, decided)
 
     for label in reversed(labels):
         domain = model.support[label]
@@ -108,6 +108,6 @@ def _over_labels(model: Declaration, term: Expr, labels: list[Symbol]) -> Expr:
         if stem is None:
             raise Undecided("families.no_moment", statistic=term)
         k, span = primed(stem, symbols_in(term)), model.over[stem]
-        there = tidy(at_observation(term, {label: k + domain.low - span.low}))
+        there = decided(at_observation(term, {label: k + domain.low - span.low}))
         term = index_sum(model, there, [(k, span.low, span.high)])
     return term

@@ -19,7 +19,7 @@ from symlik.numeric.exact_evaluator import ExactEvaluator
 from symlik.numeric.point import Point
 from symlik.numeric.samples import size_at
 from symlik.numeric.simulation import simulate
-from symlik.numeric.user_values import by_name, entries_of, exact_point
+from symlik.numeric.user_values import by_name, column_values, exact_point
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Outcome
 
@@ -75,7 +75,7 @@ def initial_value(model: Declaration, observed: Symbol, values: Mapping[str, Any
         return []
     if observed.name not in values:
         raise DataError(f"no starting value is given for {observed}")
-    start = entries_of(values[observed.name], observed)
+    start = column_values(values[observed.name], observed)
     if len(start) != model.order:
         raise DataError(f"{observed} needs {model.order} starting values, the earliest first, and has {len(start)}")
     return start

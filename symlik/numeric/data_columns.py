@@ -85,7 +85,7 @@ def read_sample(
     )
     columns = _columns(model, named, row_name)
     lengths = {symbol: len(columns[symbol]) for symbol in (*model.support, *model.covariates)}
-    constants, counts = read_known(model, named, known, row_name), None
+    constants, counts = known_values(model, named, known, row_name), None
     if frequencies is None:
         size = common_sample_size(model, lengths) or 0
     else:
@@ -141,7 +141,7 @@ def frequency_counts(
     return counts
 
 
-def read_constants(
+def constant_values(
     symbols: Iterable[Symbol], named: Mapping[str, Any], row_name: RowLabeller | None = None
 ) -> dict[Symbol, Any]:
     """A constant is a number, or a column that holds no other number."""
@@ -161,7 +161,7 @@ def read_constants(
     return constants
 
 
-def read_known(model: Declaration, named: dict[str, Any], known: Any, row_name: RowLabeller) -> dict[Symbol, Any]:
+def known_values(model: Declaration, named: dict[str, Any], known: Any, row_name: RowLabeller) -> dict[Symbol, Any]:
     """The known constants, from the data or the option `known`. An array may give a dimension instead."""
     apart, found = {} if known is None else named_columns(model, known), {}
     names = [name for symbol in model.known for name in accepted_names(symbol)]
@@ -171,7 +171,7 @@ def read_known(model: Declaration, named: dict[str, Any], known: Any, row_name: 
         values = [
             float_array(given[symbol.name], symbol)
             if is_matrix(symbol)
-            else read_constants([symbol], given, rows)[symbol]
+            else constant_values([symbol], given, rows)[symbol]
             for given, rows in ((named, row_name), (apart, None))
             if look_up_value(given, symbol)
         ]

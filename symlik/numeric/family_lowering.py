@@ -49,8 +49,8 @@ from symlik.proof.family_formulas import (
     declared_indices,
     free_indices,
     is_simplex,
-    letter_of,
     over_range,
+    parameter_key,
     rebuilt,
     split_selectors,
 )
@@ -344,7 +344,9 @@ class FamilyLowering:
     def _integral(self, body: Expr, over: Expr, at: Indices) -> Expr:
         own = tuple(self.formula(index, at) for index in over.indices) if isinstance(over, Member) else ()
         own = own[:-1] if self._on_simplex(over) else own
-        symbols = [s for place, s in self.symbols.get(letter_of(over), {(): over}).items() if place[: len(own)] == own]
+        symbols = [
+            s for place, s in self.symbols.get(parameter_key(over), {(): over}).items() if place[: len(own)] == own
+        ]
         for symbol in reversed(symbols):
             body = (self._sets.get(symbol) or self.domain(self.source.domains[symbol])).integral(body, symbol)
         if not symbols or _depth(body) > _MOST_INTEGRALS:

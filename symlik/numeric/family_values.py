@@ -18,8 +18,8 @@ from symlik.numeric.family_evaluator import MOST_MEMBERS, FamilyEvaluator
 from symlik.numeric.point import Point
 from symlik.numeric.result_errors import as_data_errors, require_defined, require_sample
 from symlik.numeric.user_values import (
+    column_values,
     describe_domain,
-    entries_of,
     exact_point,
     given_as_float,
     given_numbers,
@@ -96,7 +96,7 @@ def dimensions_from_labels(model: Declaration, named: Mapping[str, Any]) -> dict
             and (found := look_up_value(named, variable))
         ):
             with suppress(TypeError, ValueError, OverflowError):
-                least = Integer(int(max(entries_of(found[0], variable)))) - (domain.high - dimension)
+                least = Integer(int(max(column_values(found[0], variable)))) - (domain.high - dimension)
                 sizes[dimension] = max(sizes.get(dimension, S.One), min(least, Integer(MOST_MEMBERS)))
     return sizes
 

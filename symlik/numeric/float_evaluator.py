@@ -55,7 +55,7 @@ def central_difference(function: Callable[[Any], Any], at: Any, step: Any) -> An
     return (function(at + step) - function(at - step)) / (2 * step)
 
 
-def shape_of(point: Point, symbols: Any = None) -> tuple[int, ...]:
+def value_shape(point: Point, symbols: Any = None) -> tuple[int, ...]:
     """The shape of a value at this point, or of one that uses only the given symbols."""
     shapes = [np.shape(value) for s, value in point.values.items() if symbols is None or s in symbols]
     return np.broadcast_shapes(*shapes, *((*np.shape(column)[:-1], 1) for column in point.sample.values()))
@@ -111,7 +111,7 @@ class FloatEvaluator(ArrayEvaluator):
             if len(node.args) > 1:
                 raise NotEvaluable("a conditional mean")  # it is tested through plain means
             now = point.with_observation(
-                {s: v + np.zeros(shape_of(point)) for s, v in point.values.items() if s in self.model.varying}
+                {s: v + np.zeros(value_shape(point)) for s, v in point.values.items() if s in self.model.varying}
             )
             atoms = ObservationDistribution(self.model, now.values).atoms(step=STEP / self.effort)
             nodes = {x: _padded(now, v) for x, v in atoms.nodes.items()}
@@ -185,7 +185,7 @@ class FloatEvaluator(ArrayEvaluator):
         if not series:
             low, high = np.minimum(low, high), np.maximum(low, high)
         used = symbols_in(integrand) - {variable} | {*self.model.params, *self.model.known, *self.model.varying}
-        batch_shape = np.broadcast_shapes(shape_of(point, used), np.shape(low), np.shape(high), (1,))
+        batch_shape = np.broadcast_shapes(value_shape(point, used), np.shape(low), np.shape(high), (1,))
         if np.prod(batch_shape) * 200 > MOST_NODES:
             raise TooManyNodes("so many nested integrals")
         at = partial(self.with_value, point, variable)
@@ -240,7 +240,7 @@ def _difference_beyond_rounding(left: Any, right: Any, slack: float) -> Any:
 
 def _padded(point: Point, nodes: Any) -> Any:
     """With as many axes after the first as a value at the point has."""
-    return nodes.reshape(len(nodes), *(1,) * (len(shape_of(point)) + 1 - nodes.ndim), *nodes.shape[1:])
+    return nodes.reshape(len(nodes), *(1,) * (len(value_shape(point)) + 1 - nodes.ndim), *nodes.shape[1:])
 
 
 def _entry(values: Any, shape: tuple[int, ...], place: tuple[int, ...]) -> Any:

@@ -78,7 +78,7 @@ def exact_point(model: Declaration, values: Any, wanted: Iterable[Symbol] | None
     columns: dict[Symbol, list[Expr]] = {}
     for symbol in (*model.support, *model.covariates):
         if found := look_up_value(named, symbol):
-            entries = entries_of(found[0], symbol)
+            entries = column_values(found[0], symbol)
             if len(entries) > MOST_ROWS:
                 raise DataError(f"{symbol} has more than {MOST_ROWS} values, the limit here; `fit` takes any number")
             columns[symbol] = [number_to_power(entry, found[1], symbol) for entry in entries]
@@ -111,7 +111,7 @@ class _Positions:
         return Integer(position + 1)
 
 
-def entries_of(given: Any, owner: Symbol) -> list[Any]:
+def column_values(given: Any, owner: Symbol) -> list[Any]:
     """The values of a column. One number is a column of one."""
     if isinstance(given, Mapping | Set):
         raise DataError(f"the values of {owner} must be a list or an array, not a {type(given).__name__}")
@@ -215,7 +215,7 @@ def given_as_float(model: Declaration, named: Mapping[str, Any], symbol: Symbol)
     # Previous observations come in the observed variable's column.
     symbol = model.observed(symbol)
     found = look_up_value(named, symbol)
-    return found is not None and any(map(is_float, entries_of(found[0], symbol)))
+    return found is not None and any(map(is_float, column_values(found[0], symbol)))
 
 
 def is_float(number: Any) -> bool:

@@ -11,7 +11,7 @@ from sympy import Expr, Symbol
 
 from symlik.errors import NoResultError
 from symlik.numeric.array_evaluator import ArrayEvaluator
-from symlik.numeric.data_columns import read_constants, read_sample
+from symlik.numeric.data_columns import constant_values, read_sample
 from symlik.numeric.float_helpers import run_in_floats
 from symlik.numeric.point import Point
 from symlik.numeric.quadrature import STEP, quadrature_grid
@@ -107,7 +107,7 @@ def prior_and_posterior(
 def _point(model: Declaration, symbols: frozenset[Symbol], values: Any) -> Point:
     point = read_sample(model, values).point({}) if symbols & model.random else Point({}, {}, 0)
     missing = sorted(symbols - point.values.keys(), key=str)
-    return point.moved(read_constants(missing, by_name(values)))
+    return point.moved(constant_values(missing, by_name(values)))
 
 
 def _overlay(prior: NumericDensity, posterior: NumericDensity) -> Picture:

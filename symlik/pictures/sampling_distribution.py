@@ -15,7 +15,7 @@ from symlik.algebra.rational import split_factors
 from symlik.errors import DataError
 from symlik.moments.statistic.aggregates import unfold_random
 from symlik.numeric.array_evaluator import ArrayEvaluator
-from symlik.numeric.data_columns import read_constants
+from symlik.numeric.data_columns import constant_values
 from symlik.numeric.float_helpers import float_to_term, run_in_floats
 from symlik.numeric.given_arrays import RowLabeller, float_column, require_finite, require_in_sets
 from symlik.numeric.point import Point
@@ -106,7 +106,7 @@ def _true_point(model: Declaration, named: dict[str, Any]) -> Point:
             columns |= {u: column[model.order - lag :][:1] for lag, u in enumerate(model.lags(symbol), 1)}
     sizes = {sample.n: _size(sample, columns, named) for sample in model.samples or (model,)}
     size, others = max(sizes.values()), [s for s in (*model.params, *model.known) if s not in sizes]
-    constants = read_constants(others, named) | {n: np.float64(rows) for n, rows in (sizes | {model.n: size}).items()}
+    constants = constant_values(others, named) | {n: np.float64(rows) for n, rows in (sizes | {model.n: size}).items()}
     columns |= {z: padded(columns[z], size) for z in model.covariates}
     columns[model.index] = np.arange(1.0, size + 1)
     point = Point(constants | columns, columns, int(size))
@@ -118,7 +118,7 @@ def _true_point(model: Declaration, named: dict[str, Any]) -> Point:
 def _size(model: Declaration, columns: dict[Symbol, Any], named: dict[str, Any]) -> int:
     sizes = {len(columns[z]) for z in model.covariates}
     if not model.n.is_Symbol or not sizes or model.n.name in named:
-        sizes.add(read_constants([model.n], named)[model.n] if model.n.is_Symbol else int(model.n))
+        sizes.add(constant_values([model.n], named)[model.n] if model.n.is_Symbol else int(model.n))
     size = sizes.pop()
     if sizes or size < 1 or size % 1 or size > MOST_DRAWS // 100:
         raise DataError(

@@ -51,7 +51,7 @@ def declare(
     declared = [key for sets in roles.values() for key in sets] + [
         u if isinstance(u, MatrixSymbol) else _bare(u) for u in extra
     ]
-    taken = {letter_of(key) for key in (*declared, *where)}
+    taken = {declared_name(key) for key in (*declared, *where)}
     position = position or _free_letter("ijklr", taken)
     n = _size(size, taken | {position.name})
     ranges = {internal_symbol(k): _index_range(k, values) for k, values in roles["over"].items()}
@@ -136,7 +136,7 @@ def _keyed_by_symbols(where: Any) -> dict[Symbol, Any]:
 def implied_dimensions(roles: dict[str, Sets], others: list[Any]) -> dict[Symbol, Any]:
     """The letters in the shapes of matrices and the ranges of indices, which need no declaring."""
     keys = [key for sets in roles.values() for key in sets]
-    taken = {letter_of(key) for key in (*keys, *others) if isinstance(key, Expr) and not key.is_number}
+    taken = {declared_name(key) for key in (*keys, *others) if isinstance(key, Expr) and not key.is_number}
     sizes = [size for key in keys if isinstance(key, MatrixSymbol) for size in key.shape]
     sizes += [values for values in roles["over"].values() if isinstance(values, Basic)]
     found = {s.name: s for size in sizes for s in sorted(size.free_symbols, key=str) if s.name not in taken}
@@ -179,7 +179,7 @@ def _bare(symbol: Any) -> Symbol:
     return symbol
 
 
-def letter_of(key: Any) -> str:
+def declared_name(key: Any) -> str:
     """The name in a declared key: `sigma` for `sigma**2`, and `p` for `p[k]`."""
     base = key.base if isinstance(key, Pow) and key.exp == 2 else key
     if isinstance(base, Indexed | Symbol) or isinstance(key, MatrixSymbol):
@@ -192,7 +192,7 @@ def letter_of(key: Any) -> str:
 
 def internal_symbol(key: Any, values: Any = None, indices: Mapping[Symbol, Domain] | None = None) -> Symbol:
     """`values` is the key's set, and `indices` has the range of each index that a family may have."""
-    name = letter_of(key)
+    name = declared_name(key)
     if isinstance(key, MatrixSymbol):
         from symlik.proof.translate_matrices import matrix_letter
 
@@ -211,14 +211,14 @@ def internal_symbol(key: Any, values: Any = None, indices: Mapping[Symbol, Domai
 
 
 def _require_distinct(keys: list[Any]) -> None:
-    names = [letter_of(key) for key in keys]
+    names = [declared_name(key) for key in keys]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise ModelError(f"{_listed(repeated)} is declared more than once")
 
 
 def declared_domain(key: Any, given: Any, table: dict[str, Expr]) -> Domain:
     if isinstance(given, Basic):
-        require_within_limits(given, f"the set of {letter_of(key) if key.is_Symbol else key}")
+        require_within_limits(given, f"the set of {declared_name(key) if key.is_Symbol else key}")
     domain = domain_of(given, key, lambda end: to_plain_symbols(end, table))
     if given is PositiveDefinite and not (isinstance(key, MatrixSymbol) and key.rows == key.cols):
         shape = shape_text(key.shape if isinstance(key, MatrixSymbol) else None)

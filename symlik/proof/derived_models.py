@@ -10,9 +10,16 @@ from sympy import Expr, MatrixSymbol, Symbol
 
 from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.declare import Sets, declared_domain, implied_dimensions, internal_symbol, letter_of, require_mapping
+from symlik.proof.declare import (
+    Sets,
+    declared_domain,
+    declared_name,
+    implied_dimensions,
+    internal_symbol,
+    require_mapping,
+)
 from symlik.proof.domain import Domain
-from symlik.proof.matrices import substitute
+from symlik.proof.matrices import substitute_matrices
 from symlik.proof.nodes import mentions
 from symlik.proof.translate import name_table, parameter_named, symbol_table, to_internal
 
@@ -68,7 +75,7 @@ def read_constants(model: Declaration, sets: Sets | None, role: str = "known") -
     for written, values in sets.items():
         indices = {} if isinstance(written, MatrixSymbol) else model.over | {model.index: model.domains[model.index]}
         symbol = internal_symbol(written, values, indices)
-        letter = letter_of(written)
+        letter = declared_name(written)
         if letter in table:
             raise ModelError(f"{letter} already has a role in the model, so `{role}` needs another letter for it")
         symbols[symbol] = written
@@ -94,6 +101,8 @@ def with_fixed(model: Declaration, values: Mapping[Symbol, Expr]) -> Declaration
     def fixed(sets: Mapping[Symbol, Domain]) -> dict[Symbol, Domain]:
         return {s: domain.mapped(lambda end: end.xreplace(values)) for s, domain in sets.items() if s not in values}
 
-    density = substitute(model.density, values) if model.structure - {"samples"} else model.density.xreplace(values)
+    density = (
+        substitute_matrices(model.density, values) if model.structure - {"samples"} else model.density.xreplace(values)
+    )
     samples = tuple(with_fixed(sample, values) for sample in model.samples)
     return copy_model(model, density=density, support=fixed(model.support), params=fixed(model.params), samples=samples)

@@ -100,14 +100,14 @@ def typical_member(model: Declaration, symbol: Symbol) -> Expr:
     return Member(symbol, *declared_indices(model, symbol)) if isinstance(symbol, FamilyLetter) else symbol
 
 
-def letter_of(parameter: Expr) -> Symbol:
+def parameter_key(parameter: Expr) -> Symbol:
     """The key in `params`: p for p_k. A scalar stands for itself."""
     return parameter.letter if isinstance(parameter, Member) else parameter
 
 
 def estimate_of(parameter: Expr, formula: Expr | None = None, mark: str = "hat") -> Estimate:
     """An estimator, by default the MLE, of a scalar or of a member, whose indices follow the mark."""
-    name, indices = letter_of(parameter).name, parameter.indices if isinstance(parameter, Member) else ()
+    name, indices = parameter_key(parameter).name, parameter.indices if isinstance(parameter, Member) else ()
     return Estimate(name, Maximiser(name, *shape_of(parameter) or ()) if formula is None else formula, mark, *indices)
 
 

@@ -203,11 +203,11 @@ def entry_of(matrix: Expr, row: Expr, column: Expr = S.Zero) -> Expr:
     return scalar_of(left * matrix * (S.One if cols == 1 else UnitVector(column, cols)))
 
 
-def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Any:
+def substitute_matrices(expr: Basic, values: Mapping[Symbol, Expr]) -> Any:
     """As `xreplace`, for values among which the zero matrix may be."""
     if expr in values or not mentions(expr, values):
         return values.get(expr, expr)
-    expr = map_args(expr, lambda part: substitute(part, values))
+    expr = map_args(expr, lambda part: substitute_matrices(part, values))
     return S.Zero if isinstance(expr, Tr | Transposed | Stacked | Total | Mean | Sum) and expr.args[0] == 0 else expr
 
 

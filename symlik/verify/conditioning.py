@@ -22,10 +22,10 @@ def check_conditional_mean(node: ExpectGiven, value: Expr, case: ClaimCase) -> N
         on_data = (c for c in case.conditions if mentions(c.left - c.right, model.random))
         allowed = Mul(*(Indicator(as_relational(c)) for c in on_data))
         parts = (body, value, given, allowed)
-        require_a_pass(confirm(_leaves_nothing, parts, trial, given) for trial in case.first_points())
+        require_a_pass(confirm(_residual_has_mean_zero, parts, trial, given) for trial in case.first_points())
 
 
-def _leaves_nothing(parts: tuple[Expr, ...], trial: TrialPoint, effort: int) -> bool | str | None:
+def _residual_has_mean_zero(parts: tuple[Expr, ...], trial: TrialPoint, effort: int) -> bool | str | None:
     weighted, (body, value, given, allowed), _ = sampled(trial, effort, *parts)
     counted = (allowed > 0) & (weighted.weights > 1e-30)
     body, value = np.where(counted, body, 0.0), np.where(counted, value, 0.0)

@@ -27,10 +27,10 @@ def _not_identically_zero(claim: NotIdenticallyZero, case: ClaimCase) -> None:
 def _function_of(claim: FunctionOf, case: ClaimCase) -> None:
     if any(map(case.model.depends_on_parameters, claim.formulas)):
         raise Refuted("a statistic depends on a parameter")
-    require_a_pass(_moves_with(claim, trial) for trial in [*case.first_points(4)][-4:])
+    require_a_pass(_is_constant_on_level_set(claim, trial) for trial in [*case.first_points(4)][-4:])
 
 
-def _moves_with(claim: FunctionOf, trial: TrialPoint) -> bool | None:
+def _is_constant_on_level_set(claim: FunctionOf, trial: TrialPoint) -> bool | None:
     """Counts are traded between observations, and other values moved along the statistics' level set."""
     model, base = trial.model, trial.found.batch.select([trial.row])
     columns = np.concatenate([base.sample[x][0] for x in model.support]).astype(float)

@@ -68,7 +68,7 @@ def check_claim(
     model: Declaration, claim: Claim, conditions: tuple[Relation, ...] = (), over: ExtraDomains = ()
 ) -> ClaimResult:
     """Test one claim, in the case that the conditions describe."""
-    needed = _conditions_in_play(model, claim, conditions)
+    needed = _relevant_conditions(model, claim, conditions)
     if needed != conditions and check_claim(model, claim, needed, over).status is ClaimStatus.PASSED:
         return ClaimResult(ClaimStatus.PASSED)
     if "families" in model.structure:
@@ -93,7 +93,7 @@ def _parts_of(claim: Claim) -> tuple[Claim, ...]:
     return claim.claims if isinstance(claim, AllOf) else ()
 
 
-def _conditions_in_play(model: Declaration, claim: Claim, conditions: tuple[Relation, ...]) -> tuple[Relation, ...]:
+def _relevant_conditions(model: Declaration, claim: Claim, conditions: tuple[Relation, ...]) -> tuple[Relation, ...]:
     """A relation among constants is tried first without the conditions on the data alone, which are costly to meet."""
     data = {*model.varying, *model.sizes}
     if not isinstance(claim, Relation) or claim.contains_node(Node) or claim.symbols & data:

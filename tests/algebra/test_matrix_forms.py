@@ -7,7 +7,14 @@ from sympy import Interval, MatrixSymbol, Mul, Reals, S, exp, log, oo, symbols
 
 from symlik import Model, PositiveDefinite
 from symlik.algebra.matrix.differentials import gradient, hessian
-from symlik.algebra.matrix.normal_form import factored, matrices_equal, normal_form, stacked, tidy, unstacked
+from symlik.algebra.matrix.normal_form import (
+    factor_matrix,
+    matrices_equal,
+    normal_form,
+    simplify_matrix,
+    with_sample_sums,
+    with_stacked_rows,
+)
 from symlik.algebra.signs import Sign, facts_of
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.matrices import DetOf, DiagonalOf, Eye, RankOf, Stacked, inverse, scalar_of, shape_of
@@ -68,8 +75,11 @@ def holds(*relations):
 def test_every_form_has_the_same_value(seed):
     source = random.Random(seed)
     formula = matrix(source, d, source.choice([d, q, one]), 3)
-    forms = [form(MODEL, formula) for form in (normal_form, tidy, stacked, unstacked, factored)]
-    holds(*(Relation(formula, "=", form) for form in {*forms, stacked(MODEL, formula, beta)}))
+    forms = [
+        form(MODEL, formula)
+        for form in (normal_form, simplify_matrix, with_stacked_rows, with_sample_sums, factor_matrix)
+    ]
+    holds(*(Relation(formula, "=", form) for form in {*forms, with_stacked_rows(MODEL, formula, beta)}))
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -60,12 +60,12 @@ class Coordinates(NamedTuple):
     def unit(self) -> UnitVector:
         return UnitVector(self.index, self.size)
 
-    def hide(self, expr: Expr, position: Expr | None = None) -> Expr | None:
+    def to_scalars(self, expr: Expr, position: Expr | None = None) -> Expr | None:
         """In the scalars, if the formula holds no other entries."""
-        found = _hidden(expr, self.letters, UnitVector(self.index if position is None else position, self.size))
+        found = _to_scalars(expr, self.letters, UnitVector(self.index if position is None else position, self.size))
         return None if has_matrices(found) or self.index in symbols_in(found) else found
 
-    def reveal(self, expr: Expr, position: Expr | None = None) -> Expr:
+    def from_scalars(self, expr: Expr, position: Expr | None = None) -> Expr:
         place = self.index if position is None else position
         entries = {scalar: entry_of(vector, place) for vector, scalar in self.letters.items()}
         means = {Mean(scalar): entry_of(Mean(vector), place) for vector, scalar in self.letters.items()}
@@ -73,19 +73,19 @@ class Coordinates(NamedTuple):
 
     def column(self, expr: Expr) -> Expr:
         """The column whose entries are this formula in the scalars."""
-        entry = self.reveal(expr)
+        entry = self.from_scalars(expr)
         found = linear_in_unit(entry, self.unit) if entry != 0 else entry
         return Sum(entry * self.unit, self.limits) if found is None else found
 
     def diagonal(self, expr: Expr) -> Expr:
-        if not mentions(entry := self.reveal(expr), [self.index]):
+        if not mentions(entry := self.from_scalars(expr), [self.index]):
             return entry * Eye(self.size) if entry != 0 else entry
         scale, entry = split_factors(entry, lambda factor: mentions(factor, [self.index]))
         return scale * Sum(entry * self.unit * Transposed(self.unit), self.limits)
 
     def summed(self, term: Expr) -> Expr:
         """The sum over the coordinates: in products of vectors, if that leaves no sum."""
-        parts = [split_factors(t, lambda f: mentions(f, [self.index])) for t in Add.make_args(self.reveal(term))]
+        parts = [split_factors(t, lambda f: mentions(f, [self.index])) for t in Add.make_args(self.from_scalars(term))]
         constant = Add(*(self.size * weight for weight, own in parts if own == 1))
         moving = [weight * own for weight, own in parts if own != 1]
         whole = [contracted(part, self.index, self.size) for part in moving]
@@ -99,22 +99,22 @@ class Coordinates(NamedTuple):
             if not mentions(gap, self.letters.values()):
                 found.append(condition)
             elif condition.op == "!=":
-                found.append(Relation(Product(self.reveal(gap), self.limits), "!=", S.Zero))
+                found.append(Relation(Product(self.from_scalars(gap), self.limits), "!=", S.Zero))
             else:
                 found.append(Relation(self.column(gap), condition.op, S.Zero))
         return tuple(found)
 
 
-def _hidden(expr: Basic, letters: dict[Symbol, Symbol], unit: UnitVector) -> Any:
+def _to_scalars(expr: Basic, letters: dict[Symbol, Symbol], unit: UnitVector) -> Any:
     if isinstance(expr, Named):
-        return _hidden(expr.body, letters, unit)
+        return _to_scalars(expr.body, letters, unit)
     word = scalar_and_factors(expr.body)[1] if isinstance(expr, Tr) else []
     if len(word) > 1 and (word[0] == Transposed(unit) or word[-1] == unit):
         column = Mul(*word[1:]) if word[0] == Transposed(unit) else transpose(Mul(*word[:-1]))
         if (own := entry_in(column, unit.args[0])) != expr:
-            return _hidden(own, letters, unit)
+            return _to_scalars(own, letters, unit)
         return letters.get(column, expr)
-    return map_args(expr, lambda part: _hidden(part, letters, unit))
+    return map_args(expr, lambda part: _to_scalars(part, letters, unit))
 
 
 def entry_in(column: Expr, position: Expr) -> Expr:
@@ -221,8 +221,8 @@ def coordinates_of(model: Declaration) -> Coordinates | None:
     if (factor := _factor_of(model.density, index, size, bases)) is None:
         return None
     whole = Coordinates(model, index, size, letters)
-    density, hidden = whole.hide(factor), [whole.hide(base) for base in bases]
-    if density is None or None in hidden or mentions(density, symbols_in(size)):
+    density, bases = whole.to_scalars(factor), [whole.to_scalars(base) for base in bases]
+    if density is None or None in bases or mentions(density, symbols_in(size)):
         return None
 
     def sets(role: dict[Symbol, Domain]) -> dict[Symbol, Domain]:
@@ -236,7 +236,7 @@ def coordinates_of(model: Declaration) -> Coordinates | None:
     )
     if any(has_matrices(end) for own in one.domains.values() for end in (own.low, own.high)):
         return None
-    return whole._replace(one=one) if all(map(facts_of(one).nonnegative, hidden)) else None
+    return whole._replace(one=one) if all(map(facts_of(one).nonnegative, bases)) else None
 
 
 def independence_lemma(model: Declaration, _: Declaration | None = None) -> Proof:
@@ -248,6 +248,9 @@ def independence_lemma(model: Declaration, _: Declaration | None = None) -> Proo
 def _independence(model: Declaration) -> Proof:
     found = coordinates_of(model)
     assert found is not None
-    whole, density = Product(found.reveal(found.one.density), found.limits), Density(*model.support, *model.params)
+    whole, density = (
+        Product(found.from_scalars(found.one.density), found.limits),
+        Density(*model.support, *model.params),
+    )
     letters = {"scalars": tuple(found.letters.values()), "vectors": tuple(found.letters)}
     return closed(model, "lemma", density, whole, phrase("matrix.coordinates", index=found.index, **letters))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Add, Expr, Mul, S, Sum, Symbol
 
 from symlik.algebra.calculus import derivative
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.rational import split_factors
 from symlik.proof.declaration import Declaration, once
@@ -46,7 +46,7 @@ def differential_node(expr: Expr, letter: MatrixLetter) -> Differential:
 def gradient(model: Declaration, expr: Expr, letter: Symbol) -> Expr:
     """The G of the letter's shape with df = tr(G' dA), symmetric if A is. For a scalar letter, the derivative."""
     if not isinstance(letter, MatrixLetter):
-        return tidy(model, derivative(expr, letter))
+        return simplify_matrix(model, derivative(expr, letter))
     return read_gradient(model, differential(expr, letter), increment(letter))
 
 
@@ -61,8 +61,10 @@ def hessian(model: Declaration, expr: Expr, first: Symbol, second: Symbol) -> Ex
 def jacobian(model: Declaration, expr: Expr, letter: Symbol) -> Expr:
     """The derivatives of a column or a scalar: a column for each entry of the letter."""
     if not is_matrix(expr) or not isinstance(letter, MatrixLetter):
-        return tidy(model, transpose(gradient(model, expr, letter)) if is_matrix(letter) else derivative(expr, letter))
-    return tidy(model, read_jacobian(model, differential(expr, letter), increment(letter)))
+        return simplify_matrix(
+            model, transpose(gradient(model, expr, letter)) if is_matrix(letter) else derivative(expr, letter)
+        )
+    return simplify_matrix(model, read_jacobian(model, differential(expr, letter), increment(letter)))
 
 
 def read_gradient(model: Declaration, linear: Expr, change: MatrixLetter) -> Expr:
@@ -70,7 +72,7 @@ def read_gradient(model: Declaration, linear: Expr, change: MatrixLetter) -> Exp
     found = _coefficient(model, linear, change)
     if change.symmetric:
         found = Add(*(part / 2 for term in Add.make_args(found) for part in (term, transpose(term))))
-    return tidy(model, found)
+    return simplify_matrix(model, found)
 
 
 def _coefficient(model: Declaration, linear: Expr, change: MatrixLetter) -> Expr:
@@ -90,12 +92,14 @@ def _coefficient(model: Declaration, linear: Expr, change: MatrixLetter) -> Expr
             if factor in (change, Transposed(change)):
                 rest = Mul(*factors[k + 1 :], *factors[:k]) if len(factors) > 1 else Eye(rows_in(change))
                 return weight * (transpose(rest) if factor == change else rest)
-        if (opened := tidy(model, linear, change)) != linear:
+        if (opened := simplify_matrix(model, linear, change)) != linear:
             return _coefficient(model, opened, change)
         for k, factor in enumerate(factors):
             is_captured = isinstance(factor, Sum) and not linear.free_symbols.isdisjoint(factor.variables)
             if isinstance(factor, Total | Mean | Sum) and mentions(factor, [change]) and not is_captured:
-                inner = tidy(model, scalar_of(Mul(weight, *factors[:k], factor.args[0], *factors[k + 1 :])), change)
+                inner = simplify_matrix(
+                    model, scalar_of(Mul(weight, *factors[:k], factor.args[0], *factors[k + 1 :])), change
+                )
                 return _coefficient(model, factor.func(inner, *factor.args[1:]), change)
     raise Undecided("matrix.no_gradient")
 
@@ -107,13 +111,13 @@ def read_jacobian(model: Declaration, linear: Expr, change: MatrixLetter) -> Exp
     if linear.is_Add:
         return Add(*(read_jacobian(model, term, change) for term in linear.args))
     if isinstance(linear, Total | Mean | Sum):
-        inner = tidy(model, read_jacobian(model, linear.args[0], change))
+        inner = simplify_matrix(model, read_jacobian(model, linear.args[0], change))
         return linear.func(inner, *linear.args[1:]) if is_matrix(inner) else inner
     weight, factors = scalar_and_factors(linear)
     if mentions(weight, [change]):
         return Mul(*factors, transpose(_coefficient(model, weight, change)))
     if factors != [linear] and mentions(factors[-1], [change]):
         return Mul(weight, *factors[:-1], read_jacobian(model, factors[-1], change))
-    if (opened := tidy(model, linear, change)) != linear:
+    if (opened := simplify_matrix(model, linear, change)) != linear:
         return read_jacobian(model, opened, change)
     raise Undecided("matrix.no_gradient")

@@ -37,24 +37,24 @@ def matrix_terms(model: Declaration, matrix: Expr) -> Terms:
     return rewriter(model, True, "stacked", None).matrix(S(matrix))
 
 
-def tidy(model: Declaration, expr: Expr, unknown: Symbol | None = None) -> Expr:
+def simplify_matrix(model: Declaration, expr: Expr, unknown: Symbol | None = None) -> Expr:
     """Inverses cancelled and constants outside sums. Names and brackets stay, unless they hold `unknown`."""
     return rewriter(model, False, "either", unknown).rewritten(S(expr))
 
 
-def stacked(model: Declaration, expr: Expr, unknown: Symbol | None = None) -> Expr:
-    """As `tidy`, with sums over the sample as products: X'(y - Xb) for the sum of (y - x'b)x."""
+def with_stacked_rows(model: Declaration, expr: Expr, unknown: Symbol | None = None) -> Expr:
+    """As `simplify_matrix`, with sums over the sample as products: X'(y - Xb) for the sum of (y - x'b)x."""
     return rewriter(model, False, "stacked", unknown).rewritten(S(expr))
 
 
-def unstacked(model: Declaration, expr: Expr) -> Expr:
-    """As `tidy`, with X'WX as the sum of w x x'."""
+def with_sample_sums(model: Declaration, expr: Expr) -> Expr:
+    """As `simplify_matrix`, with X'WX as the sum of w x x'."""
     return rewriter(model, False, "sums", None).rewritten(S(expr))
 
 
 def in_matrix_notation(model: Declaration, expr: Expr, unknown: Symbol | None = None) -> Expr:
     """With the design matrix if the model has a column of covariates, and otherwise with sums."""
-    return (stacked if has_design_matrix(model) else tidy)(model, expr, unknown)
+    return (with_stacked_rows if has_design_matrix(model) else simplify_matrix)(model, expr, unknown)
 
 
 def multiplied_out(model: Declaration, expr: Expr) -> Expr:
@@ -66,19 +66,19 @@ def has_design_matrix(model: Declaration) -> bool:
     return any(is_matrix(x) and columns_in(x) == 1 for x in model.covariates)
 
 
-def collected(model: Declaration, expr: Expr, unknown: Symbol) -> Expr:
+def collect_by_unknown(model: Declaration, expr: Expr, unknown: Symbol) -> Expr:
     """With the terms of each bracket collected by the unknown: (y - Hy) - (Z - HZ)b."""
     if not mentions(expr, [unknown]) or isinstance(expr, Named):
         return expr
     if expr.is_Add and is_matrix(expr):
         return written(rewriter(model, False, "either", unknown).factor(expr), rows_in(expr))
-    return map_args(expr, lambda part: collected(model, part, unknown))
+    return map_args(expr, lambda part: collect_by_unknown(model, part, unknown))
 
 
 def shortest_matrix_form(model: Declaration, expr: Expr) -> Expr:
     """Of a matrix, or of a scalar that holds matrices."""
-    plain = tidy(model, expr)
-    return shortest(plain, factored(model, plain) if is_matrix(plain) else factorise(plain))
+    plain = simplify_matrix(model, expr)
+    return shortest(plain, factor_matrix(model, plain) if is_matrix(plain) else factorise(plain))
 
 
 def matrices_equal(model: Declaration, first: Expr, second: Expr) -> bool:
@@ -92,7 +92,7 @@ def common_start(words: Sequence[Word]) -> Word:
     return tuple(factors[0] for factors in takewhile(lambda f: len(set(f)) == 1, zip(*words, strict=False)))
 
 
-def factored(model: Declaration, matrix: Expr) -> Expr:
+def factor_matrix(model: Declaration, matrix: Expr) -> Expr:
     """A sum of matrices, with what its terms share taken out on the left and on the right."""
     terms = rewriter(model, False, "either", None).matrix(matrix)
     if len(terms) < 2:
@@ -104,4 +104,4 @@ def factored(model: Declaration, matrix: Expr) -> Expr:
     scale = split_factors(whole, lambda factor: mentions(factor, marks))[0]
     inner = {word[len(before) : len(word) - len(after)]: factorise(weight / scale) for word, weight in terms.items()}
     size = columns_in(before[-1]) if before else rows_in(matrix)
-    return tidy(model, Mul(scale, *before, written(inner, size), *after))
+    return simplify_matrix(model, Mul(scale, *before, written(inner, size), *after))

@@ -8,7 +8,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.matrix.definiteness import congruence, definiteness
 from symlik.algebra.matrix.differentials import gradient, hessian
-from symlik.algebra.matrix.normal_form import factored, in_matrix_notation, tidy, unstacked
+from symlik.algebra.matrix.normal_form import factor_matrix, in_matrix_notation, simplify_matrix, with_sample_sums
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.rational import expanded, factorise, shortest, split_factors
 from symlik.algebra.signs import Facts, Sign, facts_with_ends
@@ -16,7 +16,16 @@ from symlik.algebra.smoothness import is_smooth_in
 from symlik.algebra.sums import with_means
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.matrices import Eye, RankOf, inverse, is_matrix, scalar_and_factors, scalar_of, substitute, transpose
+from symlik.proof.matrices import (
+    Eye,
+    RankOf,
+    inverse,
+    is_matrix,
+    scalar_and_factors,
+    scalar_of,
+    substitute_matrices,
+    transpose,
+)
 from symlik.proof.nodes import Mean, Total, mentions, outermost
 from symlik.proof.steps import Undecided
 
@@ -36,11 +45,11 @@ class Quadratic(NamedTuple):
         if not is_matrix(self.side) and not is_matrix(self.left):
             found = Add(*(factorise(term / self.left) for term in Add.make_args(expanded(self.side))))
             return shortest(Add(*(factorise(with_means(model, term)) for term in Add.make_args(found))), found)
-        found = tidy(model, inverse(self.left) * self.side * inverse(self.right))
+        found = simplify_matrix(model, inverse(self.left) * self.side * inverse(self.right))
         if model.n.is_Symbol and not mentions(self.left, model.varying):  # an intercept reads best in means
             sums = (node for node in outermost(found, Total) if node.body.is_Symbol)
             found = found.xreplace({node: model.n * Mean(node.body) for node in sums})
-        return factored(model, found)
+        return factor_matrix(model, found)
 
     def drop(self, gap: Expr) -> Expr:
         """How far the function lies below its stationary value, at this distance from the solution."""
@@ -52,7 +61,7 @@ def as_quadratic(model: Declaration, expr: Expr, unknown: Symbol) -> Quadratic |
     """None unless the gradient is a constant less one product that holds the unknown."""
     if not is_smooth_in(expr, unknown):  # |b| and a step have no curvature either
         return None
-    notation = in_matrix_notation if is_matrix(unknown) else unstacked
+    notation = in_matrix_notation if is_matrix(unknown) else with_sample_sums
     try:
         rate = gradient(model, expr, unknown)
         sides = _coefficients(model, rate, unknown) if columns_in(unknown) != 1 else None
@@ -62,10 +71,10 @@ def as_quadratic(model: Declaration, expr: Expr, unknown: Symbol) -> Quadratic |
     left = notation(model, left)
     if left == 0 or mentions(left, [unknown]) or mentions(right, [unknown]):
         return None
-    side = notation(model, substitute(rate, {unknown: S.Zero}))
+    side = notation(model, substitute_matrices(rate, {unknown: S.Zero}))
     scale = _scale(model, left)
-    left, side = (tidy(model, Add(*(term / scale for term in Add.make_args(part)))) for part in (left, side))
-    return Quadratic(scale, left, right, factored(model, side) if is_matrix(side) else side)
+    left, side = (simplify_matrix(model, Add(*(term / scale for term in Add.make_args(part)))) for part in (left, side))
+    return Quadratic(scale, left, right, factor_matrix(model, side) if is_matrix(side) else side)
 
 
 def _scale(model: Declaration, matrix: Expr) -> Expr:

@@ -23,7 +23,7 @@ def _is_mean(term: Expr) -> bool:
     return isinstance(term.as_coeff_Mul()[1], Mean)
 
 
-class Mapped(NamedTuple):
+class LinearImage(NamedTuple):
     """The column `matrix * value`, of which only the value differs by observation. It may be a scalar."""
 
     matrix: Word
@@ -118,7 +118,7 @@ class SampleSums(Products):
             return scaled({word: S.One}, self._scalar_sum(weight))
         cut = next((k + 1 for k, factor in enumerate(word) if columns_in(factor) == 1), 0)
         column, row = word[:cut], self.flipped(word[cut:])
-        left, right = (Mapped(w[:-1], w[-1]) if w and self.model.varies(w[-1]) else None for w in (column, row))
+        left, right = (LinearImage(w[:-1], w[-1]) if w and self.model.varies(w[-1]) else None for w in (column, row))
         before, after = () if left else column, () if right else word[cut:]
         if left is None or right is None:
             other, weight = self._linear_factor(weight)
@@ -143,7 +143,9 @@ class SampleSums(Products):
         for factor in Mul.make_args(weight):
             word = tuple(scalar_and_factors(factor.body)[1]) if isinstance(factor, Tr) else ()
             if len(word) > 1 and rows_in(word[0]) == 1 and self._varying_places(word) == [0, len(word) - 1]:
-                outer = self._cross(Mapped((), word[-1]), weight / factor, Mapped((), self.flipped(word[:1])[0]))
+                outer = self._cross(
+                    LinearImage((), word[-1]), weight / factor, LinearImage((), self.flipped(word[:1])[0])
+                )
                 if len(word) > 2 or self.notation == "stacked":
                     return self.trace(self.product({word[1:-1]: S.One}, outer), columns_in(word[0]))
         left, rest = self._linear_factor(weight)
@@ -167,20 +169,20 @@ class SampleSums(Products):
     def _varying_places(self, word: Word) -> list[int]:
         return [k for k, factor in enumerate(word) if self.model.varies(factor)]
 
-    def _linear_factor(self, weight: Expr) -> tuple[Mapped | None, Expr]:
+    def _linear_factor(self, weight: Expr) -> tuple[LinearImage | None, Expr]:
         """A factor that is linear in one observed column or, for stacking, a residual; and the other factors."""
         bases = [f.base if f.is_Pow and f.exp.is_Integer and f.exp > 0 else f for f in Mul.make_args(weight)]
         for base in bases:
             word = tuple(scalar_and_factors(base.body)[1]) if isinstance(base, Tr) else ()
             for turn in (word, self.flipped(word)) if len(word) > 1 and rows_in(word[0]) == 1 else ():
                 if self._varying_places(turn) == [len(turn) - 1]:
-                    return Mapped(turn[:-1], turn[-1]), weight / base
+                    return LinearImage(turn[:-1], turn[-1]), weight / base
         for base in bases if self.notation == "stacked" and not self.expand else ():
             if base.is_Add and mentions(base, self.model.random):
-                return Mapped((), base), weight / base
+                return LinearImage((), base), weight / base
         return None, weight
 
-    def _cross(self, left: Mapped | None, weight: Expr, right: Mapped | None) -> Terms:
+    def _cross(self, left: LinearImage | None, weight: Expr, right: LinearImage | None) -> Terms:
         """The sum of weight * left * right', where a missing column is the number 1."""
         first, second = (side.value if side else S.One for side in (left, right))
         if self.notation != "stacked":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S
 
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.proof.declaration import Declaration
 from symlik.proof.matrices import inverse, scalar_of, shape_of, transpose
 
@@ -34,7 +34,7 @@ def schur_complement(model: Declaration, blocks: Blocks, count: int) -> Compleme
         pivots.append(pivot)
         blocks = [
             [
-                tidy(model, own - block_product(row[0], inverse(pivot), above))
+                simplify_matrix(model, own - block_product(row[0], inverse(pivot), above))
                 for own, above in zip(row[1:], top, strict=True)
             ]
             for row in rest
@@ -47,7 +47,7 @@ def block_inverse_form(model: Declaration, blocks: Blocks, column: Sequence[Expr
     order = sorted(range(len(column)), key=lambda k: column[k] != 0)
     bordered = [[*(blocks[j][k] for k in order), column[j]] for j in order]
     found = schur_complement(model, [*bordered, [*(transpose(column[k]) for k in order), S.Zero]], len(column))
-    return tidy(model, -found.blocks[0][0]), found.pivots
+    return simplify_matrix(model, -found.blocks[0][0]), found.pivots
 
 
 def block_quadratic_form(blocks: Blocks, column: Sequence[Expr]) -> Expr:

@@ -14,7 +14,7 @@ from sympy import Expr, S, Symbol, Tuple
 
 from symlik.algebra.matrix.normal_form import matrices_equal
 from symlik.checking.assumptions import Assumptions
-from symlik.checking.compare import as_sympy
+from symlik.checking.compare import from_mpmath
 from symlik.checking.matrices.closed_forms import with_closed_forms
 from symlik.checking.matrices.free_letters import free_letters, free_sets
 from symlik.checking.matrices.mistakes import corrections
@@ -215,14 +215,14 @@ class _Comparison:
         both = Tuple(self.claim, self.truth)
         used = symbols_in(both) | (frozenset(self.model.domains) if has_named_quantity(both) else frozenset())
         values = values_at(trial, used | ({self.model.n} if contains_node(both, Aggregate) else set()))
-        plain = Counterexample(values, as_sympy(sides.left), as_sympy(sides.right))
+        plain = Counterexample(values, from_mpmath(sides.left), from_mpmath(sides.right))
         if not (is_matrix(self.claim) or is_matrix(self.truth)):
             return plain
         with suppress(*MPMATH_ERRORS, NotEvaluable):
             if self.relation.op == "=":
                 claimed, right = np.broadcast_arrays(*(_value(trial, side) for side in (self.claim, self.truth)))
                 place = np.unravel_index(np.abs(claimed - right).argmax(), claimed.shape)
-                pair = as_sympy(claimed[place]), as_sympy(right[place])
+                pair = from_mpmath(claimed[place]), from_mpmath(right[place])
                 return EntryCounterexample(values, *pair, entry=entry_name(place, claimed.shape))
         return replace(plain, finding="it fails")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sympy import Expr, S, Tuple
 
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.matrices.closed_forms import with_closed_forms
 from symlik.checking.matrices.compare import compare, fitted_together
@@ -45,7 +45,7 @@ def solution_of(model: Declaration, equation: MatrixEquation) -> Expr | None:
     if gap is None or has_named_quantity(gap) or (shape_of(unknown) or (0, 0))[1] != 1:
         return None
     slope = with_closed_forms(model, Partial(gap, unknown)).expr
-    slope = try_symbolic(lambda: tidy(model, slope))
+    slope = try_symbolic(lambda: simplify_matrix(model, slope))
     if slope is None or not is_matrix(slope) or mentions(slope, [unknown]):
         return None
     return -inverse(slope) * gap.xreplace({unknown: S.Zero}).replace(_is_of_zero, lambda _: S.Zero)

@@ -30,7 +30,7 @@ from symlik.proof.matrices import (
     inverse,
     is_matrix,
     scalar_of,
-    substitute,
+    substitute_matrices,
     transpose,
 )
 from symlik.proof.nodes import Expect, Mean, Nth, Total, Var, expand_names, mentions, symbols_in
@@ -82,7 +82,7 @@ def check_named_law(assumed: Assumptions, statistic: Expr, claimed: Distribution
         if (restricted := try_symbolic(lambda: _restricted(wider, null), 1)) is None:
             return unknown
         assumed = assumed.assuming(*restricted[1])
-        right = tuple(substitute(each, restricted[0]) for each in right)
+        right = tuple(substitute_matrices(each, restricted[0]) for each in right)
     verdicts = [compare(assumed, *pair) for pair in zip(written, right, strict=True)]
     found, has_degrees = weakest(verdicts), name in (*_CENTRAL, "Wishart")
     if found.status is not Status.REFUTED:

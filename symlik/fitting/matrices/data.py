@@ -19,7 +19,7 @@ from symlik.numeric.data_columns import (
     Sample,
     frequency_counts,
     headings_of,
-    read_known,
+    known_values,
     row_labels,
     used_headings,
 )
@@ -67,7 +67,7 @@ def read_arrays(
     named = {name: given[heading] for heading, name in used_headings(table, headings_of(data)).items()}
     rows = RowLabeller(labels, first=1 - model.order)
     headings = {x: [*map(str, named[x.name].columns)] for x in model.varying if hasattr(named.get(x.name), "columns")}
-    values = {symbol.name: value for symbol, value in read_known(model, named, known, rows).items()}
+    values = {symbol.name: value for symbol, value in known_values(model, named, known, rows).items()}
     values |= _variables(model, named, groups, rows, [*given])
     sample, remarks = _sample(model, values, rows)
     if source.frequencies:

@@ -34,7 +34,7 @@ from symlik.proof.attempt import attempt
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
 from symlik.proof.families import FamilyLetter, Member
-from symlik.proof.family_formulas import equals, is_simplex, letter_of, public_key
+from symlik.proof.family_formulas import equals, is_simplex, parameter_key, public_key
 from symlik.proof.matrices import MatrixLetter, entry_of
 from symlik.proof.nodes import symbols_in
 from symlik.proof.steps import Outcome
@@ -69,7 +69,7 @@ class VectorFamilyFit(MatrixFit):
         if given in self.model.params:
             return given, ()
         member = parameter_named(self.lowering.source, given)
-        indices, letter = getattr(member, "indices", ()), letter_of(member)
+        indices, letter = getattr(member, "indices", ()), parameter_key(member)
         if not all(index.is_Integer for index in indices):
             raise SymlikError(f"an interval is for one member, and {given} is none: pick it by its number")
         if not is_simplex(self.lowering.source, letter):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr, S, sqrt
 
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.algebra.signs import facts_of
 from symlik.inference.information.block_inverse import inverse_information_of
 from symlik.inference.information.regularity import regular_in
@@ -31,7 +31,7 @@ def vector_limit_law(model: Declaration, target: Expr) -> Proof:
         raise Undecided("large_samples.no_variance")
     error, result = estimator - target, name_result(model.unused("V", "W", "U").name, found.definition, found.chain)
     if model.identical:
-        claim = TendsToNormal(sqrt(model.n) * error, tidy(model, model.n * value))
+        claim = TendsToNormal(sqrt(model.n) * error, simplify_matrix(model, model.n * value))
     elif is_matrix(target):
         claim = TendsToNormal(entry_of(error, S.Zero) / sqrt(entry_of(result.name, S.Zero, S.Zero)), S.One)
     else:

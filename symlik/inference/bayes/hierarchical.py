@@ -19,7 +19,7 @@ from symlik.inference.plug_in import mle_values, simplify_estimate, substitute_e
 from symlik.moments.partial_proof import PartialProof
 from symlik.proof.claims import AllOf, IsDensityOf, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.declare import letter_of
+from symlik.proof.declare import declared_name
 from symlik.proof.derived_models import Constant, copy_model, with_known
 from symlik.proof.domain import Domain
 from symlik.proof.named_functions import FunctionRole, named_function
@@ -61,7 +61,7 @@ def _with_latent_parameters(unit: Declaration, levels: HierarchicalModel) -> tup
     params = {symbol: sets.pop(symbol) for symbol, _, _ in levels.hyper}
     joint = model.density * levels.prior.formula / mass.value
     complete = copy_model(model, density=joint, support=model.support | region.spans, params=params, known=sets)
-    observed = observed_model(complete, {letter_of(model.originals[p]) for p in model.params})
+    observed = observed_model(complete, {declared_name(model.originals[p]) for p in model.params})
     if observed.density.has(Integral, Sum):
         raise Undecided("integral.no_rule", integral=observed.density)
     return observed, mass

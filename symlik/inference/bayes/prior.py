@@ -168,12 +168,12 @@ def _by_entries(model: Declaration) -> _Determinant:
 
 def _by_blocks(model: Declaration) -> _Determinant:
     """As the product of the determinants of Schur complements."""
-    from symlik.algebra.matrix.normal_form import factored, tidy
+    from symlik.algebra.matrix.normal_form import factor_matrix, simplify_matrix
     from symlik.algebra.matrix.schur import schur_complement
     from symlik.inference.information.block_inverse import linked_blocks, pivots_invertible_where
 
     blocks = linked_blocks(model, model.params)
     names, values = (schur_complement(model, rows, len(rows)).pivots for rows in (blocks.names, blocks.values))
-    values = tuple(factored(model, pivot) if is_matrix(pivot) else factorise(pivot) for pivot in values)
+    values = tuple(factor_matrix(model, pivot) if is_matrix(pivot) else factorise(pivot) for pivot in values)
     named, size = (Mul(*(DetOf(pivot) if is_matrix(pivot) else pivot for pivot in own)) for own in (names, values))
-    return _Determinant(named, tidy(model, size), blocks.lemmas, pivots_invertible_where(model, values[:-1]))
+    return _Determinant(named, simplify_matrix(model, size), blocks.lemmas, pivots_invertible_where(model, values[:-1]))

@@ -130,7 +130,7 @@ def given_sum(model: Declaration, term: Expr, count: int) -> ConditionalModel:
 
 
 @once
-def short_of_extreme(model: Declaration, extreme: Expr) -> ConditionalModel:
+def given_extreme(model: Declaration, extreme: Expr) -> ConditionalModel:
     """Of a continuous observation that is not the extreme one."""
     ((x, own),) = model.support.items()
     law = exact_law(model, extreme)

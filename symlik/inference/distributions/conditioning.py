@@ -14,9 +14,9 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify_if_shorter
 from symlik.inference.distributions.conditional_models import (
     ConditionalModel,
+    given_extreme,
     given_sum,
     given_variable,
-    short_of_extreme,
     under_condition,
 )
 from symlik.inference.distributions.events import read_bound
@@ -125,14 +125,16 @@ def _given_value(model: Declaration, body: Expr, event: Basic) -> Proof:
     point = bound.value
     if core != statistic:
         law, point = exact_law(model, core), _solved(model, statistic, core, point)
-    function = _held(model, lemma.value, core)
+    function = _in_value_of(model, lemma.value, core)
     if is_random(model, function):
         raise Undecided("distribution.no_conditional", statistic=body, given=event)
     possible = density_at(law, point, facts_of(model))
     if possible == 0:
         raise Undecided("distribution.impossible")
     work.uses.append(lemma)
-    work.conditions += (c.mapped(lambda side: _held(model, side, core).xreplace({t: point})) for c in lemma.conditions)
+    work.conditions += (
+        c.mapped(lambda side: _in_value_of(model, side, core).xreplace({t: point})) for c in lemma.conditions
+    )
     work.conditions += [*law.lemma.conditions, Relation(possible, ">", S.Zero)]
     value = simplify_if_shorter(function.xreplace({t: point}), work.facts)
     quantity = named_function(FunctionRole.CONDITIONAL_MEAN, evaluated_at(function, {t: point}), body, event)
@@ -140,7 +142,7 @@ def _given_value(model: Declaration, body: Expr, event: Basic) -> Proof:
     return as_proof(model, "lemma", quantity, work.result(value))
 
 
-def _held(model: Declaration, formula: Expr, core: Expr) -> Expr:
+def _in_value_of(model: Declaration, formula: Expr, core: Expr) -> Expr:
     return unfold_random(model, formula).xreplace({core: transform_variable(model)})
 
 
@@ -148,7 +150,7 @@ def _solved(model: Declaration, statistic: Expr, core: Expr, value: Expr) -> Exp
     """The value of the core at which a strictly monotone function of it has this one."""
     t, facts = transform_variable(model), facts_of(model)
     span = facts.range_of(core) if (law := find_law(model, core)) is None else law.support
-    root = solve_monotone(_held(model, statistic, core) - value, t, facts.within(t, Domain(span.low, span.high)))
+    root = solve_monotone(_in_value_of(model, statistic, core) - value, t, facts.within(t, Domain(span.low, span.high)))
     if root is None:
         raise Undecided("distribution.no_conditional", statistic=core, given=statistic)
     return root[0]
@@ -196,7 +198,7 @@ def _function_of(work: ProofBuilder, body: Expr, core: Expr) -> tuple[str, Expr 
     if not mentions(held, [t]) and are_independent(model, body, core) and model.varies(body) == model.varies(core):
         return "distribution.irrelevant", work.cite(_mean(model, body))
     if core in model.support and not random_parts(model, body):
-        return "distribution.under_conditional", _under(work, given_variable(model, core), held)
+        return "distribution.under_conditional", _mean_under(work, given_variable(model, core), held)
     if core.is_Add and model.identical and len(model.support) == 1:
         return _given_partial_sum(work, held, core)
     if not (model.identical and len(model.support) == 1 and are_flat(model, [core], Total, Largest, Smallest)):
@@ -255,16 +257,16 @@ def _of_observations(work: ProofBuilder, body: Expr, core: Expr) -> tuple[str, E
         variables = dict(zip(places, conditional.model.support, strict=False))
         g = body.xreplace({part: part.body.xreplace({x: variables[part.args[1]]}) for part in parts})
         work.conditions.append(Relation(model.n, ">", S(count)))
-        return "distribution.under_conditional", _under(work, conditional, g)
+        return "distribution.under_conditional", _mean_under(work, conditional, g)
     if core.body != x:
         raise Undecided("distribution.no_conditional", statistic=body, given=core)
     if model.discrete:
         return "distribution.under_conditional", _given_discrete_extreme(work, g, core)
-    others = _under(work, short_of_extreme(model, core), g)
+    others = _mean_under(work, given_extreme(model, core), g)
     return "distribution.attains_extreme", (g.xreplace({x: t}) + (model.n - 1) * others) / model.n
 
 
-def _under(work: ProofBuilder, conditional: ConditionalModel, g: Expr) -> Expr:
+def _mean_under(work: ProofBuilder, conditional: ConditionalModel, g: Expr) -> Expr:
     work.conditions += conditional.lemma.conditions
     work.conditions += [c for lemma in conditional.lemma.uses for c in lemma.conditions]
     return work.cite(under_condition(conditional, _mean(conditional.model, g)))

@@ -27,7 +27,7 @@ from symlik.proof.steps import Undecided, say
 _MOST_ALTERNATIVES = 6
 
 
-class Comparison(NamedTuple):
+class Bound(NamedTuple):
     """How a statistic compares with a number."""
 
     op: str
@@ -74,24 +74,24 @@ def _by_laws(work: ProofBuilder, event: Basic, find: LawFinder) -> Expr | None:
     return simplify_if_shorter(Add(*terms), work.facts)
 
 
-def read_bound(model: Declaration, relation: Basic) -> tuple[Expr, Comparison]:
+def read_bound(model: Declaration, relation: Basic) -> tuple[Expr, Bound]:
     """The statistic that a relation bounds, without a constant term or a factor of known sign."""
     constant, random = split_terms(unfold_random(model, relation.lhs - relation.rhs), lambda e: is_random(model, e))
     if model.samples and constant == 0 and not model.discrete and random.has(Total):
         # Of two positive sums, the ratio has a law where the difference seldom has.
         above, below = split_terms(random, lambda term: facts_of(model).positive(-term))
         if below != 0 and model.sample_of(random) is None and facts_of(model).positive(above):
-            return -above / below, Comparison(relation.rel_op, S.One)
+            return -above / below, Bound(relation.rel_op, S.One)
     scale, core = split_factors(random, lambda factor: is_random(model, factor))
     op, side = relation.rel_op, facts_of(model).sign(scale).direction
     if not side:
-        return random, Comparison(op, -constant)
-    return core, Comparison(op if side > 0 else MIRRORED.get(op, op), -constant / scale)
+        return random, Bound(op, -constant)
+    return core, Bound(op if side > 0 else MIRRORED.get(op, op), -constant / scale)
 
 
 def _of_conjunction(work: ProofBuilder, relations: Sequence[Basic], find: LawFinder) -> Expr | None:
     model = work.model
-    groups: dict[Expr, list[Comparison]] = {}
+    groups: dict[Expr, list[Bound]] = {}
     factors = [indicator(relation) for relation in relations if not is_random(model, relation)]
     for relation in relations:
         if is_random(model, relation):
@@ -118,7 +118,7 @@ def _of_conjunction(work: ProofBuilder, relations: Sequence[Basic], find: LawFin
     return Mul(*factors)
 
 
-def _bounded_throughout(model: Declaration, groups: dict[Expr, list[Comparison]]) -> Expr | None:
+def _bounded_throughout(model: Declaration, groups: dict[Expr, list[Bound]]) -> Expr | None:
     """The term, if the event bounds its least value from below and its greatest from above."""
     term = next((core.body for core in groups if isinstance(core, Smallest)), None)
     if term is None or not model.identical or groups.keys() != {Smallest(term), Largest(term)}:
@@ -127,11 +127,11 @@ def _bounded_throughout(model: Declaration, groups: dict[Expr, list[Comparison]]
     return term if inward and not any(model.varies(b.value) for bounds in groups.values() for b in bounds) else None
 
 
-def _tightest(bounds: list[Comparison], side: int, facts: Facts) -> list[Comparison]:
+def _tightest(bounds: list[Bound], side: int, facts: Facts) -> list[Bound]:
     """Without those that another is proved to imply. `side` is 1 for upper bounds and -1 for lower ones."""
-    kept: list[Comparison] = []
+    kept: list[Bound] = []
 
-    def implies(first: Comparison, second: Comparison) -> bool:
+    def implies(first: Bound, second: Bound) -> bool:
         gap = side * (second.value - first.value)
         return facts.positive(gap) or (facts.nonnegative(gap) and ("=" in second.op or "=" not in first.op))
 
@@ -141,7 +141,7 @@ def _tightest(bounds: list[Comparison], side: int, facts: Facts) -> list[Compari
     return kept
 
 
-def _between(law: ExactLaw, bounds: list[Comparison], facts: Facts) -> Expr:
+def _between(law: ExactLaw, bounds: list[Bound], facts: Facts) -> Expr:
     if (point := next((bound.value for bound in bounds if bound.op == "=="), None)) is not None:
         others = (indicator(Rel(point, bound.value, bound.op)) for bound in bounds)
         return density_at(law, point, facts) * Mul(*others) if law.discrete else S.Zero

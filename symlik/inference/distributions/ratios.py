@@ -55,15 +55,15 @@ def inner_parts(expr: Expr, holds: Callable[[Expr], bool]) -> Iterator[Expr]:
             return
 
 
-def replaced(expr: Expr, part: Expr, value: Expr) -> Expr:
+def replace_part(expr: Expr, part: Expr, value: Expr) -> Expr:
     """`xreplace`, where the part may also be some of the terms of a sum or of the factors of a product."""
     if expr == part:
         return value
     if isinstance(expr, Aggregate | Tr) or not expr.args:
         return expr
     if (part.is_Add or part.is_Mul) and expr.func is part.func and set(part.args) <= set(expr.args):
-        return expr.func(value, *(replaced(other, part, value) for other in expr.args if other not in part.args))
-    return expr.func(*(replaced(inner, part, value) for inner in expr.args))
+        return expr.func(value, *(replace_part(other, part, value) for other in expr.args if other not in part.args))
+    return expr.func(*(replace_part(inner, part, value) for inner in expr.args))
 
 
 def _cores(form: Expr, holds: Callable[[Expr], bool], others: Callable[[Expr], bool]) -> list[Expr]:
@@ -82,7 +82,7 @@ def _cores(form: Expr, holds: Callable[[Expr], bool], others: Callable[[Expr], b
                 yield from (found for part in expr.args for found in largest(part))
 
     found = (core for part in largest(form) for core in reversed([*inner_parts(part, holds)]))
-    return [core for core in dict.fromkeys(found) if not holds(replaced(form, core, Symbol("core")))]
+    return [core for core in dict.fromkeys(found) if not holds(replace_part(form, core, Symbol("core")))]
 
 
 def _splits(model: Declaration, statistic: Expr, find: LawFinder) -> Iterator[Split]:
@@ -107,7 +107,7 @@ def _splits(model: Declaration, statistic: Expr, find: LawFinder) -> Iterator[Sp
         if rest_of and all(are_independent(model, one, other) for one in group for other in rest_of):
             for core in _cores(statistic, methodcaller("has", *group), methodcaller("has", *rest_of)):
                 if (law := find(model, core)) is not None:
-                    yield Split(replaced(statistic, core, s), law)
+                    yield Split(replace_part(statistic, core, s), law)
 
 
 def of_independent_pair(model: Declaration, statistic: Expr, find: LawFinder) -> ExactLaw | None:
@@ -120,7 +120,7 @@ def of_independent_pair(model: Declaration, statistic: Expr, find: LawFinder) ->
         for spelling in dict.fromkeys((form, factorise_deep(form), factorise_deep(expand_sums(model, form)))):
             for core in _cores(spelling, lambda e: is_random(model, e), lambda e: mentions(e, [s])):
                 if (first := find(model, core)) and (
-                    found := _combined(statistic, replaced(spelling, core, first.variable), first, second)
+                    found := _combined(statistic, replace_part(spelling, core, first.variable), first, second)
                 ):
                     return found
     return None

@@ -21,7 +21,7 @@ from symlik.inference.distributions.order_statistics import (
     ratio_of_ranks,
     spacing,
 )
-from symlik.inference.distributions.ratios import inner_parts, of_independent_pair, replaced
+from symlik.inference.distributions.ratios import inner_parts, of_independent_pair, replace_part
 from symlik.inference.distributions.sums import LawFinder, normal_combination, sum_of_terms
 from symlik.inference.distributions.transformations import law_of_function
 from symlik.laws import FAMILIES
@@ -172,7 +172,7 @@ def as_functions(model: Declaration, flat: Expr) -> Iterator[tuple[Expr, Expr]]:
         for core in dict.fromkeys(
             [*(indicators if len(indicators) == 1 else ()), *(parts if len(parts) == 1 else ()), *inner]
         ):
-            if not is_random(model, g := replaced(form, core, t)):
+            if not is_random(model, g := replace_part(form, core, t)):
                 yield core, g
 
 

@@ -11,13 +11,13 @@ from sympy import Add, Expr, Mul, Product, S, Sum, Symbol, gamma, log, sqrt
 
 from symlik.algebra.family_sums import (
     free_label,
-    gathered,
     index_sum,
     join_sums,
     nested_sum,
+    normalise_sums,
     partial_derivative,
     same_index,
-    simplified,
+    simplify_families,
     without_primes,
 )
 from symlik.algebra.group_sample import GroupSample, common_weight
@@ -30,10 +30,10 @@ from symlik.inference.bayes.prior import Prior, PriorSpecification
 from symlik.inference.bayes.probabilities import interval_of_law
 from symlik.inference.distributions.exact_law import ExactLaw
 from symlik.inference.families.information import diagonal_information
-from symlik.inference.families.likelihood import exponential, likelihood, log_likelihood, logarithm
+from symlik.inference.families.likelihood import exp_of_sum, likelihood, log_likelihood, log_of_product
 from symlik.inference.families.objective import maximise_over_families, named_objective, split_objective, typical_term
 from symlik.laws import FAMILIES, Distribution
-from symlik.moments.family_observation import class_labels, picked_density
+from symlik.moments.family_observation import class_labels, density_by_label
 from symlik.moments.partial_proof import ProofBuilder, as_proof
 from symlik.proof.claims import AllOf, FreeOf, IsDensityOf, Relation
 from symlik.proof.declaration import Declaration, once
@@ -47,9 +47,9 @@ from symlik.proof.family_formulas import (
     index_limits,
     is_count,
     is_simplex,
-    letter_of,
     named_member,
     over_range,
+    parameter_key,
     primed,
     reindexed,
     typical_member,
@@ -116,7 +116,7 @@ def _product(model: Declaration, source: PriorSpecification) -> Expr:
 def _posteriors(model: Declaration, source: PriorSpecification) -> dict[Symbol, MemberPosterior]:
     if any(has_member_per_observation(model, p) for p in model.params):
         raise Undecided("families.no_posterior")
-    log_prior = gathered(model, logarithm(model, _prior(model, source)))
+    log_prior = normalise_sums(model, log_of_product(model, _prior(model, source)))
     return {p: _posterior_of(model, source, p, log_prior) for p in model.params}
 
 
@@ -174,7 +174,7 @@ def _dirichlet(model: Declaration, source: PriorSpecification, member: Member, t
     )
     key = "families.dirichlet_rows" if rows else "families.dirichlet"
     statement = phrase(key, prior=given, family=member.letter, shape=definition(shape))
-    size = simplified(model, index_sum(model, shape.body, [last]))
+    size = simplify_families(model, index_sum(model, shape.body, [last]))
     law = FAMILIES["beta"](shape.body, size - shape.body)
 
     def moment(work: ProofBuilder, kind: str) -> Expr:
@@ -192,7 +192,7 @@ def _of_each_group(
     group = GroupSample(model, common_weight(model, data, member.indices), member.indices)
     if not group.selectors:
         raise Undecided("families.no_posterior")
-    own = Prior(group.hide(exponential(model, prior)))
+    own = Prior(group.to_scalars(exp_of_sum(model, prior)))
     return _by_scalar_rules(source, member, group, group.sampling_model(own.formula, unknown=member), own)
 
 
@@ -205,8 +205,8 @@ def _of_scalar(model: Declaration, source: PriorSpecification, parameter: Symbol
     if model.previous or is_tied or mentions(rest, [parameter]) or len(given) == len(model.support):
         raise Undecided("families.no_posterior")
     whole = GroupSample(model, S.One, ())
-    own = Prior(whole.hide(exponential(model, prior)))
-    sample = whole.declaration(whole.hide(density), [parameter], own.formula)
+    own = Prior(whole.to_scalars(exp_of_sum(model, prior)))
+    sample = whole.declaration(whole.to_scalars(density), [parameter], own.formula)
     support = {x: domain for x, domain in sample.support.items() if x not in given}
     covariates = sample.covariates | {x: sample.support[x] for x in given if mentions(density, [x])}
     return _by_scalar_rules(source, parameter, whole, copy_model(sample, support=support, covariates=covariates), own)
@@ -224,9 +224,9 @@ def _by_scalar_rules(
         work.uses.append(lemma)
         work.conditions += [
             *occupied,
-            *(c.mapped(expand_names).mapped(group.reveal) for c in laws.conditions_on_data(lemma)),
+            *(c.mapped(expand_names).mapped(group.from_scalars) for c in laws.conditions_on_data(lemma)),
         ]
-        return group.reveal(expand_names(lemma.value))
+        return group.from_scalars(expand_names(lemma.value))
 
     lemma, product = posterior.density(sample, own), _product(model, source)
     if laws.conditions_on_data(lemma) != lemma.conditions:
@@ -239,10 +239,12 @@ def _by_scalar_rules(
     else:
         work.add(say("families.own_factor", claim, parameter=member, lemma=lemma))
     statement = phrase("families.independent_members" if occupied else "families.independent_scalar", parameter=member)
-    law = named and Distribution(named.family, tuple(group.reveal(expand_names(part)) for part in named.arguments))
+    law = named and Distribution(
+        named.family, tuple(group.from_scalars(expand_names(part)) for part in named.arguments)
+    )
 
     def moment(work: ProofBuilder, kind: str) -> Expr:
-        return cited(work, getattr(posterior, kind)(sample, own, group.hide(member)))
+        return cited(work, getattr(posterior, kind)(sample, own, group.to_scalars(member)))
 
     return MemberPosterior(member, density, law, moment, work.lemma(name, statement, claim))
 
@@ -263,10 +265,10 @@ def _at(found: MemberPosterior, formula: Expr, member: Expr) -> Expr:
 @once
 def density(model: Declaration, source: PriorSpecification, parameter: Expr | None = None) -> Proof:
     found = _posteriors(model, source)
-    if parameter is not None and parameter != typical_member(model, letter_of(parameter)):
+    if parameter is not None and parameter != typical_member(model, parameter_key(parameter)):
         raise Undecided("families.no_posterior")
-    parts = list(found.values()) if parameter is None else [found[letter_of(parameter)]]
-    work, letters = _builder(model, source, parameter), tuple(letter_of(part.member) for part in parts)
+    parts = list(found.values()) if parameter is None else [found[parameter_key(parameter)]]
+    work, letters = _builder(model, source, parameter), tuple(parameter_key(part.member) for part in parts)
     value = Mul(
         *(over_range(Product, part.density, _limits(model, part.member)[part.shape is not None :]) for part in parts)
     )
@@ -285,7 +287,7 @@ def _posterior_mean(model: Declaration, source: PriorSpecification, target: Expr
     lone = len(members) == 1 and not target.has(Sum, Product)
     above = below = _product(model, source)
     above *= target
-    for over in members if lone else sorted({*map(letter_of, members)}, key=str):
+    for over in members if lone else sorted({*map(parameter_key, members)}, key=str):
         above, below = FamilyIntegral(above, over), FamilyIntegral(below, over)
     return above / below
 
@@ -335,7 +337,7 @@ def mean(model: Declaration, source: PriorSpecification, target: Expr) -> Proof:
     def curvature(first: Member, second: Member) -> Expr:
         return partial_derivative(model, partial_derivative(model, target, first), second) / 2
 
-    value = gathered(model, with_members(target, means)) + _quadratic(work, source, target, curvature)
+    value = normalise_sums(model, with_members(target, means)) + _quadratic(work, source, target, curvature)
     quantity = named_function(FunctionRole.POSTERIOR_MEAN, _posterior_mean(model, source, target), target)
     return _moment_proof(work, "mean", quantity, value, target)
 
@@ -368,7 +370,7 @@ def _prior_size(model: Declaration, node: Sum) -> Named | None:
 
 
 def _moment_proof(work: ProofBuilder, kind: str, quantity: Expr, value: Expr, target: Expr) -> Proof:
-    value = without_primes(work.model, shortest(value, simplified(work.model, value)))
+    value = without_primes(work.model, shortest(value, simplify_families(work.model, value)))
     value = value.xreplace({node: name for node in value.atoms(Sum) if (name := _prior_size(work.model, node))})
     work.add(say("families.read_off", Relation(quantity, "=", value), lemmas=tuple(dict.fromkeys(work.uses))))
     return as_proof(
@@ -379,9 +381,9 @@ def _moment_proof(work: ProofBuilder, kind: str, quantity: Expr, value: Expr, ta
 @once
 def mode(model: Declaration, source: PriorSpecification, parameter: Expr) -> Proof:
     """Of the whole family's density."""
-    work, found = _builder(model, source, parameter), _posteriors(model, source)[letter_of(parameter)]
+    work, found = _builder(model, source, parameter), _posteriors(model, source)[parameter_key(parameter)]
     whole = log_likelihood(base_model(model))
-    objective = join_sums(whole.value + gathered(model, logarithm(model, _prior(model, source))))
+    objective = join_sums(whole.value + normalise_sums(model, log_of_product(model, _prior(model, source))))
 
     head = partial(named_objective, model, objective)
     best = maximise_over_families(model, objective, head)
@@ -410,14 +412,14 @@ def marginal_likelihood(model: Declaration, source: PriorSpecification) -> Proof
         last, *rows = _limits(model, own.member)
         start = Add(*(term for term in Add.make_args(own.shape) if not mentions(term, model.varying)))
         work.conditions += facts_of(model).unproved([Relation(start, ">", S.Zero)])
-        sizes = [gamma(simplified(model, index_sum(model, shape, [last]))) for shape in (start, own.shape)]
+        sizes = [gamma(simplify_families(model, index_sum(model, shape, [last]))) for shape in (start, own.shape)]
         factors.append(
             over_range(
                 Product, sizes[0] / sizes[1] * over_range(Product, gamma(own.shape) / gamma(start), [last]), rows
             )
         )
         above, below = FamilyIntegral(above, letter), FamilyIntegral(below, letter)
-    if not all(isinstance(factor, Member) for factor in Mul.make_args(picked_density(model))):
+    if not all(isinstance(factor, Member) for factor in Mul.make_args(density_by_label(model))):
         raise Undecided("families.no_posterior")
     quantity = named_function(FunctionRole.MARGINAL, above / below)
     claim = Relation(quantity, "=", Mul(*factors))
@@ -434,7 +436,7 @@ def marginal_likelihood(model: Declaration, source: PriorSpecification) -> Proof
 
 @once
 def parameter_law(model: Declaration, source: PriorSpecification, parameter: Expr) -> ExactLaw:
-    work, found = _builder(model, source, parameter), _posteriors(model, source)[letter_of(parameter)]
+    work, found = _builder(model, source, parameter), _posteriors(model, source)[parameter_key(parameter)]
     if found.law is None or found.law.variance is None:
         raise Undecided("families.no_posterior")
     law = Distribution(found.law.family, tuple(_at(found, part, parameter) for part in found.law.arguments))
@@ -466,7 +468,7 @@ def parameter_law(model: Declaration, source: PriorSpecification, parameter: Exp
 @once
 def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw:
     """Of a further class label: each class has its posterior mean as its probability."""
-    member, t = picked_density(model), model.unused("t", "v", "w", "r")
+    member, t = density_by_label(model), model.unused("t", "v", "w", "r")
     if not isinstance(member, Member) or list(member.indices) != list(model.support):
         raise Undecided("families.no_posterior")
     found, (support,) = _posteriors(model, source)[member.letter], model.support.values()
@@ -486,7 +488,7 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw:
 
 @once
 def credible_interval(model: Declaration, source: PriorSpecification, target: Expr, level: Expr) -> Proof:
-    if letter_of(target) not in model.params:
+    if parameter_key(target) not in model.params:
         raise Undecided("bayes.not_monotone", target=target)
     return interval_of_law(model, parameter_law(model, source, target), target, target, 1, level)
 

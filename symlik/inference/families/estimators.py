@@ -12,7 +12,7 @@ from symlik.algebra.signs import facts_of
 from symlik.inference import properties
 from symlik.inference.families import normal_groups
 from symlik.inference.families.information import limit_law
-from symlik.inference.families.likelihood import exponential, log_density
+from symlik.inference.families.likelihood import exp_of_sum, log_density
 from symlik.inference.families.statistics import inside_at, mle_point, shortest_at
 from symlik.inference.intervals import exact
 from symlik.inference.joint import as_column
@@ -122,7 +122,7 @@ def sufficient(model: Declaration) -> Proof:
         node: node if is_count(model, node) else named_member(next(labels, "T"), node, free_indices(model, node))
         for node in sorted(sums, key=lambda node: (not free_indices(model, node), len(str(node))))
     }
-    through, rest = exponential(model, exponent.xreplace(names)), exponential(model, sample_sum(model, free))
+    through, rest = exp_of_sum(model, exponent.xreplace(names)), exp_of_sum(model, sample_sum(model, free))
     factored, claim = Relation(model.lik, "=", Mul(through, rest)), Sufficient(tuple(names.values()), through, rest)
     work, shown = ProofBuilder(model), tuple(map(definition, names.values()))
     work.add(
@@ -146,11 +146,11 @@ def exact_interval(model: Declaration, target: Expr, level: Expr) -> Proof:
         raise Undecided("families.no_interval")
     (indices,), work = places, ProofBuilder(model)
     group = GroupSample(model, Mul(*map(equals, selectors, indices)), indices)
-    hidden = group.hide(target)
-    lemma = exact.exact_interval(group.sampling_model(hidden, level), hidden, level)
+    scalar = group.to_scalars(target)
+    lemma = exact.exact_interval(group.sampling_model(scalar, level), scalar, level)
     if not isinstance(own := lemma.conclusion, Covers):
         raise Undecided("families.no_interval")
-    claim = map_record(own, group.reveal)
+    claim = map_record(own, group.from_scalars)
     work.add(in_the_group(group, claim, group_lemma(work, group, lemma)))
-    value = S(lemma.value).applyfunc(group.reveal)
+    value = S(lemma.value).applyfunc(group.from_scalars)
     return work.proof("exact_interval", value, phrase("families.interval", target=target), claim, value)

@@ -14,7 +14,7 @@ from symlik.algebra.family_sums import (
     same_index,
     sample_sum,
     selectors_of,
-    simplified,
+    simplify_families,
     without_primes,
 )
 from symlik.algebra.group_sample import GroupSample
@@ -35,9 +35,9 @@ from symlik.proof.family_formulas import (
     has_member_per_observation,
     index_limits,
     is_simplex,
-    letter_of,
     named_member,
     over_range,
+    parameter_key,
     primed,
     rebuilt,
     reindexed,
@@ -52,7 +52,7 @@ def inside_sets(model: Declaration, *parameters: Expr) -> list[Relation]:
     """What keeps them off the closed ends of their sets. On a simplex, p_k > 0 for all k is enough."""
     found = []
     for p in parameters:
-        domain = model.params[letter_of(p)]
+        domain = model.params[parameter_key(p)]
         strict = zip(bound_relations(p, interior(domain)), bound_relations(p, domain), strict=True)
         found += [new for new, old in strict if new != old and not (domain.constraint and new.op == "<")]
     return found
@@ -93,7 +93,7 @@ def information(model: Declaration, first: Expr, second: Expr) -> Proof:
     chain = Chain(Info(first, second)).then("families.mean_curvature", Expect(observed.quantity))
     mean = Expect(curvature) if mentions(curvature, model.random) else curvature
     chain.then("large_samples.differentiate_score", mean, parameter=second)
-    chain.then("families.sum_of_means", simplified(model, _mean_given_past(work, curvature)))
+    chain.then("families.sum_of_means", simplify_families(model, _mean_given_past(work, curvature)))
     statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
     return as_proof(model, "information", Info(first, second), work.conclude(chain), statement)
 
@@ -104,11 +104,11 @@ def _of_one_group(model: Declaration, first: Expr, second: Expr) -> Proof:
     if has_classes(model) or indices != getattr(second, "indices", ()) or len(indices) != len(selectors):
         raise Undecided("undecided.families")
     work, group = ProofBuilder(model), GroupSample(model, Mul(*map(equals, selectors, indices)), indices)
-    letters = group.hide(first), group.hide(second)
+    letters = group.to_scalars(first), group.to_scalars(second)
     lemma = information_of_a_sample(group.sampling_model(*letters), *letters)
     if lemma.value is None:
         raise Undecided("undecided.families")
-    claim = Relation(Info(first, second), "=", group.reveal(lemma.value))
+    claim = Relation(Info(first, second), "=", group.from_scalars(lemma.value))
     work.add(in_the_group(group, claim, group_lemma(work, group, lemma)))
     statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
     return work.proof("information", claim.left, statement, claim, claim.right)
@@ -120,7 +120,9 @@ def diagonal_information(model: Declaration) -> dict[Expr, Expr]:
     members, work = [typical_member(model, p) for p in model.params], ProofBuilder(model)
     if any(has_member_per_observation(model, p) for p in model.params):
         raise Undecided("families.growing")
-    found = {p: simplified(model, _mean_given_past(work, observed_information(model, p, p).value)) for p in members}
+    found = {
+        p: simplify_families(model, _mean_given_past(work, observed_information(model, p, p).value)) for p in members
+    }
     for p, q in combinations_with_replacement(members, 2):
         other = Member(q.letter, *(primed(k, [k]) for k in q.indices)) if isinstance(q, Member) else q
         entry = _mean_given_past(work, observed_information(model, p, other).value)
@@ -128,8 +130,10 @@ def diagonal_information(model: Declaration) -> dict[Expr, Expr]:
         for pair in zip(getattr(p, "indices", ()), getattr(other, "indices", ()), strict=False):
             own *= same_index(*pair)
         # A simplex's own sum does not move, so an entry that is the same for all its members does not count.
-        idle = any(is_simplex(model, letter_of(r)) and r.indices[-1] not in unbound_symbols(entry) for r in (p, other))
-        if not idle and simplified(model, entry - own) != 0:
+        idle = any(
+            is_simplex(model, parameter_key(r)) and r.indices[-1] not in unbound_symbols(entry) for r in (p, other)
+        )
+        if not idle and simplify_families(model, entry - own) != 0:
             raise Undecided("families.not_orthogonal")
     if work.conditions or 0 in found.values():
         raise Undecided("families.not_orthogonal")
@@ -140,7 +144,7 @@ def inverse_form(
     model: Declaration,
     vector: Mapping[Expr, Expr],
     weights: Mapping[Expr, Expr],
-    tidy: Callable[[Expr], Expr] | None = None,
+    simplifier: Callable[[Expr], Expr] | None = None,
     label: str = "",
 ) -> Expr:
     """v' I^-1 v for a diagonal I. On a simplex, v is first measured from its mean with the weights 1/I.
@@ -150,11 +154,13 @@ def inverse_form(
     terms = []
     for p, v in vector.items():
         limits = [index_limits(model, k) for k in reversed(getattr(p, "indices", ()))]
-        if is_simplex(model, letter_of(p)):
+        if is_simplex(model, parameter_key(p)):
             centre = over_range(Sum, v / weights[p], limits[:1]) / over_range(Sum, 1 / weights[p], limits[:1])
             centre = named_member(label, without_primes(model, centre), p.indices[:-1]) if label else centre
-            v -= tidy(centre) if tidy else centre
-        terms.append(over_range(Sum, tidy(v**2 / weights[p]) if tidy else v**2 / weights[p], limits) if v != 0 else v)
+            v -= simplifier(centre) if simplifier else centre
+        terms.append(
+            over_range(Sum, simplifier(v**2 / weights[p]) if simplifier else v**2 / weights[p], limits) if v != 0 else v
+        )
     return Add(*terms)
 
 
@@ -163,7 +169,7 @@ def _gradient(model: Declaration, target: Expr) -> tuple[dict[Expr, Expr], dict[
     require_no_jumps(model, target)
     slopes, weights = {}, {}
     for p, weight in diagonal_information(model).items():
-        if mentions(target, [letter_of(p)]):
+        if mentions(target, [parameter_key(p)]):
             new = {k: primed(k, unbound_symbols(target)) for k in getattr(p, "indices", ())}
             member = reindexed(p, new)
             slopes[member], weights[member] = partial_derivative(model, target, member), reindexed(weight, new)
@@ -172,14 +178,14 @@ def _gradient(model: Declaration, target: Expr) -> tuple[dict[Expr, Expr], dict[
 
 def variance_bound(model: Declaration, target: Expr) -> Expr:
     slopes, weights = _gradient(model, target)
-    return simplified(model, inverse_form(model, slopes, weights, lambda part: simplified(model, part)))
+    return simplify_families(model, inverse_form(model, slopes, weights, lambda part: simplify_families(model, part)))
 
 
 @once
 def cramer_rao(model: Declaration, target: Expr) -> Proof:
     require_smooth(model, *(typical_member(model, p) for p in model.params))
     slopes, value = _gradient(model, target)[0], variance_bound(model, target)
-    work, members = ProofBuilder(model), [typical_member(model, letter_of(p)) for p in slopes]
+    work, members = ProofBuilder(model), [typical_member(model, parameter_key(p)) for p in slopes]
     for p in members:
         work.cite(information(model, p, p))
     work.conditions += facts_of(model).unproved(
@@ -194,7 +200,7 @@ def cramer_rao(model: Declaration, target: Expr) -> Proof:
             label=free_label(model, "c", "a"),
         ),
     )
-    key = "families.bound_on_simplex" if any(is_simplex(model, letter_of(p)) for p in slopes) else "families.bound"
+    key = "families.bound_on_simplex" if any(is_simplex(model, parameter_key(p)) for p in slopes) else "families.bound"
     regular = [Relation(Expect(Partial(model.log_lik, p) - _common_score(model, p)), "=", S.Zero) for p in members]
     work.add(cite(key, Relation(quantity, "=", value), theorem="families.theorem_bound", hypotheses=regular))
     statement = phrase("families.bound_statement", target=target, bound=value)
@@ -203,7 +209,7 @@ def cramer_rao(model: Declaration, target: Expr) -> Proof:
 
 def _common_score(model: Declaration, p: Expr) -> Expr:
     """On a simplex, only the differences of the scores have mean 0."""
-    if not is_simplex(model, letter_of(p)):
+    if not is_simplex(model, parameter_key(p)):
         return S.Zero
     return Partial(model.log_lik, Member(p.letter, *p.indices[:-1], p.letter.ranges[-1][0]))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sympy import Expr
 
-from symlik.algebra.family_sums import gathered, index_sum, simplified
+from symlik.algebra.family_sums import index_sum, normalise_sums, simplify_families
 from symlik.inference.distributions.exact_law import ExactLaw, conclude_named
 from symlik.inference.distributions.rules import exact_law
 from symlik.inference.distributions.sums import law_of_independent_sum
@@ -33,11 +33,11 @@ def statistic_law(model: Declaration, statistic: Expr) -> ExactLaw:
 
 
 def _of_a_count(model: Declaration, statistic: Expr) -> ExactLaw:
-    count, work = gathered(model, expand_names(statistic)), ProofBuilder(model)
+    count, work = normalise_sums(model, expand_names(statistic)), ProofBuilder(model)
     if not is_count(model, count) or not model.identical:
         raise Undecided("families.no_law", statistic=statistic)
     mark = expand_names(count).body
-    chance = simplified(model, work.take(observation_mean(model, mark)))
+    chance = simplify_families(model, work.take(observation_mean(model, mark)))
     work.add(say("families.one_observation", Relation(Expect(mark), "=", chance)))
     return conclude_named(work, "families.binomial", statistic, FAMILIES["binomial"](model.n, chance))
 
@@ -52,7 +52,7 @@ def _of_groups(model: Declaration, statistic: Expr) -> ExactLaw:
         named = own.as_gamma or own.named if len(parts) > 1 or part.limits else own.named
         if named is None:
             raise stuck
-        law = Distribution(named.family, tuple(map(part.group.reveal, named.arguments)))
+        law = Distribution(named.family, tuple(map(part.group.from_scalars, named.arguments)))
         cited = group_lemma(work, part.group, own.lemma)
         work.add(in_the_group(part.group, HasDistribution(part.statistic, law), cited))
         pairs, bound = list(zip(law.family.parameters, law.arguments, strict=True)), {k for k, *_ in part.limits}
@@ -65,5 +65,5 @@ def _of_groups(model: Declaration, statistic: Expr) -> ExactLaw:
             raise stuck
     if whole is None or (constant != 0 and whole.name != "normal"):
         raise stuck
-    first, *others = (simplified(model, argument) for argument in whole.arguments)
+    first, *others = (simplify_families(model, argument) for argument in whole.arguments)
     return conclude_named(work, "families.laws_add", statistic, whole.family(first + constant, *others))

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from sympy import Add, Expr, Mul, Pow, Product, S, Sum, exp, log
 
-from symlik.algebra.family_sums import gathered, join_sums, partial_derivative, sample_sum, selectors_of, simplified
+from symlik.algebra.family_sums import (
+    join_sums,
+    normalise_sums,
+    partial_derivative,
+    sample_sum,
+    selectors_of,
+    simplify_families,
+)
 from symlik.algebra.logs import combine_logs, log_of, split_powers
 from symlik.algebra.rational import length, split_factors
 from symlik.algebra.signs import facts_of
@@ -15,13 +22,13 @@ from symlik.inference.support_constraints import support_constraints_of
 from symlik.proof.claims import InSupportWhen
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.families import Member
-from symlik.proof.family_formulas import has_member_per_observation, letter_of, over_range, typical_member
+from symlik.proof.family_formulas import has_member_per_observation, over_range, parameter_key, typical_member
 from symlik.proof.nodes import Partial, Prod, Total, contains_node
 from symlik.proof.special_functions import with_normal_cdf
 from symlik.proof.steps import Chain, Proof, Undecided, closed, phrase, say, signpost
 
 
-def logarithm(model: Declaration, product: Expr) -> Expr:
+def log_of_product(model: Declaration, product: Expr) -> Expr:
     """As a sum, with a product over an index turned into a sum over it."""
     facts = facts_of(model)
     plain, products = split_factors(split_powers(product, facts), lambda f: isinstance(f.as_base_exp()[0], Product))
@@ -30,7 +37,7 @@ def logarithm(model: Declaration, product: Expr) -> Expr:
         node, power = factor.as_base_exp()
         if not facts.nonnegative(node.function):
             raise Undecided("families.sign_of_factor")
-        terms.append(power * over_range(Sum, logarithm(model, node.function), node.limits))
+        terms.append(power * over_range(Sum, log_of_product(model, node.function), node.limits))
     return Add(*terms)
 
 
@@ -38,7 +45,7 @@ def logarithm(model: Declaration, product: Expr) -> Expr:
 def log_density(model: Declaration) -> Expr:
     if positivity_conditions(model):
         raise Undecided("maximum.hidden_zeros")
-    return gathered(model, logarithm(model, with_normal_cdf(model.density)))
+    return normalise_sums(model, log_of_product(model, with_normal_cdf(model.density)))
 
 
 @once
@@ -55,7 +62,7 @@ def log_likelihood(model: Declaration) -> Proof:
     )  # fmt: skip
 
 
-def exponential(model: Declaration, exponent: Expr) -> Expr:
+def exp_of_sum(model: Declaration, exponent: Expr) -> Expr:
     """As a product of powers, with a sum of logarithms over an index turned into a product over it."""
     factors = []
     for term in Add.make_args(exponent):
@@ -64,7 +71,7 @@ def exponential(model: Declaration, exponent: Expr) -> Expr:
             factors.append(Pow(node.args[0], weight))
         elif isinstance(node, Sum) and contains_node(node, log):
             inner = Add(*(weight * part for part in Add.make_args(node.function)))
-            factors.append(over_range(Product, exponential(model, inner), node.limits))
+            factors.append(over_range(Product, exp_of_sum(model, inner), node.limits))
         else:
             own, whole = split_factors(term, lambda factor: isinstance(factor, Total) and isinstance(factor.body, log))
             factors.append(Pow(Prod(whole.body.args[0]), own) if isinstance(whole, Total) else exp(term))
@@ -76,7 +83,7 @@ def likelihood(model: Declaration) -> Proof:
     edges, chain = support_constraints_of(model), Chain(model.lik)
     key = "single" if model.n == 1 else "chain_rule" if model.previous else "independence"
     chain.then(f"likelihood.{key}", over_sample(model, Prod, model.density))
-    collected = exponential(model, log_likelihood(model).value)
+    collected = exp_of_sum(model, log_likelihood(model).value)
     if model.n != 1 and not any(contains_node(part, log) for part in collected.atoms(exp)):
         chain.then("families.collect" if selectors_of(model) else "likelihood.collect", collected)
     opening = say("likelihood.on_edges", InSupportWhen(edges), edges=edges) if edges else signpost("likelihood.opening")
@@ -88,7 +95,7 @@ def likelihood(model: Declaration) -> Proof:
 
 def require_smooth(model: Declaration, *parameters: Expr, kinks: bool = False) -> None:
     for parameter in parameters:
-        letter = letter_of(parameter)
+        letter = parameter_key(parameter)
         smooth = not jumps_in(model.density, letter) if kinks else is_smooth_in(model.density, letter)
         if model.params[letter].discrete or not smooth:
             raise Undecided("families.no_derivative", parameter=parameter)
@@ -99,7 +106,7 @@ def require_smooth(model: Declaration, *parameters: Expr, kinks: bool = False) -
 def derivative_forms(model: Declaration, expr: Expr, parameter: Expr) -> tuple[Expr, Expr]:
     """The derivative term by term, and then in its shortest form."""
     by_terms = join_sums(partial_derivative(model, expr, parameter))
-    short = simplified(model, by_terms)
+    short = simplify_families(model, by_terms)
     return by_terms, short if length(short) < length(by_terms) else by_terms
 
 
@@ -120,10 +127,10 @@ def score(model: Declaration, parameter: Expr) -> Proof:
 def observed_information(model: Declaration, first: Expr, second: Expr) -> Proof:
     first, second = typical_member(model, first), typical_member(model, second)
     require_smooth(model, first, second)
-    if any(letter_of(p) in model.support_parameters for p in (first, second)):
+    if any(parameter_key(p) in model.support_parameters for p in (first, second)):
         raise Undecided("families.moving_support")
     # The score of one observation's own member is no sum over the sample, so it is taken last.
-    inner, outer = sorted((first, second), key=lambda p: has_member_per_observation(model, letter_of(p)))
+    inner, outer = sorted((first, second), key=lambda p: has_member_per_observation(model, parameter_key(p)))
     rate, quantity = score(model, inner), -Partial(model.log_lik, first, second)
     by_terms, short = derivative_forms(model, -S(rate.value), outer)
     chain = Chain(quantity).then("large_samples.differentiate_score", by_terms, parameter=outer)

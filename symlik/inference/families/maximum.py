@@ -9,7 +9,7 @@ from itertools import combinations
 from sympy import Add, Basic, Eq, Expr, Piecewise, S, Sum, Symbol, log
 
 from symlik.algebra.conditions import as_inequality
-from symlik.algebra.family_sums import gathered, index_sum, simplified, without_primes
+from symlik.algebra.family_sums import index_sum, normalise_sums, simplify_families, without_primes
 from symlik.algebra.rational import expanded, factorise, is_zero, shortest, split_factors
 from symlik.algebra.signs import facts_of
 from symlik.algebra.smoothness import domain_conditions
@@ -29,7 +29,7 @@ from symlik.proof.family_formulas import (
     has_member_per_observation,
     index_limits,
     is_simplex,
-    letter_of,
+    parameter_key,
     rebuilt,
     reindexed,
     typical_member,
@@ -168,7 +168,7 @@ def _implicit(model: Declaration, proof: Proof) -> Proof:
         Relation(rate.value, "=", _multiplier(model, p, rate.value)) for p, rate in zip(unknowns, scores, strict=True)
     )
     slopes = AllOf(tuple(Relation(rate.quantity, "=", rate.value) for rate in scores))
-    key = "families.lagrange" if any(is_simplex(model, letter_of(p)) for p in unknowns) else "maximum.set_to_zero"
+    key = "families.lagrange" if any(is_simplex(model, parameter_key(p)) for p in unknowns) else "maximum.set_to_zero"
     steps = (say(key, slopes, unknowns=tuple(unknowns)), signpost("maximum.compare_solutions"))
     return replace(
         proof, conclusion=Stationary(model.log_lik, equations), conditions=(), steps=steps, uses=(*proof.uses, *scores),
@@ -178,13 +178,13 @@ def _implicit(model: Declaration, proof: Proof) -> Proof:
 
 def _multiplier(model: Declaration, parameter: Expr, rate: Expr) -> Expr:
     """On a simplex the scores are all equal, and so equal to their mean under p."""
-    if not is_simplex(model, letter_of(parameter)):
+    if not is_simplex(model, parameter_key(parameter)):
         return S.Zero
     if len(parameter.indices) == 1 and _multiplies_density(model, {parameter: 2 * parameter}, 2):
         return model.n
     limits = [index_limits(model, parameter.indices[-1])]
     return without_primes(
-        model, simplified(model, index_sum(model, parameter * rate, limits)), frozenset(parameter.indices)
+        model, simplify_families(model, index_sum(model, parameter * rate, limits)), frozenset(parameter.indices)
     )
 
 
@@ -225,11 +225,11 @@ def mle_of_function(model: Declaration, target: Expr) -> Proof:
     parts = {p: mle(model, p) for p in members}
     require_closed(parts.values())
     plugged = with_members(target, {p: proof.quantity for p, proof in parts.items()})
-    value = gathered(model, with_members(target, values := {p: proof.value for p, proof in parts.items()}))
+    value = normalise_sums(model, with_members(target, values := {p: proof.value for p, proof in parts.items()}))
     facts = facts_of(model).assuming(*(c for proof in parts.values() for c in proof.conditions))
     asked = () if contains_node(target, Sum) else domain_conditions(target)
     needs = (
         as_inequality(with_members(c.left, values), c.op, facts) for c in asked if model.depends_on_parameters(c.left)
     )
-    shown = Relation(plugged, "=", shortest(value, simplified(model, value))), Relation(target, "=", target)
+    shown = Relation(plugged, "=", shortest(value, simplify_families(model, value))), Relation(target, "=", target)
     return by_invariance(model, target, tuple(parts.values()), plugged, facts.unproved(needs), *shown)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sympy import Expr, ImmutableMatrix, Mul, S, Symbol, sqrt
 
 from symlik.algebra.conditions import as_inequality
-from symlik.algebra.family_sums import free_label, gathered, sample_sum, simplified
+from symlik.algebra.family_sums import free_label, normalise_sums, sample_sum, simplify_families
 from symlik.algebra.rational import coefficients, expanded, factorise, linear_weights, shortest
 from symlik.algebra.signs import facts_of
 from symlik.inference.distributions.exact_law import chi_squared_or_f
@@ -42,7 +42,7 @@ from symlik.proof.family_formulas import (
     free_indices,
     has_member_per_observation,
     is_count,
-    letter_of,
+    parameter_key,
     with_members,
 )
 from symlik.proof.nodes import Named, Prob, Var, expand_names, mentions, outermost, symbols_in
@@ -59,7 +59,7 @@ class NormalGroups(NamedTuple):
 
 
 def _is_linear(model: Declaration, formula: Expr) -> bool:
-    unknowns = [p for p in dict.fromkeys(outermost(formula, (Member, Symbol))) if letter_of(p) in model.params]
+    unknowns = [p for p in dict.fromkeys(outermost(formula, (Member, Symbol))) if parameter_key(p) in model.params]
     holds = model.depends_on_parameters
     return not holds(formula) or linear_weights(formula, unknowns, holds) is not None
 
@@ -141,7 +141,7 @@ class _ExactTest(NamedTuple):
 @once
 def _exact_test(model: Declaration, null: FamilyNull) -> _ExactTest:
     work, normal, degrees = ProofBuilder(model), normal_groups(base_model(model)), degrees_of_freedom(model, null)
-    if any(mentions(normal.variance, [letter_of(p)]) for p, _ in null.values):
+    if any(mentions(normal.variance, [parameter_key(p)]) for p, _ in null.values):
         raise Undecided("families.not_normal")
     variance, laws = _unbiased_variance(work)
     label = free_label(model, "B", "H", "A")
@@ -159,7 +159,7 @@ def _exact_test(model: Declaration, null: FamilyNull) -> _ExactTest:
             between = Named(label, squares[0] - squares[1])
         else:
             gaps = sample_sum(model, (normal.mean - expand_estimates(with_members(normal.mean, point.values))) ** 2)
-            between = Named(label, simplified(model, expand_estimates(with_members(gaps, best))))
+            between = Named(label, simplify_families(model, expand_estimates(with_members(gaps, best))))
         if point.uses:
             least = Relation(squares[0], "<=", with_members(residual, dict(null.values)))
             work.add(
@@ -225,7 +225,7 @@ def power(model: Declaration, tested: Declaration, null: FamilyNull, level: Expr
     normal, (y,) = normal_groups(base_model(tested)), model.support
     work.uses.append(region)
     work.conditions += (c for c in region.conditions if not is_random(model, c.left - c.right))
-    at_means = simplified(model, gathered(model, expand_names(test.between).xreplace({y: normal.mean})))
+    at_means = simplify_families(model, normalise_sums(model, expand_names(test.between).xreplace({y: normal.mean})))
     shift = Named(free_label(model, "lambda", "delta"), at_means / normal.variance)
     law = chi_squared_or_f(model, test.law.arguments[0], shift, normal.degrees)
     below = S(named_cdf(law, S(region.value).rhs))

@@ -20,15 +20,14 @@ from symlik.inference.joint import as_column, entries
 from symlik.inference.traversal import map_proof
 from symlik.proof.claims import Relation, bound_relations
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.declare import Sets, internal_symbol
-from symlik.proof.declare import letter_of as name_in
+from symlik.proof.declare import Sets, declared_name, internal_symbol
 from symlik.proof.derived_models import copy_model, read_constants, with_known
 from symlik.proof.families import FamilyLetter, Member
 from symlik.proof.family_formulas import (
     NamedMember,
     free_indices,
     is_simplex,
-    letter_of,
+    parameter_key,
     range_size,
     rebuilt,
     reindexed,
@@ -70,14 +69,14 @@ def read_family_null(
         if value != 0 and shape_of(value) != shape_of(parameter):
             shapes = (shape_text(shape_of(side)) for side in (parameter, value))
             raise ModelError("the null gives {}, which is {}, a value that is {}".format(key, *shapes))
-        typical = typical_member(model, letter_of(parameter))
+        typical = typical_member(model, parameter_key(parameter))
         if isinstance(parameter, Member) and len(set(parameter.indices) & model.over.keys()) == len(parameter.indices):
             parameter, value = typical, reindexed(value, dict(zip(parameter.indices, typical.indices, strict=True)))
         _require_new(model, parameter, values)
         values[parameter] = value
     _require_room_on_simplex(model, values)
     for parameter, value in values.items():
-        whole = [letter_of(p) for p in values if p == typical_member(model, letter_of(p))]
+        whole = [parameter_key(p) for p in values if p == typical_member(model, parameter_key(p))]
         loose = set(free_indices(model, value)) - set(free_indices(model, parameter))
         if (
             not isinstance(value, Expr)
@@ -90,8 +89,8 @@ def read_family_null(
                 "the parameters that the null leaves alone. "
                 "That all members are equal is {m[k]: m_0} with free={m_0: ...}"
             )
-        if facts_of(model).contains(model.params[letter_of(parameter)], value) is False:
-            raise ModelError(f"the null puts {model.originals[letter_of(parameter)]} outside its set")
+        if facts_of(model).contains(model.params[parameter_key(parameter)], value) is False:
+            raise ModelError(f"the null puts {model.originals[parameter_key(parameter)]} outside its set")
     if unused := [written for symbol, _, written in own if not any(mentions(v, [symbol]) for v in values.values())]:
         raise ModelError(f"{unused[0]} is declared in `free`, but the null hypothesis does not mention it")
     _require_countable(model, list(values.values()), [symbol for symbol, _, _ in own])
@@ -103,7 +102,7 @@ def _require_new(model: Declaration, parameter: Expr, earlier: Iterable[Expr]) -
     written, indices = to_public(model, parameter), getattr(parameter, "indices", ())
     if any(index not in model.over and mentions(index, model.over) for index in indices):
         raise ModelError(f"a null gives values to single members or to all, and {written} is neither")
-    for other in (p for p in earlier if letter_of(p) == letter_of(parameter)):
+    for other in (p for p in earlier if parameter_key(p) == parameter_key(parameter)):
         pairs = zip(indices, getattr(other, "indices", ()), strict=True)
         if all(first == second or first in model.over or second in model.over for first, second in pairs):
             raise ModelError(
@@ -115,7 +114,7 @@ def _require_room_on_simplex(model: Declaration, values: Mapping[Expr, Expr]) ->
     """Single members leave the rest of their row to make up the sum."""
     rows: dict[tuple[Any, ...], list[Expr]] = {}
     for p, value in values.items():
-        if is_simplex(model, letter_of(p)) and p.indices[-1] not in model.over:
+        if is_simplex(model, parameter_key(p)) and p.indices[-1] not in model.over:
             rows.setdefault((p.letter, *p.indices[:-1]), []).append(value)
     for (letter, *_), given in rows.items():
         low, high = letter.ranges[-1]
@@ -133,7 +132,7 @@ def _require_countable(model: Declaration, values: list[Expr], free: list[Symbol
     for p, q in combinations([member for member in members if not shape_of(member)], 2):
         for move in ({p: p + 1, q: q - 1}, {p: p + 1, q: q + 1}, {p: 2 * p, q: q / 2}, {p: 2 * p, q: 2 * q}):
             if all(is_zero(with_members(value, move) - value) for value in values):
-                first, second = (model.originals[letter_of(member)] for member in (p, q))
+                first, second = (model.originals[parameter_key(member)] for member in (p, q))
                 raise ModelError(f"the null does not tell {first} from {second}, which are both `free`: fix one")
 
 
@@ -145,7 +144,7 @@ def _equations(model: Declaration, null: Any) -> Iterable[tuple[Any, Any]]:
             yield part.args
             continue
         gap = to_internal(model, part.lhs - part.rhs)
-        unknowns = sorted((p for p in outermost(gap, (Member, Symbol)) if letter_of(p) in model.params), key=str)
+        unknowns = sorted((p for p in outermost(gap, (Member, Symbol)) if parameter_key(p) in model.params), key=str)
         if not unknowns or (line := as_line(gap, unknowns[0])) is None or not line.slope.is_number:
             raise ModelError(f"{part} could not be solved for one of the parameters")
         yield to_public(model, unknowns[0]), to_public(model, line.root)
@@ -154,26 +153,26 @@ def _equations(model: Declaration, null: Any) -> Iterable[tuple[Any, Any]]:
 def _with_fresh_letter(model: Declaration, parameter: Expr, value: Expr) -> Declaration:
     """A value that is a new letter, or a new family, is a known constant with the parameter's set."""
     base, power = value.as_base_exp() if isinstance(value, Expr) else (value, 1)
-    if not isinstance(base, Symbol | Indexed) or power not in (1, 2) or name_in(value) in symbol_table(model):
+    if not isinstance(base, Symbol | Indexed) or power not in (1, 2) or declared_name(value) in symbol_table(model):
         return model
-    domain = model.params[letter_of(parameter)].without(model.params)
+    domain = model.params[parameter_key(parameter)].without(model.params)
     domain = domain if isinstance(base, Indexed) and domain.constraint else interior(replace(domain, constraint=None))
     return with_known(model, ((internal_symbol(value, None, model.over), domain, value),))
 
 
 def is_about_whole_families(model: Declaration, null: FamilyNull) -> bool:
-    return all(p == typical_member(model, letter_of(p)) for p, _ in null.values)
+    return all(p == typical_member(model, parameter_key(p)) for p, _ in null.values)
 
 
 def degrees_of_freedom(model: Declaration, null: FamilyNull) -> Expr:
     def restricted(p: Expr) -> Expr:
-        whole, members = dimension(model, [letter_of(p)]), typical_member(model, letter_of(p))
+        whole, members = dimension(model, [parameter_key(p)]), typical_member(model, parameter_key(p))
         if p == members:
             return whole
         each = whole / range_size(model, members.indices) if shape_of(p) else S.One
         count = each * range_size(model, free_indices(model, p))
         # The last entry of a whole row follows from the others.
-        is_row = is_simplex(model, letter_of(p)) and p.indices[-1] in model.over.keys() - set(p.indices[:-1])
+        is_row = is_simplex(model, parameter_key(p)) and p.indices[-1] in model.over.keys() - set(p.indices[:-1])
         return count - count / range_size(model, p.indices[-1:]) if is_row else count
 
     return factorise(Add(*(restricted(p) for p, _ in null.values)) - dimension(model, null.free))
@@ -184,7 +183,7 @@ def restricted_model(model: Declaration, null: FamilyNull) -> Declaration:
     """The families that the null replaces stay as constants that nothing uses, so that their ranges stay declared."""
     if not is_about_whole_families(model, null):
         raise Undecided("families.single_members")
-    values, fixed = dict(null.values), {letter_of(p) for p, _ in null.values}
+    values, fixed = dict(null.values), {parameter_key(p) for p, _ in null.values}
     params = {s: model.known[s] for s in null.free} | {p: own for p, own in model.params.items() if p not in fixed}
     known = {s: own for s, own in model.known.items() if s not in null.free}
     known |= {p: model.params[p] for p in fixed if isinstance(p, FamilyLetter)}
@@ -240,7 +239,7 @@ def _within_sets(
     model: Declaration, null: FamilyNull, restricted: Declaration, best: Mapping[Expr, Expr]
 ) -> tuple[Relation, ...]:
     """The null's symbols may range wider than the parameters that they give values to."""
-    sets = ((value, model.params[letter_of(p)]) for p, value in null.values)
+    sets = ((value, model.params[parameter_key(p)]) for p, value in null.values)
     bounds = [c for value, domain in sets if not domain.constraint for c in bound_relations(value, domain)]
     facts = facts_with_ends(restricted)
     return tuple(c.mapped(lambda side: with_members(side, best)) for c in facts.unproved(bounds))

@@ -12,10 +12,17 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, S, Sum, Symbol, exp, log
 
-from symlik.algebra.family_sums import expand_index_sums, free_label, gathered, index_sum, sample_sum, simplified
+from symlik.algebra.family_sums import (
+    expand_index_sums,
+    free_label,
+    index_sum,
+    normalise_sums,
+    sample_sum,
+    simplify_families,
+)
 from symlik.algebra.group_sample import GroupSample, common_weight
 from symlik.algebra.logs import split_powers
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.algebra.rational import collect_weights, expanded, factorise, shortest, split_factors, split_terms
 from symlik.algebra.signs import as_one_sum, facts_of
 from symlik.algebra.sums import with_means
@@ -45,7 +52,7 @@ from symlik.proof.family_formulas import (
     with_mark,
     with_members,
 )
-from symlik.proof.matrices import MatrixLetter, has_matrices, substitute
+from symlik.proof.matrices import MatrixLetter, has_matrices, substitute_matrices
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import (
     Aggregate,
@@ -112,7 +119,7 @@ def maximise_over_families(model: Declaration, objective: Expr, head: Head) -> F
             domain.low + domain.high, model.params
         ):
             raise Undecided("families.tied_sets")
-    state = FamilyMaximum(model, gathered(model, objective), head)
+    state = FamilyMaximum(model, normalise_sums(model, objective), head)
     families = [p for p in model.params if isinstance(p, FamilyLetter)]
     for letter in sorted(families, key=lambda p: not is_simplex(model, p)):
         if letter in state.free:
@@ -173,7 +180,7 @@ def _on_simplex(state: FamilyMaximum, letter: FamilyLetter) -> None:
     if count is None or model.depends_on_parameters(count):
         return
     *rows, last = (index_limits(model, k) for k in member.indices)
-    facts, size = facts_of(model), simplified(model, index_sum(model, count, [last]))
+    facts, size = facts_of(model), simplify_families(model, index_sum(model, count, [last]))
     share = count / size
     state.conditions += facts.unproved([Relation(count, ">=", S.Zero), Relation(size, ">", S.Zero)])
 
@@ -222,16 +229,16 @@ def _member_by_member(state: FamilyMaximum, letter: FamilyLetter) -> None:
         return
     group = GroupSample(model, None if own else common_weight(model, term, indices), indices)
     try:
-        hidden = group.hide(term)
+        scalar_term = group.to_scalars(term)
     except Undecided:
         return
-    auxiliary = _with_objective(group.declaration(hidden, members), hidden)
+    auxiliary = _with_objective(group.declaration(scalar_term, members), scalar_term)
 
     def head(*values: Expr) -> Expr:
         return named_member("ell", term.xreplace(dict(zip(members, values, strict=True))), indices, arguments=values)
 
-    def reveal(node: Basic) -> Any:
-        return _replace_heads(group.reveal(node), head)
+    def from_scalars(node: Basic) -> Any:
+        return _replace_heads(group.from_scalars(node), head)
 
     found = maximise_objective(auxiliary, LogLik)
     if found.outcome is Outcome.IMPLICIT:
@@ -240,7 +247,7 @@ def _member_by_member(state: FamilyMaximum, letter: FamilyLetter) -> None:
         raise Undecided("families.member_without_maximum", parameters=tuple(members))
     scalars = [p for p in state.free if p in auxiliary.known]
     best = {symbol: _linear_in(auxiliary, estimate.body, scalars) for symbol, estimate in found.estimates.items()}
-    steps = map_record(_told_once(found.steps), reveal)
+    steps = map_record(_told_once(found.steps), from_scalars)
     if model.support_parameters:
         # Only the whole likelihood knows that it is 0 where an observation falls outside the support.
         steps = map_record(
@@ -250,13 +257,13 @@ def _member_by_member(state: FamilyMaximum, letter: FamilyLetter) -> None:
             ),
             Maximum,
         )
-    values = {member: group.reveal(best[group.symbols[member]]) for member in members}
+    values = {member: group.from_scalars(best[group.symbols[member]]) for member in members}
     name = head(*members)
     whole = Total(name) if own else sum_over(model, name, indices)
     only = FreeOf(state.profile() - whole, tuple(block))
     state.conditions += [
         *facts_of(model).unproved([Relation(group.size, ">", S.Zero)]),
-        *map_record(found.conditions, reveal),
+        *map_record(found.conditions, from_scalars),
     ]
     state.steps += [
         say("families.separable", definition(name), only, whole=whole, parameters=tuple(members)),
@@ -264,9 +271,9 @@ def _member_by_member(state: FamilyMaximum, letter: FamilyLetter) -> None:
     ]
     state.settle(values)
     if state.free:
-        left = group.reveal(_at_best(auxiliary, hidden, best, scalars))
+        left = group.from_scalars(_at_best(auxiliary, scalar_term, best, scalars))
         left = sample_sum(model, left) if own else index_sum(model, left, whole.limits)
-        state.objective = gathered(model, rest) + left
+        state.objective = normalise_sums(model, rest) + left
 
 
 def _linear_in(model: Declaration, value: Expr, scalars: Sequence[Symbol]) -> Expr:
@@ -328,7 +335,7 @@ def _at_best(model: Declaration, objective: Expr, best: Mapping[Symbol, Expr], s
         p: mle_of(p, value) for p, value in best.items() if contains_node(value, Named) and not mentions(value, scalars)
     }
     if has_matrices(objective):
-        return tidy(model, substitute(objective, {**best, **long}))
+        return simplify_matrix(model, substitute_matrices(objective, {**best, **long}))
     for term in Add.make_args(objective):
         inside = {p: name for p, name in long.items() if is_inside_aggregate(p, term)}
         term = collect_by_parameter(model, term.xreplace({**best, **inside}), scalars)

@@ -18,7 +18,7 @@ from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
 from symlik.proof.domain import REALS
-from symlik.proof.family_formulas import estimate_of, letter_of, with_mark, with_members
+from symlik.proof.family_formulas import estimate_of, parameter_key, with_mark, with_members
 from symlik.proof.nodes import Expect, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided, definition, phrase, say
 
@@ -37,7 +37,7 @@ def least_squares(model: Declaration, parameter: Expr) -> Proof:
     if others or model.previous:
         raise Undecided("least_squares.several_observed")
     mean = work.take(observation_mean(model, y))
-    if not mentions(mean, [letter_of(parameter)]):
+    if not mentions(mean, [parameter_key(parameter)]):
         raise Undecided("least_squares.not_in_mean", parameter=parameter)
     if any(own != REALS for p, own in model.params.items() if mentions(mean, [p])):
         raise Undecided("families.bounded_means")

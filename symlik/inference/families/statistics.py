@@ -8,7 +8,14 @@ from functools import partial
 from sympy import Add, Basic, Expr, S, Sum, log
 
 from symlik.algebra.conditions import as_inequality
-from symlik.algebra.family_sums import count_of, free_label, gathered, index_sum, simplified, simplified_through_names
+from symlik.algebra.family_sums import (
+    count_of,
+    free_label,
+    index_sum,
+    normalise_sums,
+    simplify_families,
+    simplify_through_names,
+)
 from symlik.algebra.rational import factorise, is_zero, shortest, split_factors
 from symlik.algebra.signs import facts_of, interior
 from symlik.inference.families.information import (
@@ -32,9 +39,9 @@ from symlik.proof.family_formulas import (
     has_member_per_observation,
     is_count,
     is_simplex,
-    letter_of,
     named_member,
     over_range,
+    parameter_key,
     rebuilt,
     split_selectors,
     sum_over,
@@ -58,8 +65,8 @@ def shortest_at(model: Declaration, expr: Expr, point: ParameterValues) -> Expr:
     """In its shortest form, with the sums that the point has named under their names."""
     plain = {p: expand_estimates(value) for p, value in point.items()}
     names = {n.body: n for value in plain.values() for n in outermost(value, Named) if not is_count(model, n)}
-    forms = (gathered(model, with_members(expr, values)).xreplace(names) for values in (plain, point))
-    return shortest(*(simplified(model, expand_estimates(form)) for form in forms))
+    forms = (normalise_sums(model, with_members(expr, values)).xreplace(names) for values in (plain, point))
+    return shortest(*(simplify_families(model, expand_estimates(form)) for form in forms))
 
 
 def _difference(model: Declaration, expr: Expr, best: ParameterValues, null: ParameterValues) -> tuple[Expr, Expr]:
@@ -124,7 +131,7 @@ def likelihood_ratio_test(model: Declaration, null: FamilyNull) -> Proof:
     (best, joint), restricted, whole = mle_point(model), null_point(model, null), log_likelihood(base_model(model))
     definition = 2 * (LogLik(*best.values()) - LogLik(*restricted.values.values()))
     logarithms, rest = _difference(model, whole.value, best, restricted.values)
-    rest = simplified_through_names(model, shortest_at(model, rest, best) - shortest_at(model, rest, restricted.values))
+    rest = simplify_through_names(model, shortest_at(model, rest, best) - shortest_at(model, rest, restricted.values))
     chain = Chain(definition).then("families.insert", Add(*(2 * term for term in Add.make_args(logarithms))) + 2 * rest)
     possible = [
         c.mapped(partial(with_members, values=restricted.values)) for c in whole.conditions if not restricted.uses
@@ -136,7 +143,7 @@ def likelihood_ratio_test(model: Declaration, null: FamilyNull) -> Proof:
 
 
 def _at_point(expr: Expr, point: ParameterValues) -> Expr:
-    return evaluated_at(expr, {letter_of(p): value for p, value in point.items()})
+    return evaluated_at(expr, {parameter_key(p): value for p, value in point.items()})
 
 
 def inside_at(model: Declaration, point: ParameterValues, weights: Iterable[Expr] = ()) -> list[Relation]:
@@ -171,10 +178,12 @@ def score_test(model: Declaration, null: FamilyNull) -> Proof:
     whole, restricted = base_model(model), null_point(model, null)
     point, weights = restricted.values, diagonal_information(whole)
     # A parameter that the null leaves alone has been maximised over, so its score is 0 along its set.
-    scores = {p: score(whole, p) for p in weights if any(mentions(q + v, [letter_of(p)]) for q, v in null.values)}
+    scores = {p: score(whole, p) for p in weights if any(mentions(q + v, [parameter_key(p)]) for q, v in null.values)}
     slopes = {p: proof.quantity for p, proof in scores.items()}
     definition = _at_point(inverse_form(model, slopes, weights, label=free_label(model, "c", "a")), point)
-    form = inverse_form(model, {p: S(proof.value) for p, proof in scores.items()}, weights, partial(simplified, model))
+    form = inverse_form(
+        model, {p: S(proof.value) for p, proof in scores.items()}, weights, partial(simplify_families, model)
+    )
     pearson = Add(
         *(_as_pearsons(model, term, null, point) or _term_by_term(model, term, point) for term in Add.make_args(form))
     )
@@ -197,7 +206,7 @@ def _as_pearsons(model: Declaration, form: Expr, null: FamilyNull, point: Parame
     """The sum of (o - e)^2/e, if the form is that, where e is the count that the null leads one to expect."""
     for p, _ in null.values if isinstance(form, Sum) else ():
         counts = (n for n in form.atoms(NamedMember) if is_count(model, n) and n.indices == getattr(p, "indices", None))
-        for count in counts if is_simplex(model, letter_of(p)) else ():
+        for count in counts if is_simplex(model, parameter_key(p)) else ():
             expected = index_sum(model, count, form.limits[:1]) * p
             term = shortest_at(model, form.function, {q: value for q, value in point.items() if q != p})
             if is_zero(term - (count - expected) ** 2 / expected):
@@ -220,8 +229,8 @@ def wald_test(model: Declaration, null: FamilyNull) -> Proof:
         and not any(model.depends_on_parameters(v) for _, v in null.values)
     ):
         general = Add(*(_over_members(model, p, weights[p] * (p - v) ** 2) for p, v in null.values))
-    elif null.free == (value,) and value.is_Symbol and not others and not is_simplex(model, letter_of(first)):
-        if interior(model.known[value]) != interior(model.params[letter_of(first)]):
+    elif null.free == (value,) and value.is_Symbol and not others and not is_simplex(model, parameter_key(first)):
+        if interior(model.known[value]) != interior(model.params[parameter_key(first)]):
             raise Undecided("families.no_wald")
         weight = weights[first]
         centre = Named(

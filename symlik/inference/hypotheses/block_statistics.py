@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S, factor_terms, log
 
-from symlik.algebra.matrix.normal_form import in_matrix_notation, matrices_equal, normal_form, tidy
+from symlik.algebra.matrix.normal_form import in_matrix_notation, matrices_equal, normal_form, simplify_matrix
 from symlik.algebra.matrix.quadratics import as_quadratic
 from symlik.algebra.matrix.schur import block_inverse_form, block_quadratic_form, schur_complement
 from symlik.algebra.rational import factorise, length, shortest, split_factors
@@ -17,7 +17,7 @@ from symlik.inference.plug_in import Values
 from symlik.proof.claims import Assignment, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.derived_models import base_model
-from symlik.proof.matrices import inverse, is_matrix, substitute
+from symlik.proof.matrices import inverse, is_matrix, substitute_matrices
 from symlik.proof.nodes import Estimate, Maximiser, Partial, evaluated_at, mentions
 from symlik.proof.steps import Chain, Proof, Undecided
 
@@ -42,7 +42,7 @@ def _at(model: Declaration, expr: Expr, point: Values) -> Expr:
         else value
         for p, value in point.items()
     }
-    return tidy(model, substitute(expr, short))
+    return simplify_matrix(model, substitute_matrices(expr, short))
 
 
 def _conditions_at(model: Declaration, conditions: tuple[Relation, ...], point: Values) -> tuple[Relation, ...]:

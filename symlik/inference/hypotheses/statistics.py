@@ -32,7 +32,7 @@ from symlik.inference.plug_in import (
 from symlik.proof.claims import AllOf, Assignment, Relation, TendsToChiSquare, bounds_at, negated, substituted
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import base_model
-from symlik.proof.matrices import has_matrices, is_matrix, substitute
+from symlik.proof.matrices import has_matrices, is_matrix, substitute_matrices
 from symlik.proof.nodes import (
     Aggregate,
     Estimate,
@@ -307,7 +307,7 @@ def likelihood_ratio_test(model: Declaration, null: Assignment, *free: Symbol) -
     facts = facts_of(model).assuming(*joint.conditions, *restricted.conditions, *possible)
     definition = 2 * (LogLik(*best.values()) - LogLik(*point.values()))
     chain = Chain(definition)
-    put = substitute if has_matrices(whole.value) else _at_estimates
+    put = substitute_matrices if has_matrices(whole.value) else _at_estimates
     gap = Add(*(2 * (put(term, best) - put(term, point)) for term in Add.make_args(whole.value)))
     if is_undefined(gap):
         raise Undecided("hypotheses.undefined")

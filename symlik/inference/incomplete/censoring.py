@@ -35,7 +35,7 @@ from symlik.inference.likelihood import density_lemmas
 from symlik.moments.observation import integral
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.declare import letter_of
+from symlik.proof.declare import declared_name
 from symlik.proof.derived_models import copy_model
 from symlik.proof.domain import Domain, Side
 from symlik.proof.latent import joint_density
@@ -181,7 +181,7 @@ def _censored_mixture(model: Declaration, bounds: Bounds, recorded: Domain) -> D
     support = model.complete.support | dict.fromkeys(model.support, recorded)
     originals = model.complete.originals | model.originals
     complete = copy_model(model, density=joint, support=support, originals=originals, density_lemma=_components_lemma)
-    seen = observed_model(complete, {letter_of(originals[z]) for z in model.latent})
+    seen = observed_model(complete, {declared_name(originals[z]) for z in model.latent})
     is_closed = is_class_label(seen) or has_listed_values(seen) or not seen.density.has(Integral, Sum)
     return seen if is_closed else None
 

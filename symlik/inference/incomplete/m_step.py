@@ -25,7 +25,7 @@ from symlik.proof.declaration import Declaration, once
 from symlik.proof.family_formulas import (
     estimate_of,
     is_simplex,
-    letter_of,
+    parameter_key,
     reindexed,
     typical_member,
     with_mark,
@@ -107,7 +107,7 @@ def _over_families(model: Declaration) -> tuple[Relation, MEstimate]:
     estimates = {key: marked(estimate_of(key, value)) for key, value in point}
     claim: Claim = found.conclusion
     if unsolved := [key for key in members if key not in estimates]:
-        if any(is_simplex(home, letter_of(key)) for key in unsolved):
+        if any(is_simplex(home, parameter_key(key)) for key in unsolved):
             raise Undecided("incomplete.no_maximum")
         require_smooth(home, *unsolved)
         slopes = (derivative_forms(home, whole, key)[1] for key in unsolved)
@@ -180,8 +180,8 @@ def m_step(model: Declaration) -> Proof:
 def update(model: Declaration, parameter: Expr) -> Proof:
     """One parameter's part of the joint update. It has a formula even if other parts of Q have none."""
     joint, asked = m_step(model), em.with_weights(model, typical_member(model, parameter))
-    key = typical_member(em.em_model(model), letter_of(asked))
-    written, found = next(pair for pair in _maximised(model) if mentions(pair[0].left, [letter_of(asked)]))
+    key = typical_member(em.em_model(model), parameter_key(asked))
+    written, found = next(pair for pair in _maximised(model) if mentions(pair[0].left, [parameter_key(asked)]))
     whole = joint if joint.outcome is Outcome.CLOSED else _proof(model, [(written, found)])
     if key not in found.estimates or whole.quantity == found.estimates[key]:
         return whole

@@ -21,7 +21,7 @@ from symlik.moments.partial_proof import PartialProof
 from symlik.moments.recognition import recognise
 from symlik.proof.claims import AllOf, IsDensityOf, Relation
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.declare import letter_of
+from symlik.proof.declare import declared_name
 from symlik.proof.derived_models import copy_model
 from symlik.proof.domain import REALS, Domain
 from symlik.proof.families import FamilyLetter, Member
@@ -49,7 +49,7 @@ class Cell(NamedTuple):
 
 def observed_model(complete: Declaration, names: set[str]) -> Declaration:
     """The model of what is seen. Where an integral has no closed form, its density holds that integral."""
-    latent = {z for z in complete.support if letter_of(complete.originals[z]) in names}
+    latent = {z for z in complete.support if declared_name(complete.originals[z]) in names}
     support = {x: domain for x, domain in complete.support.items() if x not in latent}
     if not support:
         raise ModelError("every variable is latent: list the observed ones under `support`")

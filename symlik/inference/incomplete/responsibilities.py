@@ -7,12 +7,12 @@ from functools import partial
 from sympy import Add, And, Eq, Expr, Mul, Or, Piecewise, S, Symbol, log, piecewise_exclusive, piecewise_fold
 from sympy.logic.boolalg import Boolean
 
-from symlik.algebra.family_sums import free_label, gathered
+from symlik.algebra.family_sums import free_label, normalise_sums
 from symlik.algebra.logs import drop_zero_cases
 from symlik.algebra.rational import factorise, shortest
 from symlik.algebra.signs import facts_of
 from symlik.inference.distributions.exact_law import ExactLaw
-from symlik.inference.families.likelihood import logarithm
+from symlik.inference.families.likelihood import log_of_product
 from symlik.inference.incomplete.e_step import EStep, Weight, Weights
 from symlik.inference.incomplete.marginal import (
     Cell,
@@ -159,7 +159,7 @@ def by_components(model: Declaration) -> EStep:
     share = named_member(free_label(model, "r", "gamma", "h"), part / classes.integral(each, other), [k])
     symbol, weights = Symbol(share.label), Weights(model)
     weights.by_symbol[symbol] = Weight(share, Domain(S.Zero, S.One))
-    term = sum_over(model, symbol * gathered(model, logarithm(model, part.body)), [k])
+    term = sum_over(model, symbol * normalise_sums(model, log_of_product(model, part.body)), [k])
     variable = Unobserved(z.name)
     chance = given_observed(part.body / model.density, Eq(variable, k, evaluate=False))
     lemma = _lemma(model, [Relation(chance, "=", share)], weights, in_cells=False)

@@ -9,7 +9,7 @@ from sympy import Expr, S, Symbol
 
 from symlik.algebra.analysis.piecewise import differentiability_conditions
 from symlik.algebra.matrix.differentials import gradient, jacobian
-from symlik.algebra.matrix.normal_form import factored
+from symlik.algebra.matrix.normal_form import factor_matrix
 from symlik.algebra.matrix.products import columns_in
 from symlik.algebra.matrix.quadratics import definite_where
 from symlik.algebra.matrix.schur import Blocks, block_inverse_form
@@ -70,7 +70,7 @@ def pivots_invertible_where(model: Declaration, pivots: Iterable[Expr]) -> tuple
 
 
 def _definite(model: Declaration, pivot: Expr) -> Relation:
-    whole = factored(model, pivot) if is_matrix(pivot) else factorise(pivot)
+    whole = factor_matrix(model, pivot) if is_matrix(pivot) else factorise(pivot)
     rest = split_factors(whole, lambda factor: is_matrix(factor) or not facts_of(model).positive(factor))[1]
     return Relation(rest, ">", S.Zero)
 

@@ -8,7 +8,7 @@ from sympy import Add, Expr, Mul, S, Symbol
 
 from symlik.algebra.matrix.coordinates import coordinates_of
 from symlik.algebra.matrix.differentials import differential, differential_node, gradient, hessian
-from symlik.algebra.matrix.normal_form import in_matrix_notation, normal_form, tidy
+from symlik.algebra.matrix.normal_form import in_matrix_notation, normal_form, simplify_matrix
 from symlik.algebra.matrix.products import columns_in
 from symlik.algebra.rational import factorise, shortest
 from symlik.algebra.sums import over_sample, total
@@ -74,7 +74,7 @@ def orthogonality(model: Declaration, column: Symbol, matrix: Symbol) -> Proof |
     if law is None or columns_in(column) != 1 or not isinstance(x, MatrixLetter) or not is_matrix(matrix):
         return None
     rate, mean = gradient(model, log_density(model), column), law.arguments[0]
-    change = tidy(model, differential(rate, matrix))
+    change = simplify_matrix(model, differential(rate, matrix))
     if (
         mentions(normal_form(model, differential(change, x)), [x])
         or normal_form(model, change.xreplace({x: mean})) != 0

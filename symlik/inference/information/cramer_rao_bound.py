@@ -23,7 +23,7 @@ from symlik.inference.information.matrix import (
 from symlik.inference.information.regularity import interior_conditions, regular_in, regularity
 from symlik.inference.irregularity import Irregularity
 from symlik.inference.matrices import bilinear_form, inverse_matrix, two_by_two_form
-from symlik.inference.regression_chain_rule import keeps_its_sums
+from symlik.inference.regression_chain_rule import has_named_weights
 from symlik.proof.claims import AllOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.explicit_matrices import unevaluated_determinant
@@ -91,7 +91,7 @@ def _evaluate_bound(
     else:
         rows = [[one.value for one in row] for row in information_entries(model, block)]
         inserted = two_by_two_form(derivatives, rows, determinant(rows))
-    value = inserted if keeps_its_sums(model) and len(block) > 1 else simplify_shortest(model, inserted)
+    value = inserted if has_named_weights(model) and len(block) > 1 else simplify_shortest(model, inserted)
     if len(model.params) == 1 and block != [target]:
         value = shortest(inserted, value)
     theorem, regular = "information.theorem_cramer_rao", regular_in(block or model.params)

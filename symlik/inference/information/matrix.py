@@ -19,7 +19,7 @@ from symlik.inference.information.entry import information
 from symlik.inference.information.regularity import regularity
 from symlik.inference.irregularity import Irregularity
 from symlik.inference.matrices import MOST_EXPANDED, inverse_matrix, is_written_out, named_matrix, submatrix
-from symlik.inference.regression_chain_rule import keeps_its_sums
+from symlik.inference.regression_chain_rule import has_named_weights
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.explicit_matrices import Rows
@@ -63,7 +63,7 @@ def invertible_where(model: Declaration, block: Sequence[Symbol]) -> Conditions 
             conditions.append(Relation(DetOf(named_matrix(model, own)), "!=", S.Zero))
     whole = determinant(submatrix(rows, sorted(small)))
     size = factorise(expand_sums(model, whole))
-    if size != 0 and keeps_its_sums(model):
+    if size != 0 and has_named_weights(model):
         size = factorise(whole)
     return None if size == 0 else (*conditions, *nonzero_conditions(size, facts))
 

@@ -80,17 +80,19 @@ def back_substitute(route: Elimination, chosen: dict[Symbol, Expr] | None = None
     values, short = dict(chosen or {}), dict(chosen or {})
     for found in reversed(route.findings):
         if isinstance(found, Plateau) and found.parameter not in values:
-            low, high = (_substitute(end, values, values, model, facts) for end in (found.span.low, found.span.high))
+            low, high = (
+                _substitute_shortest(end, values, values, model, facts) for end in (found.span.low, found.span.high)
+            )
             if not low.is_infinite and is_zero(high - low):
                 values[found.parameter] = short[found.parameter] = low
         for parameter, value in found.point if isinstance(found, PartialMaximum) else ():
-            values[parameter] = value = _substitute(value, values, short, model, facts)
+            values[parameter] = value = _substitute_shortest(value, values, short, model, facts)
             named = length(value) > _LONGEST_WRITTEN_OUT or contains_node(value, Named)
             short[parameter] = mle_of(parameter, value) if named and not model.depends_on_parameters(value) else value
     return tuple((p, values[p]) for p in model.params if p in values)
 
 
-def _substitute(
+def _substitute_shortest(
     value: Expr, values: dict[Symbol, Expr], short: dict[Symbol, Expr], model: Declaration, facts: Facts
 ) -> Expr:
     if not mentions(value, values):

@@ -83,10 +83,10 @@ def _inverse_link(regression: Regression, weight: Expr, centre: Expr) -> tuple[E
     inner = facts.within(MEAN, Domain(low, high, True, True))
     atom, value = solve_link(centre, MEAN, [PREDICTOR], inner) or (centre, MEAN)
     predictor = invert(atom, inner.orient_signs(value), PREDICTOR, inner)
-    return None if predictor is None else (_log_turned(predictor, inner), low, high)
+    return None if predictor is None else (_without_minus_log(predictor, inner), low, high)
 
 
-def _log_turned(value: Expr, facts: Facts) -> Expr:
+def _without_minus_log(value: Expr, facts: Facts) -> Expr:
     """log(p/(1 - p)) for -log((1 - p)/p)."""
     return (
         log(facts.orient_signs(1 / (-value).args[0])) if isinstance(-value, log) and (-value).args[0].is_Mul else value

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sympy import Add, Basic, Expr, Mul, S, Symbol, log
 
 from symlik.algebra.matrix.differentials import gradient
-from symlik.algebra.matrix.normal_form import collected, factored, in_matrix_notation, tidy
+from symlik.algebra.matrix.normal_form import collect_by_unknown, factor_matrix, in_matrix_notation, simplify_matrix
 from symlik.algebra.matrix.quadratics import Quadratic, as_quadratic, definite_where
 from symlik.algebra.rational import factorise, length, split_factors, split_terms
 from symlik.algebra.signs import Facts, interior
@@ -31,7 +31,7 @@ from symlik.proof.matrices import (
     is_matrix,
     scalar_and_factors,
     scalar_of,
-    substitute,
+    substitute_matrices,
     transpose,
 )
 from symlik.proof.nodes import (
@@ -150,13 +150,15 @@ def _profile(problem: ProfileProblem, solved: Symbol, value: Expr) -> Expr:
 
     objective, values = problem.objective, {solved: value}
     for earlier, formula in reversed(problem.solved):
-        best = tidy(model, substitute(formula, values))
+        best = simplify_matrix(model, substitute_matrices(formula, values))
         values[earlier] = best if isinstance(formula, Estimate) else mle_of(earlier, best)
     if problem.solved and not any(map(model.depends_on_parameters, values.values())):
         objective = log_likelihood(model).value  # in the estimates' names, the residual is as short as it was
-    objective = Add(*(in_matrix_notation(model, term) for term in Add.make_args(substitute(objective, values))))
+    objective = Add(
+        *(in_matrix_notation(model, term) for term in Add.make_args(substitute_matrices(objective, values)))
+    )
     for other in (p for p in problem.free if p != solved and is_matrix(p) and not p.symmetric):
-        objective = collected(model, objective, other)
+        objective = collect_by_unknown(model, objective, other)
     return named(objective)
 
 
@@ -184,7 +186,7 @@ def by_log_determinant(problem: ProfileProblem, unknown: Symbol) -> PartialMaxim
         or not facts.positive(weight)
     ):
         return None
-    spread = factored(model, Add(*(-term / weight for term in Add.make_args(slope))))
+    spread = factor_matrix(model, Add(*(-term / weight for term in Add.make_args(slope))))
     name = Named(model.unused("C", "S", "M").name, spread)
     best = name if is_covariance else inverse(name)
     objective = weight * ((-size if is_covariance else size) - scalar_of(precision * name))
@@ -213,7 +215,7 @@ def by_log_determinant(problem: ProfileProblem, unknown: Symbol) -> PartialMaxim
         )
         definite = Relation(parts.centred, ">", S.Zero)
     profile = rest - weight * log(DetOf(name), evaluate=False) - weight * unknown.shape[0]
-    value = spread if is_covariance else tidy(model, inverse(spread))
+    value = spread if is_covariance else simplify_matrix(model, inverse(spread))
     return PartialMaximum(
         ((unknown, value),), steps, facts.unproved([definite]), shown=((unknown, best),), profile=profile
     )

@@ -12,7 +12,7 @@ from sympy import Add, Expr, Mul, S, Symbol, exp, gamma, log, pi, sqrt
 from symlik.algebra.calculus import derivative
 from symlik.algebra.logs import expand_logs, log_of
 from symlik.algebra.matrix.differentials import gradient
-from symlik.algebra.matrix.normal_form import collected, in_matrix_notation, matrix_terms, tidy
+from symlik.algebra.matrix.normal_form import collect_by_unknown, in_matrix_notation, matrix_terms, simplify_matrix
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.matrix.quadratics import as_quadratic
 from symlik.algebra.rational import expanded, factorise, shortest, split_terms
@@ -27,7 +27,7 @@ from symlik.moments.partial_proof import ProofBuilder
 from symlik.proof.claims import FreeOf, IsDensityOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import base_model
-from symlik.proof.matrices import DetOf, Inverted, inverse, is_matrix, scalar_and_factors, substitute
+from symlik.proof.matrices import DetOf, Inverted, inverse, is_matrix, scalar_and_factors, substitute_matrices
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import Named, mentions
 from symlik.proof.normal_theory_laws import INVERSE_WISHART, WISHART, density_of
@@ -89,7 +89,7 @@ class Conjugate(NamedTuple):
 
 def expanded_logarithm(model: Declaration, formula: Expr) -> Expr:
     facts = facts_of(model)
-    return expand_logs(log_of(tidy(model, formula), facts), facts)
+    return expand_logs(log_of(simplify_matrix(model, formula), facts), facts)
 
 
 def _named(model: Declaration, value: Expr, letter: str, named: bool) -> Expr:
@@ -107,8 +107,10 @@ def factor_normal_kernel(work: ProofBuilder, kernel: Expr, named: bool = False) 
     order = sorted(locations, key=is_matrix)
     for parameter in order:
         blocks.append(block := _completed_square(work, kernel, parameter, named and parameter == order[-1]))
-        kernel = substitute(kernel, {parameter: block.centre})
-        kernel = kernel if parameter == order[-1] else collected(model, tidy(model, kernel), order[-1])
+        kernel = substitute_matrices(kernel, {parameter: block.centre})
+        kernel = (
+            kernel if parameter == order[-1] else collect_by_unknown(model, simplify_matrix(model, kernel), order[-1])
+        )
     if spread is None:
         return Conjugate(tuple(blocks))
     degrees, scatter = (_of_matrix if is_matrix(spread) else _of_scalar)(model, kernel, spread)
@@ -127,8 +129,8 @@ def _completed_square(work: ProofBuilder, kernel: Expr, parameter: Symbol, named
     _, locations, _, scale = linear_model_of(base_model(model))
     if (form := as_quadratic(model, kernel, parameter)) is None:
         raise stuck
-    require_positive(work, precision := tidy(model, form.scale * form.left))
-    centre, covariance = form.solution(model) if form.side != 0 else S.Zero, tidy(model, inverse(precision))
+    require_positive(work, precision := simplify_matrix(model, form.scale * form.left))
+    centre, covariance = form.solution(model) if form.side != 0 else S.Zero, simplify_matrix(model, inverse(precision))
     if form.left.is_Add and form.scale.has(model.n) and is_matrix(parameter):  # n stays with the data's precision
         summed = inverse(Add(*(form.scale * term for term in form.left.args)))
         side = Add(*(form.scale * term for term in Add.make_args(form.side)))
@@ -175,7 +177,10 @@ def kernel_integral(model: Declaration, kernel: Expr, found: Conjugate) -> Expr:
         raise Undecided("undecided.matrices")
     peak, width = kernel, S.One
     for block, centre, covariance in found.blocks:
-        peak, unit = tidy(model, substitute(peak, {block: centre})), 2 * pi * with_scale(model, covariance, S.One)
+        peak, unit = (
+            simplify_matrix(model, substitute_matrices(peak, {block: centre})),
+            2 * pi * with_scale(model, covariance, S.One),
+        )
         width *= sqrt(DetOf(unit) if is_matrix(unit) else unit)
     if found.scale == 1:
         return exp(peak) * width

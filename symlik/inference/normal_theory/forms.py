@@ -9,7 +9,13 @@ from sympy import Expr, Mul, S, Tuple
 
 from symlik.algebra.conditions import as_inequality
 from symlik.algebra.matrix.differentials import gradient, jacobian
-from symlik.algebra.matrix.normal_form import matrices_equal, matrix_terms, normal_form, scalar_normal_form, tidy
+from symlik.algebra.matrix.normal_form import (
+    matrices_equal,
+    matrix_terms,
+    normal_form,
+    scalar_normal_form,
+    simplify_matrix,
+)
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.matrix.quadratics import definite_where
 from symlik.algebra.matrix.schur import block_product
@@ -50,7 +56,7 @@ from symlik.proof.matrices import (
     is_matrix,
     scalar_and_factors,
     scalar_of,
-    substitute,
+    substitute_matrices,
     transpose,
 )
 from symlik.proof.nodes import Estimate, Expect, Named, Var, mentions, mle_of, outermost
@@ -185,10 +191,12 @@ def _affine_image(model: Declaration, statistic: Expr, inner: Expr) -> ExactLaw:
     formula, (mean, variance) = statistic.xreplace({inner: letter}), Form(source).arguments
     work, slope = ProofBuilder(model, source.lemma), jacobian(model, formula, letter)
     work.conditions += inverses_exist(model, statistic)
-    variance = tidy(model, block_product(slope, variance, transpose(slope)))
+    variance = simplify_matrix(model, block_product(slope, variance, transpose(slope)))
     if not is_matrix(statistic):
         require_positive(work, variance)
-    claim = HasDistribution(statistic, FAMILIES["normal"](tidy(model, substitute(formula, {letter: mean})), variance))
+    claim = HasDistribution(
+        statistic, FAMILIES["normal"](simplify_matrix(model, substitute_matrices(formula, {letter: mean})), variance)
+    )
     return conclude_with_law(work, say("vectors.affine_image", claim, lemma=source.lemma, source=inner))
 
 
@@ -235,7 +243,7 @@ def chi_squared_form(model: Declaration, statistic: Expr) -> Form:
         terms |= {"product": grounds[0].right, "name": definition(projection), "square": grounds[1]}
     else:
         rate = errors.named(moment_for_display(model, gradient(model, found.form, errors.letter), statistic))
-        length = scalar_of(transpose(rate) * tidy(model, errors.rows * rate * errors.columns))
+        length = scalar_of(transpose(rate) * simplify_matrix(model, errors.rows * rate * errors.columns))
         pure = errors.named(moment_for_display(model, found.parts[2], statistic)) if len(found.parts) > 1 else statistic
         grounds = Relation(length, "=", 4 * scale * (statistic - shift)), Relation(Expect(pure) / scale, "=", degrees)
         key, terms["square"] = "vectors.cochran_by_gradient", grounds[0]
@@ -345,7 +353,10 @@ def _standardised(model: Declaration, statistic: Expr, column: Expr, middle: Exp
     shift, factor, core = split_affine(model, column)
     normal = linear_form(model, core)
     assert normal.named is not None
-    mean, spread = tidy(model, shift + factor * normal.named.arguments[0]), factor**2 * normal.named.arguments[1]
+    mean, spread = (
+        simplify_matrix(model, shift + factor * normal.named.arguments[0]),
+        factor**2 * normal.named.arguments[1],
+    )
     work, size = ProofBuilder(model, normal.lemma), rows_in(column)
     if matrices_equal(model, mean, S.Zero):
         mean = S.Zero
@@ -361,7 +372,7 @@ def _standardised(model: Declaration, statistic: Expr, column: Expr, middle: Exp
     require_positive(work, spread)
     require_positive(work, scale)
     distance = scalar_of(transpose(mean) * inverse(spread) * mean) if mean != 0 else S.Zero
-    distance = shortest(distance, tidy(model, distance))
+    distance = shortest(distance, simplify_matrix(model, distance))
     normality = HasDistribution(column, FAMILIES["normal"](mean, spread))
     if estimate is None or estimate.named is None:
         claim = HasDistribution(statistic / scale, chi_squared_or_f(model, size, distance))

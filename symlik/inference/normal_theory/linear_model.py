@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sympy import Expr, S, Symbol
 
-from symlik.algebra.matrix.normal_form import matrices_equal, tidy
+from symlik.algebra.matrix.normal_form import matrices_equal, simplify_matrix
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.rational import factorise, split_factors
 from symlik.inference.distributions.exact_law import ExactLaw
@@ -19,7 +19,7 @@ from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import base_model
 from symlik.proof.domain import POSITIVE, REALS
-from symlik.proof.matrices import Inverted, MatrixLetter, inverse, is_matrix, scalar_of, substitute, transpose
+from symlik.proof.matrices import Inverted, MatrixLetter, inverse, is_matrix, scalar_of, substitute_matrices, transpose
 from symlik.proof.nodes import Named, mentions
 from symlik.proof.steps import Outcome, Proof, Undecided
 
@@ -97,7 +97,7 @@ def closed_fit(model: Declaration) -> tuple[Proof, Values]:
 
 
 def scale_estimate(model: Declaration) -> Expr:
-    return tidy(model, substitute(linear_model_of(model).scale, closed_fit(model)[1]))
+    return simplify_matrix(model, substitute_matrices(linear_model_of(model).scale, closed_fit(model)[1]))
 
 
 @once
@@ -124,7 +124,7 @@ def contrast(model: Declaration, target: Expr) -> Contrast:
     if not linear or columns_in(target) != 1:
         raise Undecided("vectors.not_contrast", target=target)
     fit, best = closed_fit(model)
-    estimate = substitute(target, best)
+    estimate = substitute_matrices(target, best)
     _, factor, core = split_affine(model, estimate)
     law = linear_form(model, core)
     work, variance = ProofBuilder(model, fit, law.lemma), factor**2 * Form(law).arguments[1]
@@ -138,9 +138,11 @@ def with_scale(model: Declaration, formula: Expr, value: Expr) -> Expr:
     if spread is None:
         return formula
     if is_matrix(spread):
-        return tidy(model, substitute(formula, {spread: value if scale == spread else inverse(value)}))
+        return simplify_matrix(
+            model, substitute_matrices(formula, {spread: value if scale == spread else inverse(value)})
+        )
     if model.depends_on_parameters(unit := formula / scale):
-        unit = tidy(model, unit) if is_matrix(unit) else factorise(unit)
+        unit = simplify_matrix(model, unit) if is_matrix(unit) else factorise(unit)
     return value * unit
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr, Mul, gamma
 
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.algebra.matrix.products import rows_in
 from symlik.algebra.rational import expanded, factorise
 from symlik.inference.distributions.exact_law import ExactLaw
@@ -43,7 +43,7 @@ def wishart_mean(model: Declaration, statistic: Expr) -> PartialProof | None:
         unit, word = scalar_and_factors(scale)
         value = weight * unit**size * DetOf(Mul(*word)) * gamma(degrees + 1) / gamma(spare)
     else:
-        value = tidy(model, factorise(weight / spare) * inverse(scale))
+        value = simplify_matrix(model, factorise(weight / spare) * inverse(scale))
     key = "vectors.wishart_determinant" if isinstance(node, DetOf) else "vectors.wishart_inverse"
     claim = Relation(Expect(statistic), "=", value)
     hypotheses = [law.lemma.conclusion] if law.lemma.conclusion else []

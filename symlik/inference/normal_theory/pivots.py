@@ -38,7 +38,7 @@ from symlik.moments.partial_proof import ProofBuilder
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.derived_models import base_model
-from symlik.proof.matrices import is_matrix, substitute
+from symlik.proof.matrices import is_matrix, substitute_matrices
 from symlik.proof.nodes import LogLik, Total, expand_names, mentions
 from symlik.proof.steps import Undecided, definition, phrase, say
 
@@ -109,8 +109,8 @@ def _of_whole_mean(model: Declaration, null: Values) -> tuple[Tails, Expr]:
     best = closed_fit(model)[1]
 
     def distance(values: Values) -> Expr:
-        gap = substitute(expand_names(response.mean), {p: best[p] - values[p] for p in locations})
-        origin = substitute(expand_names(response.mean), dict.fromkeys(locations, S.Zero))
+        gap = substitute_matrices(expand_names(response.mean), {p: best[p] - values[p] for p in locations})
+        origin = substitute_matrices(expand_names(response.mean), dict.fromkeys(locations, S.Zero))
         squares = in_matrix_notation(model, Total(squared_distance(gap - origin, unit)))
         return squares if spread is None else squares / (count * residuals(whole).unbiased)
 
@@ -143,7 +143,7 @@ def linear_pivot(model: Declaration, target: Expr) -> tuple[Pivot, tuple[Relatio
         return pivot, closed_fit(model)[0].conditions
     if not mentions(target, linear_model_of(whole).locations):
         fit, best = closed_fit(model)
-        squares = model.n * substitute(target, best)
+        squares = model.n * substitute_matrices(target, best)
         if (law := normal_theory_law(model, squares / target)).name != "chi-squared":
             raise Undecided("interval.no_pivot", target=target)
         return Pivot(law, OBSERVED / TARGET, TARGET, replace(law, statistic=squares)), fit.conditions

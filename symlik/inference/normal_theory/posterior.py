@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sympy import Expr, MatrixSymbol, S, Symbol, log, sqrt
 
 from symlik.algebra.matrix.differentials import hessian, jacobian
-from symlik.algebra.matrix.normal_form import tidy
+from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.matrix.quadratics import Quadratic, as_quadratic
 from symlik.algebra.matrix.schur import block_product
@@ -32,7 +32,15 @@ from symlik.proof.claims import Claim, FreeOf, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import base_model, with_known
 from symlik.proof.domain import POSITIVE, REALS
-from symlik.proof.matrices import MatrixLetter, inverse, is_matrix, scalar_and_factors, scalar_of, substitute, transpose
+from symlik.proof.matrices import (
+    MatrixLetter,
+    inverse,
+    is_matrix,
+    scalar_and_factors,
+    scalar_of,
+    substitute_matrices,
+    transpose,
+)
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import (
     Estimate,
@@ -97,8 +105,8 @@ def _image(work: ProofBuilder, found: Conjugate, target: Expr, noise: Expr, key:
         if mentions(centre, [block]):
             slope, rate = jacobian(model, centre, block), Partial(centre, block)
             rate = rate if is_matrix(centre) else transpose(rate)
-            part = tidy(model, block_product(slope, spread, transpose(slope)))
-            moved = tidy(model, substitute(centre, {block: mean}))
+            part = simplify_matrix(model, block_product(slope, spread, transpose(slope)))
+            moved = simplify_matrix(model, substitute_matrices(centre, {block: mean}))
             moments += [
                 Relation(block_product(rate, spread, transpose(rate)), "=", part),
                 Relation(evaluated_at(centre, {block: mean}), "=", moved),
@@ -107,7 +115,9 @@ def _image(work: ProofBuilder, found: Conjugate, target: Expr, noise: Expr, key:
     work.conditions += entries_exist(model, target)
     law, letter = _averaged(model, found, centre, covariance + noise), model.unused("t", "v", "w", "r")
     if noise == 0 and not is_matrix(target):
-        require_positive(work, tidy(model, expand_names(law.arguments[-1] if is_matrix(found.scale) else covariance)))
+        require_positive(
+            work, simplify_matrix(model, expand_names(law.arguments[-1] if is_matrix(found.scale) else covariance))
+        )
     point = MatrixLetter(letter.name, rows_in(target)) if is_matrix(target) else letter
     key, terms = key + ("" if found.scale == 1 else "_t"), {"lemma": work.uses[0], "law": law}
     step = cite(key, is_density(law, point), theorem="vectors.theorem_affine", hypotheses=moments, **terms)
@@ -202,13 +212,13 @@ def _moment(work: ProofBuilder, law: Distribution, order: int) -> Expr:
         return scatter / (degrees - rows_in(scatter) - 1)
     if law.moments_below.is_finite is not False:
         require_positive(work, law.moments_below - order)
-    return tidy(work.model, value) if is_matrix(value) else factorise(value)
+    return simplify_matrix(work.model, value) if is_matrix(value) else factorise(value)
 
 
 def _moment_proof(work: ProofBuilder, role: FunctionRole, target: Expr, value: Expr) -> Proof:
     """The value is a standard fact about the law, and is then written out in the data."""
     quantity, kind = named_function(role, value, target), role.value.removeprefix("posterior_")
-    plain, lemma = shortest(_in_data(value), tidy(work.model, _in_data(value))), work.uses[0]
+    plain, lemma = shortest(_in_data(value), simplify_matrix(work.model, _in_data(value))), work.uses[0]
     claim, law = Relation(quantity, "=", plain), [lemma.conclusion] if lemma.conclusion else []
     work.add(cite(f"vectors.{kind}_of_law", claim, theorem="vectors.theorem_moments", hypotheses=law, lemma=lemma))
     return as_proof(work.model, role.value, quantity, work.result(plain), phrase(f"bayes.{kind}", target=target))
@@ -240,7 +250,7 @@ def _mean_of_quadratic(model: Declaration, source: PriorSpecification, target: E
     spread, centre = _moment(work, law, 2), {location: middle}
     formula = evaluated_at(target + scalar_of(Partial(target, location, location) * spread) / 2, centre)
     quantity = named_function(FunctionRole.POSTERIOR_MEAN, formula, target)
-    value = tidy(model, substitute(target, centre) + scalar_of(curvature * spread) / 2)
+    value = simplify_matrix(model, substitute_matrices(target, centre) + scalar_of(curvature * spread) / 2)
     work.add(say("vectors.mean_of_quadratic", Relation(quantity, "=", value), lemma=lemma))
     return as_proof(model, "posterior_mean", quantity, work.result(value), phrase("bayes.mean", target=target))
 
@@ -317,7 +327,7 @@ def bayes_rule(model: Declaration, source: PriorSpecification, loss: Expr, actio
     work = ProofBuilder(wider, lemma := mean(model, source, target))
     require_positive(work, form.scale * form.left)
     label = target.name if target in model.params else action.name
-    rule, least = Estimate(label, S(lemma.value), "tilde"), substitute(loss, {action: target})
+    rule, least = Estimate(label, S(lemma.value), "tilde"), substitute_matrices(loss, {action: target})
     square = Relation(loss, "=", least + form.drop(action - target))
     claim = Relation(rule, "=", lemma.quantity)
     work.add(say("vectors.quadratic_loss", square), say("vectors.least_at_mean", claim, lemma=lemma, target=target))

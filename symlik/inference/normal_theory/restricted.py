@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import Add, Expr, ImmutableMatrix, S, Symbol
 
-from symlik.algebra.matrix.normal_form import in_matrix_notation, normal_form, tidy
+from symlik.algebra.matrix.normal_form import in_matrix_notation, normal_form, simplify_matrix
 from symlik.algebra.matrix.products import rows_in
 from symlik.algebra.rational import shortest
 from symlik.inference.normal_theory.linear_model import (
@@ -30,7 +30,7 @@ from symlik.proof.matrices import (
     is_matrix,
     scalar_and_factors,
     scalar_of,
-    substitute,
+    substitute_matrices,
     transpose,
 )
 from symlik.proof.nodes import Estimate, LogLik, Partial, Total, evaluated_at
@@ -56,9 +56,9 @@ def _moved(model: Declaration, estimate: Expr, found: Contrast, weights: Expr) -
     letter = MatrixLetter("the weights", rows_in(weights)) if is_matrix(weights) else Symbol("the weights")
     product = normal_form(model, own.parts[1] * scalar_of(transpose(letter) * other.parts[1]))
     move = moment_for_display(model, mean_of_polynomial(model, own.errors, product), estimate)
-    whole = tidy(model, estimate - substitute(move, {letter: weights}))
+    whole = simplify_matrix(model, estimate - substitute_matrices(move, {letter: weights}))
     if linear_model_of(base_model(model)).spread is not None and model.depends_on_parameters(whole):
-        whole = tidy(model, substitute(whole, closed_fit(model)[1]))
+        whole = simplify_matrix(model, substitute_matrices(whole, closed_fit(model)[1]))
     return shortest(whole, normal_form(model, whole))
 
 
@@ -73,13 +73,18 @@ def restricted_fit(model: Declaration, null: Assignment) -> Proof:
     point: dict[Symbol, Expr] = {
         p: Estimate(p.name, _moved(model, best[p], found, weights), "tilde") for p in locations
     }
-    mean = substitute(response.mean, point)
+    mean = substitute_matrices(response.mean, point)
     equations = tuple(Relation(p, "=", own) for p, own in null)
     met = AllOf(
         tuple(Relation(evaluated_at(p, point), "=", own if own == 0 else evaluated_at(own, point)) for p, own in null)
     )
     held = {spread: best[spread]} if spread is not None and is_matrix(spread) else {}
-    drop = Total(squared_distance(response.mean - mean, tidy(model, substitute(response.variance, held)))) / 2
+    drop = (
+        Total(
+            squared_distance(response.mean - mean, simplify_matrix(model, substitute_matrices(response.variance, held)))
+        )
+        / 2
+    )
     here, there = (LogLik(*((at | held).get(p, p) for p in model.params)) for at in ({}, point))
     square = Relation(here, "=", there - in_matrix_notation(model, drop))
     work.add(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sympy import Basic, Expr, Mul, S, log
 
 from symlik.algebra.logs import log_of
-from symlik.algebra.matrix.normal_form import normal_form, stacked, tidy
+from symlik.algebra.matrix.normal_form import normal_form, simplify_matrix, with_stacked_rows
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.matrix.quadratics import as_quadratic
 from symlik.algebra.rational import split_factors
@@ -29,7 +29,7 @@ from symlik.proof.matrices import (
     inverse,
     is_matrix,
     scalar_and_factors,
-    substitute,
+    substitute_matrices,
     transpose,
 )
 from symlik.proof.nodes import Aggregate, Expect, Named, Total, Var, map_args, outermost
@@ -85,7 +85,7 @@ def normal_law(model: Declaration) -> Distribution | None:
     form = as_quadratic(model, log_of(model.density, facts_of(model)), x) if columns_in(x) == 1 else None
     if form is None:
         return None
-    return FAMILIES["normal"](form.solution(model), tidy(model, inverse(form.scale * form.left)))
+    return FAMILIES["normal"](form.solution(model), simplify_matrix(model, inverse(form.scale * form.left)))
 
 
 @once
@@ -118,7 +118,7 @@ def errors_for(model: Declaration, statistic: Expr) -> Errors:
     if is_matrix(own) or any(columns_in(x) != 1 for x in model.covariates):
         return _of_one_sum(model, response, statistic)
     rows = Eye(model.n) if own == 1 else DiagonalOf(own, model.n)
-    centre = stacked(model, Stacked(mean, model.n)) if mean != 0 else S.Zero
+    centre = with_stacked_rows(model, Stacked(mean, model.n)) if mean != 0 else S.Zero
     return _errors(model, response, Stacked(term, model.n), centre, rows, shared)
 
 
@@ -135,8 +135,8 @@ def _of_one_sum(model: Declaration, response: Response, statistic: Expr) -> Erro
         raise Undecided("vectors.not_polynomial", statistic=statistic)
     if is_random(model, factor := Mul(weight, *word[:-1])):
         raise Undecided("vectors.not_polynomial", statistic=statistic)
-    mean = tidy(model, Total(factor * response.mean)) if response.mean != 0 else S.Zero
-    spread = tidy(model, Total(factor * response.variance * transpose(factor)))
+    mean = simplify_matrix(model, Total(factor * response.mean)) if response.mean != 0 else S.Zero
+    spread = simplify_matrix(model, Total(factor * response.variance * transpose(factor)))
     return _errors(model, response, whole, mean, spread, Eye(1))
 
 
@@ -153,12 +153,14 @@ def _inserted(model: Declaration, errors: Errors, expr: Basic) -> Expr:
     if isinstance(expr, Named):
         return in_errors(model, errors, expr.body)
     if model.n == 1 and isinstance(expr, Aggregate):
-        return _inserted(model, errors, expr.body) if is_matrix(expr) == is_matrix(expr.body) else _stuck(expr)
+        return _inserted(model, errors, expr.body) if is_matrix(expr) == is_matrix(expr.body) else _not_polynomial(expr)
     if isinstance(expr, Aggregate):
         return _for_data(model, errors, normal_form(model, map_args(expr, lambda e: _inside(model, errors, e))))
     if expr == errors.response.term and not isinstance(errors.data, Aggregate):
         return errors.mean + errors.letter if is_matrix(expr) else errors.response.mean + Tr(errors.letter)
-    return _rebuilt(expr, [_inserted(model, errors, part) for part in expr.args]) if expr.args else _stuck(expr)
+    return (
+        _rebuilt(expr, [_inserted(model, errors, part) for part in expr.args]) if expr.args else _not_polynomial(expr)
+    )
 
 
 def _inside(model: Declaration, errors: Errors, expr: Basic) -> Expr:
@@ -170,7 +172,7 @@ def _inside(model: Declaration, errors: Errors, expr: Basic) -> Expr:
 def _rebuilt(expr: Basic, parts: list[Expr]) -> Expr:
     """As `map_args`, where a part may have become the zero matrix."""
     if is_matrix(expr.args[0]) and parts[0] == 0:
-        return substitute(expr.func(*expr.args[:1], *parts[1:]), {expr.args[0]: S.Zero})
+        return substitute_matrices(expr.func(*expr.args[:1], *parts[1:]), {expr.args[0]: S.Zero})
     return expr.func(*parts)
 
 
@@ -182,14 +184,14 @@ def _for_data(model: Declaration, errors: Errors, expr: Basic) -> Expr:
     if expr == errors.data:
         return data
     if not isinstance(expr, Aggregate):
-        return map_args(expr, lambda part: _for_data(model, errors, part)) if expr.args else _stuck(expr)
+        return map_args(expr, lambda part: _for_data(model, errors, part)) if expr.args else _not_polynomial(expr)
     weight, power = split_factors(expr.body, lambda factor: is_random(model, factor))
     if not isinstance(expr, Total) or is_matrix(term) or is_matrix(expr) or power not in (term, term**2):
-        return _stuck(expr)
+        return _not_polynomial(expr)
     if power == term:
         return Tr(transpose(Stacked(weight, model.n)) * data)
     return Tr(transpose(data) * (1 if weight == 1 else DiagonalOf(weight, model.n)) * data)
 
 
-def _stuck(part: Basic) -> Expr:
+def _not_polynomial(part: Basic) -> Expr:
     raise Undecided("vectors.not_polynomial", statistic=part)

@@ -9,7 +9,13 @@ from sympy import Add, Basic, Expr, Mul, S
 
 from symlik.algebra.matrix.coordinates import Coordinates, coordinates_of, entry_in, independence_lemma
 from symlik.algebra.matrix.differentials import hessian, jacobian
-from symlik.algebra.matrix.normal_form import factored, in_matrix_notation, matrix_terms, normal_form, tidy
+from symlik.algebra.matrix.normal_form import (
+    factor_matrix,
+    in_matrix_notation,
+    matrix_terms,
+    normal_form,
+    simplify_matrix,
+)
 from symlik.algebra.matrix.products import columns_in, rows_in
 from symlik.algebra.matrix.quadratics import definite_where
 from symlik.algebra.matrix.schur import block_product
@@ -88,7 +94,7 @@ def moment_for_display(model: Declaration, value: Expr, statistic: Expr) -> Expr
         if not others and len(word) == 1 and isinstance(word[0], Inverted):
             spellings[word[0]] = node / weight
     plain = in_matrix_notation(model, value.xreplace(spellings))
-    return factored(model, plain) if is_matrix(plain) else _oriented(model, shortest(factorise(plain), plain))
+    return factor_matrix(model, plain) if is_matrix(plain) else _oriented(model, shortest(factorise(plain), plain))
 
 
 def _oriented(model: Declaration, value: Expr) -> Expr:
@@ -109,7 +115,7 @@ def form_matrix(model: Declaration, errors: Errors, quadratic: Expr, statistic: 
 
 def _shown(model: Declaration, errors: Errors, degree: int, part: Expr, statistic: Expr) -> Expr:
     if degree == 2 and (matrix := form_matrix(model, errors, part, statistic)) is not None:
-        return tidy(model, scalar_of(transpose(errors.letter) * matrix * errors.letter))
+        return simplify_matrix(model, scalar_of(transpose(errors.letter) * matrix * errors.letter))
     return moment_for_display(model, part, statistic)
 
 
@@ -175,8 +181,12 @@ def _mean(model: Declaration, statistic: Expr, found: Polynomial, chain: Chain) 
 
 def _trace(model: Declaration, product: Expr) -> Expr:
     """Not yet evaluated."""
-    weight, matrix = tidy(model, product).as_independent(*product.atoms(Stacked, Inverted), as_Add=False)
-    return weight * Tr(matrix) if not is_matrix(weight) and is_matrix(matrix) else scalar_of(tidy(model, product))
+    weight, matrix = simplify_matrix(model, product).as_independent(*product.atoms(Stacked, Inverted), as_Add=False)
+    return (
+        weight * Tr(matrix)
+        if not is_matrix(weight) and is_matrix(matrix)
+        else scalar_of(simplify_matrix(model, product))
+    )
 
 
 def covariance(model: Declaration, errors: Errors, first: Expr, second: Expr) -> Expr:
@@ -202,7 +212,7 @@ def _variance(model: Declaration, statistic: Expr, found: Polynomial, chain: Cha
             weight, word = scalar_and_factors(spread)
             value = Mul(weight, slope, *(factor for factor in word if not isinstance(factor, Eye)), transpose(slope))
     elif found.parts.keys() - {0} == {2} and (matrix := form_matrix(model, errors, random, statistic)) is not None:
-        product = tidy(model, matrix * errors.covariance)
+        product = simplify_matrix(model, matrix * errors.covariance)
         chain.then("vectors.variance_of_form", 2 * scalar_of(product * product))
         key = "statistic.simplify"
     chain.then(key, value)
@@ -223,12 +233,14 @@ def moment_by_coordinates(
         return None
     lift: Callable[[Expr], Expr]
     if is_matrix(statistic):
-        own = found.hide(entry_in(statistic, found.index)) if rows_in(statistic) == found.size else None
+        own = found.to_scalars(entry_in(statistic, found.index)) if rows_in(statistic) == found.size else None
         lift, key = (found.column, "matrix.each_entry") if kind is Expect else (found.diagonal, "matrix.each_variance")
     else:
         places = [unit.args[0] for unit in sorted(statistic.atoms(UnitVector), key=str)] or [S.Zero]
-        place, own = next(((k, own) for k in places if (own := found.hide(statistic, k)) is not None), (None, None))
-        lift, key = (lambda value: found.reveal(value, place)), "matrix.read_entries"
+        place, own = next(
+            ((k, own) for k in places if (own := found.to_scalars(statistic, k)) is not None), (None, None)
+        )
+        lift, key = (lambda value: found.from_scalars(value, place)), "matrix.read_entries"
     if own is None or (lemma := prove(found.one, kind, own)).value is None:
         return None
     return from_one_coordinate(model, found, lemma, key, Relation(kind(statistic), "=", lift(lemma.value)))

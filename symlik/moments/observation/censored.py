@@ -47,7 +47,7 @@ def mean_with_censoring(model: Declaration, g: Expr, facts: Facts) -> PartialPro
     return PartialProof(chain.last, calculation.conditions, tuple(chain.steps))
 
 
-def tidied_if_limited(model: Declaration, quantity: Expr, found: PartialProof) -> PartialProof:
+def in_tail_probabilities(model: Declaration, quantity: Expr, found: PartialProof) -> PartialProof:
     """The moment of a censored or truncated law in its tail probabilities, in place of the last row's one fraction."""
     if not model.is_limited or found.value is None or not found.steps:
         return found

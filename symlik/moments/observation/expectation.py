@@ -14,7 +14,7 @@ from symlik.algebra.rational import as_line, coefficients, collect_weights
 from symlik.algebra.signs import Facts, facts_of
 from symlik.algebra.simplify import simplify
 from symlik.construct import logarithm
-from symlik.moments.observation.censored import mean_with_censoring, tidied_if_limited
+from symlik.moments.observation.censored import in_tail_probabilities, mean_with_censoring
 from symlik.moments.observation.finite_support import mean_on_finite_support
 from symlik.moments.observation.integration import as_partial_proof, calculate
 from symlik.moments.observation.multiple_integrals import (
@@ -62,7 +62,7 @@ def _expect(model: Declaration, g: Expr, facts: Facts) -> PartialProof:
 
 def _expect_assuming(conditions: Conditions, model: Declaration, g: Expr, facts: Facts) -> PartialProof:
     found = _cited_if_in_logarithm(model, g, _derived(model, g, facts.assuming(*conditions)))
-    found = tidied_if_limited(model, Expect(g), found)
+    found = in_tail_probabilities(model, Expect(g), found)
     if not conditions:
         return found
     return found._replace(conditions=merge_conditions((*conditions, *found.conditions), facts))

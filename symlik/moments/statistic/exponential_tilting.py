@@ -49,7 +49,7 @@ def variables_are_independent(model: Declaration) -> bool:
 
 
 @once
-def family_of(model: Declaration, term: Expr) -> ExponentialFamily | None:
+def exponential_family_of(model: Declaration, term: Expr) -> ExponentialFamily | None:
     whole, own = log_density_terms(model), _monomials(model, term)
     lead = next((core for core in own if core != 1 and not is_zero(own[core])), None)
     if lead not in whole:
@@ -74,7 +74,7 @@ class Tilt(NamedTuple):
 def tilt(model: Declaration, term: Expr, t: Symbol) -> Tilt | None:
     """Only where the moved parameter stays in its set for every t > 0."""
     facts = facts_of(model).within(t, POSITIVE)
-    if (family := family_of(model, term)) is None:
+    if (family := exponential_family_of(model, term)) is None:
         return None
     p, natural = family.parameter, combine_logs(factorise(family.natural))
     if model.params[p].discrete or not facts.sign(factorise(derivative(natural, p))).strict:

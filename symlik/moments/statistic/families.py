@@ -13,13 +13,13 @@ from sympy import Add, And, Basic, Expr, Mul, S, Sum, Symbol
 from sympy.utilities.iterables import multiset_partitions
 
 from symlik.algebra.family_sums import (
-    gathered,
     index_sum,
     nested_sum,
+    normalise_sums,
     sample_sum,
     selectors_of,
-    simplified,
-    simplified_through_names,
+    simplify_families,
+    simplify_through_names,
     with_fresh_indices,
     without_indicator_powers,
     without_primes,
@@ -86,13 +86,13 @@ def moment_with_matrices(model: Declaration, kind: MomentKind, statistic: Expr, 
 
 
 def _of_one_observation(model: Declaration, kind: MomentKind, term: Expr) -> PartialProof:
-    work, chain, plain = ProofBuilder(model), Chain(kind(term)), gathered(model, term)
+    work, chain, plain = ProofBuilder(model), Chain(kind(term)), normalise_sums(model, term)
     mean = partial(mean_by_terms, work)
     value = mean(plain) if kind is Expect else mean(plain**2) - mean(plain) ** 2
     if kind is Var:
         chain.then("statistic.variance_formula", Expect(term**2) - Expect(term) ** 2)
     chain.then("families.over_classes", without_primes(model, value))
-    return work.conclude(chain.then("statistic.simplify", simplified(model, value)))
+    return work.conclude(chain.then("statistic.simplify", simplify_families(model, value)))
 
 
 class GroupPart(NamedTuple):
@@ -103,8 +103,8 @@ class GroupPart(NamedTuple):
     limits: tuple[Limits, ...]
 
     def in_scalars(self) -> tuple[Declaration, Expr]:
-        group, hidden = self.group, self.group.hide(self.statistic)
-        return group.sampling_model(hidden), hidden
+        group, scalar = self.group, self.group.to_scalars(self.statistic)
+        return group.sampling_model(scalar), scalar
 
 
 def group_parts(model: Declaration, statistic: Expr) -> tuple[Expr, list[GroupPart], list[Relation]]:
@@ -113,7 +113,7 @@ def group_parts(model: Declaration, statistic: Expr) -> tuple[Expr, list[GroupPa
     if has_classes(model):
         raise stuck
     constant, terms = S.Zero, dict[tuple[tuple[Expr, ...], tuple[Limits, ...]], Expr]()
-    for front, term, limits in _additive_parts(model, gathered(model, statistic), S.One, ()):
+    for front, term, limits in _additive_parts(model, normalise_sums(model, statistic), S.One, ()):
         if not is_random(model, term):
             constant += index_sum(model, front * term, limits)
             continue
@@ -171,11 +171,11 @@ def _as_typical(model: Declaration, part: GroupPart) -> tuple[GroupPart, dict[Sy
     group, indices = part.group, tuple(model.over)
     if len(indices) != 1 or len(group.indices) != 1 or not group.indices[0].is_Integer:
         return part, {}
-    hidden = group.hide(part.statistic)
-    if group.symbols or mentions(hidden, indices):
+    scalar = group.to_scalars(part.statistic)
+    if group.symbols or mentions(scalar, indices):
         return part, {}
     other = GroupSample(model, Mul(*map(equals, group.selectors, indices)), indices)
-    statistic = other.reveal(hidden.xreplace({group.n: other.n}))
+    statistic = other.from_scalars(scalar.xreplace({group.n: other.n}))
     return GroupPart(other, statistic, ()), {indices[0]: group.indices[0]}
 
 
@@ -183,7 +183,7 @@ def group_lemma(work: ProofBuilder, group: GroupSample, lemma: Proof, numbers: M
     """Cite a result about the group as a sample of its own, and take over its conditions."""
     own = _about_a_group(lemma.model, lemma)
     work.uses.append(own)
-    needed = [Relation(group.size, ">", S.Zero), *(c.mapped(group.reveal) for c in lemma.conditions)]
+    needed = [Relation(group.size, ">", S.Zero), *(c.mapped(group.from_scalars) for c in lemma.conditions)]
     work.conditions += (c.mapped(lambda side: reindexed(side, numbers)) for c in needed)
     return own
 
@@ -205,19 +205,19 @@ def _by_groups(model: Declaration, kind: MomentKind, statistic: Expr, prove: Pro
     for part in parts:
         front, own = split_random_matrices(model, part.statistic)
         typical, numbers = _as_typical(model, part._replace(statistic=own))
-        sample, hidden = typical.in_scalars()
-        lemma = prove(sample, kind, hidden)
+        sample, scalar = typical.in_scalars()
+        lemma = prove(sample, kind, scalar)
         if lemma.value is None:
             raise Undecided("families.no_moment", statistic=statistic)
         ranks = (c.right for c in lemma.conditions if isinstance(c.left, RankOf))
         # A perfect fit leaves 0, which floats cannot tell from a small number.
         exact = [rank for rank in ranks if lemma.value.xreplace({sample.n: rank}) == 0]
         work.conditions += (Relation(part.group.size, ">", rank) for rank in exact)
-        value = reindexed(typical.group.reveal(lemma.value), numbers)
+        value = reindexed(typical.group.from_scalars(lemma.value), numbers)
         cited = group_lemma(work, typical.group, lemma, numbers)
         claim = Relation(kind(own), "=", value)
         step = in_the_group(part.group, claim, cited)
-        brief = _standard_moment(part.group, claim, lemma, hidden)
+        brief = _standard_moment(part.group, claim, lemma, scalar)
         work.add(*(in_place_of(step, *brief) if brief else [step]))
         scale = front if kind is Expect else front**2
         named.append(
@@ -229,21 +229,21 @@ def _by_groups(model: Declaration, kind: MomentKind, statistic: Expr, prove: Pro
     shift = constant if kind is Expect else S.Zero
     scaling = "families.independent_groups" if len(parts) != 1 or parts[0].limits else "statistic.constants_squared"
     chain = Chain(kind(statistic)).then("statistic.linearity" if kind is Expect else scaling, Add(shift, *named))
-    return work.conclude(chain.then("families.insert", simplified_through_names(model, Add(shift, *values))))
+    return work.conclude(chain.then("families.insert", simplify_through_names(model, Add(shift, *values))))
 
 
-def _standard_moment(group: GroupSample, claim: Relation, lemma: Proof, hidden: Expr) -> list[Step]:
+def _standard_moment(group: GroupSample, claim: Relation, lemma: Proof, scalar: Expr) -> list[Step]:
     """What a textbook says of a group's total or its sum of squares, in place of a lemma about that sample."""
     sample, kind = lemma.model, "mean" if isinstance(claim.left, Expect) else "variance"
     occupied = Relation(group.size, ">", S.Zero)
-    if isinstance(hidden, Total) and hidden.body in sample.support and observation_claim(sample) and sample.identical:
+    if isinstance(scalar, Total) and scalar.body in sample.support and observation_claim(sample) and sample.identical:
         each = factorise(claim.right / group.size)
         terms = Relation(claim.right / opaque(group.size), "=", each)
         return [say(f"families.total_{kind}", claim, occupied, terms, size=group.size, each=each)]
     for earlier in (step for used in lemma.uses for step in used.steps if step.reason.key == "statistic.fisher"):
         fact = dict(earlier.reason.terms)["fact"]
-        if not is_random(sample, scale := factorise(expand_names(fact.statistic) / expand_names(hidden))):
-            law = HasDistribution(group.reveal(scale) * claim.left.body, FAMILIES["chi-squared"](group.size - 1))
+        if not is_random(sample, scale := factorise(expand_names(fact.statistic) / expand_names(scalar))):
+            law = HasDistribution(group.from_scalars(scale) * claim.left.body, FAMILIES["chi-squared"](group.size - 1))
             several = Relation(group.size, ">", S.One)
             fisher = cite("families.fisher", law, theorem="statistic.theorem_fisher", hypotheses=[several])
             return [fisher.assuming(several), say(f"families.chi_squared_{kind}", claim, occupied)]
@@ -293,7 +293,7 @@ def _times(factors: Sequence[_Monomial]) -> _Monomial:
 
 def _by_cumulants(model: Declaration, kind: MomentKind, statistic: Expr) -> PartialProof:
     """The observations are independent, so a joint cumulant of sums is the sum of one observation's joint cumulants."""
-    work, plain, used = ProofBuilder(model), gathered(model, statistic), dict[Expr, Expr]()
+    work, plain, used = ProofBuilder(model), normalise_sums(model, statistic), dict[Expr, Expr]()
     taken = set(unbound_symbols(plain))
     copies = [_monomials(model, plain, taken) for _ in range(1 if kind is Expect else 2)]
 
@@ -323,7 +323,7 @@ def _by_cumulants(model: Declaration, kind: MomentKind, statistic: Expr) -> Part
                 body = Mul(whole.weight, *(cumulant([whole.terms[k] for k in block]) for block in blocks))
                 values.append(nested_sum(model, body, whole.limits))
     simple = [
-        Relation(Expect(own), "=", simplified(model, value))
+        Relation(Expect(own), "=", simplify_families(model, value))
         for own, value in used.items()
         if not any(s.name.endswith("'") for s in unbound_symbols(own))
     ]
@@ -335,7 +335,7 @@ def _by_cumulants(model: Declaration, kind: MomentKind, statistic: Expr) -> Part
         else "families.independent_terms"
     )
     chain, (one, *others) = Chain(kind(statistic)), copies[0]
-    value = simplified_through_names(model, Add(*values))
+    value = simplify_through_names(model, Add(*values))
     if kind is Var and not others and not one.limits and len(one.terms) == 1 and model.identical:
         (term,), scale = one.terms, model.n * one.weight**2
         chain.then(key, scale * Var(term))

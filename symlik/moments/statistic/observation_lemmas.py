@@ -9,7 +9,7 @@ from symlik.algebra.signs import eval_indicators
 from symlik.algebra.simplify import simplify
 from symlik.construct import raise_to, subtract
 from symlik.moments.observation import expect
-from symlik.moments.observation.censored import tidied_if_limited
+from symlik.moments.observation.censored import in_tail_probabilities
 from symlik.moments.observation.stein import by_steins_lemma
 from symlik.moments.partial_proof import PartialProof, ProofBuilder, as_proof
 from symlik.moments.standard_facts import cited, cited_for_relative
@@ -28,7 +28,7 @@ def mean_lemma(model: Declaration, g: Expr) -> Proof:
 
 @once
 def variance_lemma(model: Declaration, g: Expr) -> Proof:
-    found = tidied_if_limited(model, Var(g), _variance(model, g))
+    found = in_tail_probabilities(model, Var(g), _variance(model, g))
     found = (cited if g in model.support else cited_for_relative)(model, "law.variance", Var(g), found)
     return as_proof(model, "lemma", Var(g), found, _statement(model))
 

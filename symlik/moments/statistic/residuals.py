@@ -18,7 +18,7 @@ from symlik.moments.standard_facts import in_brief_only, in_full_only, observati
 from symlik.moments.statistic.aggregates import dummy_variable, in_monomials, is_random, random_parts, split_random
 from symlik.moments.statistic.exponential_tilting import variables_are_independent
 from symlik.moments.statistic.laplace_transform import law_of_term, transform_variable
-from symlik.moments.statistic.sampling_distribution import SamplingLaw, density_of
+from symlik.moments.statistic.sampling_distribution import SamplingLaw, integrable_density
 from symlik.proof.claims import AllOf, HasDistribution, Independent, Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import POSITIVE
@@ -103,7 +103,7 @@ def residual_law(model: Declaration, ys: tuple[Expr, ...], statistic: Expr, mult
     hypotheses = [*normality, *(fit.linear_mean for fit in fits)]
     work.add(cite(f"statistic.{key}", claim, theorem=theorem, hypotheses=hypotheses, **terms, **own))
     lemma = work.lemma(statistic, phrase("law.with_independence", **terms), claim)
-    density = density_of(FAMILIES["gamma"](freedom / 2, 1 / (2 * scale)), s, facts_of(model))
+    density = integrable_density(FAMILIES["gamma"](freedom / 2, 1 / (2 * scale)), s, facts_of(model))
     return SamplingLaw(statistic, s, density, POSITIVE, lemma, chi_squared.law, scale)
 
 

@@ -61,7 +61,7 @@ def conclude_law(
     return SamplingLaw(statistic, variable, density, support, work.lemma(statistic, statement, claim))
 
 
-def density_of(law: Distribution, variable: Symbol, facts: Facts) -> Expr:
+def integrable_density(law: Distribution, variable: Symbol, facts: Facts) -> Expr:
     """With its powers split, as the rules of integration read them."""
     return split_powers(law.density(variable), facts.within(variable, interior(support_of(law))))
 
@@ -72,7 +72,7 @@ def conclude_named_law(work: ProofBuilder, statistic: Expr, law: Distribution) -
         dummy_variable(work.model),
         work.lemma(statistic, phrase("law.statistic"), HasDistribution(statistic, law)),
     )
-    return SamplingLaw(statistic, s, density_of(law, s, facts_of(work.model)), support_of(law), lemma, law)
+    return SamplingLaw(statistic, s, integrable_density(law, s, facts_of(work.model)), support_of(law), lemma, law)
 
 
 def _read_off_mean(law: SamplingLaw, function: Expr) -> tuple[str, Expr] | None:

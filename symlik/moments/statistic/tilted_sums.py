@@ -18,7 +18,13 @@ from symlik.algebra.sums import expand_sums, total
 from symlik.moments.observation import integral
 from symlik.moments.partial_proof import PartialProof, ProofBuilder, as_proof, opaque
 from symlik.moments.statistic.aggregates import are_flat, dummy_variable, random_parts, unfold_random
-from symlik.moments.statistic.exponential_tilting import Tilt, family_of, log_density_terms, tilt, tilting_identity
+from symlik.moments.statistic.exponential_tilting import (
+    Tilt,
+    exponential_family_of,
+    log_density_terms,
+    tilt,
+    tilting_identity,
+)
 from symlik.moments.statistic.laplace_transform import identify_law, transform_facts, transform_variable
 from symlik.moments.statistic.sampling_distribution import SamplingLaw, conclude_named_law, law_of_sum
 from symlik.proof.claims import HasDistribution, Independent, Relation
@@ -36,7 +42,7 @@ def negative_power(model: Declaration, statistic: Expr) -> PartialProof | None:
         return None
     if random_parts(model, whole.body) or not facts.positive(whole.body):
         return None
-    if (family := family_of(model, whole.body)) is None:
+    if (family := exponential_family_of(model, whole.body)) is None:
         return None
     p, w, k = family.parameter, dummy_variable(model), int(-power)
     own, slope = Scope(p, model.params[p], facts), factorise(derivative(family.natural, p))

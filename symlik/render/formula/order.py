@@ -48,12 +48,12 @@ def _is_negative_number(factor: Expr) -> bool:
     return factor.p < 0 if factor.is_Rational else bool(factor.is_Number and factor.is_extended_negative)
 
 
-def negated(term: Expr) -> Expr:
+def negate_term(term: Expr) -> Expr:
     """Minus the term, with nothing multiplied out."""
     if term.is_Number:
         return -term
     if term.is_Add:
-        return Add(*map(negated, term.args), evaluate=False)
+        return Add(*map(negate_term, term.args), evaluate=False)
     factors = flattened(term, Mul)
     first = next((k for k, factor in enumerate(factors) if factor.is_Number), None)
     factors = [S.NegativeOne, *factors] if first is None else [-factors[first], *factors[:first], *factors[first + 1 :]]

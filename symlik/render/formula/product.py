@@ -10,7 +10,7 @@ from sympy import Add, Expr, Integer, Mul, Pow, S, multiplicity, primerange, sig
 from symlik.proof.declaration import Declaration
 from symlik.proof.families import is_declared_square
 from symlik.proof.nodes import Estimate, Largest, Mean, Node, Prod, Smallest, Total, contains_node, symbols_in
-from symlik.render.formula.order import Order, flattened, is_negative, is_sample_variance, negated
+from symlik.render.formula.order import Order, flattened, is_negative, is_sample_variance, negate_term
 
 _LONG = 10**15
 _SHORTEST_DECIMAL = 10**5
@@ -79,7 +79,7 @@ def as_quotient(expr: Expr, order: Order) -> Quotient:
         elif factor.is_Number:
             above.append(abs(factor))
         elif factor.is_Pow and (_is_divisor(factor.exp) or _is_bracket_below(factor)):
-            inverse = power(factor.base, negated(factor.exp))
+            inverse = power(factor.base, negate_term(factor.exp))
             signed = any(part.is_Number and (part < 0 or not part.is_Integer) for part in flattened(inverse, Mul))
             below += [inverse] if signed else flattened(inverse, Mul)
         else:
@@ -88,7 +88,7 @@ def as_quotient(expr: Expr, order: Order) -> Quotient:
         for position, factor in enumerate(side):
             base, exponent = factor.args if factor.is_Pow else (factor, S.One)
             if base.is_Add and exponent.is_Integer and order.is_backwards(base, negative or exponent.is_even):
-                side[position] = power(negated(base), exponent)
+                side[position] = power(negate_term(base), exponent)
                 negative ^= bool(exponent.is_odd)
             elif (turned := _odd_function_turned(factor, order)) is not None:
                 side[position], negative = turned, not negative
@@ -188,7 +188,7 @@ def _odd_function_turned(factor: Expr, order: Order) -> Expr | None:
         body = _odd_function_turned(factor.body, order)
         return None if body is None else Total(body)
     if isinstance(factor, sign | sin) and factor.args[0].is_Add and order.is_backwards(factor.args[0], True):
-        return factor.func(negated(factor.args[0]), evaluate=False)
+        return factor.func(negate_term(factor.args[0]), evaluate=False)
     return None
 
 

@@ -15,8 +15,8 @@ _MOST_RESULTS = 26
 _EXACT = ("region", "p_value", "power", "exact_interval")
 
 
-class Family(NamedTuple):
-    """Results that belong together. A new kind of proposition is an entry in `FAMILIES`."""
+class ResultGroup(NamedTuple):
+    """Results that belong together. A new kind of proposition is an entry in `RESULT_GROUPS`."""
 
     includes: Callable[[Proof], bool]
     parts: Callable[[Sequence[Proof], Style], list[Part]]
@@ -46,26 +46,26 @@ def _moment_estimators(proofs: Sequence[Proof], style: Style) -> list[Part]:
     return [Part(tuple(proofs), (stated(each, words),), steps_of(each[0]))]
 
 
-SCORES = Family(_is_score, _one_part_each)
-LEMMAS = Family(lambda proof: proof.kind == "lemma" and bool(proof.steps), _one_part_each)
-FAMILIES = (
+SCORES = ResultGroup(_is_score, _one_part_each)
+LEMMAS = ResultGroup(lambda proof: proof.kind == "lemma" and bool(proof.steps), _one_part_each)
+RESULT_GROUPS = (
     SCORES,
-    Family(lambda proof: proof.kind == "method_of_moments", _moment_estimators),
-    Family(moments.includes, moments.parts),
-    Family(information.includes, information.parts),
-    Family(lambda proof: proof.kind in ("score_mean", "score_variance", "score_law"), _one_part_each),
-    Family(lambda proof: proof.kind == "limit_law", _one_part_each),
-    Family(lambda proof: proof.kind in _EXACT or proof.statement.key.startswith("tests."), _one_part_each),
-    Family(lambda proof: proof.kind in ("wald_interval", "profile_interval"), _large_sample_intervals),
-    Family(sufficiency.includes, sufficiency.parts),
-    Family(lambda proof: proof.kind in ("wald_test", "score_test", "likelihood_ratio_test"), _one_part_each),
-    Family(posterior.includes, posterior.parts),
+    ResultGroup(lambda proof: proof.kind == "method_of_moments", _moment_estimators),
+    ResultGroup(moments.includes, moments.parts),
+    ResultGroup(information.includes, information.parts),
+    ResultGroup(lambda proof: proof.kind in ("score_mean", "score_variance", "score_law"), _one_part_each),
+    ResultGroup(lambda proof: proof.kind == "limit_law", _one_part_each),
+    ResultGroup(lambda proof: proof.kind in _EXACT or proof.statement.key.startswith("tests."), _one_part_each),
+    ResultGroup(lambda proof: proof.kind in ("wald_interval", "profile_interval"), _large_sample_intervals),
+    ResultGroup(sufficiency.includes, sufficiency.parts),
+    ResultGroup(lambda proof: proof.kind in ("wald_test", "score_test", "likelihood_ratio_test"), _one_part_each),
+    ResultGroup(posterior.includes, posterior.parts),
     LEMMAS,
 )
 
 
 class Group(NamedTuple):
-    family: Family | None
+    family: ResultGroup | None
     proofs: list[Proof]
 
     def parts(self, style: Style) -> list[Part]:
@@ -105,9 +105,9 @@ def groups_of(proofs: Sequence[Proof], asked: Sequence[Proof]) -> list[Group]:
     return [group for group in (*groups, *last) if group.proofs]
 
 
-def _family_of(proof: Proof) -> Family | None:
+def _family_of(proof: Proof) -> ResultGroup | None:
     closed = proof.outcome is Outcome.CLOSED
-    return next((family for family in FAMILIES if closed and family.includes(proof)), None)
+    return next((family for family in RESULT_GROUPS if closed and family.includes(proof)), None)
 
 
 def _go_together(first: Proof, second: Proof) -> bool:

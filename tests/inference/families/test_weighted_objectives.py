@@ -7,7 +7,7 @@ from sympy import Reals, Sum, exp
 
 from symlik import Model, Simplex
 from symlik.derivation import Derivation
-from symlik.inference.families.likelihood import logarithm
+from symlik.inference.families.likelihood import log_of_product
 from symlik.inference.families.objective import maximise_over_families
 from symlik.proof.family_formulas import named_member, sum_over, typical_member, with_members
 from symlik.proof.named_functions import FunctionRole, named_function
@@ -24,7 +24,7 @@ def test_normal_components(shared):
     model = Model(Sum(part, (k, 1, K)), **sets).declaration
     closeness = to_internal(model, exp(-((y - r[k]) ** 2)))
     weight = named_member("w", closeness / sum_over(model, closeness, [k]), [k])
-    objective = sum_over(model, Total(weight * logarithm(model, to_internal(model, part))), [k])
+    objective = sum_over(model, Total(weight * log_of_product(model, to_internal(model, part))), [k])
 
     def head(*values):
         moved = {typical_member(model, key): v for key, v in zip(model.params, values, strict=True) if key != v}
