@@ -30,7 +30,7 @@ from symlik.checking.scopes.evidence import (
     is_a_wrong_solution,
     needs_the_model,
 )
-from symlik.checking.scopes.qualifications import excuse_in_the_lead, negated, note_qualifications
+from symlik.checking.scopes.qualifications import excuse_in_the_lead, note_qualifications, with_minus_l
 from symlik.checking.scopes.scope import Scope
 from symlik.checking.scopes.stack import MOVED_ON, NEW_DENSITY, PARTIAL, PASSING_DOUBTS, ScopeStack
 from symlik.checking.scopes.statements import states_the_density
@@ -265,7 +265,7 @@ class DocumentChecker:
         self, scopes: list[Scope], shown: Fragment, before: list[prose.Sentence], premises: list[str], at: Any
     ) -> Trial:
         conventions = self.conventions.open_for(shown.text, before, scopes[0])
-        texts = dict.fromkeys([negated(shown.text)] * ("sign" in self.conventions.stated) + [shown.text])
+        texts = dict.fromkeys([with_minus_l(shown.text)] * ("sign" in self.conventions.stated) + [shown.text])
         trials = [
             Trial.of(scope, reading, replace(shown, text=text), convention, premises, at)
             for scope in scopes

@@ -81,13 +81,13 @@ def fit(
             if frequencies is not None:
                 raise DataError("frequencies cannot apply to several samples: repeat the values")
             rows = read_stacked(model, data, known, labels)
-            return Fit(stacked_model(model), rows, _finding(stacked_model(model), rows, local), level, source)
+            return Fit(stacked_model(model), rows, _maximum(stacked_model(model), rows, local), level, source)
         if "families" in model.structure:
             from symlik.fitting.families import fit_families
 
-            return fit_families(model, data, known, labels, source, level, local, partial(_finding, local=local))
+            return fit_families(model, data, known, labels, source, level, local, partial(_maximum, local=local))
         sample = read_sample(model, data, known, labels, source.frequencies)
-        return Fit(model, sample, _finding(model, sample, local), level, source)
+        return Fit(model, sample, _maximum(model, sample, local), level, source)
 
     return run_in_floats(work)
 
@@ -113,7 +113,7 @@ def _columns_of(
     return others | {x.name: named[new.name] for x, new in headed.items()}, labels, source
 
 
-def _finding(model: Declaration, sample: Sample, local: bool) -> MaximumResult:
+def _maximum(model: Declaration, sample: Sample, local: bool) -> MaximumResult:
     regression = vectorised_regression(model, sample)
     if regression and not regression.is_quadratic and (found := regression.maximum()):
         return found

@@ -14,7 +14,7 @@ import numpy as np
 from symlik.fitting.diagnostics import diagnose
 from symlik.fitting.discrete import add_discrete_remarks
 from symlik.fitting.formulas import (
-    has_lone_gamma,
+    has_uncancelled_gamma,
     is_mixture,
     nonsmooth_parameters,
     sufficient_formulas,
@@ -22,7 +22,7 @@ from symlik.fitting.formulas import (
 )
 from symlik.fitting.frequency_weights import weighted, with_counts
 from symlik.fitting.log_likelihood import SampleLogLikelihood
-from symlik.fitting.maximum_result import FitStatus, MaximumResult
+from symlik.fitting.maximum_result import FitStatus, MaximumResult, proved_not_attained
 from symlik.fitting.objective import ObjectiveFunction
 from symlik.fitting.optimize import maximise_smooth
 from symlik.fitting.sample_evaluator import CachingEvaluator
@@ -66,7 +66,9 @@ def _may_have_closed_form(model: Declaration) -> bool:
     """
     if model.support_parameters or nonsmooth_parameters(model) or is_mixture(model) or not model.n.is_Symbol:
         return True
-    return not has_lone_gamma(model) and (termwise_formulas(model).sufficient or sufficient_formulas(model) is not None)
+    return not has_uncancelled_gamma(model) and (
+        termwise_formulas(model).sufficient or sufficient_formulas(model) is not None
+    )
 
 
 def fit_closed_form(surface: SampleLogLikelihood, data: CachingEvaluator) -> MaximumResult | None:
@@ -78,7 +80,7 @@ def fit_closed_form(surface: SampleLogLikelihood, data: CachingEvaluator) -> Max
     last = proofs[-1]
     with suppress(NotEvaluable):
         if last.outcome is Outcome.NONEXISTENT and conditions_hold(proofs, data.sample, ArrayEvaluator(model)):
-            return MaximumResult(FitStatus.NOT_ATTAINED, np.empty(0), np.nan, remarks=(last.statement,), proved=True)
+            return proved_not_attained(last.statement)
         if last.outcome is Outcome.CLOSED:
             found = _in_floats(proofs, surface, data) or _in_high_precision(proofs, surface, data)
             return found and replace(found, proved=found.closed)

@@ -13,7 +13,7 @@ import numpy as np
 from sympy import Expr, Mul, Symbol
 
 from symlik.algebra.calculus import derivative
-from symlik.fitting.formulas import log_density, nonsmooth_parameters
+from symlik.fitting.formulas import nonsmooth_parameters, stable_log_density
 from symlik.fitting.transforms import IntervalTransform
 from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.data_columns import Sample, Vector
@@ -64,7 +64,7 @@ def component_of(model: Declaration) -> Component | None:
     one = copy_model(model, density=density, params=params, known=known, over={})
     if nonsmooth_parameters(one):
         return None
-    slopes = {a: derivative(log_density(one), a) for a in params}
+    slopes = {a: derivative(stable_log_density(one), a) for a in params}
     return Component(
         one, label, symbols, weights, slopes, {(a, b): derivative(slopes[a], b) for a in params for b in params}
     )
@@ -158,7 +158,7 @@ class MixtureSurface:
                 SampleEvaluator(component.model),
                 self.sample.point(values | {component.label: self.labels[:, None]}),
             )
-            terms = arrays.value(log_density(component.model), point) + self.log_weights(u)[:, None]
+            terms = arrays.value(stable_log_density(component.model), point) + self.log_weights(u)[:, None]
             self._last = u.copy(), (arrays, point, np.broadcast_to(terms, (len(self.labels), self.sample.rows)))
         return self._last[1]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ from symlik.fitting.array_fit import MOST_ROWS_SHOWN, MOST_WITH_ERRORS, ArrayFit
 from symlik.fitting.class_names import numbered
 from symlik.fitting.data_used import Source
 from symlik.fitting.estimates import Interval
-from symlik.fitting.maximum_result import FitStatus, MaximumResult
+from symlik.fitting.maximum_result import FitStatus, MaximumResult, proved_not_attained
 from symlik.fitting.mixtures import fit_mixture
 from symlik.fitting.multistart import beside_derived
 from symlik.fitting.printed_table import wald_table
@@ -146,10 +147,10 @@ def _read(
     apart = {} if known is None else by_name(known)
     named = ({} if hasattr(data, "columns") else by_name(data)) | apart
     named = {name: value for name, value in named.items() if name not in {p.name for p in model.params}}
-    hidden = [s for s in model.known if isinstance(s, FamilyLetter) or s in model.dimensions]
-    names = {name for s in hidden for name in (s.name, s.name.removesuffix("^2"))}
+    structural = [s for s in model.known if isinstance(s, FamilyLetter) or s in model.dimensions]
+    names = {name for s in structural for name in (s.name, s.name.removesuffix("^2"))}
     sets = {
-        role: {s: d.without(hidden) for s, d in getattr(model, role).items() if s not in hidden}
+        role: {s: d.without(structural) for s, d in getattr(model, role).items() if s not in structural}
         for role in ("support", "covariates", "known")
     }
     scalars = {name: value for name, value in apart.items() if name not in names}
@@ -158,8 +159,8 @@ def _read(
     from_labels = dimensions_from_labels(model, {s.name: [column.max()] for s, column in sample.columns.items()})
     inferred = {symbol: size for symbol, size in from_labels.items() if symbol not in sizes}
     constants = sample.constants | {symbol: np.float64(size) for symbol, size in (sizes | inferred).items()}
-    constants |= family_floats(model, named, hidden, Point(constants, {}, 0))
-    if absent := next((symbol for symbol in hidden if symbol not in constants), None):
+    constants |= family_floats(model, named, structural, Point(constants, {}, 0))
+    if absent := next((symbol for symbol in structural if symbol not in constants), None):
         raise DataError(f"no value is given for the known constant {absent}: use --known (known=)")
     sample = replace(sample, constants=constants)
     require_in_sets(model, sample.point({}), sample.columns, sample.row_name)
@@ -187,7 +188,7 @@ def _arrays(model: Declaration, sample: Sample, theta: Vector | None = None) -> 
     return FamilyArrays(model, Point(values, sample.columns, sample.rows), sample.counts)
 
 
-def _running(model: Declaration, member: Expr) -> list[Symbol]:
+def _family_indices(model: Declaration, member: Expr) -> list[Symbol]:
     return [k for k in getattr(member, "indices", ()) if k != model.index]
 
 
@@ -201,13 +202,13 @@ def _by_formulas(model: Declaration, sample: Sample) -> MaximumResult | None:
         member = ", ".join(f"{k} = {number}" for k, number in broken[1].items())
         raise DataError(f"the estimates need an observation in each group, and there is none with {member}")
     if proof.value is None:
-        return MaximumResult(FitStatus.NOT_ATTAINED, np.empty(0), np.nan, remarks=(proof.statement,), proved=True)
+        return proved_not_attained(proof.statement)
     if sample.counts is not None and contains_node(proof.value, Median):
         return None
     pairs = zip(model.params, entries(proof.value), strict=True)
     tables = []
     for p, formula in pairs:
-        table = arrays.table(formula, _running(model, typical_member(model, p)))
+        table = arrays.table(formula, _family_indices(model, typical_member(model, p)))
         tables.append(np.broadcast_to(table, sample.rows) if has_member_per_observation(model, p) else table)
     theta = np.concatenate([np.ravel(table) for table in tables])
     height = float(_arrays(model, sample, theta).table(log_likelihood(model).value, []))
@@ -246,10 +247,8 @@ def _inverse_information(model: Declaration, sample: Sample, theta: Vector) -> V
     scale = 1 / np.sqrt(np.abs(information.diagonal()))
     sums = np.array([*_simplex_rows(model, sample, len(theta))]).reshape(-1, len(theta))[:, moving] * scale
     basis = scale[:, None] * (null_space(sums) if len(sums) else np.eye(len(scale)))
-    try:
+    with suppress(np.linalg.LinAlgError):
         covariance[np.ix_(moving, moving)] = basis @ np.linalg.solve(basis.T @ information @ basis, basis.T)
-    except np.linalg.LinAlgError:
-        return covariance
     return covariance
 
 
@@ -258,10 +257,10 @@ def _hessian_block(arrays: FamilyArrays, p: Symbol, q: Symbol) -> Any:
     if has_member_per_observation(model, p) and not has_member_per_observation(model, q):
         return _hessian_block(arrays, q, p).T
     first, second = typical_member(model, p), typical_member(model, q)
-    if _running(model, second):
+    if _family_indices(model, second):
         second = Member(q, *(primed(k, [k]) for k in second.indices))
     entry = partial_derivative(model, partial_derivative(model, log_likelihood(model).value, first), second)
-    table = arrays.table(entry, [*_running(model, first), *_running(model, second)])
+    table = arrays.table(entry, [*_family_indices(model, first), *_family_indices(model, second)])
     if has_member_per_observation(model, q):
         table = table if model.varies(entry) else np.repeat(table[..., None], arrays.point.size, axis=-1)
     return np.diag(table) if has_member_per_observation(model, p) else table.reshape(arrays.point.values[p].size, -1)

@@ -78,7 +78,7 @@ class Formulas:
     def hessian(self) -> tuple[Expr, ...]:
         """The upper triangle, row by row."""
         rows = enumerate(self.score)
-        return tuple(_without_spikes(derivative(slope, q)) for k, slope in rows for q in self.continuous[k:])
+        return tuple(_without_deltas(derivative(slope, q)) for k, slope in rows for q in self.continuous[k:])
 
     @cached_property
     def sufficient(self) -> bool:
@@ -87,7 +87,7 @@ class Formulas:
 
 
 @once
-def log_density(model: Declaration) -> Expr:
+def stable_log_density(model: Declaration) -> Expr:
     rest, cases = split_factors(model.density, lambda factor: factor.has(Piecewise))
     terms = [_log_by_cases(model, factor) for factor in Mul.make_args(cases) if factor != 1]
     return _computable(model, Add(log_of(rest, facts_of(model)), *terms))
@@ -96,14 +96,14 @@ def log_density(model: Declaration) -> Expr:
 @once
 def termwise_formulas(model: Declaration) -> Formulas:
     """Constants stand outside the sums, but nothing is multiplied out, so that x - mu loses no digits."""
-    weights = collect_weights(split_factors(term, model.varies) for term in Add.make_args(log_density(model)))
+    weights = collect_weights(split_factors(term, model.varies) for term in Add.make_args(stable_log_density(model)))
     return Formulas(model, Add(*(weight * Total(varying) for varying, weight in weights.items())))
 
 
 @once
 def sufficient_formulas(model: Declaration) -> Formulas | None:
     """Multiplied out into sufficient statistics, if that frees every sum of the parameters."""
-    formulas = Formulas(model, _computable(model, expand_sums(model, Total(log_density(model)))))
+    formulas = Formulas(model, _computable(model, expand_sums(model, Total(stable_log_density(model)))))
     return formulas if formulas.sufficient else None
 
 
@@ -116,35 +116,35 @@ def nonsmooth_parameters(model: Declaration) -> frozenset[Symbol]:
             return symbols_in(node)
         return frozenset().union(*map(within, node.args))
 
-    return within(log_density(model)).intersection(model.params)
+    return within(stable_log_density(model)).intersection(model.params)
 
 
 @once
 def is_mixture(model: Declaration) -> bool:
     """Whether the density adds up several parts that move with the data, which makes for many local maxima."""
-    sums = (node.args[0] for node in outermost(log_density(model), log) if node.args[0].is_Add)
+    sums = (node.args[0] for node in outermost(stable_log_density(model), log) if node.args[0].is_Add)
     return any(model.depends_on_parameters(inside) and sum(map(model.varies, inside.args)) > 1 for inside in sums)
 
 
 @once
 def frequency_parameters(model: Declaration) -> frozenset[Symbol]:
     """The parameters that multiply the data or the index inside a wave, and so have a peak for every beat."""
-    terms = (term for wave in log_density(model).atoms(sin, cos) for term in Add.make_args(wave.args[0]))
+    terms = (term for wave in stable_log_density(model).atoms(sin, cos) for term in Add.make_args(wave.args[0]))
     return frozenset(p for term in terms if model.varies(term) for p in symbols_in(term) if p in model.params)
 
 
 @once
 def phase_parameters(model: Declaration) -> frozenset[Symbol]:
     """The other parameters inside a wave."""
-    inside = (symbols_in(wave) for wave in log_density(model).atoms(sin, cos))
+    inside = (symbols_in(wave) for wave in stable_log_density(model).atoms(sin, cos))
     return frozenset().union(*inside).intersection(model.params) - frequency_parameters(model)
 
 
 @once
-def has_lone_gamma(model: Declaration) -> bool:
+def has_uncancelled_gamma(model: Declaration) -> bool:
     """Whether a gamma function of a continuous parameter stands with none that could cancel it."""
     moving = termwise_formulas(model).continuous
-    stems = Counter(part.args[0].as_coeff_Add()[1] for part in log_density(model).atoms(loggamma))
+    stems = Counter(part.args[0].as_coeff_Add()[1] for part in stable_log_density(model).atoms(loggamma))
     return any(count == 1 and mentions(stem, moving) for stem, count in stems.items())
 
 
@@ -192,6 +192,6 @@ def _in_log_gammas(model: Declaration, logarithm: Expr) -> Expr:
     return Add(*(power * loggamma(argument, evaluate=False) for argument, power in gammas))
 
 
-def _without_spikes(expr: Basic) -> Any:
+def _without_deltas(expr: Basic) -> Any:
     """The second derivative of a maximum holds a Dirac delta, which is 0 away from the kink."""
-    return S.Zero if type(expr).__name__ == "DiracDelta" else map_args(expr, _without_spikes)
+    return S.Zero if type(expr).__name__ == "DiracDelta" else map_args(expr, _without_deltas)

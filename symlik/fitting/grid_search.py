@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sympy import Symbol
 
-from symlik.fitting.formulas import frequency_parameters, is_mixture, log_density, phase_parameters
+from symlik.fitting.formulas import frequency_parameters, is_mixture, phase_parameters, stable_log_density
 from symlik.fitting.grids import follows_covariate, frequency_grid, location_columns, locations, scales_of
 from symlik.fitting.log_likelihood import SampleLogLikelihood
 from symlik.fitting.objective import ObjectiveFunction
@@ -187,7 +187,9 @@ class _Scan:
         """The rows, and the middles of runs along the column, to which the present fit gives the least density."""
         order = np.argsort(column, kind="stable")
         values = dict(zip(self.model.params, self.objective.space.theta(self.best.u), strict=True))
-        heights = np.broadcast_to(self.data.value(log_density(self.model), self.data.at(values)), column.shape)[order]
+        heights = np.broadcast_to(self.data.value(stable_log_density(self.model), self.data.at(values)), column.shape)[
+            order
+        ]
         heights = np.nan_to_num(heights - np.median(heights), nan=0.0, posinf=0.0, neginf=-1e6)
         widths = (width for width in _WINDOWS if width + 2 <= len(column))
         sums = (np.convolve(heights, np.hanning(width + 2), "same") for width in widths)

@@ -10,7 +10,7 @@ from sympy import Add, Basic, Dummy, Expr, S, Symbol, cos, preorder_traversal, s
 
 from symlik.algebra.rational import split_factors, split_terms
 from symlik.fitting.constraints import Constraint, solve_constraint
-from symlik.fitting.formulas import frequency_parameters, log_density
+from symlik.fitting.formulas import frequency_parameters, stable_log_density
 from symlik.fitting.sample_evaluator import CachingEvaluator
 from symlik.numeric.data_columns import Vector
 from symlik.proof.declaration import Declaration, once
@@ -30,7 +30,7 @@ def locations(model: Declaration, parameter: Symbol) -> tuple[Expr, ...]:
     """
 
     def each() -> Iterator[Expr]:
-        for node in preorder_traversal(log_density(model)):
+        for node in preorder_traversal(stable_log_density(model)):
             gap = node.lhs - node.rhs if node.is_Relational else node
             if not gap.is_Add or parameter not in symbols_in(gap):
                 continue
@@ -56,7 +56,7 @@ def scales_of(model: Declaration, parameter: Symbol) -> frozenset[Symbol]:
         bases = (part.as_base_exp()[0] for part in node.args if node.is_Mul or part.is_Pow)
         return any(base.is_Add and parameter in base.args + tuple(-term for term in base.args) for base in bases)
 
-    nodes = (node for node in preorder_traversal(log_density(model)) if node.is_Mul or node.is_Add)
+    nodes = (node for node in preorder_traversal(stable_log_density(model)) if node.is_Mul or node.is_Add)
     beside = (part for node in nodes if holds_a_power(node) for part in node.args if not model.varies(part))
     return frozenset().union(*map(symbols_in, beside)).intersection(model.params) - {parameter}
 
@@ -98,7 +98,7 @@ def frequency_grid(
 def _waves(model: Declaration, parameter: Symbol) -> tuple[tuple[Expr, Expr, Expr], ...]:
     """For each sine that the parameter speeds up: the angular frequency, the parameter in terms of it, and the time."""
     found = []
-    for wave in sorted(log_density(model).atoms(sin, cos), key=str):
+    for wave in sorted(stable_log_density(model).atoms(sin, cos), key=str):
         for term in Add.make_args(wave.args[0].expand()):
             rate, times = split_factors(term, model.varies)
             if times != 1 and parameter in symbols_in(rate) and parameter not in symbols_in(times):

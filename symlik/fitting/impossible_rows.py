@@ -9,7 +9,7 @@ import numpy as np
 from sympy import Symbol
 
 from symlik.errors import DataError
-from symlik.fitting.formulas import log_density
+from symlik.fitting.formulas import stable_log_density
 from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.data_columns import Sample
 from symlik.numeric.evaluator import NotEvaluable
@@ -55,6 +55,6 @@ def _possible_in_mpmath(model: Declaration, row: Sample, tried: dict[Symbol, Any
         )
         with suppress(ArithmeticError, TypeError, ValueError, NotEvaluable):
             inside = all(arithmetic.contains(domain, point.values[x], point) for x, domain in model.support.items())
-            if inside and -np.inf < arithmetic.value(log_density(model), point) < np.inf:
+            if inside and -np.inf < arithmetic.value(stable_log_density(model), point) < np.inf:
                 return True
     return False

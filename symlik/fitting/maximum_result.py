@@ -58,6 +58,10 @@ def collapsed_component() -> MaximumResult:
     return MaximumResult(FitStatus.NOT_ATTAINED, np.empty(0), np.inf, remarks=(phrase("fit.spike"),))
 
 
+def proved_not_attained(statement: Phrase) -> MaximumResult:
+    return MaximumResult(FitStatus.NOT_ATTAINED, np.empty(0), np.nan, remarks=(statement,), proved=True)
+
+
 def first_few(terms: Sequence[Any], most: int) -> tuple[Any, ...]:
     """For a list in a remark, with a count of those that are left out."""
     return (*terms[:most], phrase("fit.more", count=str(len(terms) - most))) if len(terms) > most else tuple(terms)

@@ -46,7 +46,7 @@ def fit_mixture(model: Declaration, sample: Sample, local: bool, derived: Maximu
     best = _best(surface, peaks, regular=unbounded is not None)
     if unbounded and best is None:
         return unbounded.with_remarks(phrase("fit.no_local"))
-    found = best and _described(surface, best)
+    found = best and _as_result(surface, best)
     return as_local(found, unbounded) if found and unbounded else found
 
 
@@ -116,7 +116,7 @@ def _unbounded(surface: MixtureSurface) -> MaximumResult | None:
     return None
 
 
-def _described(surface: MixtureSurface, peak: NewtonResult) -> MaximumResult | None:
+def _as_result(surface: MixtureSurface, peak: NewtonResult) -> MaximumResult | None:
     component, count = surface.component, len(surface.labels)
     families = [p for p in surface.spans if isinstance(p, FamilyLetter)]
     alike = bool(families) and symbols_in(component.model.density).isdisjoint(

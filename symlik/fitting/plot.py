@@ -28,7 +28,7 @@ _INNER_LEVEL, _OUTER_LEVEL = 0.5, 0.99
 
 def likelihood_picture(fit: Estimates, parameters: tuple[Symbol, ...], level: float) -> Picture:
     if len(set(parameters)) != len(parameters) or len(parameters) > 2:
-        names = ", ".join(str(fit.model.originals[p]) for p in fit.model.params)
+        names = fit.model.parameter_list
         raise ModelError(f"a picture shows one parameter or two different ones: choose among {names}")
     if fit.optimum.ill_conditioned:
         raise NoResultError(f"the likelihood cannot be drawn. {fit.reason}")

@@ -46,11 +46,11 @@ def detect_unbounded(objective: ObjectiveFunction, starts: StartingValues, peak:
             for stage in stages[_rise_steadily(screened)][:4]:
                 values, errors = objective.values(stage)
                 if _rise_steadily(values[None])[0] and errors.max() < 1e-3:
-                    return _described(objective, stage[-1], axis, side)
+                    return _as_result(objective, stage[-1], axis, side)
     return None
 
 
-def _described(objective: ObjectiveFunction, u: np.ndarray, axis: int, side: int) -> MaximumResult:
+def _as_result(objective: ObjectiveFunction, u: np.ndarray, axis: int, side: int) -> MaximumResult:
     theta = objective.space.theta(u)
     others = zip(objective.model.params, theta, strict=True)
     at = tuple(Relation(p, "=", float_to_term(value)) for p, value in others if p != objective.space.free[axis])

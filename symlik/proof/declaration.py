@@ -208,6 +208,11 @@ class Declaration(ComparedByIdentity):
     def log_lik(self) -> LogLik:
         return LogLik(*self.params)
 
+    @property
+    def parameter_list(self) -> str:
+        """As the user wrote them, for a message."""
+        return ", ".join(str(self.originals[p]) for p in self.params)
+
     def varies(self, expr: Basic) -> bool:
         """Whether the value differs by observation."""
         return not symbols_outside_aggregates(expr).isdisjoint(self.varying)

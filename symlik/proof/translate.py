@@ -165,7 +165,7 @@ def parameter_named(model: Declaration, given: Any) -> Symbol:
         spellings = parameter.name, str(model.originals.get(parameter)).replace("**", "^")
         if str(given).replace("**", "^") in spellings or (given is None and len(model.params) == 1):
             return to_internal(model, model.originals[parameter]) if isinstance(parameter, FamilyLetter) else parameter
-    names = ", ".join(str(model.originals[parameter]) for parameter in model.params)
+    names = model.parameter_list
     if given is None:
         raise ModelError(f"name one of the parameters: {names}")
     if str(given) in named_table(model.where):

@@ -95,7 +95,7 @@ def _values_in(text: str) -> list[str]:
     return [*filter(_VALUE.fullmatch, formulas_in(text)), *sizes]
 
 
-def negated(display: str) -> str:
+def with_minus_l(display: str) -> str:
     """For a text that defines its l as minus the log-likelihood."""
     return _SMALL_L_CALL.sub(r"(-\g<0>)", display)
 

@@ -23,7 +23,7 @@ from symlik.proof.matrices import MatrixLetter, Tr, Transposed
 from symlik.proof.nodes import mentions, symbols_in
 
 
-class _Gathered(NamedTuple):
+class _VectorForm(NamedTuple):
     form: PredictorForm
     columns: dict[Symbol, list[Expr]]
     """The entries of each vector of covariates."""
@@ -32,7 +32,7 @@ class _Gathered(NamedTuple):
 
 
 @once
-def _gathered(model: Declaration) -> _Gathered | None:
+def _vector_form(model: Declaration) -> _VectorForm | None:
     """None unless the likelihood is smooth, and each coefficient is unrestricted and stands in one predictor alone."""
     if model.support_parameters or any(domain.discrete for domain in model.params.values()):
         return None
@@ -56,21 +56,21 @@ def _gathered(model: Declaration) -> _Gathered | None:
     if any(test(found) for test in (nonsmooth_parameters, is_mixture, frequency_parameters, phase_parameters)):
         return None
     form = predictor_form(found, ())
-    return _Gathered(form, columns, [*taken, *others]) if form else None
+    return _VectorForm(form, columns, [*taken, *others]) if form else None
 
 
 class VectorisedRegression:
     """Its Hessian is X'WX, where the general search would add up each entry apart."""
 
-    def __init__(self, model: Declaration, gathered: _Gathered, sample: Sample) -> None:
-        self.form, self._gathered, self._sample = gathered.form, gathered, sample
-        self.positions = [gathered.order.index(p) for p in model.params]
+    def __init__(self, model: Declaration, vectors: _VectorForm, sample: Sample) -> None:
+        self.form, self._vectors, self._sample = vectors.form, vectors, sample
+        self.positions = [vectors.order.index(p) for p in model.params]
         """That of each parameter among the entries."""
 
     @staticmethod
     def of(model: Declaration, sample: Sample) -> VectorisedRegression | None:
-        gathered = _gathered(model)
-        return gathered and VectorisedRegression(model, gathered, sample)
+        vectors = _vector_form(model)
+        return vectors and VectorisedRegression(model, vectors, sample)
 
     @property
     def is_quadratic(self) -> bool:
@@ -84,13 +84,13 @@ class VectorisedRegression:
         arrays, point = ArrayEvaluator(model), sample.point({})
         used = model.distribution_symbols.union(model.support)
         columns = {symbol: column for symbol, column in sample.columns.items() if symbol in used}
-        for row, formulas in self._gathered.columns.items():
+        for row, formulas in self._vectors.columns.items():
             design = np.empty((len(formulas), sample.rows))
             for column, formula in zip(design, formulas, strict=True):
                 column[:] = arrays.value(formula, point)
             columns[row] = design.T[:, :, None]
         entries = Entries(model, sample.constants)
-        entries.symbols = self._gathered.order
+        entries.symbols = self._vectors.order
         return PredictorSurface(self.form, entries, replace(sample, columns=columns))
 
     def maximum(self) -> MaximumResult | None:

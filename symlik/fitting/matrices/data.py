@@ -56,7 +56,7 @@ def read_arrays(
     chosen, labels = chosen_headings(model, columns), row_labels(data)
     if isinstance(data, str | PathLike):
         with opened(Path(data), options) as sheets:
-            header = max(possible_headers(sheets), key=lambda row: _likeness(model, row, chosen), default=[])
+            header = max(possible_headers(sheets), key=lambda row: _header_score(model, row, chosen), default=[])
             table = _table_model(model, groups := _groups(model, header, chosen, True))
             data, labels, source = table_in(table, sheets, options, frequencies)
     else:
@@ -83,7 +83,7 @@ def _numbered(letter: Symbol, headings: Sequence[str]) -> list[tuple[int, str]]:
     return sorted((int(found[1]), heading) for heading in headings if (found := pattern.fullmatch(heading)))
 
 
-def _likeness(model: Declaration, row: Sequence[str], chosen: Headings) -> int:
+def _header_score(model: Declaration, row: Sequence[str], chosen: Headings) -> int:
     """How much a row of a file looks like the header."""
     cells = {cell.strip().casefold() for cell in row}
     variables = [x for x in (*model.support, *model.covariates) if x not in chosen]

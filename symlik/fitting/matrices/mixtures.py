@@ -38,7 +38,7 @@ def fit_vector_mixture(
     if not ranked:
         return stalled
     unbounded = None
-    if count > 1 and _has_spike(pilot, complete(sample.part([0]), np.zeros(1))[0], ranked[0], first):
+    if count > 1 and _has_collapsing_component(pilot, complete(sample.part([0]), np.zeros(1))[0], ranked[0], first):
         unbounded = collapsed_component()
         if not local:
             return unbounded.with_remarks(phrase("fit.try_local"))
@@ -53,7 +53,7 @@ def fit_vector_mixture(
     return as_local(top, unbounded) if unbounded else top
 
 
-def _has_spike(surface: Surface, one_row: Surface, theta: Vector, first: Sequence[Symbol]) -> bool:
+def _has_collapsing_component(surface: Surface, one_row: Surface, theta: Vector, first: Sequence[Symbol]) -> bool:
     """Centre the first component on one observation, and see the likelihood rise steadily as its spread shrinks."""
     sets, places = surface.model.params, surface.entries.places
     centre = [int(k) for p in first if sets[p] == REALS for k in places[p].flat]

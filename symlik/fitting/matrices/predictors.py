@@ -13,7 +13,7 @@ import numpy as np
 from sympy import Add, Basic, Expr, Mul, Product, S, Sum, Symbol, erfc
 
 from symlik.algebra.calculus import derivative
-from symlik.fitting.formulas import log_density
+from symlik.fitting.formulas import stable_log_density
 from symlik.fitting.matrices.entries import Entries
 from symlik.fitting.matrices.surface import Surface
 from symlik.numeric.data_columns import Sample, Vector
@@ -48,7 +48,7 @@ class PredictorForm:
     def __init__(self, model: Declaration, dimensions: Dimensions) -> None:
         self.model, self._sizes = model, {symbol: S(size) for symbol, size in dimensions}
         self.predictors = {Predictor(S.One, p, S.One): p for p in model.params if not is_matrix(p)}
-        self.log_density = self.in_predictors(log_density(model))
+        self.log_density = self.in_predictors(stable_log_density(model))
         for domain in model.support.values():
             domain.mapped(self.in_predictors)
 
@@ -186,7 +186,7 @@ class PredictorSurface(Surface):
         for row in places:
             self.basis[np.ix_(row, row)] = np.hstack([change, 0 * axes[:, rank:]])
         for axis in axes.T[rank:]:
-            self.unseen += (np.eye(self.entries.size)[:, places[0]] @ axis,)
+            self.null_directions += (np.eye(self.entries.size)[:, places[0]] @ axis,)
 
     def _changed(self, designs: list[PredictorDesign]) -> list[PredictorDesign]:
         found = []

@@ -22,7 +22,12 @@ class QuadraticProfile:
 
     def interval(self, position: int, drop: float) -> Interval | None:
         """None if the likelihood is too far from a quadratic for the steps to settle."""
-        if self.peak.end != "maximum" or self.peak.covariance is None or self.peak.ridges or self.surface.unseen:
+        if (
+            self.peak.end != "maximum"
+            or self.peak.covariance is None
+            or self.peak.ridges
+            or self.surface.null_directions
+        ):
             return None
         entry = np.eye(1, len(self.peak.u), position)[0] if self.surface.basis is None else self.surface.basis[position]
         low = self._end(entry, drop, -1)

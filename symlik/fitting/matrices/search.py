@@ -93,7 +93,7 @@ def _by_formulas(surface: Surface) -> MaximumResult | None:
     found = MaximumResult(FitStatus.MAXIMUM, surface.theta(u), surface.value(u))
     if isinstance(surface, PredictorSurface):
         # Newton's method wins back the digits that the normal equations lose.
-        found = _described(surface, maximise_by_newton(surface, u), None)
+        found = _as_result(surface, maximise_by_newton(surface, u), None)
     reached = found.status is FitStatus.MAXIMUM and found.value > -np.inf
     return replace(found, closed=True, proved=True) if reached else None
 
@@ -152,7 +152,7 @@ def by_newton(surface: Surface) -> tuple[MaximumResult, bool]:
             best = maximise_by_newton(surface, start if surface.value(start) > -np.inf else starting_point(surface))
         others = [maximise_by_newton(surface, peak.u) for peak in others if peak.value > top - 1e-2][:1] or others
     tie = next((p.u for p in others if abs(p.value - best.value) < 1e3 * rounding_error(best.value)), None)
-    return _described(surface, best, tie), not others
+    return _as_result(surface, best, tie), not others
 
 
 def _are_apart(surface: Surface, first: NewtonResult, second: NewtonResult) -> bool:
@@ -160,7 +160,7 @@ def _are_apart(surface: Surface, first: NewtonResult, second: NewtonResult) -> b
     return surface.value((first.u + second.u) / 2) < min(first.value, second.value) - 1e-2
 
 
-def _described(surface: Surface, peak: NewtonResult, tie: Vector | None) -> MaximumResult:
+def _as_result(surface: Surface, peak: NewtonResult, tie: Vector | None) -> MaximumResult:
     theta = surface.theta(peak.u)
 
     def result(status: FitStatus, remark: Phrase) -> MaximumResult:
@@ -175,11 +175,11 @@ def _described(surface: Surface, peak: NewtonResult, tie: Vector | None) -> Maxi
         return result(FitStatus.NOT_ATTAINED, phrase("fit.supremum", path=first_few(path, _MOST_NAMED)))
     if peak.end == "stalled" or (peak.end == "flat" and tie is None):
         return result(FitStatus.NOT_REACHED, phrase("fit.stalled" if np.isfinite(peak.value) else "fit.nowhere"))
-    if ridges := [*surface.unseen, *map(surface.theta, peak.ridges)]:
+    if ridges := [*surface.null_directions, *map(surface.theta, peak.ridges)]:
         moving = sorted({k for ridge in ridges for k in _moving(surface, peak, ridge)})
         named = first_few([surface.entries.symbols[k] for k in moving], _MOST_NAMED)
         return result(
-            FitStatus.NOT_UNIQUE, phrase("fit.collinear" if surface.unseen else "fit.ridge", parameters=named)
+            FitStatus.NOT_UNIQUE, phrase("fit.collinear" if surface.null_directions else "fit.ridge", parameters=named)
         )
     if tie is not None:
         other = surface.theta(tie)

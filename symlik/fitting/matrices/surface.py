@@ -10,7 +10,7 @@ import numpy as np
 from sympy import Expr
 
 from symlik.algebra.matrix.differentials import gradient
-from symlik.fitting.formulas import log_density
+from symlik.fitting.formulas import stable_log_density
 from symlik.fitting.frequency_weights import COUNT, with_counts
 from symlik.fitting.matrices.entries import Entries
 from symlik.numeric.data_columns import Sample, Vector
@@ -32,7 +32,7 @@ class Surface:
 
     basis: Any = None
     """The entries are this matrix times the coordinates."""
-    unseen: tuple[Vector, ...] = ()
+    null_directions: tuple[Vector, ...] = ()
     """Directions among the entries that the basis leaves out, because the likelihood is the same along them."""
 
     def __init__(self, entries: Entries, sample: Sample) -> None:
@@ -108,5 +108,5 @@ class Surface:
 @once
 def _objective(model: Declaration, counted: bool) -> tuple[Declaration, Expr]:
     if not counted:
-        return model, Total(log_density(model))
-    return copy_model(model, covariates={**model.covariates, COUNT: POSITIVE}), Total(COUNT * log_density(model))
+        return model, Total(stable_log_density(model))
+    return copy_model(model, covariates={**model.covariates, COUNT: POSITIVE}), Total(COUNT * stable_log_density(model))

@@ -179,7 +179,7 @@ def _solved(model: Declaration, relation: Relational) -> tuple[Symbol, Any, Expr
         needs: list[Relation] = []
         if (found := solve_monotone(gap, parameter, facts_of(model), needs)) and not needs:
             return parameter, op if found[1] > 0 else MIRRORED.get(op, op), S(to_public(model, found[0]))
-    names = ", ".join(str(model.originals[p]) for p in model.params)
+    names = model.parameter_list
     raise ModelError(f"{relation} could not be solved for one of the parameters: {names}")
 
 
