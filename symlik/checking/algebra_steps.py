@@ -12,9 +12,12 @@ from dataclasses import replace
 
 from sympy import (
     Add,
+    And,
     Basic,
     Expr,
     Integral,
+    Le,
+    Lt,
     Pow,
     Product,
     Rational,
@@ -143,7 +146,7 @@ def check_in_free_letters(
     has_a_limit = Tuple(step.left, step.right).has(LimitAt)
     for words, conditions in _usual_ranges(model, step, unranged, letters if len(letters) == 2 else []):
         there = check(assumed.assuming(*conditions))
-        if there and (words == _IN_SUPPORT or (no_value and (words == _POSITIVE or has_a_limit))):
+        if there and (words in (_IN_SUPPORT, _NOT_EMPTY) or (no_value and (words == _POSITIVE or has_a_limit))):
             return replace(there, reason=", ".join(filter(None, [there.reason, words])))
         if there:
             return step.undecided(model, f"it holds {words}, and {NO_SUCH_RANGE}")
@@ -161,7 +164,12 @@ def check_in_free_letters(
     return verdict
 
 
-_IN_SUPPORT, _POSITIVE = "within the support", "for positive values"
+_IN_SUPPORT, _POSITIVE, _NOT_EMPTY = "within the support", "for positive values", "where the ranges are not empty"
+
+
+def _is_a_free_range(model: Declaration, low: Expr, high: Expr) -> bool:
+    letters = symbols_in(high - low)
+    return len(letters) > 1 and letters <= model.domains.keys() | {model.n} and bool(free_letters_in(low, high))
 
 
 def _usual_ranges(
@@ -173,10 +181,16 @@ def _usual_ranges(
         bounds = [Relation(*ends) for s in letters for ends in ((low, "<", s), (s, "<", high))]
         return [bound for bound in bounds if not (bound.left.is_infinite or bound.right.is_infinite)]
 
-    if letters and Tuple(step.left, step.right).has(Moment, Density) and len(model.support) == 1:
-        (domain,) = model.support.values()
-        if not domain.discrete:
+    sides = Tuple(step.left, step.right)
+    if letters and sides.has(Moment, Density) and len(domains := {*model.support.values()}) == 1:
+        (domain,) = domains
+        if not domain.discrete and (len(model.support) == 1 or domain.high.is_infinite):
             yield _IN_SUPPORT, between(domain.low, domain.high)
+    ends = [limit[1:] for total in sides.atoms(Sum) for limit in total.limits]
+    events = ([part for part in both.args if isinstance(part, Lt | Le)] for both in sides.atoms(And))
+    ends += [(low.lhs, high.rhs) for parts in events for low in parts for high in parts if low.rhs == high.lhs]
+    if ranged := [Relation(low, "<=", high) for low, high in ends if _is_a_free_range(model, low, high)]:
+        yield _NOT_EMPTY, ranged
     if letters:
         yield _POSITIVE, between(S.Zero, S.Infinity)
         yield "for small positive values", between(S.Zero, Rational(1, 5))

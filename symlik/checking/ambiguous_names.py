@@ -128,8 +128,10 @@ def _refuse_ambiguous_moments(parsed: ParsedText, written: list[list[Token]], si
     """E[X] is taken at fixed parameters, but beside a formula in the prior's constants it may average over them."""
     model = parsed.vocabulary.model
     constants = model.known.keys() - model.distribution_symbols
-    if not parsed.vocabulary.posterior or not any(
-        mentions(s, constants) and not model.depends_on_parameters(s) for s in sides
+    if (
+        "marginal" in parsed.vocabulary.conventions
+        or not parsed.vocabulary.posterior
+        or not any(mentions(s, constants) and not model.depends_on_parameters(s) for s in sides)
     ):
         return sides
     problem = "this moment may be under the sampling model or under the prior too"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from sympy import Dummy, Expr, Limit, Pow, S, limit
+from sympy import Dummy, Expr, Integral, Limit, Pow, S, Tuple, limit
 from sympy.core.function import PoleError
 
 from symlik.algebra.signs import facts_of
@@ -32,6 +32,12 @@ def without_limits(assumed: Assumptions, side: Expr, other_side: Expr) -> Expr |
         of_the_sample = variable == assumed.model.n and body.has(Aggregate, *assumed.model.varying)
         if of_the_sample or body.has(LimitAt, *NAMED_QUANTITIES):
             return None
+        if any(variable in symbols_in(Tuple(*part.limits)) for part in body.atoms(Integral)):
+            # Quadrature over a huge range finds nothing, so the end is put in and not approached.
+            if variable in body.xreplace({part: part.function for part in body.atoms(Integral)}).free_symbols:
+                return None
+            values[node] = body.xreplace({variable: end})
+            continue
         claimed = [resolve_named(assumed.model, other_side).expr] if node == side else []
         proposed = _proposals(assumed, node.func(body, variable, end), claimed)
         there = assumed.assuming(*conditions)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sympy import (
@@ -251,10 +252,34 @@ def _with_mass_function(model: Declaration, body: Expr, letter: Symbol) -> Expr:
     return body.xreplace(dict.fromkeys([chance, *same], mass))
 
 
+def _with_distribution_function(model: Declaration, body: Expr, letter: Symbol, low: Expr, high: Expr) -> Expr:
+    """With formulas for P(T <= t) and P(T > t), where t runs inside T's support. Each would else be a quadrature."""
+    from symlik.inference.distributions.formulas import cdf_on_support
+    from symlik.inference.distributions.questions import statistic_law
+
+    def formula(event: Basic, point: Symbol) -> Expr | None:
+        if not isinstance(event, Le | Lt | Ge | Gt) or event.rhs != point or point in symbols_in(event.lhs):
+            return None
+        law = statistic_law(model, expand_names(event.lhs))
+        is_inside = _is_at_most(model, law.support.low, low) and _is_at_most(model, high, law.support.high)
+        if law.discrete or law.lemma.conditions or not is_inside:
+            return None
+        below = law.at(cdf_on_support(law), letter)
+        return below if isinstance(event, Le | Lt) else 1 - below
+
+    found = {}
+    for part in outermost(body, (At, Prob)):
+        chance, point = part.args[:2] if isinstance(part, At) and part.args[2:] == (letter,) else (part, letter)
+        if isinstance(chance, Prob) and (value := try_symbolic(partial(formula, chance.body, point), 0.1)) is not None:
+            found[part] = value
+    return body.xreplace(found)
+
+
 def _restrict_to_support(model: Declaration, node: Expr) -> Expr:
     """Cut an integral or sum against the density down to the support, where the density has its formula."""
     (letter, low, high), *others = node.limits
     body, symbols = _with_mass_function(model, node.function, letter), [*model.support, *model.params]
+    body = _with_distribution_function(model, body, letter, low, high)
     for density in dict.fromkeys(outermost(body, Density)) if not others else ():
         moved = {symbol: value for symbol, value in zip(symbols, density.args, strict=True) if symbol != value}
         x = next((x for x in model.support if moved.get(x) == letter), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Density, Lik, LogLik, Partial, contains_node, mentions, symbols_in
 from symlik.reader.formula_reader import PLUS_OR_MINUS
 from symlik.reader.statements import Statement
+from symlik.reader.vocabulary import FreeLetter
 
 _REVERSED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
 _NEGATED: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=", "=": "!="}
@@ -120,7 +122,7 @@ def _also_off_support(assumed: Assumptions, verdict: Verdict, left: Expr, right:
 
 def check_inequality(assumed: Assumptions, relation: Relation) -> Verdict:
     sides = Tuple(relation.right, relation.left)
-    signs = (S.One, S.NegativeOne) if relation.op == "!=" and sides.has(PLUS_OR_MINUS) else (PLUS_OR_MINUS,)
+    signs = (S.One, S.NegativeOne) if sides.has(PLUS_OR_MINUS) else (PLUS_OR_MINUS,)
     cases = (sides.xreplace({PLUS_OR_MINUS: sign}) for sign in signs)
     verdict = weakest(compare(assumed, claim, truth, _REVERSED[relation.op]) for claim, truth in cases)
     return replace(verdict.with_finding(SIDES), reading=relation, expected=None)
@@ -152,6 +154,9 @@ def check_matrices(assumed: Assumptions, step: ChainStep) -> Verdict:
 def check_approximate(assumed: Assumptions, step: ChainStep) -> Verdict:
     """Proportionality, rounding and limits."""
     model, left, sign, right = assumed.model, step.left, step.sign, step.right
+    if sign == "∝" and (letter := _varying_letter(model, step)) is not None:
+        verdict = compare(assumed, *(Partial(side, letter) / side for side in (right, left)))
+        return replace(verdict, reading=right, reason=f"up to a factor that holds no {letter}")
     if sign == "∝":
         return _check_proportional(assumed, left, right)
     is_constant = sign == "→" and not mentions(resolve_named(model, right).expr, {*model.random, model.n})
@@ -167,6 +172,17 @@ def check_approximate(assumed: Assumptions, step: ChainStep) -> Verdict:
     if held:
         return Verdict(Status.AGREES, model, right, reason="as rounded" if sign == "≈" else "as the sample grows")
     return Verdict(Status.UNDECIDED, model, right, reason=f"symlik cannot confirm this use of {sign}")
+
+
+def _varying_letter(model: Declaration, step: ChainStep) -> Expr | None:
+    """With no parameter in it, a kernel is in the first argument of the chain's density, or else in θ or x."""
+    letters = {s.name: s for s in step.left.atoms(FreeLetter) & step.right.atoms(FreeLetter) if type(s) is FreeLetter}
+    if model.params or has_named_quantity(Tuple(step.left, step.right)):
+        return None
+    first = " ".join(token.text for token in step.statement.sides[0])
+    argument = re.match(r"\w+ (?:_ \{ [^{}]* \} )?\( (\w+) [|;)]", first)
+    name = argument[1] if argument and not first.startswith("exp") else "theta" if "theta" in letters else "x"
+    return letters.get(name)
 
 
 def _check_proportional(assumed: Assumptions, left: Expr, right: Expr) -> Verdict:

@@ -9,11 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sympy import Expr, S, Tuple
 
 from symlik.checking.algebra_steps import NO_SUCH_RANGE, free_letters_in
+from symlik.checking.arbitrary_laws import arbitrary_laws, bivariate_normal, moment_letters
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.divergences import divergence_in
 from symlik.checking.named_quantities import NAMED_QUANTITIES, has_named_quantity
@@ -36,6 +37,7 @@ from symlik.checking.scopes.usual_letters import (
     without_labels,
 )
 from symlik.checking.scopes.worked_examples import samples_for
+from symlik.checking.sign_slips import with_a_wrong_sign
 from symlik.checking.sources import Fragment
 from symlik.checking.step_checker import StepResult
 from symlik.checking.substitution import impose_definitions
@@ -50,8 +52,11 @@ from symlik.reader.errors import UnknownNameError
 from symlik.reader.free_letters import impose_definition
 from symlik.reader.parsed_text import ParsedText
 from symlik.reader.vocabulary import FreeLetter, NameKey, Vocabulary
+from symlik.time_limits import allowed_seconds, time_limit
 
-_MOMENT = re.compile(r"(?<![A-Za-z\\])(?:E|V|[Vv]ar|[Cc]ov|MSE)\}?\s*(?:_\S+?)?\s*(?:\\[a-zA-Z]+)?\s*(?:[(\[]|\\\{)")
+_MOMENT = re.compile(
+    r"(?<![A-Za-z\\])(?:E|V|[Vv]ar|[Cc]ov|[Cc]orr|MSE|Bias)\}?\s*(?:_\S+?)?\s*(?:\\[a-zA-Z]+)?\s*(?:[(\[]|\\\{)"
+)
 _PRIMED = re.compile(r"(\\[A-Za-z]+|[A-Za-z])(_\w)?'+(_\w)?\(")
 _GIVEN_A_VALUE = re.compile(
     r"(?:\||\\mid)\s*(\\(?:sum|bar|overline)(?:[^|=()]|=1){1,40})=\s*([a-z])(?=\s*(?:\\right)?[)\]])"
@@ -63,7 +68,9 @@ _ORDER = re.compile(r"(?:d|\\partial)\}?\^\{?([knrm])(?![A-Za-z])|\^\{\(([knrm])
 _AT_A_FREQUENCY = re.compile(
     r"\\(?:var)?p[hs]i(?:_\{[^=]*?\}|_\w)?\s*(?:\\left)?\(([tsu]|\\omega)\W*(?:right)?\)|(?<![A-Za-z\\_])i\}?\s*([tsu]|\\omega)"
 )
-_MOST_NAMES = 2
+_MOST_NAMES, _MOST_READINGS = 2, 4
+_LONGEST_LEAD = 600
+_SHARE = 0.2
 _LONGEST_EARLIER = 12_000
 _INTRODUCES = re.compile(r"(?i)\W*(?:where|with|and the|in which|here)\b[^.]{0,200}")
 
@@ -131,24 +138,46 @@ def unless_about_one_sample(trial: Trial, builder: ModelBuilder) -> Trial:
 
 def with_more_context(trial: Trial, context: Context) -> Trial:
     """The outcomes are those of the first guess that holds. What the guess defines is not kept."""
+    tried: list[Trial] = []
     found = (
         _as_a_divergence(trial, context)
         or _as_a_characteristic_function(trial, context)
-        or _by_guessing(trial, context)
+        or _by_guessing(trial, context, tried)
     )
     if found is None and _lacks_a_name(trial):
         found = _as_defined_next(trial, context)
         found = found if found.count("refuted") else _with_a_stray_letter(trial, context)
+    if found is None or not (found.holds or found.count("refuted")):
+        found = _with_a_wrong_sign([trial, *tried]) or found
     return replace(trial, outcomes=(found or trial).outcomes)
 
 
-def _by_guessing(trial: Trial, context: Context) -> Trial | None:
+def _with_a_wrong_sign(trials: list[Trial]) -> Trial | None:
+    """Under the first reading that knows all the display's names. Where the model is in doubt, only algebra counts."""
+    for trial in islice(filter(_is_readable, trials), _MOST_READINGS):
+        is_sure = not trial.scope.doubt or trial.start.model is not trial.reading.vocabulary.model
+        outcomes = list(trial.outcomes)
+        for place, (*_, found) in enumerate(trial.outcomes):
+            if isinstance(found, Verdict) and not found:
+                is_judged = (is_sure or not has_named_quantity(Tuple(*_sides(found)))) and trial.at is None
+                slip = with_a_wrong_sign(found) if is_judged else None
+                undecided = replace(
+                    found, status=Status.UNDECIDED, reason=found.reason or "it may follow from the slip"
+                )
+                outcomes[place] = outcomes[place]._replace(found=undecided if slip is None else slip)
+        if (judged := replace(trial, outcomes=outcomes)).count("refuted"):
+            return judged
+    return None
+
+
+def _by_guessing(trial: Trial, context: Context, tried: list[Trial]) -> Trial | None:
     """A guess at what a name means refutes a row, if no other holds and it has made another row true."""
     names, refuted = {(trial.scope, name) for name in _unknown_names(trial)}, []
     for again, is_a_meaning in _guesses(trial, context):
         if again.holds:
             context.earlier.guessed |= names if is_a_meaning else set()
             return again
+        tried += [again] if is_a_meaning or {"E", "arbitrary"} & again.start.conventions.keys() else []
         is_same = again.fragment.text == trial.fragment.text and again.start.model is trial.start.model
         if is_same and again.count("defined") == len(again.outcomes) and _has_earlier_letters(again, context):
             return again  # It is a definition, in the letters of an earlier model.
@@ -290,6 +319,7 @@ def _other_cases(trial: Trial, context: Context) -> Iterator[Trial]:
     if _is_about_one_observation(start, text, context.last_display):
         yield trial.again(at={str(start.model.n): 1})
     yield from _at_the_data(trial, context)
+    yield from (trial.again(own) for own, excuse in rewordings(text, trial.scope) if trial.scope.case and not excuse)
     yield from _beyond_the_support(trial)
     yield from _with_an_earlier_function(trial, context)
     yield from _in_an_earlier_range(trial, context)
@@ -315,6 +345,12 @@ def _usual_names(trial: Trial, nearby: list[str]) -> Iterator[Trial]:
         yield trial.again(normalised)
     if start.has_model and start.find("theta") is None and _ALL_PARAMETERS.search(text):
         yield trial.again(_ALL_PARAMETERS.sub("", text))
+    if start.posterior and re.search(r"(?<![A-Za-z\\])(?:[EVP]|Var|Pr)(?![A-Za-z])", text):
+        yield _briefly(trial, conventions={**start.conventions, "marginal": "law"})
+    if start.has_model and start.find("Z") is None and re.search(r"(?<![A-Za-z\\])Z(?![A-Za-z_])", text):
+        for own in (x.name.upper() for x in start.model.support if start.model.n == 1 == len(start.model.support)):
+            standard = rf"Z = \frac{{{own} - E[{own}]}}{{\sqrt{{\mathrm{{Var}}({own})}}}}"
+            yield trial.again(start=_learn(trial_copy(start), [standard]))
     if start.posterior and (plain := without_labels(text)) != text:
         yield trial.again(plain)
     if (ahead := with_a_new_observation(start, text)) is not None:
@@ -329,6 +365,8 @@ def _other_subjects(trial: Trial, context: Context, nearby: list[str]) -> Iterat
     is_left = trial.scope.is_carried_over and trial.scope.doubt
     if (is_left or not (start.has_model or trial.scope.family or trial.scope.stated)) and _MOMENT.search(text):
         yield from _for_any_law(trial, context, definitions_for(text, nearby))
+    if _MOMENT.search(text) or re.search(r"(?<![A-Za-z\\])[fFpPMHhI]\}?(?:_\S+?)?\s*(?:\\left)?\(", text):
+        yield from _under_an_arbitrary_law(trial, context, definitions_for(text, nearby))
     for stated in (each for each in context.others(text) if each != trial.scope.stated):
         if not (trial.reading.name and _is_readable(trial)) or stated.indicator or stated.earlier:
             yield from _under(stated, trial, context, definitions_for(text, nearby))
@@ -338,11 +376,11 @@ def _as_plain_algebra(trial: Trial, context: Context) -> Iterator[Trial]:
     """Every letter is a number and every unknown function arbitrary, or else is what the text has equated it to."""
     if _SPEAKS_OF_MATRICES.search(context.earlier.latest) or VECTOR_NOTATION.search(context.earlier.latest):
         return
-    yield trial.again(conventions={**trial.start.conventions, "algebra": "plain"})
+    yield _briefly(trial, conventions={**trial.start.conventions, "algebra": "plain"})
     start, later = trial_copy(trial.start), later_formulas(context.following, context.later)
     has_a_subject = impose_definitions(start, trial.fragment.text, context.formulas, later)
     if start.defined != trial.start.defined:
-        again = trial.again(start=start)
+        again = _briefly(trial, start=start)
         yield from [] if has_a_subject and _repeats_itself(again) else [again]
 
 
@@ -411,6 +449,19 @@ def _learn(vocabulary: Vocabulary, formulas: list[str]) -> Vocabulary:
     return vocabulary
 
 
+def _briefly(trial: Trial, **changes: Any) -> Trial:
+    """Most displays that come this far stay skipped, and should not take long over it."""
+    with time_limit(_SHARE * allowed_seconds()):
+        return trial.again(**changes)
+
+
+def _imposed(vocabulary: Vocabulary, letters: list[tuple[str, str]]) -> Vocabulary:
+    for name, formula in sorted(letters, key=lambda pair: -len(pair[0])):
+        with suppress(ReadError):
+            impose_definition(vocabulary, name, formula)
+    return vocabulary
+
+
 def _lacks_a_name(trial: Trial) -> bool:
     failed = [outcome.found for outcome in trial.outcomes if result_of(outcome) == "skipped"]
     return any(
@@ -470,13 +521,29 @@ def _for_any_law(trial: Trial, context: Context, definitions: list[str]) -> Iter
     start = Vocabulary.without_model(context.builder.notation)
     start.conventions, start.in_document = {"E": "empirical"}, True
     yield trial.again(start=_learn(trial_copy(start), definitions))
-    if re.search(r"\\mu|\\sigma", trial.fragment.text):
-        yield trial.again(start=_learn(start, [r"\mu = E[X]", r"\sigma^2 = \mathrm{Var}(X)", *definitions]))
+    if letters := moment_letters("XY", trial.fragment.text):
+        yield trial.again(start=_learn(_imposed(start, letters), definitions))
     letter = re.search(r"(?<![A-Za-z\\])[XYxy](?![A-Za-z])", " ".join([trial.fragment.text, *definitions]))
     size = "N" if re.search(r"\^\{?N\b|\{N\}", trial.fragment.text) else "n"
     for reading in context.builder.readings(any_sample(letter[0].lower() if letter else "x", size))[0]:
         reading.vocabulary.in_document = reading.vocabulary.has_other_estimator = True
         yield trial.again(start=_learn(reading.vocabulary, definitions))
+
+
+def _under_an_arbitrary_law(trial: Trial, context: Context, definitions: list[str]) -> Iterator[Trial]:
+    """One law can show an identity, but no inequality."""
+    text, earlier = trial.fragment.text, context.earlier.latest
+    is_general = not re.search(r"\\(?:approx|sim|propto|[lg]eq?|neq?)\b|[<>]", re.sub(r"\([^()]*\)", "", text))
+    is_general &= not trial.reading.name or bool(trial.scope.doubt) or not _is_readable(trial)
+    laws = [*arbitrary_laws(text, earlier[-len(text) - _LONGEST_LEAD :])] if is_general else []
+    for law in filter(None, [*laws, None if trial.reading.name else bivariate_normal(earlier)]):
+        start = Vocabulary(law, context.builder.notation)
+        start.in_document, start.conventions = True, {"arbitrary": "law", "generating": "named"}
+        start.conventions |= {"entropy": "named"} if re.search("(?i)entropy|mutual information", earlier) else {}
+        start.premises = trial.start.premises
+        capitals = "".join(x.name.upper() for x in law.support) if law in laws else ""
+        _imposed(start, moment_letters(capitals, " ".join([text, *definitions])))
+        yield _briefly(trial, start=_learn(start, definitions))
 
 
 def _is_about_one_observation(vocabulary: Vocabulary, text: str, last_display: str) -> bool:

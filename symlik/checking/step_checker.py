@@ -139,8 +139,8 @@ class StepChecker:
                 self.is_proportional |= sign.text == "∝"
                 if _are_likelihood_equations(statement, sides):
                     right, self.equation = sides[-1], None
-                if place and sign.text == "~" == statement.signs[place - 1].text:
-                    left = sides[0]
+                if (start := _start_of_laws(statement, place)) is not None and isinstance(left, ReadError):
+                    left, sign = sides[start], sign._replace(text="~")
                 if self._defines(statement, right) if not place else _names_the_limit(statement, place - 1):
                     yield StepResult(row, sign.start, None)
                 elif sign.text == "~" and isinstance(left, Expr) and not left.is_Matrix:
@@ -685,6 +685,13 @@ def announces_a_definition(prose: str) -> bool:
 
 def _needs_brackets(reading: Reading, usual: Reading) -> bool:
     return any(each.kind == "brackets" and option != usual.offered[each][0] for each, option in reading.taken.items())
+
+
+def _start_of_laws(statement: Statement, place: int) -> int | None:
+    """In `T ~ N(a, b) = N(c, d)`, the second law is T's too."""
+    signs = [sign.text for sign in statement.signs[: place + 1]]
+    start = signs.index("~") if "~" in signs[:-1] else None
+    return start if start is not None and set(signs[start:]) <= {"~", "="} else None
 
 
 def _names_the_limit(statement: Statement, place: int) -> bool:

@@ -20,7 +20,7 @@ from symlik.time_limits import OutOfTimeError, bounded
 
 _FONT = re.compile(r"\\(?:math(?:rm|it|sf)|text(?:rm)?|operatorname)")
 _NAME = re.compile(r"(?P<name>(?:\\[A-Za-z]+?|[A-Za-z])(?:_\\?\w+)?(?:\^-1)?)(?:\^2|(?P<call>\([\w\\,;|]+\)))?")
-_OF_A_LAW = re.compile(r"(?:[EVPLIpl]|\\(?:ell|pi|Pr))|\\(?:hat|bar|tilde|frac|sqrt|log|ln|exp|sum|math)\w*")
+_OF_A_LAW = re.compile(r"(?:[EVPLpl]|\\(?:ell|pi|Pr))|\\(?:hat|bar|tilde|frac|sqrt|log|ln|exp|sum|math)\w*")
 _DEEPEST = 4
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from sympy import Abs, Add, Expr, Integral, S, Symbol, expand
+from sympy import Abs, Add, Expr, Integral, S, Sum, Symbol, expand
 
 from symlik.proof.named_functions import FunctionRole, named_function
-from symlik.proof.nodes import Aggregate, Estimate, Lik, Named, expand_names, symbols_in
+from symlik.proof.nodes import Aggregate, Estimate, Lik, Moment, Named, evaluated_at, expand_names, symbols_in
 from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
 from symlik.reader.errors import ReadError
@@ -32,7 +32,8 @@ def read_bayesian_density(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     if not (reader.vocabulary.posterior and is_letter and group) or node.sup or node.primes:
         return None
     inside = arguments_in(group)
-    if (f"{node.text}()", "") in reader.vocabulary.defined:
+    is_an_event = "marginal" in reader.vocabulary.conventions and inside.kind == "relation"
+    if is_an_event or (f"{node.text}()", "") in reader.vocabulary.defined:
         return None
     if inside.kind == "list" and not set(inside.joints) <= set(",;|"):
         return None
@@ -230,15 +231,25 @@ def read_prior_moment(reader: FormulaReader, node: Syntax, body: Expr) -> Expr |
     model = reader.model
     if not (reader.vocabulary.posterior and node.text in _MOMENTS and len(model.params) == 1) or node.sub:
         return None
-    ((p, domain),), density = model.params.items(), _posterior_formula(reader, node, FunctionRole.PRIOR)
+    (p,), density = model.params, _posterior_formula(reader, node, FunctionRole.PRIOR)
     if p not in symbols_in(body) or density.has(CONSTANT) or not symbols_in(body) <= {p, *model.known}:
         return None
     reader.reading.guess("the moment is the prior's or the posterior's")
     if reader.reading.choose(Ambiguity("range", "moment"), ("prior", "posterior")) == "posterior":
         return read_posterior_moment(reader, node, body, node)
-    t = BoundIndex(p.name)
-    mean, square = (Integral((body**k * density).xreplace({p: t}), (t, domain.low, domain.high)) for k in (1, 2))
+    mean, square = (over_the_prior(reader, node, body**k) for k in (1, 2))
     return mean if node.text == "E" else square - mean**2
+
+
+def over_the_prior(reader: FormulaReader, node: Syntax, value: Expr) -> Expr:
+    """The prior mean of a formula in the one parameter, or of a moment at that parameter."""
+    density = _posterior_formula(reader, node, FunctionRole.PRIOR)
+    if len(reader.model.params) != 1 or density.has(CONSTANT):
+        raise ReadError("symlik averages only over a proper prior on one parameter", node.start)
+    ((p, domain),) = reader.model.params.items()
+    t = BoundIndex(p.name + "'" * len(value.atoms(Integral, Sum)))
+    there = evaluated_at(value, {p: t}) if value.has(Moment) else value.xreplace({p: t})
+    return (Sum if domain.discrete else Integral)(there * density.xreplace({p: t}), (t, domain.low, domain.high))
 
 
 def read_unit_moment(reader: FormulaReader, node: Syntax, written: Syntax, given: Sequence[Syntax]) -> Expr | None:

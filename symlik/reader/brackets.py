@@ -79,3 +79,25 @@ def _evaluated_later(tokens: Sequence[Token], place: int) -> bool:
         if depth < 0 or (depth == 0 and token.kind == "BLANK"):
             return token.text == "|" and tokens[later + 1].kind == "SUB"
     return False
+
+
+def with_usual_signs(tokens: Sequence[Token]) -> list[Token]:
+    r"""Respell what prints as something else: `<x>` as angle brackets, a lone `\lvert` as a bar, `+ -` as one sign."""
+    out: list[Token] = []
+    angles, texts = 0, [token.text for token in tokens]
+    has_closer = any(token.text == "|" and token.kind != "OPEN" for token in tokens)
+    for place, token in enumerate(tokens):
+        before = out[-1] if out else None
+        has_no_operand = before is None or before.kind in ("SIGN", "JOINT") or before.text in ("=", "(", "[")
+        if token.text == "<" and has_no_operand and texts[place:].count(">") > angles:
+            token, angles = token._replace(kind="OPEN", text="⟨"), angles + 1
+        elif token.text == ">" and angles:
+            token, angles = token._replace(kind="CLOSE", text="⟩"), angles - 1
+        elif (token.kind, token.text) == ("OPEN", "|") and not has_closer:
+            token = token._replace(kind="BAR")
+        elif token.kind == "SIGN" and token.text != "+" and before and (before.kind, before.text) == ("SIGN", "+"):
+            out.pop()
+        out.append(token)
+        if [each.text for each in out[-3:]] in (["^", "{", "}"], ["_", "{", "}"]):
+            del out[-3:]
+    return out

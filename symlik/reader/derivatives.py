@@ -123,12 +123,6 @@ def _read_leibniz(
 ) -> Expr:
     value = reader.product(body) if body else _read_operand(reader, cursor, sign)
     by = _variables(reader, below, _order(reader, sign))
-    if isinstance(value, At) and value.args[2:] == (by[0],) and by[:1] == list(reader.model.support):
-        (x,), is_cdf = (
-            by[:1],
-            value.body == Prob(Le(by[0], value.args[1], evaluate=False)) and not reader.model.discrete,
-        )
-        value, by = (Density(x, *reader.model.params), by[1:]) if is_cdf else (value, by)
     if len(body) == 1 and body[0].kind == "name" and not cursor.pushed_back and _is_point(reader, cursor, value):
         return build_derivative(reader, reader.product([body[0], cursor.take()]), by, sign)
     return build_derivative(reader, value, by, sign)
@@ -208,6 +202,12 @@ def variable_and_scale(reader: FormulaReader, written: Expr, node: Syntax) -> tu
 def build_derivative(reader: FormulaReader, body: Expr, by: Sequence[Expr], node: Syntax) -> Expr:
     if len(by) > HIGHEST_DERIVATIVE:
         raise ReadError(f"the limit on a derivative's order is {HIGHEST_DERIVATIVE}", node.start)
+    model = reader.model
+    if isinstance(body, At) and [*body.args[2:]] == [*by[:1]] == [*model.support] and not model.discrete:
+        is_cdf = body.body == Prob(Le(by[0], body.args[1], evaluate=False))
+        body, by = (Density(by[0], *model.params), by[1:]) if is_cdf else (body, by)
+    if len(by) == 1 and type(by[0]) is Named and len(own := symbols_in(by[0]) & model.support.keys()) == 1:
+        return Partial(body, *own) / Partial(by[0], *own)  # The chain rule, for dx/dy after y = g(x).
     # A derivative by the estimate is that by the parameter, taken at the estimate.
     hats = {mle_of(p): p for p in reader.model.params if any(written.has(mle_of(p)) for written in by)}
     variables = [variable_and_scale(reader, written.xreplace(hats), node) for written in by]
@@ -278,6 +278,8 @@ def read_between_limits(reader: FormulaReader, body: Syntax, bar: Syntax) -> Exp
             name for name in body.all_names() if reader.vocabulary.find(name) is None and name not in ("e", "pi")
         }
         letters = letters or {*body.all_names()} & {x.name for x in reader.model.support}
+    if len(letters) > 1:
+        letters = (letters & {*body.all_names()}) - {*reader.bound} or letters
     if len(letters) != 1:
         raise ReadError("the limits must name their variable, as x = 0 does", bar.start)
     letter = letters.pop()

@@ -45,7 +45,7 @@ def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: 
     for side in sides:
         while len(letters) < _MOST_LETTERS:
             try:
-                formulas.append(parsed.formula(side))
+                parsed.formula(side)
                 break
             except UnknownSymbolError as error:
                 letter = _letter_at(plain, error.position)
@@ -55,6 +55,9 @@ def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: 
                 break
             letters[letter] = REALS
             parsed = _parse(plain, letters)
+    for side in sides:
+        with suppress(ReadError):
+            formulas.append(parsed.formula(side))
     # A definition may bring letters that this text does not show.
     letters |= dict.fromkeys(sorted(Tuple(*formulas).atoms(FreeLetter), key=str), REALS)
     for statement in plain.statements:
@@ -193,7 +196,9 @@ def _letter_at(parsed: ParsedText, position: int) -> FreeLetter | None:
     if place is None or tokens[place].kind != "NAME":
         return None
     name = tokens[place].text
-    if not (len(name) == 1 or name in GREEK) or not name.isalpha() or name in _NEVER_FREE:
+    if not (len(name) == 1 or name in GREEK) or not name.isalpha():
+        return None
+    if name in _NEVER_FREE and not ("algebra" in parsed.vocabulary.conventions and name in ("L", "P", "F", "Delta")):
         return None
     if name == "D" and parsed.vocabulary.has_model and any(token.text == "|" for token in tokens):
         return None  # It is the data.

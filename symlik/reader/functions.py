@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from sympy import Expr, S, sqrt
 
-from symlik.proof.nodes import Indicator, Lik, LogLik
+from symlik.proof.nodes import Indicator, Lik, LogLik, Partial, evaluated_at
 from symlik.reader import arithmetic, densities, moments, operators
 from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader
+from symlik.reader.indices import BoundIndex
+from symlik.reader.size_limits import HIGHEST_DERIVATIVE
 from symlik.reader.syntax import Syntax
 
 _TWO_ARGUMENTS = frozenset(["binomial", "Beta", "polygamma", "besseli", "besselk", "atan2", "Cov", "Corr"])
@@ -41,6 +43,10 @@ def read_function(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr:
     if group.sub or group.primes:
         raise ReadError("a function's brackets take no subscript or prime", group.start)
     inside = arguments_in(group)
+    if node.text in ("Phi", "phi") and 0 < node.primes <= HIGHEST_DERIVATIVE and not (node.sub or node.sup):
+        t = BoundIndex("t'")
+        slope = Partial(_apply_named(reader, node, [t]), *[t] * node.primes)
+        return reader.apply_power(evaluated_at(slope, {t: reader.value(inside)}), group)
     if group.text == "{}" and group.sup and inside.kind == "name" and inside is group.parts[0].core:
         return _apply_scripts(reader, node, _apply_named(reader, node, [reader.value(group)]))
     if (

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress, product
 from zlib import crc32
 
-from sympy import Add, Expr, Rational, S
+from sympy import Add, Expr, Mul, Rational, S, exp, sqrt
 
 from symlik.proof.nodes import Named, Partial, evaluated_at, symbols_in
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
@@ -22,6 +23,7 @@ from symlik.reader.vocabulary import FreeLetter
 
 _PROBABILITIES = ("P", "bbP", "Prob")
 _DENSITIES = (*_PROBABILITIES, "p", "q")
+_EVENTS, _COMPONENTS = "ABCD", 3
 _FUNCTIONS = ("f", "g", "h", "u", "v", "F", "G", "H")
 
 
@@ -33,6 +35,10 @@ def read_generic_call(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     is_the_models = vocabulary.has_model and node.text in (*_PROBABILITIES, "p", "f", "F")
     if node.text not in (*_DENSITIES, *_FUNCTIONS) or is_the_models or vocabulary.find(node.text) is not None:
         return None
+    if node.text in _PROBABILITIES and (chance := _of_lettered_events(arguments_in(group))) is not None:
+        reader.reading.guess("the events are any events")
+        cursor.at += 2
+        return reader.apply_power(Named("P", chance), group)
     first, *later = argument_groups(arguments_in(group))
     name = ("P" if node.text in _PROBABILITIES else node.text) + (f"_{node.sub.label()}" if node.sub else "")
     reader.reading.guess(f"{node.text} is any function")
@@ -53,9 +59,55 @@ def read_generic_call(reader: FormulaReader, cursor: Cursor) -> Expr | None:
 
 
 def _joint(reader: FormulaReader, name: str, node: Syntax, items: Sequence[Syntax]) -> Expr:
-    events = {_spelling(part): part for item in items for part in item.items}
-    letters = _letters(reader, [node, *(events[key] for key in sorted(events))])
-    return _generic(f"{name}({sorted(events)})", letters) if items else S.One
+    """A mixture of laws under which the arguments are independent, so that each marginal is of the same family."""
+    shift = Add(*(_constant(name, k) * letter for k, letter in enumerate(_letters(reader, [node]))))
+    events = {_spelling(item): item.core for item in items}
+
+    def factor(key: str, item: Syntax) -> Expr:
+        if item.kind != "name" or item.scripted or not item.text.islower() or item.text == "data":
+            return _generic(key, [*_letters(reader, [item]), shift])
+        return exp(-((reader.value(item) - 2 * _constant(key, 0) - shift) ** 2)) / sqrt(S.Pi)
+
+    parts = ([factor(f"{name}{k}{key}", item) for key, item in events.items()] for k in range(_COMPONENTS))
+    return Add(*(Mul(*factors) for factors in parts)) / _COMPONENTS
+
+
+def _outcomes_in(
+    events: Sequence[Syntax], joint: str, outcomes: Sequence[frozenset[str]]
+) -> list[frozenset[str]] | None:
+    """The outcomes in a union or an intersection of lettered events. Each outcome lists the events that occur."""
+    found = []
+    for event in (each.core for each in events):
+        is_complement = event.primes == 1 or (event.sup is not None and event.sup.label() in ("c", "C", "complement"))
+        if event.kind == "name" and event.text in tuple(_EVENTS) and not event.sub and is_complement == event.scripted:
+            inside: list[frozenset[str]] | None = [each for each in outcomes if event.text in each]
+        elif event.kind == "list" and len({joint.replace(",", "and") for joint in event.joints}) == 1:
+            inside = _outcomes_in(event.parts, event.joints[0], outcomes)
+        elif event.kind in ("group", "accent") and event.text in ("()", "bar") and event.parts:
+            inside, is_complement = _outcomes_in(event.parts, ",", outcomes), is_complement != (event.text == "bar")
+        else:
+            return None
+        if inside is None:
+            return None
+        found.append({*outcomes} - {*inside} if is_complement else {*inside})
+    return [each for each in outcomes if (any if joint == "or" else all)(each in own for own in found)]
+
+
+def _of_lettered_events(inside: Syntax) -> Expr | None:
+    """Each way in which the events A to D can occur together has a weight of its own."""
+    outcomes = [frozenset(compress(_EVENTS, bits)) for bits in product((0, 1), repeat=len(_EVENTS))]
+    bar = inside.joints.index("|") + 1 if inside.kind == "list" and "|" in inside.joints else len(inside.items)
+
+    def within(start: int, end: int, given: list[frozenset[str]] | None) -> list[frozenset[str]] | None:
+        joints = {joint.replace(",", "and") for joint in inside.joints[start : end - 1]} or {"and"}
+        is_clear = given is not None and joints in ({"and"}, {"or"})
+        return _outcomes_in(inside.items[start:end], joints.pop(), given or []) if is_clear else None
+
+    given = within(bar, len(inside.items), outcomes)
+    if not given or (both := within(0, bar, given)) is None:
+        return None
+    top, bottom = (Add(*(_constant(str(sorted(each)), 0) for each in part)) for part in (both, given))
+    return top / bottom
 
 
 def _spelling(node: Syntax) -> str:

@@ -24,7 +24,7 @@ _LINE, _HALF_LINE = (S.NegativeInfinity, S.Infinity), (S.Zero, S.Infinity)
 
 
 def read_integral(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr:
-    inside, variable = _split_at_differential(node, cursor)
+    inside, variable = _lacking_a_differential(reader, cursor) or _split_at_differential(node, cursor)
     letter = variable.text if variable.kind == "name" else _letter_of_the_integrator(reader, variable)
     with reader.nested(node, letter):
         body = reader.product(inside) if inside else S.One
@@ -46,6 +46,19 @@ def read_integral(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr:
             raise ReadError("symlik cannot integrate by this letter, which stands for a formula", variable.start)
         return Antiderivative(body.xreplace({BoundIndex(letter): symbol}), symbol)
     return Integral(body, (BoundIndex(letter), *_whole_range(reader, node, letter, body)))
+
+
+def _lacking_a_differential(reader: FormulaReader, cursor: Cursor) -> tuple[list[Syntax], Syntax] | None:
+    """In a document, an integral with no dx at all runs to the end of its term, over the observation."""
+    rest = list(cursor.pieces[cursor.at :])
+    names = {name for piece in rest for name in piece.all_names()}
+    own = [x.name for x in reader.model.support if x.name in names]
+    if not reader.vocabulary.in_document or "d" in names or len(own) != 1 or not cursor.last.sup:
+        return None
+    if any(token.text == "d" for token in reader.vocabulary.terminals(reader.source)):
+        return None
+    cursor.at = len(cursor.pieces)
+    return rest, Syntax("name", own[0], rest[-1].end, rest[-1].end)
 
 
 def _letter_of_the_integrator(reader: FormulaReader, integrator: Syntax) -> str:
@@ -149,6 +162,7 @@ def _whole_range(reader: FormulaReader, node: Syntax, letter: str, body: Expr) -
     if domain and (weighted or node.sub):
         return domain.low, domain.high
     own = [(domain.low, domain.high)] if domain else []
+    weighted |= "algebra" in reader.vocabulary.conventions and body.has(Named)
     ranges = [_LINE] if weighted else list(dict.fromkeys([*own, _LINE, _HALF_LINE, (S.Zero, S.One)]))
     return reader.reading.choose(Ambiguity("range", str(node.start)), ranges)
 

@@ -11,7 +11,7 @@ from sympy import Abs, Expr, Piecewise, S, Symbol, expand_log, log, solve, toget
 from symlik.algebra.calculus import derivative
 from symlik.moments.recognition import observation_law
 from symlik.proof.claims import Relation
-from symlik.proof.nodes import Density, Expect, Indicator, Var
+from symlik.proof.nodes import Expect, Indicator, Var
 from symlik.reader import densities
 from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.cursor import Cursor, arguments_in
@@ -25,7 +25,12 @@ _BASE = re.compile(r"\\log\s*_\s*\{?\s*(\d{1,2}|[a-df-z])")
 def read_summary(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     """Single letters have these meanings only where the text speaks of entropy or of lifetimes."""
     vocabulary, model, node, group = reader.vocabulary, reader.model, cursor.pieces[cursor.at], cursor.brackets(1)
-    if not (vocabulary.in_document and vocabulary.has_model and len(model.support) == 1 and model.identical and group):
+    if not (vocabulary.in_document and vocabulary.has_model and model.identical and group):
+        return None
+    if "entropy" in vocabulary.conventions and (entropy := _entropy(reader, node, arguments_in(group))) is not None:
+        cursor.at += 2
+        return reader.apply_power(entropy, group)
+    if len(model.support) != 1:
         return None
     if node.primes or vocabulary.knows(node.text) or (f"{node.text}()", "") in vocabulary.defined:
         return None
@@ -53,16 +58,33 @@ def _of_the_variable(reader: FormulaReader, node: Syntax, x: Symbol) -> Expr | N
         return Expect((x - Expect(x)) ** 3) / Var(x) ** (3 * S.Half)
     if name.lower() in ("kurt", "kurtosis"):
         return Expect((x - Expect(x)) ** 4) / Var(x) ** 2 - choose((0, 3))
-    if name in ("H", "h") and "entropy" in reader.vocabulary.conventions:
-        # The unit is that of any logarithm in the display, or else the nat or the bit.
-        written = [
-            S(int(base)) if base.isdigit() else reader.vocabulary.find(base) for base in _BASE.findall(reader.source)
-        ]
-        bases = [*dict.fromkeys(filter(None, written))] or [S.Exp1, S(2)]
-        return -Expect(log(Density(x, *model.params))) / log(choose(bases))
     if name == "median" and model.n == 1:
         return _quantile(reader, S.Half, node.start)
     return _mode(reader, x) if name.lower() == "mode" and model.n == 1 else None
+
+
+def _entropy(reader: FormulaReader, node: Syntax, inside: Syntax) -> Expr | None:
+    """H(X), H(X, Y), H(Y | X), and the mutual information I(X; Y)."""
+    model, vocabulary, items = reader.model, reader.vocabulary, [item.core for item in inside.items]
+    variables = [vocabulary.find(item.text) if item.text.isupper() and not item.scripted else None for item in items]
+    is_free = not (node.scripted or vocabulary.knows(node.text) or (f"{node.text}()", "") in vocabulary.defined)
+    if not (is_free and node.is_name("H", "h", "I") and all(x in model.support for x in variables)):
+        return None
+
+    def of(kept: list[Expr]) -> Expr:
+        density = densities.marginalise(model, {x: x for x in kept}, {}, node.start)
+        return -Expect(log(density)) if kept else S.Zero
+
+    if node.text != "I":
+        value = of(variables) - of(variables[inside.joints.index("|") + 1 :] if "|" in inside.joints else [])
+    elif len(variables) == 2 and "|" not in inside.joints:
+        value = of(variables[:1]) + of(variables[1:]) - of(variables)
+    else:
+        return None
+    # The unit is that of any logarithm in the display, or else the nat or the bit.
+    written = [S(int(base)) if base.isdigit() else vocabulary.find(base) for base in _BASE.findall(reader.source)]
+    bases = [*dict.fromkeys(filter(None, written))] or [S.Exp1, S(2)]
+    return value / log(reader.reading.choose(Ambiguity("range", "entropy"), bases))
 
 
 def _quantile(reader: FormulaReader, level: Expr, at: int) -> Expr:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from symlik.reader import commands, numbers_and_words, physics_package, scripts, typography
+from symlik.reader.brackets import with_usual_signs
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.size_limits import MAX_NESTING
 from symlik.reader.tokens import Token, TokenStream
@@ -16,7 +17,7 @@ def lex(tokens: Sequence[Token], declared: Callable[[str], bool]) -> list[Token]
     plain = not any(token.text[0] in "\\{" and token.end - token.start >= len(token.text) for token in tokens)
     lexer = _Lexer(declared, plain)
     lexer.run(TokenStream(tokens))
-    return lexer.out
+    return with_usual_signs(lexer.out)
 
 
 class _Lexer:

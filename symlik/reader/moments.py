@@ -60,6 +60,8 @@ def read_moment(reader: FormulaReader, node: Syntax, inside: Syntax) -> Expr:
     if "E" in reader.vocabulary.conventions and not after and node.text != "Prob":
         return build_moment(reader, node, [reader.value(item) for item in written.items])
     require_a_model(reader, node)
+    if "marginal" in reader.vocabulary.conventions and not after and node.text in ("E", "Var", "Prob"):
+        return _marginal_moment(reader, node, written)
     if node.text != "Prob" and after:
         if (of_a_unit := bayes.read_unit_moment(reader, node, written, after)) is not None:
             return of_a_unit
@@ -89,6 +91,17 @@ def read_moment(reader: FormulaReader, node: Syntax, inside: Syntax) -> Expr:
         value = _conditional_moment(reader, node, values, given) if conditioned else build_moment(reader, node, values)
     fixed = {letter: reader.value(side) for side, letter in letters.items() if value.has(letter)} | given.params
     return evaluated_at(value, fixed) if fixed else value
+
+
+def _marginal_moment(reader: FormulaReader, node: Syntax, written: Syntax) -> Expr:
+    """With the parameter drawn from its prior."""
+    if node.text == "Prob":
+        letters = _observed_values(reader, written.items)
+        chance = _probability(reader, node, written, Conditioning(), letters)
+        values = {letter: reader.value(side) for side, letter in letters.items()}
+        return bayes.over_the_prior(reader, node, evaluated_at(chance, values) if values else chance)
+    mean, square = (bayes.over_the_prior(reader, node, Expect(reader.value(written) ** k)) for k in (1, 2))
+    return mean if node.text == "E" else square - mean**2
 
 
 def _standard_normal_probability(reader: FormulaReader, event: Syntax) -> Expr | None:
@@ -184,14 +197,18 @@ def build_moment(reader: FormulaReader, node: Syntax, values: list[Expr]) -> Exp
 
 def _empirical_moment(reader: FormulaReader, node: Syntax, values: list[Expr]) -> Expr:
     """Under the law of any n points, each variable being a column. What holds for all of those holds for every law."""
+    if node.text in ("Bias", "MSE") and len(values) == 2 and without_accents(values[0]) == values[1]:
+        values = values[:1]
     if len(values) != 1 + (node.text in ("Cov", "Corr")) or not all(map(reader.model.varies, values)):
         raise ReadError(f"{reader.written(node)} needs a model, and none is declared here", node.start)
     first, last = values[0], values[-1]
     if node.text in ("Bias", "MSE") and (target := without_accents(first)) != first and first.is_Symbol:
         return Mean(first) - target if node.text == "Bias" else Mean((first - target) ** 2)
-    if node.text not in ("E", "Var", "Cov", "SD", "SE"):
+    if node.text not in ("E", "Var", "Cov", "Corr", "SD", "SE"):
         raise ReadError(f"{reader.written(node)} needs a model, and none is declared here", node.start)
     spread = Mean(first * last) - Mean(first) * Mean(last)
+    if node.text == "Corr":
+        return spread / sqrt((Mean(first**2) - Mean(first) ** 2) * (Mean(last**2) - Mean(last) ** 2))
     return Mean(first) if node.text == "E" else sqrt(spread) if node.text in ("SD", "SE") else spread
 
 

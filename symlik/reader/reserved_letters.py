@@ -105,6 +105,9 @@ def read_reserved(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr |
         return Density(*reader.model.support, *reader.model.params) if is_logged else None
     if name == "M" and group and node.sup and (order := re.fullmatch(r"\(\)\((\d)\)", node.sup.label())):
         return _generating_function(reader, replace(node, sup=None, primes=int(order[1])), cursor)
+    if name == "K" and group and not (node.sup or node.primes) and "generating" in reader.vocabulary.conventions:
+        moments = _generating_function(reader, node, cursor)
+        return None if moments is None or cursor.last.sup else log(moments)
     if name in ("M", "m", "G") and group and not node.sup:
         return _generating_function(reader, node, cursor)
     if name == "F" and group:
@@ -166,7 +169,7 @@ def _allow_for_own_function(reader: FormulaReader, node: Syntax, group: Syntax, 
 
 def _is_bessel(reader: FormulaReader, name: str, sub: Syntax) -> bool:
     if name != "I" or not reader.model.density.has(besseli):
-        return name == "K"
+        return name == "K" and reader.data_column(sub) is None
     return sub.label() != "n" and sub.core.kind != "list" and not reader.model.depends_on_parameters(reader.value(sub))
 
 

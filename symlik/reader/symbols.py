@@ -32,6 +32,14 @@ def unknown_name_error(reader: FormulaReader, node: Syntax) -> ReadError:
 
 def lookup_symbol(reader: FormulaReader, node: Syntax) -> Expr | None:
     """What a name means with its subscript, if the model or a sum around it gives it a meaning."""
+    value = _meaning(reader, node)
+    if value is None or value.is_Atom or not reader.bound:
+        return value
+    # A limit or an integral also moves its letter inside the formulas that other letters stand for.
+    return value.xreplace({FreeLetter(letter): BoundIndex(letter) for letter in reader.bound})
+
+
+def _meaning(reader: FormulaReader, node: Syntax) -> Expr | None:
     model, name, find = reader.model, node.text, reader.vocabulary.find
     if node.sub is None:
         value, in_bare_sum = find(name), ANY_INDEX in reader.bound

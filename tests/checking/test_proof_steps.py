@@ -89,7 +89,7 @@ CASES = {
     "but not among matrices": ("For matrices," + shown("A B C = B A C"), "s"),
     "letters that earlier displays give": (
         shown("u = a + b", "w = a - b", "u w = a^2 - b^2", "u w = a^2 + b^2"),
-        "ssvs",
+        "ssvr",
     ),
     "a formula that is only said again": (shown("u = a + b") + "Much later," + shown("u = a + b"), "ss"),
     "a function with a label": (
@@ -113,6 +113,82 @@ CASES = {
         ),
         "vss",
     ),
+    "the tower rule, for any law": (shown(r"E[E[Y \mid X]] = E[Y]", r"E[E[Y \mid X]] = E[X]"), "vs"),
+    "a general theorem by integrals": (shown(r"E[cX] = \int c x f(x) \, dx = c E[X]"), "v"),
+    "independence only where it is said": (
+        shown("E[XY] = E[X] E[Y]") + "If they are independent," + shown("E[XY] = E[X] E[Y]"),
+        "sv",
+    ),
+    "one law shows no inequality": (shown(r"P(X > 5) \le P(X > 6)", r"E[X \mid Y] < 3"), "ss"),
+    "the usual names of moments": (shown(r"E[XY] = \mu_X \mu_Y + \rho \sigma_X \sigma_Y"), "v"),
+    "a wrong sign in a general theorem": (shown(r"V(X - Y) = V(X) + V(Y) + 2 \mathrm{Cov}(X, Y)"), "r"),
+    "a missing term may be zero": (shown("V(X + Y) = V(X) + V(Y)", "V(X + Y) = V(X - Y)"), "ss"),
+    "a wrong sign in plain algebra": (shown(r"A t^2 + B t = A (t + \frac{B}{2A})^2 + \frac{B^2}{4A}"), "r"),
+    "joint entropy": (
+        "For the entropy," + shown(r"I(X; Y) = H(Y) - H(Y \mid X)", r"H(X, Y) = H(Y) - H(X \mid Y)"),
+        "vs",
+    ),
+    "the algebra of events": (
+        shown(
+            r"P(A \cup B) = 1 - P(A^c \cap B^c)",
+            r"P(A \cup B) = P(A) + P(B) + P(A \cap B)",
+            r"P(A \cup B) = P(A) + P(B)",
+        ),
+        "vss",
+    ),
+    "a marginal density": (shown(r"\int p(u \mid w) p(w) \, dw = p(u)", r"\int p(u \mid w) p(w) \, dw = p(u)^2"), "vs"),
+    "a product of two bells": (
+        shown(r"e^{-(x-a)^2} e^{-x^2} \propto e^{-2(x - a/2)^2}", r"e^{-(x-a)^2} e^{-x^2} \propto e^{-2(x - a)^2}"),
+        "vs",
+    ),
+    "a conditional normal law": (
+        r"Let $(X, Y)$ be bivariate normal."
+        + shown(
+            r"E[X \mid Y = y] = \mu_X + \rho \frac{\sigma_X}{\sigma_Y} (y - \mu_Y)",
+            r"V(X \mid Y = y) = \sigma_X^2 (1 + \rho^2)",
+        ),
+        "vr",
+    ),
+    "moments over the prior": (
+        UPDATE + shown(r"E[y] = E[E[y \mid \theta]] = \frac{n a}{a + b}", r"E[y] = \frac{n b}{a + b}"),
+        "vs",
+    ),
+    "the standardised variable": (BELL + shown(r"E[X^2] = E[(\mu + \sigma Z)^2]"), "v"),
+    "a law that is rewritten": (
+        BELLS
+        + shown(
+            r"\bar X \sim N(\mu, n\sigma^2/n^2) = N(\mu, \sigma^2/n)",
+            r"\bar X \sim N(\mu, n\sigma^2/n^2) = N(\mu, \sigma^2)",
+        ),
+        "vr",
+    ),
+    "a mean by its tail": (
+        WAIT + shown(r"E[X] = \int_0^\infty P(X > t) \, dt", r"E[X] = \int_0^\infty 2 (1 - F(t)) \, dt"),
+        "vr",
+    ),
+    "an integral whose end grows": (
+        shown(
+            r"\lim_{c \to \infty} \int_0^c e^{-x^2} dx = \sqrt\pi/2", r"\lim_{c \to \infty} \int_0^c e^{-x^2} dx = 0"
+        ),
+        "vr",
+    ),
+    "signs as they print": (
+        WAIT
+        + shown(
+            r"<x^2> - <x>^2 = 1/\lambda^2",
+            r"P(X > 2 \lvert X > 1) = e^{-\lambda}",
+            r"E[X] + -1/\lambda = 0",
+            r"\sum_{k \ge 0}^{} 2^{-k} = 2",
+        ),
+        "vvvv",
+    ),
+    "an integral with no differential": (WAIT + shown(r"E[X] = \int_0^\infty x \lambda e^{-\lambda x}"), "v"),
+    "slopes of distribution functions": (
+        WAIT + shown(r"\partial_x F(x) = e^{-\lambda x}", r"\Phi''(z) = -z \Phi'(z)"),
+        "rv",
+    ),
+    "a derivative by a defined letter": (WAIT + r"Put $u = \lambda x$." + shown(r"\frac{dx}{du} = 1/\lambda"), "v"),
+    "cumulants": (WAIT + "The cumulant generating function is" + shown(r"K_X(t) = -\log(1 - t/\lambda)"), "v"),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
