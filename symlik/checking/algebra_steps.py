@@ -18,6 +18,7 @@ from sympy import (
     Integral,
     Le,
     Lt,
+    Piecewise,
     Pow,
     Product,
     Rational,
@@ -57,6 +58,7 @@ from symlik.proof.nodes import (
     Named,
     Nth,
     Partial,
+    Prob,
     Total,
     expand_names,
     mentions,
@@ -186,6 +188,8 @@ def _usual_ranges(
         (domain,) = domains
         if not domain.discrete and (len(model.support) == 1 or domain.high.is_infinite):
             yield _IN_SUPPORT, between(domain.low, domain.high)
+    if letters and step.left.has(Prob) and resolve_named(model, step.left).expr.has(Piecewise):
+        yield _IN_SUPPORT, between(S.Zero, S.Infinity)
     ends = [limit[1:] for total in sides.atoms(Sum) for limit in total.limits]
     events = ([part for part in both.args if isinstance(part, Lt | Le)] for both in sides.atoms(And))
     ends += [(low.lhs, high.rhs) for parts in events for low in parts for high in parts if low.rhs == high.lhs]

@@ -21,11 +21,12 @@ _WEIGHTS = (4211, 353, 739, 557, 197, 89, 941, 131, 283, 61, 431, 673)
 _LOW, _HIGH = -1, 2
 
 
-def arbitrary_laws(display: str, lead: str) -> Iterator[Declaration]:
-    """For one or two variables, which are independent only if the words before the display say so."""
-    names = tuple(sorted({name.lower() for name in _VARIABLE.findall(display)}))
-    if 0 < len(names) <= 2 and not re.search(r"[XYZ]\}?_|\\(?:bar|overline|hat)", display):
-        is_discrete = "\\int" not in display and "'" not in display
+def arbitrary_laws(display: str, definitions: list[str], lead: str) -> Iterator[Declaration]:
+    """For up to three variables, which are independent only if the words before the display say so."""
+    defined = {formula.partition("=")[0].strip() for formula in definitions}
+    names = tuple(sorted({name.lower() for name in {*_VARIABLE.findall(" ".join([display, *definitions]))} - defined}))
+    is_discrete = "\\int" not in display and "'" not in display
+    if 0 < len(names) <= 2 + is_discrete and not re.search(r"[XYZ]\}?_|\\(?:bar|overline|hat)", display):
         yield _polynomial_law(names, is_discrete, False)
         if len(names) == 2 and _INDEPENDENT.search(lead):
             yield _polynomial_law(names, is_discrete, True)
@@ -52,7 +53,7 @@ def _polynomial_law(names: tuple[str, ...], is_discrete: bool, is_independent: b
     variables = symbols(names)
 
     def polynomial(letters: tuple[Symbol, ...], first: int) -> Expr:
-        powers = product(range(3), repeat=len(letters))
+        powers = product(range(3 if len(letters) < 3 else 2), repeat=len(letters))
         return Add(*(w * Mul(*map(pow, letters, own)) for w, own in zip(_WEIGHTS[first:], powers, strict=False)))
 
     def mass(power: int) -> Expr:

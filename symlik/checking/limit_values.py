@@ -11,7 +11,7 @@ from sympy.core.function import PoleError
 
 from symlik.algebra.signs import facts_of
 from symlik.checking.assumptions import Assumptions
-from symlik.checking.named_quantities import NAMED_QUANTITIES, resolve_named, try_symbolic
+from symlik.checking.named_quantities import NAMED_QUANTITIES, on_the_support, resolve_named, try_symbolic
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.limits import check_limit
 from symlik.numeric.trial_points import Inconclusive
@@ -27,7 +27,10 @@ def without_limits(assumed: Assumptions, side: Expr, other_side: Expr) -> Expr |
     """The side with the value of each limit in its place, or None if one cannot be found."""
     values = {}
     for node in outermost(side, LimitAt):
-        body, variable, end = node.args
+        (body, variable, end), kind = node.args, node.func
+        for domain in assumed.model.support.values() if len(assumed.model.support) == 1 else ():
+            if end in (domain.low, domain.high) and (inside := on_the_support(assumed.model, body, variable)) != body:
+                body, kind = inside, LimitFromAbove if end == domain.low else LimitFromBelow
         body, conditions = resolve_named(assumed.model, body)
         of_the_sample = variable == assumed.model.n and body.has(Aggregate, *assumed.model.varying)
         if of_the_sample or body.has(LimitAt, *NAMED_QUANTITIES):
@@ -39,9 +42,9 @@ def without_limits(assumed: Assumptions, side: Expr, other_side: Expr) -> Expr |
             values[node] = body.xreplace({variable: end})
             continue
         claimed = [resolve_named(assumed.model, other_side).expr] if node == side else []
-        proposed = _proposals(assumed, node.func(body, variable, end), claimed)
+        proposed = _proposals(assumed, kind(body, variable, end), claimed)
         there = assumed.assuming(*conditions)
-        value = next((value for value in proposed if _is_limit(there, node.func(body, variable, end), value)), None)
+        value = next((value for value in proposed if _is_limit(there, kind(body, variable, end), value)), None)
         if value is None:
             return None
         values[node] = value

@@ -275,6 +275,15 @@ def _with_distribution_function(model: Declaration, body: Expr, letter: Symbol, 
     return body.xreplace(found)
 
 
+def on_the_support(model: Declaration, body: Expr, letter: Symbol) -> Expr:
+    """With formulas for f and F at a letter that stays inside the one continuous variable's support."""
+    ((x, domain),) = model.support.items()
+    if domain.discrete or not model.identical:
+        return body
+    body = body.xreplace({Density(letter, *model.params): model.density.xreplace({x: letter})})
+    return _with_distribution_function(model, body, letter, domain.low, domain.high)
+
+
 def _restrict_to_support(model: Declaration, node: Expr) -> Expr:
     """Cut an integral or sum against the density down to the support, where the density has its formula."""
     (letter, low, high), *others = node.limits

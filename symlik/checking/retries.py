@@ -71,6 +71,8 @@ _AT_A_FREQUENCY = re.compile(
 _MOST_NAMES, _MOST_READINGS = 2, 4
 _LONGEST_LEAD = 600
 _SHARE = 0.2
+_UNDER_THE_NULL = re.compile(r"[^.]{0,120}\bunder the \W?null hypothesis[^.$]{0,20}")
+_NULL = re.compile(r"H_\{?0\}?\s*:(?:\s|\\[;,])*([^=]+=[^=]+?)(?:\s|\\[;,]|[.,])*$")
 _LONGEST_EARLIER = 12_000
 _INTRODUCES = re.compile(r"(?i)\W*(?:where|with|and the|in which|here)\b[^.]{0,200}")
 
@@ -324,6 +326,8 @@ def _other_cases(trial: Trial, context: Context) -> Iterator[Trial]:
     yield from _with_an_earlier_function(trial, context)
     yield from _in_an_earlier_range(trial, context)
     yield from _at_low_orders(trial)
+    if context.later and _UNDER_THE_NULL.fullmatch(context.following) and (null := _NULL.search(context.later[0].text)):
+        yield trial.again(rf"{text.rstrip().rstrip('.,')} \quad \text{{if }} {null[1]}")
     if context.null:
         yield from _under(context.null, trial, context, definitions_for(trial.fragment.text, context.formulas))
 
@@ -535,10 +539,10 @@ def _under_an_arbitrary_law(trial: Trial, context: Context, definitions: list[st
     text, earlier = trial.fragment.text, context.earlier.latest
     is_general = not re.search(r"\\(?:approx|sim|propto|[lg]eq?|neq?)\b|[<>]", re.sub(r"\([^()]*\)", "", text))
     is_general &= not trial.reading.name or bool(trial.scope.doubt) or not _is_readable(trial)
-    laws = [*arbitrary_laws(text, earlier[-len(text) - _LONGEST_LEAD :])] if is_general else []
+    laws = [*arbitrary_laws(text, definitions, earlier[-len(text) - _LONGEST_LEAD :])] if is_general else []
     for law in filter(None, [*laws, None if trial.reading.name else bivariate_normal(earlier)]):
         start = Vocabulary(law, context.builder.notation)
-        start.in_document, start.conventions = True, {"arbitrary": "law", "generating": "named"}
+        start.in_document, start.conventions = True, {"arbitrary": "law", "generating": "named", "algebra": "plain"}
         start.conventions |= {"entropy": "named"} if re.search("(?i)entropy|mutual information", earlier) else {}
         start.premises = trial.start.premises
         capitals = "".join(x.name.upper() for x in law.support) if law in laws else ""

@@ -42,7 +42,7 @@ def check_at_the_root(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
     is_link = step.place or not step.statement.sides[0]
     if has_named_quantity(sides) or sides.has(Aggregate, FreeLetter) or x not in symbols_in(sides):
         return None
-    if x in symbols_in(right) and (is_link or step.named):
+    if x in symbols_in(right) and (is_link or step.named) and left != 0:
         return None  # It rewrites a formula, and must hold everywhere.
     roots = _stationary_points(model, x, 2 if _INFLECTION.search(f"{prose} {parsed.text}") else 1)
 

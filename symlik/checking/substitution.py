@@ -19,8 +19,11 @@ from symlik.reader.vocabulary import Vocabulary
 from symlik.time_limits import OutOfTimeError, bounded
 
 _FONT = re.compile(r"\\(?:math(?:rm|it|sf)|text(?:rm)?|operatorname)")
-_NAME = re.compile(r"(?P<name>(?:\\[A-Za-z]+?|[A-Za-z])(?:_\\?\w+)?(?:\^-1)?)(?:\^2|(?P<call>\([\w\\,;|]+\)))?")
+_NAME = re.compile(
+    r"(?P<name>(?:\\[A-Za-z]+?|[A-Za-z]|[A-Z]{2,5}c?)(?:_\\?\w+)?(?:\^-1)?)(?:\^2|(?P<call>\([\w\\,;|]+\)))?"
+)
 _OF_A_LAW = re.compile(r"(?:[EVPLpl]|\\(?:ell|pi|Pr))|\\(?:hat|bar|tilde|frac|sqrt|log|ln|exp|sum|math)\w*")
+_RECIPROCAL = re.compile(r"\s*\\[dt]?frac\s*(?:\{1\}|1)\s*\{(.*)\}\s*")
 _DEEPEST = 4
 
 
@@ -67,6 +70,8 @@ def _equations(chains: list[list[str]], functions_only: bool = False) -> Iterato
     """Each name that stands alone before an equals sign: as looked for, as written, and its last formula."""
     for *sides, formula in filter(None, chains):
         for side in sides:
+            if inverse := _RECIPROCAL.fullmatch(side):
+                yield from _equations([[inverse[1], rf"\frac{{1}}{{{formula}}}"]], functions_only)
             found = _NAME.fullmatch(_plain(side))
             if found and not _OF_A_LAW.fullmatch(found["name"]) and (found["call"] or not functions_only):
                 name = found["name"] + "(" * bool(found["call"])

@@ -17,7 +17,15 @@ from symlik.reader.size_limits import HIGHEST_DERIVATIVE
 from symlik.reader.syntax import Syntax
 
 _TWO_ARGUMENTS = frozenset(["binomial", "Beta", "polygamma", "besseli", "besselk", "atan2", "Cov", "Corr"])
-_INVERSES = {"erf": "erfinv", "sin": "asin", "cos": "acos", "tan": "atan", "tanh": "atanh", "logit": "expit"}
+_INVERSES = {
+    "erf": "erfinv",
+    "sin": "asin",
+    "cos": "acos",
+    "tan": "atan",
+    "tanh": "atanh",
+    "logit": "expit",
+    "Phi": "probit",
+}
 _SYMPY_NAMES = {"abs": "Abs", "Beta": "beta"}
 # f(a)^2 is f(a^2) to some authors and (f(a))^2 to others: for these always, and for those if a is a sum.
 _UNCLEAR_POWERS = frozenset(["log", "sum", "prod"])
@@ -192,6 +200,8 @@ def _apply_named(reader: FormulaReader, node: Syntax, arguments: list[Expr]) -> 
         return arithmetic.apply_function("polygamma", [S(int(name == "trigamma")), first], at)
     if name == "logit":
         return arithmetic.apply_function("log", [arithmetic.quotient(first, 1 - first, at)], at)
+    if name == "probit":
+        return sqrt(2) * arithmetic.apply_function("erfinv", [2 * first - 1], at)
     if name == "expit":
         return 1 / (1 + arithmetic.power(S.Exp1, -first, at))
     if name == "Phi":

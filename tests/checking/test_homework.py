@@ -78,7 +78,7 @@ SKIPPED = {
     "a second sample": (COUNTS, r"\frac{f(x|m)}{f(y|m)} = m^{\sum x_i @ \sum y_i} \prod \frac{y_i!}{x_i!}", "-", "+"),
     "given a statistic's value": (COINS, r"E[X_1 \mid \sum X_i = t] = t/@", "n", "2"),
     "an estimated variance": (COINS, r"\widehat{\mathrm{Var}}(\hat p) = \hat p (1 @ \hat p)/n", "-", "+"),
-    "a prime on a logarithm": (COINS, r"(\ln f(x; p))' = \frac{x}{p} @ \frac{1-x}{1-p}", "-", "+"),
+    "a prime on a logarithm": (COINS, r"(\ln f(x; p))' = \frac{x}{p} - \frac{@}{1-p}", "1-x", "x"),
     "the sample's deviation": (BELLS, r"\frac{\bar X - \mu}{S/\sqrt n} \sim t_{@}", "n-1", "n"),
 }  # fmt: skip
 """Their readings are guesses, which verify but do not refute."""

@@ -189,6 +189,30 @@ CASES = {
     ),
     "a derivative by a defined letter": (WAIT + r"Put $u = \lambda x$." + shown(r"\frac{dx}{du} = 1/\lambda"), "v"),
     "cumulants": (WAIT + "The cumulant generating function is" + shown(r"K_X(t) = -\log(1 - t/\lambda)"), "v"),
+    "a hypothesis that follows its statistic": (
+        BELLS
+        + shown(r"\sqrt{n} (\bar X - m)/\sigma \sim N(0, 1)")
+        + "under the null hypothesis"
+        + shown(r"H_0: \mu = m ."),
+        "vs",
+    ),
+    "a letter that is given by its reciprocal": (
+        BELL + shown(r"\frac{1}{w} = \frac{1}{\sigma^2} + 1", r"w (1 + V(X)) = \sigma^2"),
+        "sv",
+    ),
+    "abbreviations": (shown(r"\mathrm{IC} = 2k - 2u", r"\mathrm{IC}/2 + u = k"), "sv"),
+    "limits at the ends of the support": (
+        WAIT
+        + shown(r"\lim_{x \to \infty} F(x) = 1", r"\lim_{x \to 0} f(x) = \lambda", r"\lim_{x \to 0} f(x) = 1/\lambda"),
+        "vvr",
+    ),
+    "the normal quantile": (BELL + shown(r"F^{-1}(u) = \mu + \sigma \Phi^{-1}(u)"), "v"),
+    "a function of any variable": ("Put $Y = 3X$." + shown("V(Y) = 9 V(X)", r"E[g(X)] = \sum_x g(x) f_X(x)"), "vv"),
+    "the correlation in a regression": (
+        r"Let $y_i = a + b x_i + \varepsilon_i$ with $\varepsilon_i \sim N(0, \sigma^2)$."
+        + shown(r"\hat b \, s_x = r_{xy} s_y", r"\sum_i \hat{\varepsilon}_i = 0"),
+        "vv",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),

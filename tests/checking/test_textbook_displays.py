@@ -51,12 +51,13 @@ def test_a_statistic_with_a_null_value_is_defined_and_then_checked():
         assert [each.result for each in check_document(text % formula).displays] == ["defined", result]
 
 
-def test_a_letter_from_an_earlier_model_refutes_nothing():
+def test_a_letter_from_an_earlier_model_refutes_only_a_wrong_sign():
     text = (
         POISSON + r"Put $q = \sum_i x_i^2$. \[ \hat\lambda = \bar x \]" + NORMAL + r"\[ \sum_i (x_i - \bar x)^2 = %s \]"
     )
     assert check_document(text % r"q - n\bar x^2").displays[-1].result == "verified"
-    assert check_document(text % r"q + n\bar x^2").displays[-1].result == "skipped"
+    assert check_document(text % r"q - \bar x^2").displays[-1].result == "skipped"
+    assert check_document(text % r"q + n\bar x^2").displays[-1].result == "refuted"  # But for one sign, it holds.
 
 
 @pytest.mark.parametrize(

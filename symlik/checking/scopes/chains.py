@@ -77,7 +77,7 @@ def definitions_for(display: str, formulas: Iterable[str]) -> list[str]:
     for formula in formulas:
         sides = sides_of(formula) if "=" in formula and not opens_with_a_sign(formula) else []
         if len(sides) > 1:
-            named[formula] = re.sub(r"(?<=^[sS])\^2$", "", unspaced(sides[0]))
+            named[formula] = re.sub(r"^([sS](?:_\w)?)\^2$", r"\1", unspaced(sides[0]))
         if len(sides) == 2 and re.fullmatch(rf"{NAME}{SQUARE}?", sides[1]) and "(" in sides[0].replace("[", "("):
             named[f"{sides[1]} = {sides[0]}"] = unspaced(sides[1])
     found, wanted = list[str](), unspaced(display)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from symlik.checking.scopes.chains import chains_in, sides_of, unspaced
+from symlik.checking.scopes.chains import chains_in, letters_in, sides_of, unspaced
 from symlik.checking.scopes.formulas import NAME, as_latex, symbol_name
 from symlik.checking.scopes.law_mentions import Parametrisation
 from symlik.checking.scopes.specification import Specification
@@ -25,19 +25,22 @@ _DATA = re.compile(r"(?<![A-Za-z\\])[xyXYD](?![A-Za-z])|[Dd]ata|\\math(?:bf|cal)
 def usual_statistics(vocabulary: Vocabulary, display: str) -> Iterator[list[str]]:
     """Definitions of q, μ, s², S_xx and their kin, once for each divisor that authors use."""
     model = vocabulary.model
-    if vocabulary.find("p") in model.params and re.search(r"(?<![\\a-z])[np]{0,2}q(?![a-z])", display):
+    if vocabulary.find("p") in model.params and "q" in letters_in(f"${display}$"):
         yield ["q = 1 - p"]
     columns = [s.name for s in (*model.covariates, *model.support) if len(s.name) == 1]
     for own in (name.upper() for name in columns[-1:] if re.search(r"\\mu|\\sigma", display)):
         labels = ("", f"_{own}", f"_{own.lower()}")
         yield [f for sub in labels for f in (rf"\mu{sub} = E[{own}]", rf"\sigma{sub}^2 = \mathrm{{Var}}({own})")]
-    if model.n == 1 or not columns or not re.search(r"(?<![A-Za-z\\])[sS]\s*[_^/}]", display):
+    if model.n == 1 or not columns or not re.search(r"(?<![A-Za-z\\])[sSr]\s*[_^/}]", display):
         return
     n, y = str(model.n), columns[-1]
     sums = {a + b: _SQUARES.format(a=a, b=b, n=n) for a in columns[:2] for b in columns[:2]}
     for divisor in (f"{n}-1", n):
         found = [f"S_{{{case(pair)}}} = {formula}" for pair, formula in sums.items() for case in (str.lower, str.upper)]
         found += [rf"s_{{{pair}}} = \frac{{{formula}}}{{{divisor}}}" for pair, formula in sums.items()]
+        if len(columns) == 2:
+            cross, squares = sums["".join(columns)], " ".join(f"({sums[a + a]})" for a in columns)
+            found += [rf"r_{{{''.join(columns)}}} = \frac{{{cross}}}{{\sqrt{{{squares}}}}}"]
         for letter in "sS":
             found += [rf"{letter}_{a}^2 = \frac{{{sums[a + a]}}}{{{divisor}}}" for a in columns[:2]]
             if len(columns) == 1:
@@ -55,7 +58,8 @@ def fitted_values(vocabulary: Vocabulary, stated: Specification | None, display:
     squares = [
         rf"{name} = \sum_i ({y}_i - \hat{{{y}}}_i)^2" for name in (r"\mathrm{RSS}", r"\mathrm{SSE}", "RSS", "SSE")
     ]
-    return [rf"\hat{{{y}}}_i = {mean}", rf"e_i = {y}_i - \hat{{{y}}}_i", *squares] if law[1][0][0] == "mean" else []
+    residuals = [rf"{e}_i = {y}_i - \hat{{{y}}}_i" for e in ("e", r"\hat{\varepsilon}", r"\hat{\epsilon}", r"\hat{e}")]
+    return [rf"\hat{{{y}}}_i = {mean}", *residuals, *squares] if law[1][0][0] == "mean" else []
 
 
 def with_hat(name: str) -> str:
