@@ -19,7 +19,7 @@ from symlik.checking.assumptions import Assumptions
 from symlik.checking.divergences import divergence_in
 from symlik.checking.named_quantities import NAMED_QUANTITIES, has_named_quantity
 from symlik.checking.numerical_steps import is_numerical, is_one_operand
-from symlik.checking.prose import formulas_in
+from symlik.checking.prose import formulas_in, sentences
 from symlik.checking.relations import check_equal
 from symlik.checking.scopes.chains import chains_in, definitions_for, letters_in, sides_of, unspaced
 from symlik.checking.scopes.conventions import later_formulas
@@ -162,7 +162,7 @@ def _with_a_wrong_sign(trials: list[Trial]) -> Trial | None:
         for place, (*_, found) in enumerate(trial.outcomes):
             if isinstance(found, Verdict) and not found:
                 is_judged = (is_sure or not has_named_quantity(Tuple(*_sides(found)))) and trial.at is None
-                slip = with_a_wrong_sign(found) if is_judged else None
+                slip = with_a_wrong_sign(found, sentences(trial.fragment.prose)[-1].text) if is_judged else None
                 undecided = replace(
                     found, status=Status.UNDECIDED, reason=found.reason or "it may follow from the slip"
                 )
@@ -320,6 +320,9 @@ def _other_cases(trial: Trial, context: Context) -> Iterator[Trial]:
     yield from map(trial.again, spelled_out(text, context.last_display, start))
     if _is_about_one_observation(start, text, context.last_display):
         yield trial.again(at={str(start.model.n): 1})
+    for x in (x.name for x in start.model.support if start.model.discrete and start.model.n.is_Symbol):
+        if {str(start.model.n), x} <= letters_in(f"${text}$") and re.search(rf"(?<![A-Za-z\\]){x}(?![A-Za-z_])", text):
+            yield trial.again(start=_learn(trial_copy(start), [rf"{x} = \sum_i {x}_i"]))
     yield from _at_the_data(trial, context)
     yield from (trial.again(own) for own, excuse in rewordings(text, trial.scope) if trial.scope.case and not excuse)
     yield from _beyond_the_support(trial)
@@ -416,7 +419,8 @@ def _as_a_characteristic_function(trial: Trial, context: Context) -> Trial | Non
         return None
     start.defined |= {("i", ""): S.ImaginaryUnit, (letter, ""): -S.ImaginaryUnit * FreeLetter(letter)}
     again = trial.again(start=start, conventions={**start.conventions, "characteristic": "named"})
-    is_judged = again.holds or (again.count("refuted") and not trial.scope.doubt)
+    has_another_sign = re.search(r"\^\{\s*-\s*(?:2\s*\\pi\s*)?i|Fourier", context.earlier.latest)
+    is_judged = again.holds or (again.count("refuted") and not trial.scope.doubt and not has_another_sign)
     outcomes = [
         each._replace(found=replace(each.found, reason=f"with {letter} written for i{letter}"))
         if result_of(each) in ("verified", "refuted") and isinstance(each.found, Verdict)

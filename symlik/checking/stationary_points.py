@@ -23,9 +23,11 @@ from symlik.reader.vocabulary import FreeLetter
 
 _SLOPE = r"(?<![A-Za-z])[fp](?:_\S+?)?'|(?:d|partial)\}?\s*(?:\^\{?2\}?)?\s*X(?:\^\{?2\}?)?\}"
 _INFLECTION = re.compile(
-    r"(?i)infle[cx]|second deri\w+(?: \S+){0,3} (?:zero|vanish)|roots? of the second|f\S*''\S*\s*=\s*0"
+    r"(?i)infle[cx]|curvature|second deri\w+(?: \S+){0,3} (?:zero|vanish)|roots? of the second|f\S*''\S*\s*=\s*0"
 )
-_SOLVES = re.compile(r"(?i)\b(?:roots?|zero|solv\w+|vanish\w*)\b|= ?0\$")
+_VANISHES = re.compile(r"(?i)\b(?:roots?|zero|vanish\w*)\b|= ?0\$")
+_ZERO = re.compile(r"=\s*&?\s*0(?![.\d])")
+_ANOTHER_EQUATION = re.compile(r"(?i)score|likelihood|\bmle\b|estimat|moment")
 _MOST_FORMULAS = 12
 
 
@@ -34,7 +36,7 @@ def check_at_the_root(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
     model, vocabulary = assumed.model, parsed.vocabulary
     if not vocabulary.has_model or len(model.support) != 1 or model.discrete or not model.identical:
         return None
-    ((x, domain),) = model.support.items()
+    (x,) = model.support
     slope = re.compile(_SLOPE.replace("X", re.escape(x.name)))
     if not any(map(slope.search, [parsed.text, *islice(vocabulary.formulas, _MOST_FORMULAS)])):
         return None
@@ -44,31 +46,34 @@ def check_at_the_root(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
         return None
     if x in symbols_in(right) and (is_link or step.named) and left != 0:
         return None  # It rewrites a formula, and must hold everywhere.
-    roots = _stationary_points(model, x, 2 if _INFLECTION.search(f"{prose} {parsed.text}") else 1)
+    before = " ".join([*islice(vocabulary.formulas, 1), parsed.text[: step.position]])
+    order = 2 if _INFLECTION.search(f"{prose} {before} {parsed.text}") else 1
+    verdict = _at_the_roots(assumed, x, sides, order)
+    if verdict is None or verdict.status is Status.UNDECIDED:
+        return None
+    verdict = replace(verdict, reading=step.relation, expected=None, slip="", diagnose=None)
+    if verdict:
+        return replace(verdict, status=Status.AGREES, reason="where the density's derivative is 0")
+    is_solving = (_VANISHES.search(prose) or _ZERO.search(before)) and not _ANOTHER_EQUATION.search(prose)
+    has_its_letters = symbols_in(Tuple(x, *_stationary_points(model, x, order))) <= symbols_in(sides)
+    if not (is_solving and has_its_letters) or _at_the_roots(assumed, x, sides, 3 - order):
+        return None
+    finding = "where the density's derivative is 0, the left side is {right} and the right side is {claimed}"
+    return verdict.with_finding(finding)
+
+
+def _at_the_roots(assumed: Assumptions, x: Symbol, sides: Tuple, order: int) -> Verdict | None:
+    """Under each sign of a ±, the sides must agree at some root that lies in the support."""
+    domain, roots = assumed.model.support[x], _stationary_points(assumed.model, x, order)
 
     def at(root: Expr, sign: Expr) -> Verdict:
         ends = (pair for pair in ((domain.low, root), (root, domain.high)) if not S(pair[1] - pair[0]).is_infinite)
         inside = assumed.assuming(*(Relation(low, "<", high) for low, high in ends if (high - low).free_symbols))
-        return compare(inside, *(side.xreplace({x: root, PLUS_OR_MINUS: sign}) for side in (right, left)))
+        left, right = sides.xreplace({x: root, PLUS_OR_MINUS: sign})
+        return compare(inside, right, left)
 
-    if not roots:
-        return None
     signs = (S.One, S.NegativeOne) if sides.has(PLUS_OR_MINUS) else (S.One,)
-    verdict = weakest(strongest(at(root, sign) for root in roots) for sign in signs)
-    verdict = replace(verdict, reading=step.relation, expected=None, slip="", diagnose=None)
-    if verdict:
-        return replace(verdict, status=Status.AGREES, reason="where the density's derivative is 0")
-    is_solving = _SOLVES.search(prose) or re.search(r"=\s*&?\s*0(?![.\d])", parsed.text[: step.position])
-    if verdict.status is not Status.REFUTED or not is_solving or not _has_the_letters_of(roots, sides, x):
-        return None
-    return verdict.with_finding(
-        "where the density's derivative is 0, the left side is {right} and the right is {claimed}"
-    )
-
-
-def _has_the_letters_of(roots: list[Expr], sides: Tuple, x: Symbol) -> bool:
-    """An equation in fewer letters, such as x = 0, may be about an end of the support."""
-    return symbols_in(Tuple(x, *roots)) <= symbols_in(sides)
+    return weakest(strongest(at(root, sign) for root in roots) for sign in signs) if roots else None
 
 
 @once

@@ -122,6 +122,8 @@ def _generating_function(reader: FormulaReader, node: Syntax, cursor: Cursor, un
     sub, is_named = node.sub, "generating" in reader.vocabulary.conventions or unit != 1
     if sub is None and is_named and node.text != "G" and len(reader.model.support) == 1:
         (variable,) = reader.model.support
+        if unit != 1 or node.text == "K":
+            reader.reading.guess("the generating function is that of one observation")
     elif (
         sub is None
         or not (is_named or node.text == "M")

@@ -150,7 +150,7 @@ CASES = {
         "vr",
     ),
     "moments over the prior": (
-        UPDATE + shown(r"E[y] = E[E[y \mid \theta]] = \frac{n a}{a + b}", r"E[y] = \frac{n b}{a + b}"),
+        UPDATE + shown(r"E[y] = E[E[y \mid \theta]] = \frac{n a}{a + b}", r"E[y^2] = \frac{n b}{a + b}"),
         "vs",
     ),
     "the standardised variable": (BELL + shown(r"E[X^2] = E[(\mu + \sigma Z)^2]"), "v"),
@@ -213,6 +213,14 @@ CASES = {
         + shown(r"\hat b \, s_x = r_{xy} s_y", r"\sum_i \hat{\varepsilon}_i = 0"),
         "vv",
     ),
+    "sides that are meant to differ by a sign": (shown("e^{x - a} = e^{x + a}", "u = a + b", "2u = 2a - 2b"), "sss"),
+    "a mistake that the text warns of": ("It is wrong to write" + shown("V(X - Y) = V(X) - V(Y) - 2 Cov(X, Y)"), "s"),
+    "another equation after the slope": (SLOPE + "The score for $b$ is zero at" + shown("x = a/b"), "vv"),
+    "the characteristic function of something else": (
+        BELLS + "The characteristic function of the sum is" + shown(r"\phi(t) = e^{i n \mu t - n \sigma^2 t^2/2}"),
+        "s",
+    ),
+    "a bare letter for the total": (COUNTS + shown(r"\ell'(\lambda) = x/\lambda - n"), "v"),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
