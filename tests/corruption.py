@@ -176,17 +176,14 @@ def corruptions_of(proof: Proof):
 @cache
 def printed_proofs(file: Path) -> tuple[Proof, ...]:
     """The results that a file's notes give, and their lemmas."""
-    found, result, solution = {}, ResultArranger.result, ResultArranger.solution
+    found, result = {}, ResultArranger.result
 
-    def recording(method):
-        def record(self, proof, audit):
-            given = method(self, proof, audit)
-            found.update(dict.fromkeys(proof.with_lemmas() if given is not False else ()))
-            return given
+    def record(self, proof, audit):
+        given = result(self, proof, audit)
+        found.update(dict.fromkeys(proof.with_lemmas() if given else ()))
+        return given
 
-        return record
-
-    with patch.multiple(ResultArranger, result=recording(result), solution=recording(solution)):
+    with patch.object(ResultArranger, "result", record):
         str(runpy.run_path(str(file))["notes"])
     return tuple(found)
 
