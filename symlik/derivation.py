@@ -143,8 +143,11 @@ class Derivation:
 
     def _formula(self) -> Expr:
         if self.proof.value is None:
-            raise NoResultError(f"there is no formula, as the outcome is {self.outcome}. {self.reason}")
+            raise self._no_formula()
         return self.proof.value
+
+    def _no_formula(self) -> NoResultError:
+        return NoResultError(f"there is no formula, as the outcome is {self.outcome}. {self.reason}")
 
 
 def audit(proof: Proof) -> Audit:

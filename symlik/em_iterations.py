@@ -15,6 +15,7 @@ from symlik.numeric.argument_names import argument_names
 from symlik.numeric.user_values import by_name
 from symlik.proof.declaration import Declaration
 from symlik.proof.family_formulas import public_key
+from symlik.proof.nodes import root_name
 from symlik.proof.steps import phrase
 from symlik.proof.tables_and_figures import Table
 from symlik.render.table_display import TableDisplay
@@ -65,7 +66,7 @@ def iterate(
     stems = {str(public_key(model, p)): p.name for p in model.params if getattr(p, "member_shape", None)}
     given = {stems.get(name, name): value for name, value in by_name(values).items()}
     current = {parameter: _start(given, parameter) for parameter in model.params}
-    names = {getattr(parameter, "root_name", parameter.name) for parameter in model.params}
+    names = {root_name(parameter) for parameter in model.params}
     fixed = {name: value for name, value in given.items() if name not in names}
     log_likelihood, steppers = _by_keys(model, height), {p: _by_keys(model, update) for p, update in updates.items()}
     path, heights = [], []
@@ -88,7 +89,7 @@ def _by_keys(model: Declaration, derivation: Derivation) -> Callable[[Mapping[st
 
 
 def _start(given: Mapping[str, Any], parameter: Symbol) -> Any:
-    name = parameter.name if parameter.name in given else getattr(parameter, "root_name", parameter.name)
+    name = parameter.name if parameter.name in given else root_name(parameter)
     if name not in given:
         raise DataError(f"no starting value is given for {parameter}")
     try:

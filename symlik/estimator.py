@@ -19,7 +19,7 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.declare import Sets
 from symlik.proof.derived_models import base_model
 from symlik.proof.families import Member
-from symlik.proof.nodes import Estimate, Expect, Named, Var, mentions, mle_of, symbols_outside_aggregates
+from symlik.proof.nodes import Estimate, Expect, Named, Var, mentions, mle_of
 from symlik.proof.steps import Proof, closed, phrase
 from symlik.proof.translate import parameter_named, to_internal, to_public
 
@@ -190,7 +190,7 @@ def make_estimator(model: Declaration, what: Any, of: Any) -> Estimator:
         return _from_proof(model, derive_mle(model, formula).proof, formula if target is None else target)
     if model.depends_on_parameters(formula):
         raise ModelError(f"an estimator cannot hold an unknown parameter, as {what} does")
-    if model.n != 1 and not symbols_outside_aggregates(formula).isdisjoint(model.varying):
+    if model.n != 1 and model.varies(formula):
         raise ModelError(f"{what} holds an observation outside any sum: write model.mean(...), model.max(...) or x[1]")
     target = parameter_named(model, None) if target is None else target
     return Estimator(model, EstimatorDefinition(_named(target, formula), target))

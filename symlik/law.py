@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from sympy import Expr, ImmutableMatrix, Interval, MatrixSymbol, S, Set, Symbol, Tuple
 
 from symlik.derivation import Derivation, rule_for, run_derivation
-from symlik.errors import ModelError, NoResultError
+from symlik.errors import ModelError
 from symlik.inference.bayes import probabilities
 from symlik.inference.distributions import questions
 from symlik.inference.distributions.exact_law import ExactLaw
@@ -54,8 +54,8 @@ class Law(Derivation):
     def variable(self) -> Symbol:
         """The symbol in which `result` is written: t, or another letter if the model uses that one."""
         if self.found is None:
-            raise NoResultError(f"there is no formula, as the outcome is {self.outcome}. {self.reason}")
-        return self.model.unused("t", "v", "w", "r")
+            raise self._no_formula()
+        return self.model.point_letter
 
     @cached_property
     def result(self) -> Any:

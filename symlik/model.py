@@ -27,7 +27,6 @@ from symlik.proof.family_formulas import estimate_of
 from symlik.proof.named_functions import UNKNOWN, FunctionRole, named_function
 from symlik.proof.nodes import (
     Aggregate,
-    Density,
     Estimate,
     Expect,
     ExpectGiven,
@@ -110,9 +109,7 @@ class Model:
             raise ModelError('a law of scipy.stats has no formula: name it in text, as in "X ~ N(mu, sigma^2)"')
         given: dict[str, Any] = {"support": support, "params": params, "known": known, "covariates": covariates}
         given |= {"latent": latent, "where": where, "over": over, "previous": previous, "index": index, "size": size}
-        if holds_text([*given.values()]) or (
-            isinstance(density, str) and "~" not in density
-        ):  # the reader loads slowly
+        if holds_text([*given.values()]) or (isinstance(density, str) and "~" not in density):
             from symlik.text_input import read_declaration
 
             density, given = read_declaration(density, given)
@@ -368,7 +365,7 @@ class Model:
     def exponential_family(self) -> Derivation:
         """The density in exponential-family form."""
         model = self.declaration
-        quantity = Density(*model.support, *model.params)
+        quantity = model.density_node
         return run_derivation(model, "exponential_family", quantity, sufficiency.exponential_family)
 
     def test(

@@ -100,7 +100,7 @@ class Posterior:
         from symlik.inference.bayes.laws import predictive_law
         from symlik.law import derive_law
 
-        quantity = named_function(FunctionRole.POSTERIOR, UNKNOWN, self.model.unused("t", "v", "w", "r"))
+        quantity = named_function(FunctionRole.POSTERIOR, UNKNOWN, self.model.point_letter)
         if self.model.structure == {"matrices"}:
             from symlik.inference.normal_theory import posterior as normal
 

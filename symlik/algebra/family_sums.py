@@ -47,6 +47,7 @@ from symlik.proof.nodes import (
     expand_names,
     mentions,
     outermost,
+    root_name,
     symbols_in,
 )
 from symlik.proof.steps import Undecided
@@ -71,7 +72,7 @@ def _is_selector(model: Declaration, index: Expr) -> bool:
 
 def free_label(model: Declaration, *wanted: str) -> str:
     """Unlike `Declaration.unused`, this tells N from n."""
-    taken = {getattr(symbol, "root_name", symbol.name) for symbol in (*model.domains, *model.where)}
+    taken = {root_name(symbol) for symbol in (*model.domains, *model.where)}
     return next((name for name in wanted if name not in taken), wanted[0] * 2)
 
 

@@ -108,7 +108,7 @@ def resolve_named(model: Declaration, expr: Basic) -> ResolvedFormula:
         if isinstance(node, Named):
             return visit(node.body)
         if isinstance(node, At) and isinstance(node.body, Prob) and node.has(QuantileFunction):
-            event = node.body.body.xreplace(dict(zip(node.args[1::2], node.args[2::2], strict=True)))
+            event = node.body.body.xreplace(dict(node.pairs))
             if (exact := _by_the_exact_law(model, event)) is not None:
                 conditions.extend(exact.conditions)
                 return visit(exact.value)
@@ -163,7 +163,7 @@ def _closed_form(model: Declaration, node: Expr) -> PartialProof | None:
     if isinstance(node, Lik | LogLik | Density):
         return _likelihood(model, node)
     if isinstance(node, At):
-        values = dict(zip(node.args[1::2], node.args[2::2], strict=True))
+        values = dict(node.pairs)
         stays = isinstance(node, LimitAt) or has_named_quantity(node.body) or "families" in model.structure
         return None if stays else PartialProof(node.body.xreplace(values))
     if isinstance(node, ExpectGiven) and len(node.args) > 1:

@@ -17,11 +17,10 @@ from symlik.inference.joint import as_column
 from symlik.inference.likelihood import log_density, positivity_conditions
 from symlik.inference.naming import numbered_labels
 from symlik.inference.support_constraints import support_constraints_of
-from symlik.moments.observation.randomness import log_density_node
 from symlik.moments.standard_facts import in_full_only
 from symlik.proof.claims import AllOf, Relation, Sufficient
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Density, Indicator, Named, Total, contains_node, mentions, symbols_outside_aggregates
+from symlik.proof.nodes import Indicator, Named, Total, contains_node, mentions, symbols_outside_aggregates
 from symlik.proof.steps import Outcome, Proof, Undecided, cite, closed, definition, phrase, say
 
 
@@ -118,7 +117,7 @@ def sufficient(model: Declaration) -> Proof:
     through = Mul(_as_powers(model, exponent), *map(Indicator, marks))
     free = Mul(*(product(model, _exponential(model, own.carrier), n) for own, n in each))
     claim = Relation(model.lik, "=", Mul(through, free))
-    steps = [say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier))]
+    steps = [say("sufficiency.separate", Relation(model.log_density_node, "=", parts.exponent + parts.carrier))]
     inside = Mul(*(Indicator(Rel(e.left, e.right, e.op, evaluate=False)) for e in edges))
     if edges:
         steps.append(say("sufficiency.edges", Relation(model.lik, "=", model.lik * inside), edges=edges))
@@ -154,7 +153,7 @@ def _exponential(model: Declaration, logarithm: Expr) -> Expr:
 
 @once
 def exponential_family(model: Declaration) -> Proof:
-    quantity = Density(*model.support, *model.params)
+    quantity = model.density_node
     for parameter in model.params:
         if parameter in model.support_parameters and (obstacle := regularity(model, parameter).obstacle):
             statement, kind = phrase("sufficiency.moving", parameter=parameter), "exponential_family"
@@ -169,9 +168,9 @@ def exponential_family(model: Declaration) -> Proof:
     carrier = _exponential(model, parts.carrier)
     value = Mul(carrier, exp(exponent, evaluate=False))
     definitions = [Relation(name, "=", name.body) for name in (*natural, normaliser) if name.body != 0]
-    by_name = Relation(log_density_node(model), "=", exponent + parts.carrier)
+    by_name = Relation(model.log_density_node, "=", exponent + parts.carrier)
     steps = (
-        say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier)),
+        say("sufficiency.separate", Relation(model.log_density_node, "=", parts.exponent + parts.carrier)),
         say("sufficiency.read_off", AllOf(tuple(definitions)), by_name, terms=tuple(parts.weights)),
     )
     statement = phrase("sufficiency.family", definitions=tuple(definitions), natural=tuple(natural))

@@ -34,7 +34,7 @@ class Convention(NamedTuple):
     formula: Expr
 
 
-Member = tuple[str, tuple[Any, ...]]
+Relative = tuple[str, tuple[Any, ...]]
 """A family's name, and its arguments."""
 
 Value = TypeVar("Value")
@@ -85,7 +85,7 @@ class Family:
     known: tuple[Symbol, ...] = ()
     """Parameters that are given unless the user says otherwise: trials and degrees of freedom."""
     conventions: tuple[Convention, ...] = ()
-    relatives: _Fact[Mapping[str, Member]] = _Fact(dict)
+    relatives: _Fact[Mapping[str, Relative]] = _Fact(dict)
     """The law of: "same" X in a wider family; "sum" and "minimum" of COPIES independent copies; "scaled", FACTOR X with
     FACTOR > 0; "shifted", X + SHIFT; "negated"; "complement", 1 - X; "reciprocal"; "square"; "log"; "exp"."""
     adds: tuple[Symbol, ...] = ()

@@ -94,7 +94,7 @@ def _powers(*pairs: tuple[Any, Any]) -> Expr:
     return multiply(*(exponential(power) if base is E else raise_to(base, power) for base, power in pairs))
 
 
-def _bell(value: Expr, centre: Expr) -> Expr:
+def _normal_density(value: Expr, centre: Expr) -> Expr:
     """The normal density."""
     exponent = _powers((subtract(value, centre), 2), (-2, -1), (variance, -1))
     return _powers((E, exponent), (2, -S.Half), (pi, -S.Half), (variance, -S.Half))
@@ -315,7 +315,7 @@ def _normal() -> _Facts:
         Family,
         parameters={mean: REAL, variance: POSITIVE},
         conventions=(_BY_SD, Convention(precision, POSITIVE, variance, 1 / precision)),
-        density=_bell(x, mean),
+        density=_normal_density(x, mean),
         support=REAL,
         mean=lambda: mean,
         variance=lambda: variance,
@@ -575,7 +575,7 @@ def _lognormal() -> _Facts:
         Family,
         parameters={location: REAL, variance: POSITIVE},
         conventions=(_BY_SD,),
-        density=_bell(log(x), location) / x,
+        density=_normal_density(log(x), location) / x,
         support=POSITIVE,
         mean=lambda: exp(location + variance / 2),
         variance=lambda: (exp(variance) - 1) * exp(2 * location + variance),

@@ -8,6 +8,7 @@ import re
 from sympy import Symbol
 
 from symlik.proof.declaration import Declaration
+from symlik.proof.nodes import root_name
 from symlik.proof.samples import ROWS
 
 _LAMBDA = ("lam", "lambda", "lambda_", "lamda", "lmbda", "λ")
@@ -16,10 +17,10 @@ _LAMBDA = ("lam", "lambda", "lambda_", "lamda", "lmbda", "λ")
 def argument_names(model: Declaration) -> dict[str, tuple[Symbol, str]]:
     """For each name, its symbol and the key that `.at` takes for it. A symbol's preferred name comes first."""
     symbols = [s for s in model.domains if s not in model.lagged and s != ROWS]
-    own = {getattr(s, "root_name", s.name) for s in symbols}
+    own = {root_name(s) for s in symbols}
     names: dict[str, tuple[Symbol, str]] = {}
     for symbol in symbols:
-        letter = getattr(symbol, "root_name", symbol.name)
+        letter = root_name(symbol)
         spellings = [_identifier(letter), letter]
         if letter in _LAMBDA:
             spellings = list(_LAMBDA) if keyword.iskeyword(letter) else [letter, *_LAMBDA]

@@ -139,12 +139,11 @@ class SampleCubature:
             }
             law = numeric_normal(model, values)
             if not is_normal_in_matrices(model) and not np.all(np.abs(law.log_mass) < 1e-11):
-                raise NotEvaluable(
-                    "a normal law whose differences lose their digits"
-                )  # the general rules find its peak
+                # The general rules find its peak.
+                raise NotEvaluable("a normal law whose differences lose their digits")
             drawn = law.observations(model, np.moveaxis(nodes.reshape(len(nodes), count, -1), 1, 0))
             columns = {x: np.broadcast_to(column, (len(nodes), self.size)) for x, column in drawn.items()}
-            rule = QuadratureRule(weights, weights, np.full(weights.shape, INTERIOR_DEPTH))
+            rule = QuadratureRule.complete(weights)
             samples = Point(self.point.values, {**self.point.sample, **columns}, self.size)
             self._normal[key] = WeightedSamples(samples, rule.integrate, weights, exact=True)
         return self._normal[key]
@@ -168,7 +167,7 @@ class SampleCubature:
         picks = np.array(list(combinations_with_replacement(range(kinds), blocks)))
         counts = np.stack([(picks == k).sum(axis=1) for k in range(kinds)], axis=1)
         weights = multinomial_weights(counts, self.size, np.hstack(atoms.rule[:2]))
-        rule = QuadratureRule(weights[:, :1], weights[:, 1:], np.full((rows, 1), INTERIOR_DEPTH))
+        rule = QuadratureRule.complete(weights[:, :1], weights[:, 1:])
         picks = np.pad(picks.repeat(self.size // blocks, axis=1), ((0, 0), (0, self.size % blocks)))
         columns = {x: nodes[picks, 0] for x, nodes in atoms.nodes.items()}
         samples = Point(self.point.values, {**self.point.sample, **columns}, self.size)
@@ -258,7 +257,7 @@ class SampleCubature:
     ) -> WeightedSamples:
         model = self.model
         columns = {x: np.empty((1, 0)) for x in model.support}
-        rule = QuadratureRule(np.ones((1, 1)), np.ones((1, 1)), np.full((1, 1), INTERIOR_DEPTH))
+        rule = QuadratureRule.complete(np.ones((1, 1)))
         for position in range(self.size):
             so_far = with_lags(model, self.point.sample, columns) if position else {}
             past = {u: so_far[x][:, -1:] for x, u in model.previous.items() if position}

@@ -118,7 +118,7 @@ class Evaluator:
             self._plans.clear()
         node, handler = _first_equal(expr), _handler(type(self), type(expr))  # type: ignore[arg-type]
         if node.is_Add and ((stable := without_cancellation(node)) != node or (stable := by_conjugate(node)) != node):
-            handler = partial(_instead, stable)
+            handler = partial(_evaluate_rewritten, stable)
         plan = self._plans[id(expr)] = _Plan(expr, node, handler, self.is_cacheable(node))
         return plan
 
@@ -209,7 +209,7 @@ class Evaluator:
 
     def moved_by(self, node: Expr, point: Point) -> Point:
         """The point at which the body of an `At` is taken."""
-        return point.moved(self.assigned(zip(node.args[1::2], node.args[2::2], strict=True), point))
+        return point.moved(self.assigned(node.pairs, point))
 
     def assigned(self, pairs: Iterable[tuple[Expr, Expr]], point: Point) -> dict[Symbol, Any]:
         found: dict[Symbol, Any] = {}
@@ -416,7 +416,7 @@ def _first_equal(expr: Basic) -> Basic:
     return expr
 
 
-def _instead(formula: Expr, evaluator: Evaluator, node: Expr, point: Point) -> Any:
+def _evaluate_rewritten(formula: Expr, evaluator: Evaluator, node: Expr, point: Point) -> Any:
     return evaluator.value(formula, point)
 
 

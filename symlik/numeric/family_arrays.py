@@ -136,9 +136,7 @@ def family_floats(
         except (TypeError, ValueError):
             raise DataError(f"the members of {letter.root_name} must be finite numbers") from None
         domain = model.domains[letter]
-        inside = ArrayEvaluator(model).contains(
-            domain.without(domain.symbols - point.values.keys()), array**power, point
-        )
+        inside = ArrayEvaluator(model).contains(domain.settled_by(point.values), array**power, point)
         if not np.all(fine := inside & np.isfinite(array) & ((array >= 0) | (power == 1))):
             fault = array[~fine].flat[0]
             raise DataError(

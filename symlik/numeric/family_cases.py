@@ -13,8 +13,8 @@ from sympy import (
 )
 
 from symlik.laws.family import Distribution
+from symlik.numeric.constrained_points import ExtraDomains
 from symlik.numeric.family_lowering import (
-    ExtraSets,
     FamilyLowering,
     Indices,
     LoweredClaim,
@@ -57,7 +57,7 @@ _ABOUT_PARAMETERS = (Partial, Info, Lik, LogLik, Density, At, Maximiser)
 
 
 def lowered_claims(
-    model: Declaration, claim: Claim, conditions: tuple[Relation, ...] = (), over: ExtraSets = (), least: int = 2
+    model: Declaration, claim: Claim, conditions: tuple[Relation, ...] = (), over: ExtraDomains = (), least: int = 2
 ) -> Iterator[tuple[FamilyLowering, Sequence[tuple[Indices, LoweredClaim]]]]:
     """For each choice of sizes that the conditions allow, the claim at some members of each free index."""
     about_values = isinstance(claim, Relation | Tends | TendsInProbability | TendsToNormal | HasDistribution)

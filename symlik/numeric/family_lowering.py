@@ -34,6 +34,7 @@ from sympy import (
 
 from symlik.errors import ModelError
 from symlik.laws.family import Distribution
+from symlik.numeric.constrained_points import ExtraDomains
 from symlik.numeric.evaluator import COMPARISONS, NotEvaluable
 from symlik.proof.claims import (
     AllOf,
@@ -80,7 +81,6 @@ from symlik.proof.nodes import (
 Position = tuple[int, ...]
 Indices = Mapping[Symbol, Expr]
 Members = Mapping[FamilyLetter, Mapping[Position, Expr]]
-ExtraSets = tuple[tuple[Symbol, Domain], ...]
 
 _MOST_INTEGRALS = 2
 
@@ -91,7 +91,7 @@ class LoweredClaim(NamedTuple):
     model: Declaration
     claim: Claim
     conditions: tuple[Relation, ...]
-    over: ExtraSets
+    over: ExtraDomains
 
 
 @once
@@ -202,7 +202,9 @@ class FamilyLowering:
         lowered = domain.mapped(lambda end: self.formula(end, at))
         return Domain.whole(lowered.low, lowered.high) if lowered.integer and lowered != domain else lowered
 
-    def claim(self, claim: Claim, conditions: Sequence[Relation], over: ExtraSets, at: Indices) -> LoweredClaim | None:
+    def claim(
+        self, claim: Claim, conditions: Sequence[Relation], over: ExtraDomains, at: Indices
+    ) -> LoweredClaim | None:
         """None if the conditions rule out these sizes."""
         lowered = self.conditions(conditions, at)
         if lowered is None:
@@ -439,7 +441,7 @@ class FamilyLowering:
 
     def _at(self, node: Expr, at: Indices, members: Members) -> Expr:
         values: dict[Symbol, Expr] = {}
-        for key, value in zip(node.args[1::2], node.args[2::2], strict=True):
+        for key, value in node.pairs:
             if isinstance(key, FamilyLetter):
                 own = self._family_values(key, value, members)
                 values |= {symbol: own[place] for place, symbol in self.symbols[key].items()}

@@ -187,7 +187,7 @@ def _point(model: Declaration, named: Mapping[str, Any], used: Iterable[Symbol],
 
 def _require_in_set(model: Declaration, letter: FamilyLetter, members: Mapping[Any, Expr], point: Point) -> None:
     domain, arithmetic = model.domains[letter], FamilyEvaluator(model)
-    known_part = domain.without(domain.symbols - point.values.keys())
+    known_part = domain.settled_by(point.values)
     for place, member in members.items():
         if not arithmetic.contains(known_part, member, point):
             written = model.originals[letter].as_base_exp()

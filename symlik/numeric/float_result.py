@@ -62,7 +62,7 @@ class FloatResult:
         analysis, arrays, valid = ErrorAnalysis(self.model, point, typed), ArrayEvaluator(self.model), np.True_
         for symbol, domain in self.model.domains.items():
             if symbol in point.values and symbol != self.model.index:
-                known = domain.without(domain.symbols - point.values.keys())
+                known = domain.settled_by(point.values)
                 valid = valid & _throughout(arrays.contains(known, point.values[symbol], point))
         conditions = list(self.conditions)
         for model, maximum in self.maxima:

@@ -105,7 +105,7 @@ def require_in_sets(
 
 def entries_inside(model: Declaration, symbol: Symbol, values: Any, point: Point) -> Any:
     domain = model.domains[symbol]
-    domain = domain.without(domain.symbols - point.values.keys())
+    domain = domain.settled_by(point.values)
     if is_matrix(symbol) and symbol in model.varying:
         return np.moveaxis(ArrayEvaluator(model).contains(domain, np.moveaxis(values, 0, -1), point), -1, 0)
     return np.asarray(ArrayEvaluator(model).contains(domain, values, point))

@@ -12,7 +12,7 @@ from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.cubature import SampleCubature, WeightedSamples
 from symlik.numeric.point import Point
 from symlik.numeric.polynomial_quadrature import MonomialBasis
-from symlik.numeric.quadrature import INTERIOR_DEPTH, QuadratureRule
+from symlik.numeric.quadrature import QuadratureRule
 from symlik.numeric.samples import padded, point_of_sample
 from symlik.proof.declaration import Declaration
 
@@ -63,7 +63,7 @@ class JoinedCubature(SampleCubature):
         if math.prod(counts) > _MOST_SAMPLES:
             return None
         columns = dict(self.point.sample)
-        rule = QuadratureRule(np.ones((1, 1)), np.ones((1, 1)), np.full((1, 1), INTERIOR_DEPTH))
+        rule = QuadratureRule.complete(np.ones((1, 1)))
         picks = np.indices(counts).reshape(len(counts), -1)
         for sample, part, chosen in zip(self.model.samples, parts, picks, strict=True):
             assert part.rule is not None

@@ -8,7 +8,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Mul, Pow, exp, log
+from sympy import Expr, Mul, Pow, exp
 
 from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.cubature import WeightedSamples, drop_tail_overflow
@@ -103,8 +103,7 @@ def _from_shared_scores(floats: ArrayEvaluator, node: Info, point: Point) -> Qua
     with suppress(TooManyNodes):
         at_nodes, rule = cubature.each_row
         for p in set(node.args) - cubature.scores.keys():
-            log_density = log(Density(*model.support, *model.params), evaluate=False)
-            score = floats.value(Partial(log_density, p), at_nodes) + 0 * rule.weights
+            score = floats.value(Partial(model.log_density_node, p), at_nodes) + 0 * rule.weights
             cubature.scores[p] = drop_tail_overflow(score, rule.weights, model.discrete)
         rows = rule.integrate(cubature.scores[node.args[0]] * cubature.scores[node.args[1]])
         found = QuadratureResult(*map(np.sum, rows))
@@ -145,8 +144,8 @@ def shows_divergence(floats: ArrayEvaluator, node: Expr, point: Point) -> bool |
 def factors_of(model: Declaration, node: Expr) -> tuple[Expr, ...]:
     """The one expression whose mean the node is, or the two whose covariance it is."""
     if isinstance(node, Info):
-        log_density = log(Density(*model.support, *model.params), evaluate=False)
-        return (Total(Partial(log_density, node.args[0]) * Partial(log_density, node.args[1])),)
+        first, second = (Partial(model.log_density_node, p) for p in node.args)
+        return (Total(first * second),)
     if isinstance(node, Prob):
         return (Indicator(node.body),)
     return node.args[:2] if isinstance(node, Cov) else (node.body,) * (2 if isinstance(node, Var) else 1)

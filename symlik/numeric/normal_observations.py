@@ -12,6 +12,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symlik.numeric.array_evaluator import ArrayEvaluator
 from symlik.numeric.errors import NotEvaluable
+from symlik.numeric.float_helpers import finite_or_zero
 from symlik.numeric.matrix.linear_algebra import multiply
 from symlik.numeric.point import Point
 from symlik.numeric.polynomial_quadrature import LINEAR_NODES, has_free_data
@@ -95,7 +96,7 @@ def numeric_normal(model: Declaration, values: Mapping[Symbol, Any]) -> NumericN
     origin, single = heights[..., :1], heights[..., 1 : count + 1]
     precision = np.empty((*shape, count, count))
     curvatures = single[..., first] + single[..., second] - heights[..., count + 1 :] - origin
-    precision[..., first, second] = precision[..., second, first] = np.nan_to_num(curvatures, posinf=0.0, neginf=0.0)
+    precision[..., first, second] = precision[..., second, first] = finite_or_zero(curvatures)
     slope = single - origin + np.diagonal(precision, axis1=-2, axis2=-1) / 2
     sizes, axes = np.linalg.eigh(precision)
     sizes = np.where(sizes > 1e-12 * sizes[..., -1:], sizes, np.nan)

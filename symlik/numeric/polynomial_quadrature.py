@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sympy import Add, Basic, Expr, Mul, log
 
-from symlik.numeric.quadrature import INTERIOR_DEPTH, QuadratureRule
+from symlik.numeric.quadrature import QuadratureRule
 from symlik.numeric.special import log_gamma
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import DiagonalOf, MatrixOf, Stacked, Tr, Transposed, is_matrix
@@ -135,7 +135,7 @@ def compress_rule(rule: QuadratureRule, functions: Any) -> tuple[list[int], Quad
     rim = (terms * (rule.depth == 0)).sum(axis=0)
     targets = np.stack([terms.sum(axis=0), rule.scaled(functions).coarse.sum(axis=0) / scale + 8 * rim], axis=1)
     weights = np.linalg.lstsq(terms[chosen].T, targets, rcond=1e-14)[0] * rule.weights[chosen]
-    return chosen, QuadratureRule(weights[:, :1], weights[:, 1:], np.full((len(chosen), 1), INTERIOR_DEPTH))
+    return chosen, QuadratureRule.complete(weights[:, :1], weights[:, 1:])
 
 
 def multinomial_weights(counts: Any, size: int, chances: Any) -> Any:

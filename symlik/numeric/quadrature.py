@@ -52,6 +52,11 @@ class QuadratureRule(NamedTuple):
             np.where(live, self.weights * factor, 0.0), np.where(live, self.coarse * factor, 0.0), self.depth
         )
 
+    @staticmethod
+    def complete(weights: Any, coarse: Any = None) -> QuadratureRule:
+        """A rule that is cut off nowhere. With no coarse weights it is exact."""
+        return QuadratureRule(weights, weights if coarse is None else coarse, np.full(weights.shape, INTERIOR_DEPTH))
+
     def tensor_product(self, inner: QuadratureRule) -> QuadratureRule:
         """The rule for two variables, the inner one's nodes on an axis before this one's."""
         return QuadratureRule(
@@ -152,7 +157,7 @@ def _summation_grid(log_size: Function, nodes: Any) -> Grid:
     """For a sum over the given nodes."""
     log_sizes = np.broadcast_to(log_size(nodes), nodes.shape)
     weights = 1.0 * (log_sizes != -np.inf)
-    return Grid(nodes, QuadratureRule(weights, weights, np.full(nodes.shape, INTERIOR_DEPTH)), log_sizes)
+    return Grid(nodes, QuadratureRule.complete(weights), log_sizes)
 
 
 @lru_cache(maxsize=64)

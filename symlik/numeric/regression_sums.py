@@ -40,7 +40,7 @@ Values = dict[Any, Any]
 """By name, and a predictor by its number: SymPy's hashing would take as long as the arithmetic."""
 
 
-class _OtherForm(Exception):
+class _NotARegressionSum(Exception):
     pass
 
 
@@ -56,7 +56,7 @@ def _as_floats(given: Any, any_order: bool) -> Any:
 def regression_sums(model: Declaration, formula: Basic) -> RegressionSums | None:
     """None unless each entry adds up one weight times covariates."""
     if model.covariates and model.n.is_Symbol and not (model.previous or model.samples):
-        with suppress(_OtherForm):
+        with suppress(_NotARegressionSum):
             return RegressionSums(model, formula)
     return None
 
@@ -72,7 +72,7 @@ class RegressionSums:
         self._terms = [self._compiled(-term if place else term) for place, term in enumerate(terms)]
         self._ulps = 2 * sum(term.count(exp) + len(term.atoms(Add, Mul)) + 1 for term in terms)
         if not all(map(model.varies, self._predictors)):
-            raise _OtherForm
+            raise _NotARegressionSum
         self._lines = [[*map(self._monomial, Add.make_args(predictor))] for predictor in self._predictors]
         self._columns = list(dict.fromkeys(name for pair in pairs for name in pair))
         self._is_gram = any(second != _ONE for _, second in pairs)
@@ -92,7 +92,7 @@ class RegressionSums:
         is_plain = len(shapes) == bool(self._design) and all(cols == 1 != rows for rows, cols in shapes)
         has_one_weight = len({weight for weight, *_ in sums}) == 1 and model.n not in symbols_in(sums[0][0])
         if not (terms[-1].has(exp) and is_plain and has_one_weight and len(terms) <= (1 if self._is_gram else 2)):
-            raise _OtherForm
+            raise _NotARegressionSum
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RegressionSums, (self.model, self.formula)
@@ -110,7 +110,7 @@ class RegressionSums:
             case Total(args=[body]) if not is_matrix(body):
                 weight, first, second = weight_and_covariates(self.model, body)
                 return number * weight, first, second
-        raise _OtherForm
+        raise _NotARegressionSum
 
     def _compiled(self, expr: Expr) -> Callable[[Values], Any]:
         """Only what keeps its relative accuracy. A part with an exponential is a new array, and is changed in place."""
@@ -132,7 +132,7 @@ class RegressionSums:
             parts = sorted(expr.as_two_terms(), key=lambda part: not part.has(exp))
             operation = "mul" if expr.is_Mul else "add"
         elif not (expr.is_Pow and expr.exp.is_Rational):
-            raise _OtherForm
+            raise _NotARegressionSum
         elif expr.exp < -1:  # NumPy has quick ways only for the powers -1, 1/2 and 2
             parts = expr.base**-expr.exp, S.NegativeOne
         first, second = map(self._compiled, parts)
@@ -146,7 +146,7 @@ class RegressionSums:
         letters = [f.body if isinstance(f, Transposed) else f for f in factors]
         sides = [[s for s in letters if self.model.varies(s) == varies] for varies in (False, True)]
         if not all(s.is_Symbol for s in letters) or max(map(len, sides)) > 1 or (rest.has(Tr) and not all(sides)):
-            raise _OtherForm
+            raise _NotARegressionSum
         coefficient, covariate = (side[0].name if side else _ONE for side in sides)
         return float(number), coefficient, covariate
 

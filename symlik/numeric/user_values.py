@@ -200,7 +200,7 @@ def _check_sets(model: Declaration, point: Point, wanted: set[Symbol]) -> None:
             places = [point.row(position) for position in range(point.size)]
         else:
             places = [point] if symbol in point.values else []
-        known_part = domain.without(domain.symbols - places[0].values.keys()) if places else domain
+        known_part = domain.settled_by(places[0].values) if places else domain
         for position, place in enumerate(places, 1):
             if not arithmetic.contains(known_part, place.values[symbol], place):
                 name, lag = model.lagged.get(symbol, (symbol, 0))

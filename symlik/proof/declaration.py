@@ -9,13 +9,14 @@ from functools import cached_property, wraps
 from itertools import chain, count
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sympy import Basic, Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol, log
 
+from symlik.construct import unevaluated
 from symlik.proof.domain import COUNTING, Domain
 from symlik.proof.families import FamilyLetter
 from symlik.proof.matrices import MatrixLetter
 from symlik.proof.memo import ComparedByIdentity, DeadEnd, Memo
-from symlik.proof.nodes import Lik, LogLik, Named, Square, mentions, symbols_in, symbols_outside_aggregates
+from symlik.proof.nodes import Density, Lik, LogLik, Named, Square, mentions, symbols_in, symbols_outside_aggregates
 from symlik.proof.samples import own_size
 from symlik.proof.steps import Undecided
 
@@ -209,6 +210,15 @@ class Declaration(ComparedByIdentity):
         return LogLik(*self.params)
 
     @property
+    def density_node(self) -> Density:
+        """f(x; theta), by name."""
+        return Density(*self.support, *self.params)
+
+    @property
+    def log_density_node(self) -> Expr:
+        return unevaluated(log, self.density_node)
+
+    @property
     def parameter_list(self) -> str:
         """As the user wrote them, for a message."""
         return ", ".join(str(self.originals[p]) for p in self.params)
@@ -234,6 +244,11 @@ class Declaration(ComparedByIdentity):
         taken = {re.sub(r"[\\{}]", "", name).lower() for name in spellings}  # a name may be in LaTeX
         names = chain(wanted, (f"{wanted[0]}_{k}" for k in count(1)))
         return Symbol(next(name for name in names if name.lower() not in taken and name not in besides))
+
+    @property
+    def point_letter(self) -> Symbol:
+        """The argument of a derived density or distribution function."""
+        return self.unused("t", "v", "w", "r")
 
 
 def once(derive: Callable[Concatenate[Declaration, P], T]) -> Callable[Concatenate[Declaration, P], T]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Literal
@@ -95,6 +95,10 @@ class Domain:
         if mentions(self.high, symbols):
             wider = replace(wider, high=S.Infinity, high_open=True)
         return wider
+
+    def settled_by(self, symbols: Iterable[Symbol]) -> Domain:
+        """With only the ends that the values of these symbols settle."""
+        return self.without(self.symbols.difference(symbols))
 
     @staticmethod
     def listed(values: list[Expr]) -> Domain:

@@ -198,9 +198,8 @@ def unbound_symbols(expr: Basic) -> frozenset[Symbol]:
     if isinstance(expr, Sum | Product):
         return found - {limits[0] for limits in expr.limits}
     if isinstance(expr, At):
-        pairs = list(zip(expr.args[1::2], expr.args[2::2], strict=True))
-        own = (unbound_symbols(value) for key, value in pairs if not isinstance(key, FamilyLetter))
-        return (unbound_symbols(expr.body) - {key for key, _ in pairs if key.is_Symbol}).union(*own)
+        own = (unbound_symbols(value) for key, value in expr.pairs if not isinstance(key, FamilyLetter))
+        return (unbound_symbols(expr.body) - {key for key, _ in expr.pairs if key.is_Symbol}).union(*own)
     return frozenset() if isinstance(expr, Lik | LogLik | Density) else found
 
 

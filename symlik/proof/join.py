@@ -12,7 +12,7 @@ from symlik.errors import ModelError
 from symlik.proof.declaration import Declaration
 from symlik.proof.declare import MOST_SYMBOLS
 from symlik.proof.domain import COUNTING, Domain
-from symlik.proof.nodes import Square
+from symlik.proof.nodes import Square, root_name
 from symlik.proof.samples import ROWS, SampleVariable
 
 _ROLES = {
@@ -78,16 +78,12 @@ def _require_joinable(model: Declaration) -> None:
         raise ModelError(f"`join` takes no variable that is declared as a square: give {square} a plain letter")
 
 
-def _letter(symbol: Symbol) -> str:
-    return symbol.root_name if isinstance(symbol, Square) else symbol.name
-
-
 def _roles(parts: Sequence[Declaration]) -> dict[str, str]:
     """What each letter is. A variable belongs to one sample, and a name from `where` has one definition."""
     roles: dict[str, str] = {}
     for part in parts:
-        own = {_letter(s): words for role, words in _ROLES.items() for s in getattr(part, role)}
-        own |= {_letter(s): f"the name of {name.body}" for s, name in part.where.items()}
+        own = {root_name(s): words for role, words in _ROLES.items() for s in getattr(part, role)}
+        own |= {root_name(s): f"the name of {name.body}" for s, name in part.where.items()}
         for letter, role in own.items():
             if letter in roles and (role != roles[letter] or letter in map(str, part.varying)):
                 both = (

@@ -32,6 +32,11 @@ class Square(Symbol):
         return self.name.removesuffix("^2")
 
 
+def root_name(symbol: Symbol) -> str:
+    """sigma for a declared sigma^2, or for a family of them. Any other symbol has its own name."""
+    return getattr(symbol, "root_name", symbol.name)
+
+
 def _as_part(given: Any) -> Basic:
     return Str(given) if isinstance(given, str) else S(given)
 
@@ -170,6 +175,10 @@ class At(Node):
     """`At(body, symbol, value, ...)`: the body with each symbol set to its value afterwards, as in l'(theta_0)."""
 
     shaped_by = slice(1)
+
+    @property
+    def pairs(self) -> list[tuple[Expr, Expr]]:
+        return list(zip(self.args[1::2], self.args[2::2], strict=True))
 
 
 class Info(Node):

@@ -238,8 +238,7 @@ def split_evaluation_point(
             observed = len(part.args) - len(params)
             return part.func(*part.args[:observed], *map(restored, params, part.args[observed:]))
         if isinstance(part, At):
-            pairs = zip(part.args[1::2], part.args[2::2], strict=True)
-            left = {symbol: value for symbol, value in pairs if restored(symbol, value) != symbol}
+            left = {symbol: value for symbol, value in part.pairs if restored(symbol, value) != symbol}
             return evaluated_at(part.body, left) if left else part.body
         return map_args(part, visit)
 

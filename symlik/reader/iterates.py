@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from sympy import Expr, ordered, sqrt
 
 from symlik.proof.named_functions import is_named_function
-from symlik.proof.nodes import Estimate, Named
+from symlik.proof.nodes import Estimate, Named, root_name
 from symlik.proof.steps import Proof
 from symlik.reader.tokens import Token
 from symlik.reader.vocabulary import Vocabulary, name_key
@@ -34,12 +34,12 @@ class IterationVocabulary(Vocabulary):
                 if (letter, sub) not in self.declared:
                     self.defined[letter, sub] = name
         self._is_objective = proof.kind == "em_q"
-        self._letters = {name_key(getattr(s, "root_name", s.name))[0] for s in proof.model.current.values()}
+        self._letters = {name_key(root_name(s))[0] for s in proof.model.current.values()}
         # A constant may share its letter with a parameter, and is the same at every step.
         self.defined |= {(base, "new" + sub): v for (base, sub), v in self.declared.items() if base in self._letters}
         for free, current in proof.model.current.items():
             value: Expr = updates.get(free.name, free)
-            root = getattr(current, "root_name", current.name)
+            root = root_name(current)
             base, sub = name_key(root)
             self.defined[base, "new" + sub] = value if root == current.name else sqrt(value)
 

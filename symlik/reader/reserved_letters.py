@@ -25,7 +25,7 @@ from sympy import (
     zeta,
 )
 
-from symlik.proof.nodes import Density, Expect, Info, Nth, evaluated_at, mentions
+from symlik.proof.nodes import Expect, Info, Nth, evaluated_at, mentions
 from symlik.reader import arguments, arithmetic, densities, derivatives, functions, symbols
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
@@ -102,7 +102,7 @@ def read_reserved(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr |
     if name == "f" and reader.vocabulary.in_document and not (node.scripted or node.primes):
         # With no arguments, as in the derivative of log f, it is the density of one observation.
         is_logged = cursor.at > 1 and cursor.pieces[cursor.at - 2].text == "log"
-        return Density(*reader.model.support, *reader.model.params) if is_logged else None
+        return reader.model.density_node if is_logged else None
     if name == "M" and group and node.sup and (order := re.fullmatch(r"\(\)\((\d)\)", node.sup.label())):
         return _generating_function(reader, replace(node, sup=None, primes=int(order[1])), cursor)
     if name == "K" and group and not (node.sup or node.primes) and "generating" in reader.vocabulary.conventions:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symlik.errors import ModelError
+from symlik.numeric.constrained_points import ExtraDomains
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.family_cases import lowered_claims, small_lowerings
-from symlik.numeric.family_lowering import ExtraSets
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.declaration import Declaration
 from symlik.proof.steps import Proof
@@ -21,7 +21,7 @@ def check_at_small_sizes(
     model: Declaration,
     claim: Claim,
     conditions: tuple[Relation, ...],
-    over: ExtraSets,
+    over: ExtraDomains,
 ) -> ClaimResult:
     """A claim passes if it fails nowhere, and at one of the sizes passes for each member that is tried."""
     doubt, confirmed = ClaimResult(ClaimStatus.UNCHECKED, "its conditions rule out the small sizes"), False

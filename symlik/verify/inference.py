@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import islice
 
-from sympy import Abs, Dummy, Expr, Heaviside, Mul, Rational, Rel, S, Symbol, log, sign
+from sympy import Abs, Dummy, Expr, Heaviside, Mul, Rational, Rel, S, Symbol, sign
 
 from symlik.numeric.roots_and_modes import breakpoints
 from symlik.numeric.trial_points import ClaimCase
@@ -21,7 +21,6 @@ from symlik.proof.claims import (
     TendsToChiSquare,
 )
 from symlik.proof.nodes import (
-    Density,
     Expect,
     ExpectGiven,
     Named,
@@ -45,7 +44,7 @@ def _regular(claim: Regular, case: ClaimCase) -> None:
     if model.params[parameter].discrete:
         raise Refuted(f"{parameter} takes only separate values")
     _is_continuous(parameter, case)
-    score = Partial(log(Density(*model.support, *model.params), evaluate=False), parameter)
+    score = Partial(model.log_density_node, parameter)
     mean = ExpectGiven if model.previous else Expect
     centred = Relation(mean(score), "=", S.Zero)
     # The mean is of one observation, so short samples serve. The full test is for a mean that is hard to measure.

@@ -29,7 +29,6 @@ from symlik.proof.matrices import (
 )
 from symlik.proof.matrix_entries import contracted, linear_in_unit
 from symlik.proof.nodes import (
-    Density,
     Mean,
     Named,
     Total,
@@ -250,7 +249,7 @@ def _independence(model: Declaration) -> Proof:
     assert found is not None
     whole, density = (
         Product(found.from_scalars(found.one.density), found.limits),
-        Density(*model.support, *model.params),
+        model.density_node,
     )
     letters = {"scalars": tuple(found.letters.values()), "vectors": tuple(found.letters)}
     return closed(model, "lemma", density, whole, phrase("matrix.coordinates", index=found.index, **letters))

@@ -34,7 +34,7 @@ def with_closed_forms(model: Declaration, expr: Basic) -> ResolvedFormula:
             found = try_symbolic(lambda: _derivative(model, node))
             return node if found is None else found
         if isinstance(node, At) and not has_named_quantity(node.body):
-            return node.body.xreplace(dict(zip(node.args[1::2], node.args[2::2], strict=True)))
+            return node.body.xreplace(dict(node.pairs))
         if isinstance(node, Prob) and node.has(QuantileFunction) and (own := _by_the_exact_law(model, node)):
             conditions.extend(own.conditions)
             return own.expr

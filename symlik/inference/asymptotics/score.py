@@ -16,7 +16,7 @@ from symlik.inference.irregularity import Irregularity
 from symlik.inference.likelihood import log_likelihood, score
 from symlik.inference.regression_chain_rule import hessian_in_names, in_names
 from symlik.moments.observation import expect
-from symlik.moments.observation.randomness import log_density_node, mean_node
+from symlik.moments.observation.randomness import mean_node
 from symlik.proof.attempt import unless_undecided
 from symlik.proof.claims import Relation, TendsToNormal
 from symlik.proof.declaration import Declaration, once
@@ -32,7 +32,7 @@ def score_mean(model: Declaration, parameter: Symbol) -> Proof:
     quantity = Expect(Partial(model.log_lik, parameter))
     if obstacle := regularity(model, parameter).obstacle:
         return obstacle.refusal(model, "score_mean", quantity, _NO_IDENTITY)
-    own, term = Partial(log_density_node(model), parameter), observation_score(model, parameter)
+    own, term = Partial(model.log_density_node, parameter), observation_score(model, parameter)
     steps = [say("information.one_score", Relation(own, "=", term), parameter=parameter)]
     found = unless_undecided(expect, model, term)
     if found is not None and found.value is None:

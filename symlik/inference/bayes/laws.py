@@ -39,7 +39,7 @@ def parameter_law(model: Declaration, source: PriorSpecification, parameter: Sym
     lemma = posterior.density(model, source, *([parameter] if len(model.params) > 1 else []))
     if lemma.value is None:
         return lemma
-    t, span = model.unused("t", "v", "w", "r"), update(model, source).region.spans[parameter]
+    t, span = model.point_letter, update(model, source).region.spans[parameter]
     claims = (claim for step in lemma.steps for claim in step.claims)
     named = next((c.law for c in claims if isinstance(c, IsDensityOf) and c.density == lemma.value), None)
     law = ExactLaw(parameter, t, lemma.value.xreplace({parameter: t}), span, lemma, named)
@@ -126,7 +126,7 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
         return refusal
     if not model.identical or len(model.support) > 1:
         raise Undecided("bayes.no_further")
-    ((x, own),), t = model.support.items(), model.unused("t", "v", "w", "r")
+    ((x, own),), t = model.support.items(), model.point_letter
     state, given = update(model, source), propriety_conditions(model, source)
     support = _widest_support(model, own, state.region)
     if not support.symbols.isdisjoint(model.varying):

@@ -44,7 +44,7 @@ def _chance(law: ExactLaw, op: str, point: Expr, facts: Facts, inside: bool = Fa
 
 
 def density_proof(model: Declaration, law: ExactLaw, point: Expr) -> Proof:
-    work, t = cite_posterior(ProofBuilder(model), law.lemma), model.unused("t", "v", "w", "r")
+    work, t = cite_posterior(ProofBuilder(model), law.lemma), model.point_letter
     value = density_at(law, point, work.facts)
     quantity = named_function(FunctionRole.POSTERIOR, evaluated_at(density_at(law, t, work.facts), {t: point}), point)
     work.add(say("distribution.read_off", Relation(quantity, "=", value), lemma=law.lemma))

@@ -15,7 +15,6 @@ from symlik.inference.joint import as_column, entries
 from symlik.inference.likelihood import log_density, positivity_conditions
 from symlik.inference.naming import numbered_labels
 from symlik.inference.sufficiency import separate_log_density, sufficient
-from symlik.moments.observation.randomness import log_density_node
 from symlik.moments.partial_proof import ProofBuilder
 from symlik.proof.claims import AllOf, Claim, FreeOf, NotIdenticallyZero, Relation
 from symlik.proof.declaration import Declaration, once
@@ -88,7 +87,7 @@ def _order_statistics(model: Declaration) -> Proof | None:
         scale, core = split_factors(mixed[0], lambda part: mentions(part, [x]))
         if mentions(scale, [parameter]) or not work.facts.sign(scale).strict:
             continue
-        work.add(say("best.log_density", Relation(log_density_node(model), "=", whole)))
+        work.add(say("best.log_density", Relation(model.log_density_node, "=", whole)))
         term = _shown_by_kinks(work, core, parameter) or _shown_by_roots(work, core, parameter)
         others = any(mentions(part, [x]) and model.depends_on_parameters(part) for part in (whole - mixed[0]).args)
         if term is None or (

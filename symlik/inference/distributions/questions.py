@@ -49,7 +49,7 @@ def density_proof(model: Declaration, law: ExactLaw, point: Expr) -> Proof:
     if law.discrete:
         quantity = Prob(Rel(law.statistic, point, "==", evaluate=False))
     else:
-        t = model.unused("t", "v", "w", "r")
+        t = model.point_letter
         everywhere = density_at(law, t, work.facts)
         quantity = named_function(FunctionRole.DENSITY, evaluated_at(everywhere, {t: point}), point)
     work.add(say("distribution.read_off", Relation(quantity, "=", value), lemma=law.lemma))
@@ -60,7 +60,7 @@ def density_proof(model: Declaration, law: ExactLaw, point: Expr) -> Proof:
 def _justify_cdf(work: ProofBuilder, law: ExactLaw) -> None:
     """The table's own distribution functions are standard facts. Any other has the density as its slope."""
     if law.named is None and not law.discrete and not contains_node(law.density, Piecewise):
-        t = work.model.unused("t", "v", "w", "r")
+        t = work.model.point_letter
         slope = Relation(Partial(law.at(cdf_on_support(law), t), t), "=", law.at(law.density, t))
         work.add(say("distribution.antiderivative", slope, lemma=law.lemma).ranging(t, interior(law.support)))
 
@@ -78,7 +78,7 @@ def quantile_proof(model: Declaration, law: ExactLaw, level: Expr) -> Proof:
     work.conditions += [Relation(level, ">", S.Zero), Relation(level, "<", S.One)]
     value = quantile_at(law, level, work.facts)
     name = Named(model.unused("q", "c", "k").name, value)
-    t = model.unused("t", "v", "w", "r")
+    t = model.point_letter
     if law.discrete:
         facts = work.facts.within(t, law.support)
         below, short = (evaluated_at(chance_below(law, t, facts, strictly), {t: name}) for strictly in (False, True))

@@ -440,7 +440,7 @@ def parameter_law(model: Declaration, source: PriorSpecification, parameter: Exp
     if found.law is None or found.law.variance is None:
         raise Undecided("families.no_posterior")
     law = Distribution(found.law.family, tuple(_at(found, part, parameter) for part in found.law.arguments))
-    t = model.unused("t", "v", "w", "r")
+    t = model.point_letter
     work.conditions += facts_of(model).unproved(
         Relation(high, ">", low) for low, high in (parameter.letter.ranges[-1:] if found.shape is not None else ())
     )
@@ -468,7 +468,7 @@ def parameter_law(model: Declaration, source: PriorSpecification, parameter: Exp
 @once
 def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw:
     """Of a further class label: each class has its posterior mean as its probability."""
-    member, t = density_by_label(model), model.unused("t", "v", "w", "r")
+    member, t = density_by_label(model), model.point_letter
     if not isinstance(member, Member) or list(member.indices) != list(model.support):
         raise Undecided("families.no_posterior")
     found, (support,) = _posteriors(model, source)[member.letter], model.support.values()

@@ -18,7 +18,6 @@ from symlik.inference.hypotheses.likelihood_ratio import Ratio, TwoValues, likel
 from symlik.inference.likelihood import log_density, positivity_conditions
 from symlik.inference.sufficiency import separate_log_density
 from symlik.inference.support_constraints import one_edge, support_constraints_of
-from symlik.moments.observation.randomness import log_density_node
 from symlik.proof.attempt import by_first_rule
 from symlik.proof.claims import Claim, InSupportWhen, Relation, substituted
 from symlik.proof.declaration import Declaration, once
@@ -91,7 +90,7 @@ def _exponential_family(model: Declaration, parameter: Symbol) -> MonotoneRatio 
     statistic, term, turn = _summed(model, term)
     if (slope := strict_slope(turn * weight, parameter, facts_of(model))) is None:
         return None
-    split = Relation(log_density_node(model), "=", parts.exponent + parts.carrier)
+    split = Relation(model.log_density_node, "=", parts.exponent + parts.carrier)
     defined = Relation(statistic, "=", statistic.body)
     steps: tuple[Step, ...] = (
         say("sufficiency.separate", split),
@@ -118,7 +117,7 @@ def _moving_support(model: Declaration, parameter: Symbol) -> MonotoneRatio | No
     statistic = statistic_named(model, extreme)
     steps: tuple[Step, ...] = (
         say("sufficiency.edges", InSupportWhen(edges), edges=edges),
-        say("sufficiency.separate", Relation(log_density_node(model), "=", parts.exponent + parts.carrier)),
+        say("sufficiency.separate", Relation(model.log_density_node, "=", parts.exponent + parts.carrier)),
         say("tests.end_is_monotone", slope[1], statistic=statistic, parameter=parameter),
     )
     if _has_plain_ratio(model) and edge.op in ("<", "<=") and (pair := TwoValues.of(model, parameter)):
@@ -165,7 +164,7 @@ def simple_ratio(model: Declaration, hypotheses: Hypotheses) -> MonotoneRatio:
     if facts.sign(weight) not in (Sign.POSITIVE, Sign.NEGATIVE):
         raise Undecided("tests.no_monotone_ratio")
     statistic, summed, turn = _summed(model, term)
-    density = log_density_node(model)
+    density = model.log_density_node
     level = parts.level.xreplace(second) - parts.level.xreplace(first)
     claim = Relation(density.xreplace(second) - density.xreplace(first), "=", weight * term + level)
     steps = [say("tests.log_ratio", claim, definition(statistic), statistic=statistic, term=summed)]

@@ -19,7 +19,6 @@ from symlik.inference.incomplete.conditional_moments import ConditionalMoments
 from symlik.inference.incomplete.e_step import EStep
 from symlik.inference.incomplete.tails import (
     at_observed_value,
-    bound_letter,
     censored_tail,
     mass_of,
     moments_given,
@@ -126,7 +125,7 @@ def _mean_of(model: Declaration, formula: Expr) -> Expr:
 def _law(model: Declaration) -> ExactLaw:
     """That of a censored observation's true value. Any other is the value itself, which has no density."""
     whole, tails, bounds = _whole(model), _tails(model), bounds_of(model)
-    ((y, support),), t = whole.support.items(), bound_letter(whole)
+    ((y, support),), t = whole.support.items(), whole.point_letter
     variable, true = Unobserved(y.name), at_observed_value(whole, whole.density, t)
     densities, steps = {side: true / mass_of(whole, tail).value for side, tail in tails.items()}, []
     quantity = latent_density(true / model.density, t, variable)

@@ -26,7 +26,6 @@ from symlik.inference.incomplete.marginal import (
 from symlik.inference.incomplete.tails import (
     at_observed_value,
     between,
-    bound_letter,
     censored_tail,
     mass_of,
     over_part,
@@ -145,7 +144,7 @@ def _recorded_density(model: Declaration, bounds: Bounds) -> Expr:
 @once
 def _hazard(model: Declaration, side: Side) -> tuple[Expr, Expr] | None:
     """h(y) and S(y), where S is a factor of the density. Then all observations add to one total."""
-    ((y, support),), t, facts = model.support.items(), bound_letter(model), facts_of(model)
+    ((y, support),), t, facts = model.support.items(), model.point_letter, facts_of(model)
     if support.values is not None:
         return None
     with suppress(Undecided):
@@ -206,7 +205,7 @@ def _with_names(model: Declaration, source: Declaration, own: dict[Symbol, Named
 
 def _mass_steps(whole: Declaration, part: Domain, key: str, named: bool, *grounds: Claim, **terms: Any) -> list[Step]:
     """A sentence, and the rows from the integral of the true density to its value."""
-    found, t = mass_of(whole, part), bound_letter(whole)
+    found, t = mass_of(whole, part), whole.point_letter
     first = written = over_part(whole, whole.density, part)
     if named and (part.integer or not part.discrete):
         first = part.integral(joint_density(at_observed_value(whole, whole.density, t), "", t), t)

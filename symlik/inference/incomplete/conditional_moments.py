@@ -140,7 +140,7 @@ def by_conditional_moments(model: Declaration) -> EStep:
     term = moments.average(log_density(model.complete))
     integrals = list(map_record(tuple(steps), lambda formula: formula.xreplace(squares)))
     lemma = _lemma(model, scope, density, law, integrals, moments)
-    t = model.unused("t", "v", "w", "r")
+    t = model.point_letter
     found = ExactLaw(Unobserved(z.name), t, density.xreplace({z: t}), domain, lemma, law)
     return EStep(lemma, found, moments.weights, term, partial(_mean_of, model), (Unobserved(z.name),))
 

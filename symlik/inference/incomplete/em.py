@@ -32,7 +32,19 @@ from symlik.proof.family_formulas import rebuilt, typical_member, with_members
 from symlik.proof.latent import AllParameters, Stage, joint_density
 from symlik.proof.matrices import MatrixLetter
 from symlik.proof.named_functions import FunctionRole, named_function
-from symlik.proof.nodes import Indicator, LogLik, Mean, Named, Partial, Square, Total, map_args, mentions, symbols_in
+from symlik.proof.nodes import (
+    Indicator,
+    LogLik,
+    Mean,
+    Named,
+    Partial,
+    Square,
+    Total,
+    map_args,
+    mentions,
+    root_name,
+    symbols_in,
+)
 from symlik.proof.steps import Chain, Proof, Undecided, closed, phrase, signpost
 
 
@@ -103,7 +115,7 @@ def em_model(model: Declaration) -> Declaration:
 
 
 def _renamed(model: Declaration, parameter: Symbol) -> Symbol:
-    root = getattr(parameter, "root_name", parameter.name)
+    root = root_name(parameter)
     name = model.unused(f"{root}_new").name + parameter.name.removeprefix(root)
     if isinstance(parameter, MatrixLetter):
         return MatrixLetter(name, *parameter.shape, symmetric=parameter.symmetric)

@@ -28,7 +28,7 @@ from symlik.proof.families import FamilyLetter, Member
 from symlik.proof.family_formulas import reindexed
 from symlik.proof.latent import joint_density
 from symlik.proof.matrices import Tr, is_matrix
-from symlik.proof.nodes import Density, Indicator, contains_node, evaluated_at, mentions, outermost, symbols_in
+from symlik.proof.nodes import Indicator, contains_node, evaluated_at, mentions, outermost, symbols_in
 from symlik.proof.steps import Chain, Outcome, Proof, Step, Undecided, phrase, say, signpost
 
 MOST_CLASSES = 24
@@ -208,7 +208,7 @@ def integrate_out(
 @once
 def marginal_lemma(model: Declaration) -> Proof:
     """That the model's density is the sum, or the integral, of the joint density."""
-    quantity, joint = Density(*model.support, *model.params), joint_of(model)
+    quantity, joint = model.density_node, joint_of(model)
     latent = (class_index(model),) if is_class_label(model) else tuple(model.latent)
     named = joint_density(reindexed(joint, dict(zip(model.latent, latent, strict=True))), "", *latent)
     steps: tuple[Step, ...]

@@ -146,7 +146,7 @@ def _law(model: Declaration, chances: dict[LatentValue, Expr], lemma: Proof) -> 
     (z, domain), *others = model.latent.items()
     if others:
         return None
-    t: Symbol = model.unused("t", "v", "w", "r")
+    t: Symbol = model.point_letter
     cases = [(chance, Eq(t, value)) for (value,), chance in chances.items()]
     named = FAMILIES["Bernoulli"](chances.get((S.One,), S.Zero)) if domain.values == (0, 1) else None
     return ExactLaw(Unobserved(z.name), t, Piecewise(*cases, (0, True)), domain, lemma, named)
@@ -163,7 +163,7 @@ def by_components(model: Declaration) -> EStep:
     variable = Unobserved(z.name)
     chance = given_observed(part.body / model.density, Eq(variable, k, evaluate=False))
     lemma = _lemma(model, [Relation(chance, "=", share)], weights, in_cells=False)
-    t = model.unused("t", "v", "w", "r")
+    t = model.point_letter
     law = ExactLaw(variable, t, reindexed(share, {k: t}), classes, lemma)
     return EStep(lemma, law, weights, term, partial(_mean_over_classes, model), (variable,))
 

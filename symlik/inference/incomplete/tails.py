@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from sympy import Add, Expr, S, Sum, Symbol, betainc_regularized, erf, gamma, lowergamma, uppergamma
+from sympy import Add, Expr, S, Sum, betainc_regularized, erf, gamma, lowergamma, uppergamma
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
@@ -33,17 +33,13 @@ from symlik.proof.steps import Chain, Undecided
 _MOST_TERMS = 5
 
 
-def bound_letter(model: Declaration) -> Symbol:
-    return model.unused("t", "v", "w", "r")
-
-
 def at_observed_value(model: Declaration, formula: Expr, point: Expr) -> Expr:
     return at_observation(formula, dict.fromkeys(model.support, point))
 
 
 def over_part(model: Declaration, integrand: Expr, part: Domain) -> Expr:
     """The integral or the sum of a formula in the observed variable, as it is written."""
-    t = bound_letter(model)
+    t = model.point_letter
     return Scope(t, part, facts_of(model)).node(at_observed_value(model, integrand, t))
 
 
@@ -72,7 +68,7 @@ def partial_mean(model: Declaration, function: Expr, part: Domain) -> PartialPro
 
 
 def _integrated(model: Declaration, function: Expr, part: Domain) -> PartialProof | None:
-    t, facts = bound_letter(model), facts_of(model)
+    t, facts = model.point_letter, facts_of(model)
     if isinstance(mixture := model.density, Sum) and set(mixture.variables) <= model.over.keys():
         one = _integrated(copy_model(model, density=mixture.function), function, part)
         if one is None or one.value is None:

@@ -18,7 +18,6 @@ from symlik.inference.matrix_derivatives import with_increment
 from symlik.moments.matrix.errors import normal_law
 from symlik.moments.matrix.rules import from_one_coordinate
 from symlik.moments.observation import expect
-from symlik.moments.observation.randomness import log_density_node
 from symlik.moments.partial_proof import PartialProof, as_proof
 from symlik.moments.statistic.rules import expectation
 from symlik.proof.claims import Relation
@@ -43,7 +42,7 @@ def information_block(
     if (apart := _by_coordinates(model, first, second, prove)) is not None:
         return as_proof(model, "information", quantity, apart, statement)
     curvature = hessian(model, log_density(model), first, second)
-    one = Chain(head := Partial(log_density_node(model), first, second))
+    one = Chain(head := Partial(model.log_density_node, first, second))
     rate = Partial(gradient(model, log_density(model), first), second)
     one.then("information.differentiate", rate if is_matrix(first) else transpose(rate), parameter=first)
     one.then(
@@ -80,7 +79,7 @@ def orthogonality(model: Declaration, column: Symbol, matrix: Symbol) -> Proof |
         or normal_form(model, change.xreplace({x: mean})) != 0
     ):
         return None
-    moved = Relation(differential_node(Partial(log_density_node(model), column), matrix), "=", change)
+    moved = Relation(differential_node(Partial(model.log_density_node, column), matrix), "=", change)
     centred, smooth = Relation(Expect(change), "=", S.Zero), regular_in((column, matrix))
     steps = (
         say("matrix.score_moves", moved, parameter=column, other=matrix),

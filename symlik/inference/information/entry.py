@@ -27,7 +27,7 @@ from symlik.inference.information.samples import information_of_samples
 from symlik.inference.irregularity import Irregularity
 from symlik.inference.regression_chain_rule import information_in_names
 from symlik.moments.observation import expect, expected_total
-from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node
+from symlik.moments.observation.randomness import holds_observation, mean_node
 from symlik.moments.partial_proof import PartialProof
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -113,7 +113,7 @@ def _by_second_derivative(model: Declaration, p: Symbol, q: Symbol, opening: Ste
     if len(Add.make_args(curvature)) > 1 and 2 * length(lowest := factorise(curvature)) <= length(curvature):
         curvature = lowest
     curvature = add(*(_with_brackets_joined(term) for term in Add.make_args(curvature)))
-    chain = Chain(Partial(log_density_node(model), p, q))
+    chain = Chain(Partial(model.log_density_node, p, q))
     chain.then("information.differentiate", Partial(score, q), parameter=p)
     chain.then("information.differentiate_again" if p == q else "information.differentiate", curvature, parameter=q)
     found = expect(model, curvature)
@@ -142,7 +142,7 @@ def _by_the_scores(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
         r: shortest(observation_score(model, r), simplify(observation_score(model, r), facts_of(model))) for r in (p, q)
     }
     stated = (
-        say("information.one_score", Relation(Partial(log_density_node(model), r), "=", score), parameter=r)
+        say("information.one_score", Relation(Partial(model.log_density_node, r), "=", score), parameter=r)
         for r, score in scores.items()
     )
     product = scores[p] * scores[q]
@@ -155,7 +155,7 @@ def _of_two_values(model: Declaration, p: Symbol, q: Symbol, opening: Step) -> t
     ((x, domain),) = model.support.items()
     masses = [eval_indicators(model.density.xreplace({x: value})) for value in domain.values or ()]
     derivatives = [shortest(slope := derivative(masses[1], r), simplify(slope, facts_of(model))) for r in (p, q)]
-    mean = mean_node(model)(Partial(log_density_node(model), p) * Partial(log_density_node(model), q))
+    mean = mean_node(model)(Partial(model.log_density_node, p) * Partial(model.log_density_node, q))
     chain = Chain(mean)
     chain.then("expectation.weighted_values", Add(*(Mul(*derivatives) / mass for mass in masses)))
     value = chain.then("information.opposite", Mul(*derivatives) / Mul(*masses)).last

@@ -45,7 +45,7 @@ from symlik.algebra.signs import Sign, facts_of
 from symlik.algebra.simplify import is_undefined, simplify
 from symlik.construct import add, multiply, unevaluated
 from symlik.inference.irregularity import Irregularity
-from symlik.moments.observation.randomness import holds_observation, log_density_node
+from symlik.moments.observation.randomness import holds_observation
 from symlik.proof.claims import AllOf, Regular, Relation, off_closed_ends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.nodes import Partial, evaluated_at, symbols_in
@@ -163,7 +163,7 @@ def _moving_end(model: Declaration, parameter: Symbol) -> tuple[Step, ...]:
     steps = [say(key, speed, variable=x, end=end, parameter=parameter)]
     score = observation_score(model, parameter)
     if not holds_observation(model, score) and Sign.ZERO not in facts.sign(score := simplify(score, facts)):
-        claim = Relation(Partial(log_density_node(model), parameter), "=", score)
+        claim = Relation(Partial(model.log_density_node, parameter), "=", score)
         steps.append(say("information.score_not_centred", claim, Relation(score, "!=", S.Zero)))
     return tuple(steps)
 

@@ -113,7 +113,7 @@ def _image(work: ProofBuilder, found: Conjugate, target: Expr, noise: Expr, key:
             ]
             centre, covariance = moved, covariance + part
     work.conditions += entries_exist(model, target)
-    law, letter = _averaged(model, found, centre, covariance + noise), model.unused("t", "v", "w", "r")
+    law, letter = _averaged(model, found, centre, covariance + noise), model.point_letter
     if noise == 0 and not is_matrix(target):
         require_positive(
             work, simplify_matrix(model, expand_names(law.arguments[-1] if is_matrix(found.scale) else covariance))
@@ -143,7 +143,7 @@ def marginal_posterior(model: Declaration, source: PriorSpecification, target: E
 
 
 def _as_exact(model: Declaration, statistic: Expr, found: MarginalPosterior) -> ExactLaw:
-    law, lemma, t = found.law, found.lemma, model.unused("t", "v", "w", "r")
+    law, lemma, t = found.law, found.lemma, model.point_letter
     if is_matrix(law.arguments[-1]):
         return ExactLaw(statistic, t, S.NaN, REALS, lemma, law)
     if law.family != MULTIVARIATE_T:

@@ -20,7 +20,7 @@ from symlik.moments.observation.summand import Summand, summands
 from symlik.moments.partial_proof import opaque
 from symlik.proof.claims import Diverges, InfiniteAt, Relation, Tends
 from symlik.proof.domain import Domain
-from symlik.proof.nodes import Density, Moment
+from symlik.proof.nodes import Moment
 from symlik.proof.steps import Step, Undecided, say
 
 _FIRST_TERMS = 4
@@ -41,7 +41,7 @@ def prove_divergence(integrand: Expr, scope: Scope, quantity: Expr) -> tuple[Ste
 
 def _state_the_integral(quantity: Moment, node: Expr, scope: Scope) -> Step:
     model = scope.outer.model
-    weighted = Relation(node.function, "=", quantity.body * Density(*model.support, *model.params))
+    weighted = Relation(node.function, "=", quantity.body * model.density_node)
     return say("integral.in_question", weighted, Diverges(node), Diverges(quantity), quantity=quantity, integral=node)
 
 

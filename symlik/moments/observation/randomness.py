@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from sympy import Basic, Expr, Symbol, log
+from sympy import Basic, Expr, Symbol
 
 from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.rational import split_factors
 from symlik.algebra.signs import Facts
-from symlik.construct import unevaluated
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.nodes import Density, Expect, ExpectGiven, Moment, symbols_outside_aggregates
+from symlik.proof.nodes import Expect, ExpectGiven, Moment, symbols_outside_aggregates
 
 
 def mean_node(model: Declaration) -> type[Moment]:
@@ -23,10 +22,6 @@ def holds_observation(model: Declaration, expr: Basic) -> bool:
 
 def split_observed(model: Declaration, term: Expr) -> tuple[Expr, Expr]:
     return split_factors(term, lambda factor: holds_observation(model, factor))
-
-
-def log_density_node(model: Declaration) -> Expr:
-    return unevaluated(log, Density(*model.support, *model.params))
 
 
 @once

@@ -16,7 +16,7 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify
 from symlik.algebra.sums import split_monomials
 from symlik.construct import add, divide, multiply
-from symlik.moments.observation.randomness import log_density_node, mean_node, split_observed
+from symlik.moments.observation.randomness import mean_node, split_observed
 from symlik.moments.partial_proof import PartialProof, opaque
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
@@ -56,7 +56,7 @@ def by_score_identity(model: Declaration, g: Expr) -> PartialProof | None:
         if weights is None:
             continue
         score = scale * statistic + offset
-        family = Relation(Partial(log_density_node(model), parameter), "=", scale * opaque(statistic) + offset)
+        family = Relation(Partial(model.log_density_node, parameter), "=", scale * opaque(statistic) + offset)
         centred = Relation(mean(score), "=", S.Zero)
         steps = [say("expectation.identity", centred, family, parameter=parameter, statistic=statistic)]
         moments = [S.One]

@@ -18,7 +18,7 @@ from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify
 from symlik.construct import add, multiply, negative, substitute, subtract
 from symlik.laws.table import FAMILIES
-from symlik.moments.observation.randomness import holds_observation, log_density_node, mean_node, split_observed
+from symlik.moments.observation.randomness import holds_observation, mean_node, split_observed
 from symlik.moments.partial_proof import PartialProof, opaque
 from symlik.moments.standard_facts import in_brief_only, in_full_only, observation_claim
 from symlik.proof.claims import AllOf, HasDistribution, Relation
@@ -62,7 +62,7 @@ def _normal_moments(model: Declaration) -> _NormalMoments | None:
     centre = [shortest(whole, factorise(whole)) for whole in sums]
     deviations = list(map(subtract, variables, centre))
     stated = [
-        Relation(Partial(log_density_node(model), x), "=", negative(add(*map(multiply, line, deviations))))
+        Relation(Partial(model.log_density_node, x), "=", negative(add(*map(multiply, line, deviations))))
         for x, line in zip(variables, precision, strict=True)
     ]
     mean, h = mean_node(model), model.unused("h", "w", "r")

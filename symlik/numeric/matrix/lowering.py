@@ -26,7 +26,6 @@ from sympy import (
     Symbol,
     betainc,
     betainc_regularized,
-    log,
 )
 
 from symlik.errors import ModelError
@@ -268,7 +267,7 @@ class Lowering:
         if isinstance(expr, Tr) and shape_of(expr.body) == (1, 1) and contains_node(expr, BY_ENTRIES):
             return self.between(expr.body, None, None)
         if isinstance(expr, At):
-            return self.at(self.formula(expr.body), zip(expr.args[1::2], expr.args[2::2], strict=True))
+            return self.at(self.formula(expr.body), expr.pairs)
         if isinstance(expr, Lik | LogLik | Density) and any(map(is_matrix, letters := _arguments(self.original, expr))):
             return self.at(expr.func(*_arguments(self.model, expr)), zip(letters, expr.args, strict=True))
         if isinstance(expr, BY_ENTRIES) and is_matrix(expr):
@@ -315,11 +314,11 @@ class Lowering:
         if isinstance(expr, Total | Mean | Nth | Expect | ExpectGiven):
             return expr.func(self.between(expr.body, u, w), *map(self.formula, expr.args[1:]))
         if isinstance(expr, At):
-            return self.at(self.between(expr.body, u, w), zip(expr.args[1::2], expr.args[2::2], strict=True))
+            return self.at(self.between(expr.body, u, w), expr.pairs)
         if isinstance(expr, Var | Cov):
             return Cov(self.between(expr.args[0], u, None), self.between(expr.args[-1], w, None))
         if isinstance(expr, Info):
-            log_density = log(Density(*self.model.support, *self.model.params), evaluate=False)
+            log_density = self.model.log_density_node
             scores = [self._along(log_density, letter, v, None) for letter, v in zip(expr.args, (u, w), strict=True)]
             return Expect(Total(_product(scores)))
         if isinstance(expr, Maximiser):

@@ -94,7 +94,7 @@ class ArrayResult:
         """In SymPy's numbers: exact where the values are and the job is small, and else to the sure digits."""
         with np.errstate(all="ignore"):
             point = self._point(named)
-            quick = self.repeats * _job(point) <= _QUICK_JOB
+            quick = self.repeats * _cost(point) <= _QUICK_JOB
             exact = self._exact_point(named, point) if quick and exactly else None
             found = self._measured(point, quick, exact)
         if self.is_event:
@@ -139,7 +139,7 @@ class ArrayResult:
 
     def _measured(self, point: Point, quick: bool, exact: Point | None) -> _Measured:
         """Raises unless the conditions hold and the value is real."""
-        model, affordable = self.model, self.repeats * _job(point) <= _LONGEST_JOB
+        model, affordable = self.model, self.repeats * _cost(point) <= _LONGEST_JOB
         with as_data_errors(model):
             needs = self._unmet_by_rank(point)
             if not quick:
@@ -303,7 +303,7 @@ def _arguments_of_special_functions(expr: Basic) -> list[Expr]:
     return [found for part in expr.args for found in _arguments_of_special_functions(part)]
 
 
-def _job(point: Point) -> int:
+def _cost(point: Point) -> int:
     widest = max((max(np.shape(value)[-2:]) for s, value in point.values.items() if is_matrix(s)), default=1)
     return int(widest**3 + (widest**2 + 20) * (point.size if point.sample else 0))
 

@@ -161,7 +161,7 @@ def _at_a_point(
     body = reader.shapes.resolved(body.xreplace(hats))
     symbols = [*map(reader.shapes.resolved, symbols)]
     if isinstance(body, At) and set(body.args[1::2]) <= set(symbols):
-        return body.body, symbols, dict(zip(body.args[1::2], body.args[2::2], strict=True))
+        return body.body, symbols, dict(body.pairs)
     body, point = derivatives.split_evaluation_point(reader, body, set(symbols), node)
     is_data = symbols_in(body) <= {*reader.model.varying, reader.model.n}
     if reader.vocabulary.free_shapes is not None and not set(symbols) <= symbols_in(body) and not is_data:

@@ -10,8 +10,7 @@ from sympy import S, Symbol
 
 from symlik.errors import OutputError
 from symlik.proof.declaration import Declaration
-from symlik.proof.families import FamilyLetter
-from symlik.proof.nodes import Square
+from symlik.proof.nodes import Square, root_name
 from symlik.render.characters import GREEK, escaped
 from symlik.render.notation import Notation
 
@@ -119,10 +118,6 @@ def _upright(name: str) -> Letter:
     text = escaped(name)
     simple = name.isascii() and r"\text" not in text and not re.search("[- ']", text)
     return Letter(f"\\mathrm{{{text}}}" if simple else f"\\text{{{text}}}")
-
-
-def root_name(symbol: Symbol) -> str:
-    return symbol.root_name if isinstance(symbol, Square | FamilyLetter) else symbol.name
 
 
 class Letters:
