@@ -136,9 +136,14 @@ def _refuse_ambiguous_moments(parsed: ParsedText, written: list[list[Token]], si
         return sides
     problem = "this moment may be under the sampling model or under the prior too"
     return [
-        ReadError(problem, tokens[0].start, text=parsed.text) if tokens and isinstance(side, Moment) else side
+        ReadError(problem, tokens[0].start, text=parsed.text) if tokens and _may_be_marginal(tokens, side) else side
         for tokens, side in zip(written, sides, strict=True)
     ]
+
+
+def _may_be_marginal(tokens: list[Token], side: Expr) -> bool:
+    is_bare = all(token.kind not in ("SEPARATOR", "BAR") for token in tokens)
+    return isinstance(side, Moment) or (isinstance(side, Density) and is_bare)
 
 
 def _has_index(parsed: ParsedText, tokens: list[Token]) -> bool:

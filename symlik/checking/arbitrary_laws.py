@@ -17,6 +17,10 @@ from symlik.proof.declare import declare
 _VARIABLE = re.compile(r"(?<![A-Za-z\\])[XYZ](?![A-Za-z])|(?<=[a-z\d])[XYZ]|(?<=[XYZ])[XYZ]")
 _INDEPENDENT = re.compile(r"(?i)(?<!not )independen|\\perp|独立")
 _GREEK_NAME = re.compile(r"(\\(?:mu|sigma|rho))(?:\^\{?\d\}?)?(_\{\w+\}|_\w|)")
+_NEEDS_A_LINE = re.compile(
+    r"'|partial|\\frac\{\W*(?:mathrm\W)?d|\\int(?:\\limits)?\s*(?:_(?:\{[^{}]*\}|\S)\s*)?\^(?!\W*infty)|\\int(?:\\limits)?\s*_\{?[0a-z]"
+)
+"""An integral over all of a variable's values needs none: it may be taken as a sum."""
 _WEIGHTS = (4211, 353, 739, 557, 197, 89, 941, 131, 283, 61, 431, 673)
 _LOW, _HIGH = -1, 2
 
@@ -25,7 +29,7 @@ def arbitrary_laws(display: str, definitions: list[str], lead: str) -> Iterator[
     """For up to three variables, which are independent only if the words before the display say so."""
     defined = {formula.partition("=")[0].strip() for formula in definitions}
     names = tuple(sorted({name.lower() for name in {*_VARIABLE.findall(" ".join([display, *definitions]))} - defined}))
-    is_discrete = "\\int" not in display and "'" not in display
+    is_discrete = not _NEEDS_A_LINE.search(display)
     if 0 < len(names) <= 2 + is_discrete and not re.search(r"[XYZ]\}?_|\\(?:bar|overline|hat)", display):
         yield _polynomial_law(names, is_discrete, False)
         if len(names) == 2 and _INDEPENDENT.search(lead):

@@ -352,7 +352,7 @@ def _usual_names(trial: Trial, nearby: list[str]) -> Iterator[Trial]:
         yield trial.again(normalised)
     if start.has_model and start.find("theta") is None and _ALL_PARAMETERS.search(text):
         yield trial.again(_ALL_PARAMETERS.sub("", text))
-    if start.posterior and re.search(r"(?<![A-Za-z\\])(?:[EVP]|Var|Pr)(?![A-Za-z])", text):
+    if start.posterior and re.search(r"(?<![A-Za-z\\])(?:[EVPf]|Var|Pr)(?![A-Za-z])", text):
         yield _briefly(trial, conventions={**start.conventions, "marginal": "law"})
     if start.has_model and start.find("Z") is None and re.search(r"(?<![A-Za-z\\])Z(?![A-Za-z_])", text):
         for own in (x.name.upper() for x in start.model.support if start.model.n == 1 == len(start.model.support)):

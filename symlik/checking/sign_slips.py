@@ -13,7 +13,7 @@ from symlik.checking.algebra_steps import NO_SUCH_RANGE
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.named_quantities import try_symbolic
 from symlik.checking.relations import check_equal
-from symlik.checking.verdict import Status, Verdict, plain_text
+from symlik.checking.verdict import Verdict, plain_text
 from symlik.proof.claims import Relation
 from symlik.proof.nodes import Density, Info, Lik, LogLik, Maximiser, Mean, Moment, Named, expand_names
 from symlik.reader.calculus_nodes import Antiderivative, Argmax
@@ -41,7 +41,8 @@ def with_a_wrong_sign(verdict: Verdict, lead: str) -> Verdict | None:
         return None
 
     def search() -> Verdict | None:
-        if (refuted := check_equal(assumed, *sides)).status is not Status.REFUTED:
+        example = (refuted := check_equal(assumed, *sides)).counterexample
+        if example is None or not (example.claimed.is_finite and example.right.is_finite):
             return None
         edits = ((k, total, term) for k in (1, 0) for total in _sums_in(sides[k]) for term in total.args)
         for k, total, term in islice(edits, _MOST_EDITS):

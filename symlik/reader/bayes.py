@@ -32,8 +32,8 @@ def read_bayesian_density(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     if not (reader.vocabulary.posterior and is_letter and group) or node.sup or node.primes:
         return None
     inside = arguments_in(group)
-    is_an_event = "marginal" in reader.vocabulary.conventions and inside.kind == "relation"
-    if is_an_event or (f"{node.text}()", "") in reader.vocabulary.defined:
+    is_marginal = "marginal" in reader.vocabulary.conventions
+    if (is_marginal and inside.kind == "relation") or (f"{node.text}()", "") in reader.vocabulary.defined:
         return None
     if inside.kind == "list" and not set(inside.joints) <= set(",;|"):
         return None
@@ -85,7 +85,7 @@ def read_bayesian_density(reader: FormulaReader, cursor: Cursor) -> Expr | None:
         if node.text == "f" and not _is_conditioned(reader, "f"):
             raise ReadError("this may be the joint density, or that of the data given the parameter", node.start)
         value = Lik(*(values[p] for p in model.params)) * _prior(reader, node, values)
-    elif reader.is_the_sample(data) and not every and (node.text != "f" or _is_conditioned(reader, "f")):
+    elif reader.is_the_sample(data) and not every and (node.text != "f" or is_marginal or _is_conditioned(reader, "f")):
         value = named_function(FunctionRole.MARGINAL, _posterior_formula(reader, node, FunctionRole.MARGINAL))
     else:
         return None

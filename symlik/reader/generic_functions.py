@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import compress, product
 from zlib import crc32
 
-from sympy import Add, Expr, Mul, Rational, S, exp, sqrt
+from sympy import Add, Expr, Mul, Rational, S
 
 from symlik.proof.nodes import Named, Partial, evaluated_at, symbols_in
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
@@ -66,7 +66,7 @@ def _joint(reader: FormulaReader, name: str, node: Syntax, items: Sequence[Synta
     def factor(key: str, item: Syntax) -> Expr:
         if item.kind != "name" or item.scripted or not item.text.islower() or item.text == "data":
             return _generic(key, [*_letters(reader, [item]), shift])
-        return exp(-((reader.value(item) - 2 * _constant(key, 0) - shift) ** 2)) / sqrt(S.Pi)
+        return 1 / (S.Pi * (1 + (reader.value(item) - 2 * _constant(key, 0) - shift) ** 2))
 
     parts = ([factor(f"{name}{k}{key}", item) for key, item in events.items()] for k in range(_COMPONENTS))
     return Add(*(Mul(*factors) for factors in parts)) / _COMPONENTS

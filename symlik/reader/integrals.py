@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Expr, Integral, Mul, S
+from sympy import Expr, Integral, Mul, S, Sum
 
 from symlik.proof.named_functions import FunctionRole, is_named_function
 from symlik.proof.nodes import Density, Named, Partial, symbols_in
@@ -33,6 +33,9 @@ def read_integral(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr:
         elif variable.kind != "name":
             reader.reading.guess(f"the limits are those of {letter}")
             body *= Partial(reader.value(variable), BoundIndex(letter))
+    own = reader.model.support.get(reader.vocabulary.find(letter))
+    if "arbitrary" in reader.vocabulary.conventions and own and own.discrete and variable.kind == "name":
+        return Sum(body, (BoundIndex(letter), own.low, own.high))
     if node.sub and node.sup:
         return Integral(body, (BoundIndex(letter), *(_end(reader, end) for end in (node.sub, node.sup))))
     if (

@@ -221,6 +221,18 @@ CASES = {
         "s",
     ),
     "a bare letter for the total": (COUNTS + shown(r"\ell'(\lambda) = x/\lambda - n"), "v"),
+    "a marginal density under the letter f": (
+        UPDATE + shown(r"\binom{n}{y} \frac{B(a + y, b + n - y)}{B(a, b)} = f_Y(y)"),
+        "v",
+    ),
+    "double integrals over whole sets": (
+        "The mutual information is" + shown(r"I(X; Y) = H(Y) + \int \int p(x, y) \log p(y \mid x) \, dx \, dy"),
+        "v",
+    ),
+    "an arbitrary function under a divergent sum": (
+        shown(r"\sum_{m=1}^\infty m \, p(E) = \sum_{m=1}^\infty m/2^{m-1}"),
+        "s",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
