@@ -68,7 +68,7 @@ from symlik.proof.steps import Proof, Undecided
 from symlik.proof.translate import parameter_named
 from symlik.reader.calculus_nodes import LimitAt
 from symlik.reader.formula_reader import conjunction
-from symlik.reader.indices import free_indices
+from symlik.reader.indices import unbound_indices, without_position
 from symlik.time_limits import OutOfTimeError, allowed_seconds, bounded
 
 T = TypeVar("T")
@@ -153,7 +153,7 @@ def _as_rising_factorials(product: Expr) -> Expr:
     """A product of factors k + c that is as long as a series' index could not be multiplied out term by term."""
     (k, low, high), *others = product.limits
     powers = [factor.as_base_exp() for factor in Mul.make_args(product.function)]
-    if others or not free_indices(high) or any(k in symbols_in(Tuple(base - k, power)) for base, power in powers):
+    if others or not unbound_indices(high) or any(k in symbols_in(Tuple(base - k, power)) for base, power in powers):
         return product
     return Mul(*(RisingFactorial(base - k + low, high - low + 1, evaluate=False) ** power for base, power in powers))
 
@@ -182,7 +182,7 @@ def _conditional_mean(model: Declaration, body: Expr, given: Basic) -> PartialPr
     if not isinstance(given, Expr):
         both = Prob(conjunction([body.body, given])) if isinstance(body, Indicator) else Expect(body * Indicator(given))
         return PartialProof(both / Prob(given))
-    if any(has_named_quantity(part) or free_indices(part) for part in (body, given)):
+    if any(has_named_quantity(part) or unbound_indices(part) for part in (body, given)):
         return None
     proof = try_symbolic(lambda: conditional_mean(model, body, given))
     return None if proof is None or proof.value is None else PartialProof(proof.value, proof.conditions)
@@ -206,7 +206,7 @@ def _likelihood(model: Declaration, node: Expr) -> PartialProof | None:
 
 def _is_in_support(model: Declaration, moved: dict[Symbol, Expr], besides: Collection[Symbol] = ()) -> bool:
     """Whether the density's formula holds at these values. Where that is not sure, the evaluator decides."""
-    own = {x: value.body if isinstance(value, Nth) else value for x, value in moved.items()}
+    own = {x: without_position(value) for x, value in moved.items()}
     rows = {value.args[1] if isinstance(value, Nth) else None for x, value in moved.items() if own[x] == x}
     for x, domain in model.support.items():
         value, there = own.get(x, x), domain.mapped(lambda end: end.xreplace(own))
@@ -233,7 +233,7 @@ def _range_of(model: Declaration, x: Symbol, moved: dict[Symbol, Expr]) -> tuple
     domain, others = model.support[x].mapped(lambda end: end.xreplace(moved)), list[Symbol]()
     for y, own in model.support.items():
         value = moved.get(y, y)
-        if (value.body if isinstance(value, Nth) else value) != y or own.discrete != domain.discrete:
+        if without_position(value) != y or own.discrete != domain.discrete:
             continue
         if own.high == x and own.low.is_number and _is_at_most(model, domain.low, value):
             domain, others = replace(domain, low=value), [*others, y]
@@ -324,7 +324,7 @@ def _integral(model: Declaration, node: Expr) -> PartialProof | None:
 
     (variable, low, high), *others = node.limits
     finite = isinstance(node, Sum) and not high.is_infinite
-    if finite or others or free_indices(node) or node.has(Aggregate, *NAMED_QUANTITIES):
+    if finite or others or unbound_indices(node) or node.has(Aggregate, *NAMED_QUANTITIES):
         return None
     if not (low is S.NegativeInfinity or high is S.Infinity or facts_of(model).nonnegative(high - low)):
         return None
@@ -366,20 +366,20 @@ def _moment(model: Declaration, node: Expr) -> PartialProof | None:
     if model.previous and not isinstance(node, ExpectGiven):
         return (
             None
-            if free_indices(node) or node.has(Sum, Product) or model.varies(node)
+            if unbound_indices(node) or node.has(Sum, Product) or model.varies(node)
             else _statistic_moment(model, node)
         )
     picked = {part for part in outermost(node, Aggregate) if mentions(part, model.random)}
     loose = not symbols_outside_aggregates(node).isdisjoint(model.random)
     if not picked:
-        return None if free_indices(node) else _observation_moment(model, node)
+        return None if unbound_indices(node) else _observation_moment(model, node)
     positions = {part.args[1] if isinstance(part, Nth) else None for part in picked}
     if None not in positions and len(positions) == 1 and not model.varies(node):
         found = _closed_form(model, node.xreplace({part: part.body for part in picked}))
         if found is None or found.value is None or not model.varies(found.value):
             return found
         return found._replace(value=Nth(found.value, *positions))
-    names_observations = loose or positions != {None} or node.has(Sum, Product) or free_indices(node)
+    names_observations = loose or positions != {None} or node.has(Sum, Product) or unbound_indices(node)
     return None if names_observations else _statistic_moment(model, node)
 
 

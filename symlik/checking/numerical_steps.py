@@ -28,7 +28,7 @@ def is_numerical(side: Sequence[Token]) -> bool:
     return any(token.kind == "NUMBER" for token in side) and all(t.text in ("e", "pi", "Phi") for t in names)
 
 
-def given_numbers(vocabulary: Vocabulary, formulas: Sequence[str]) -> dict[str, str]:
+def stated_numbers(vocabulary: Vocabulary, formulas: Sequence[str]) -> dict[str, str]:
     """The value of each name that a chain has equated to a number. The first formula is the latest."""
     numbers: dict[str, str] = {}
     for formula in formulas:

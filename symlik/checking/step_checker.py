@@ -37,7 +37,7 @@ from symlik.checking.likelihood_equations import (
 from symlik.checking.limit_laws import check_approximate_law, check_limit_law
 from symlik.checking.maximisers import check_maximisers
 from symlik.checking.named_quantities import NAMED_QUANTITIES, has_named_quantity
-from symlik.checking.numerical_steps import given_numbers, is_numerical, is_one_operand, substitutions
+from symlik.checking.numerical_steps import is_numerical, is_one_operand, stated_numbers, substitutions
 from symlik.checking.profile_likelihood import check_in_some_parameters
 from symlik.checking.prose import MATCHES_MOMENTS
 from symlik.checking.relations import ChainStep
@@ -184,7 +184,7 @@ class StepChecker:
         is_claim = isinstance(own, Expr) and not own.is_Matrix and has_named_quantity(own)
         if is_alone and (is_claim or not place):
             return found
-        given = given_numbers(self.parsed.vocabulary, self.parsed.vocabulary.formulas)
+        given = stated_numbers(self.parsed.vocabulary, self.parsed.vocabulary.formulas)
         if is_alone and not any(each.is_given for each in substitutions(left, right, given)):
             return None  # It works out a statistic of data that only the prose or a table gives.
         for tokens, is_given in substitutions(left, right, given):
@@ -289,7 +289,7 @@ class StepChecker:
     def _check_law(self, statistic: Expr, side: list[Token]) -> Verdict | ReadError:
         try:
             readings = self.parsed.laws(side)
-            self.parsed.licensed(Prob(Le(statistic, 0, evaluate=False)), side)
+            self.parsed.require_meaningful(Prob(Le(statistic, 0, evaluate=False)), side)
         except ReadError as error:
             return error
         check = partial(check_distribution, self.assumed, statistic, readings, self.prose + self.parsed.text)
@@ -403,7 +403,7 @@ class StepChecker:
     def _read(self, side: list[Token]) -> Any:
         self.parsed.reading.offers_slashes = self.offers_slashes
         try:
-            return self.parsed.licensed(self.parsed.formula(side), side)
+            return self.parsed.require_meaningful(self.parsed.formula(side), side)
         except ReadError as error:
             return error
         finally:
@@ -703,7 +703,7 @@ def _names_the_limit(statement: Statement, place: int) -> bool:
 
 def _names_its_factors(statement: Statement, place: int) -> bool:
     """Whether a chain ends by calling its factors g(T, θ) and h(x)."""
-    depths = accumulate((token.kind == "OPEN") - (token.kind == "CLOSE") for token in statement.sides[-1])
+    depths = accumulate(token.nesting for token in statement.sides[-1])
     outside = "".join(token.text for token, depth in zip(statement.sides[-1], depths, strict=True) if not depth)
     return place == len(statement.signs) - 1 and bool(re.fullmatch(r"(?:[ghkuv](?:_\})?\)\*?){2}", outside))
 

@@ -38,7 +38,7 @@ def _has_bracketed_summand(node: Syntax) -> bool:
     if node.kind != "term" or len(node.parts) != 2:
         return False
     operator, group = node.parts
-    if (operator.kind, operator.text) != ("operator", "sum") or group.kind != "group" or group.text == "{}":
+    if not operator.is_operator("sum") or group.kind != "group" or group.text == "{}":
         return False
     inside = group.parts[0].core if group.parts and not group.scripted else group
     return inside.kind == "sum" and len(inside.parts[0].pieces) > 1

@@ -410,7 +410,7 @@ class FamilyLowering:
             moved |= dict(zip(self.model.support, observed, strict=True))
         else:
             density = Prod(density) if isinstance(node, Lik) else Total(log(density, evaluate=False))
-        return evaluated_at(density, moved) if moved else density
+        return evaluated_at(density, moved)
 
     def _partial(self, node: Expr, at: Indices, members: Members) -> Expr:
         """A member that is no free symbol is moved alone, by a step that is then set to 0."""

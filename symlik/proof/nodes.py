@@ -221,8 +221,8 @@ class Maximiser(Node):
         return node
 
 
-def evaluated_at(body: Expr, values: Mapping[Symbol, Expr]) -> At:
-    return At(body, *(part for pair in values.items() for part in pair))
+def evaluated_at(body: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    return At(body, *(part for pair in values.items() for part in pair)) if values else body
 
 
 def mle_of(parameter: Symbol, formula: Expr | None = None) -> Estimate:

@@ -25,7 +25,7 @@ _MOMENTS = {"E": FunctionRole.POSTERIOR_MEAN, "Var": FunctionRole.POSTERIOR_VARI
 def read_bayesian_density(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     """Read a density of the parameters, the joint one or the marginal likelihood, if one starts at the cursor."""
     node, group, model = cursor.pieces[cursor.at], cursor.brackets(1), reader.model
-    is_probability = node.kind == "operator" and node.text == "Prob"
+    is_probability = node.is_operator("Prob")
     is_letter = is_probability or node.is_name("pi", "p", "f", "m", "P", "bbP", "g", "xi")
     if node.is_name("pi") and group and not node.scripted:
         _refuse_prior_at_a_formula(reader, cursor, group)
@@ -122,7 +122,7 @@ def _refuse_prior_at_a_formula(reader: FormulaReader, cursor: Cursor, group: Syn
 
 
 def _last_pieces(total: Syntax) -> list[Syntax]:
-    return [(term.parts[0] if term.kind == "signed" else term).pieces[-1] for term in total.parts]
+    return [(term.unsigned).pieces[-1] for term in total.parts]
 
 
 def _point(reader: FormulaReader, cursor: Cursor, item: Syntax) -> Expr | None:
@@ -150,7 +150,7 @@ def _classify_arguments(
     model, values, data, others = reader.model, {}, [], []
     for item in items:
         node = item.core
-        own = reader.vocabulary.find(node.text, node.sub.label() if node.sub else "") if node.kind == "name" else None
+        own = reader.vocabulary.find(node.text, node.sub_label) if node.kind == "name" else None
         if (parameter := _parameter(reader, item)) is not None:
             values[parameter] = reader.value(item)
         elif (
@@ -290,6 +290,6 @@ def _posterior_formula(reader: FormulaReader, node: Syntax, role: str, *of: Expr
 def _parameter(reader: FormulaReader, item: Syntax) -> Symbol | None:
     """The parameter that is written here as it was declared. An integral may have bound its letter."""
     node = item.core
-    found = reader.vocabulary.find(node.text, node.sub.label() if node.sub else "") if node.kind == "name" else None
+    found = reader.vocabulary.find(node.text, node.sub_label) if node.kind == "name" else None
     found = None if found is None else reader.apply_power(found, node)
     return found if found in reader.model.params else None

@@ -75,7 +75,7 @@ def _evaluated_later(tokens: Sequence[Token], place: int) -> bool:
     depth = 0
     for later in range(place + 1, len(tokens) - 1):
         token = tokens[later]
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        depth += token.nesting
         if depth < 0 or (depth == 0 and token.kind == "BLANK"):
             return token.text == "|" and tokens[later + 1].kind == "SUB"
     return False

@@ -76,3 +76,7 @@ def argument_groups(inside: Syntax) -> list[list[Syntax]]:
             found.append([])
         found[-1].append(item)
     return found
+
+
+def all_arguments(inside: Syntax) -> list[Syntax]:
+    return [item for section in argument_groups(inside) for item in section]

@@ -62,7 +62,7 @@ def _define_in_own_letters(
         or any(item.kind != "name" for item in items)
     ):
         return False
-    own = [vocabulary.find(item.text, item.sub.label() if item.sub else "") for item in items]
+    own = [vocabulary.find(item.text, item.sub_label) for item in items]
     if not all(letter is not None and letter.is_Symbol and letter in symbols_in(value) for letter in own):
         return False
     if names_a_moment and all(isinstance(letter, FreeLetter) for letter in own):
@@ -104,7 +104,7 @@ def read_call(reader: FormulaReader, cursor: Cursor) -> Expr | None:
         moved |= {symbol: new ** (1 / power)} if old != new else {}
     if not value.has(Node, Integral, Sum):
         value, moved = value.xreplace(moved), {}
-    return reader.apply_power(evaluated_at(value, moved) if moved else value, node, group)
+    return reader.apply_power(evaluated_at(value, moved), node, group)
 
 
 def _arguments(reader: FormulaReader, group: Syntax, count: int = 0) -> list[Expr]:
@@ -116,8 +116,8 @@ def _arguments(reader: FormulaReader, group: Syntax, count: int = 0) -> list[Exp
 
 
 def _is_inverse(name: Syntax) -> bool:
-    return name.sup is not None and name.sup.label() == "-(1)"
+    return name.sup_label == "-(1)"
 
 
 def function_key(name: Syntax) -> NameKey:
-    return f"{name.text}{'^-1' * _is_inverse(name)}()", name.sub.label() if name.sub else ""
+    return f"{name.text}{'^-1' * _is_inverse(name)}()", name.sub_label

@@ -26,10 +26,10 @@ from symlik.proof.nodes import (
 )
 from symlik.reader import arguments
 from symlik.reader.ambiguous_readings import Ambiguity
-from symlik.reader.cursor import argument_groups, arguments_in
+from symlik.reader.cursor import all_arguments, argument_groups, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.formula_reader import FormulaReader
-from symlik.reader.indices import BoundIndex, observation
+from symlik.reader.indices import BoundIndex, observation, position_letters, without_position
 from symlik.reader.size_limits import HIGHEST_DERIVATIVE
 from symlik.reader.symbols import read_observation
 from symlik.reader.syntax import Syntax
@@ -148,7 +148,7 @@ def read_cdf(reader: FormulaReader, node: Syntax, group: Syntax) -> Expr:
     model = reader.model
     if not node.primes and not node.sup and (statistic := _statistic_named(reader, node)) is not None:
         return _law_of_statistic(reader, statistic, "<=", node, group)
-    first, *rest = (item for section in argument_groups(arguments_in(group)) for item in section)
+    first, *rest = all_arguments(arguments_in(group))
     (letters, given), below = _split_subscript(reader, node)
     point = reader.value(first)
     variables = letters or _variables_in(reader, point) or list(model.support)
@@ -204,7 +204,7 @@ def _statistic_named(reader: FormulaReader, node: Syntax) -> Expr | None:
 
 
 def _law_of_statistic(reader: FormulaReader, statistic: Expr, sign: str, node: Syntax, group: Syntax) -> Expr:
-    first, *rest = (item for section in argument_groups(arguments_in(group)) for item in section)
+    first, *rest = all_arguments(arguments_in(group))
     point, bound = reader.value(first), BoundIndex("v")
     if mentions(point, reader.model.random) and not reader.model.varies(point):
         raise UnknownNameError("a value of the statistic is needed here", first.start)
@@ -293,10 +293,10 @@ def _is_plain_value(reader: FormulaReader, item: Syntax) -> bool:
 def _variables_in(reader: FormulaReader, value: Expr, loosely: bool = True) -> list[Symbol]:
     """The observed variables whose letters a value holds. Unless `loosely`, it must be one of them and no more."""
     if not loosely:
-        value = value.body if isinstance(value, Nth) else value
+        value = without_position(value)
         if not value.is_Symbol:
             return []
-    positions = {symbol for part in outermost(value, Nth) for symbol in symbols_in(part.args[1])}
+    positions = position_letters(value)
     held = {reader.vocabulary.column(s.name) if isinstance(s, BoundIndex) else s for s in symbols_in(value) - positions}
     return [x for x in reader.model.support if x in held]
 
@@ -315,7 +315,7 @@ def _drop_fixed_arguments(
             kept.append(item)
             continue
         value = reader.value(sides[0])
-        column = value.body if isinstance(value, Nth) else value
+        column = without_position(value)
         elsewhere = isinstance(value, Nth) and value.args[1] not in positions and bool(positions)
         if column not in model.varying:
             kept.append(item)

@@ -47,7 +47,7 @@ def read_derivative(reader: FormulaReader, cursor: Cursor) -> Expr | None:
         if node.scripted and not (body and not node.sub and not node.primes):
             raise ReadError("a derivative needs brackets to take this script", node.start)
         return reader.apply_power(_read_leibniz(reader, sign, body, below, cursor), node)
-    if node.kind == "operator" and node.text in ("partial", "nabla") and (node.sub or node.text == "nabla"):
+    if node.is_operator("partial", "nabla") and (node.sub or node.text == "nabla"):
         cursor.take()
         under = [piece for item in node.sub.items for piece in item.pieces] if node.sub else []
         if node.text == "nabla" and len(reader.model.params) > 1 and equals_a_matrix(reader, node):
@@ -83,7 +83,7 @@ def _read_gradient_or_hessian(reader: FormulaReader, node: Syntax, cursor: Curso
 def _denominator_pieces(fraction: Syntax) -> tuple[Syntax, ...]:
     """`(d v)^2` is `d v d v`."""
     under = fraction.parts[1].core
-    twice = under.text == "()" and under.parts and under.sup and under.sup.label() == "2"
+    twice = under.text == "()" and under.parts and under.sup_label == "2"
     return under.parts[0].pieces * 2 if twice else under.pieces
 
 
@@ -101,9 +101,7 @@ def _read_slash_derivative(reader: FormulaReader, cursor: Cursor) -> Expr | None
 
 
 def is_derivative_sign(node: Syntax) -> bool:
-    return not node.sub and (
-        node.bare.core.is_name("d", "delta") or (node.kind == "operator" and node.text == "partial")
-    )
+    return not node.sub and (node.bare.core.is_name("d", "delta") or node.is_operator("partial"))
 
 
 def _are_differentials(reader: FormulaReader, pieces: Sequence[Syntax]) -> bool:
@@ -215,7 +213,7 @@ def build_derivative(reader: FormulaReader, body: Expr, by: Sequence[Expr], node
     point |= {p: hat for hat, p in hats.items()}
     for symbol, scale in variables:
         body = scale * (Partial(*body.args, symbol) if isinstance(body, Partial) else Partial(body, symbol))
-    return evaluated_at(body, point) if point else body
+    return evaluated_at(body, point)
 
 
 def split_evaluation_point(
@@ -239,7 +237,7 @@ def split_evaluation_point(
             return part.func(*part.args[:observed], *map(restored, params, part.args[observed:]))
         if isinstance(part, At):
             left = {symbol: value for symbol, value in part.pairs if restored(symbol, value) != symbol}
-            return evaluated_at(part.body, left) if left else part.body
+            return evaluated_at(part.body, left)
         return map_args(part, visit)
 
     return (visit(body) if absent else body), point

@@ -28,7 +28,7 @@ from symlik.proof.nodes import Aggregate, Estimate, Node, Nth, Total, expand_nam
 from symlik.reader.cursor import Cursor
 from symlik.reader.errors import ReadError, UnknownSymbolError
 from symlik.reader.formula_reader import FormulaReader
-from symlik.reader.indices import BoundIndex, observation, range_aggregate
+from symlik.reader.indices import BoundIndex, observation, range_aggregate, without_position
 from symlik.reader.margins import SUMMED_OUT
 from symlik.reader.syntax import Syntax
 
@@ -286,7 +286,7 @@ def range_of(model: Declaration, body: Basic, letter: str) -> tuple[Expr, Expr] 
                 return ends
     for test in (part for part in body.atoms(Eq) if not set(spellings).isdisjoint(part.args)):
         for side in test.args:
-            own = model.domains.get(side.body if isinstance(side, Nth) else side)
+            own = model.domains.get(without_position(side))
             if own is not None and own in model.over.values():
                 return own.low, own.high
     return None

@@ -13,12 +13,12 @@ from sympy import And, Basic, Expr, Or, Piecewise, Rational, Rel, S, Symbol
 
 from symlik.construct import add, multiply
 from symlik.proof.matrices import DetOf, MatrixOf
-from symlik.proof.nodes import Node, Nth
+from symlik.proof.nodes import Node
 from symlik.reader import arithmetic, ellipsis, sum_scope
 from symlik.reader.ambiguous_readings import Ambiguity, Reading
 from symlik.reader.cursor import BRACKETS, Cursor, Factor
 from symlik.reader.errors import ReadError
-from symlik.reader.indices import ANY_INDEX, BoundIndex, free_indices
+from symlik.reader.indices import ANY_INDEX, BoundIndex, unbound_indices, without_position
 from symlik.reader.size_limits import MAX_NESTING
 from symlik.reader.syntax import Syntax
 from symlik.reader.vocabulary import Vocabulary
@@ -141,7 +141,7 @@ class FormulaReader:
     def _whole_number_range(self, member: Expr, items: Sequence[Syntax]) -> Basic:
         """The bounds that {0, 1, ..., m} sets to a whole number."""
         listed = [self.value(item) for item in takewhile(lambda item: item.kind != "dots", items)]
-        domain = self.model.domains.get(member.body if isinstance(member, Nth) else member)
+        domain = self.model.domains.get(without_position(member))
         if not (domain and domain.integer) or any(value != listed[0] + k for k, value in enumerate(listed)):
             raise ReadError("an interval such as (0, 1] is needed here", items[0].start)
         bounds = [(listed[0], member), *([] if items[-1].kind == "dots" else [(member, self.value(items[-1]))])]
@@ -169,7 +169,7 @@ class FormulaReader:
         node = node.core
         if node.is_name("D", "data") and not node.scripted:
             return self.vocabulary.find(node.text) is None
-        if node.sup and node.sup.label() == "n" and not node.sub and self.vocabulary.posterior and self.model.n != 1:
+        if node.sup_label == "n" and not node.sub and self.vocabulary.posterior and self.model.n != 1:
             # Only among a function's arguments is this asked, where x^n is the sequence and no power.
             return [self.data_column(node)] == list(self.model.support)
         ranged = node.sub is not None and node.sub.core.joints == (":",) and node.sub.label() == "1n" and not node.sup
@@ -187,7 +187,7 @@ class FormulaReader:
             return False
         if len(letters) == len(items):
             return not any(a.sub and self.vocabulary.column(a.text, a.sub.label()) is None for a in letters)
-        first, last = (letter.sub.label() if letter.sub else "" for letter in (letters[0], letters[-1]))
+        first, last = letters[0].sub_label, letters[-1].sub_label
         return first in ("0", "1") and last in ("n", str(self.model.n))
 
     def apply_power(self, base: Expr, *nodes: Syntax | None) -> Expr:
@@ -210,7 +210,7 @@ class FormulaReader:
         if is_column and script.is_name("i", "j") and not script.scripted:
             readings = f"{base}_{script.text}", f"({base}_{script.text})^{script.text}"
             raise ReadError("this superscript may be an index", sup.start, readings)
-        if script.is_name("T") and self.model.varies(base) and not free_indices(base):
+        if script.is_name("T") and self.model.varies(base) and not unbound_indices(base):
             raise ReadError("this may be a transpose or a power", sup.start)
 
     def atom(self, node: Syntax) -> Expr:
@@ -273,8 +273,7 @@ class FormulaReader:
         terms: list[Expr | None] = []
         first_sum = len(self.summed)
         for part in sum_scope.with_brackets(node.parts, self.bound, self.reading, self.vocabulary.in_document):
-            body = part.parts[0] if part.kind == "signed" else part
-            if body.core.kind == "dots":
+            if part.unsigned.core.kind == "dots":
                 following = next((each for each in node.parts if each.start > part.start), None)
                 if part.text == "-" and following and following.text != "-":
                     raise ReadError("the signs before and after the dots differ", part.start)
@@ -290,7 +289,7 @@ class FormulaReader:
 
     def _refuse_stray_index(self, term: Expr, part: Syntax, earlier: list[tuple[BoundIndex, Syntax]]) -> None:
         """In `sum a_i + b_i` the sum has ended before b_i, though it was surely meant to cover it."""
-        stray = free_indices(term, outside_moments=True) if earlier and not self.in_subscript else []
+        stray = unbound_indices(term, outside_moments=True) if earlier and not self.in_subscript else []
         for letter, operator in earlier:
             if letter in stray and letter.name not in self.bound and ANY_INDEX not in self.bound:
                 readings = (f"{self.written(operator)} (… {self.written(part)})", f"a sum of its own for {letter}")

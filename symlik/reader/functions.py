@@ -149,8 +149,7 @@ def _continues_a_density(first: Syntax, after: Syntax | None) -> bool:
 
 def _is_inverted(reader: FormulaReader, node: Syntax) -> bool:
     """In a document, a power of -1 on these names always marks the inverse."""
-    is_marked = node.sup is not None and node.sup.label() == "-(1)"
-    return is_marked and node.text in _INVERSES and reader.vocabulary.in_document
+    return node.sup_label == "-(1)" and node.text in _INVERSES and reader.vocabulary.in_document
 
 
 def _apply_scripts(reader: FormulaReader, node: Syntax, value: Expr) -> Expr:

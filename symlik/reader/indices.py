@@ -21,7 +21,7 @@ class BoundIndex(Symbol):
     """An index of summation or a variable of integration. It is never the model's symbol of the same name."""
 
 
-def free_indices(expr: Basic, outside_moments: bool = False) -> list[BoundIndex]:
+def unbound_indices(expr: Basic, outside_moments: bool = False) -> list[BoundIndex]:
     """The bound letters that nothing in the expression binds, in alphabetical order."""
 
     def visit(node: Basic) -> Iterator[BoundIndex]:
@@ -47,6 +47,16 @@ def observation(model: Declaration, body: Expr, position: Expr) -> Expr:
     return body if model.n == 1 and (position == 1 or position.is_Symbol) else Nth(body, position)
 
 
+def without_position(value: Expr) -> Expr:
+    """x for x_j. Anything else stays as it is."""
+    return value.body if isinstance(value, Nth) else value
+
+
+def position_letters(expr: Basic) -> set[Symbol]:
+    """The symbols in the subscripts of its observations."""
+    return {symbol for part in outermost(expr, Nth) for symbol in symbols_in(part.args[1])}
+
+
 def substitute_index(model: Declaration, expr: Basic, letter: BoundIndex, position: Expr) -> Any:
     """The expression with a position put for a letter."""
     if letter not in symbols_in(expr) or (isinstance(expr, ExprWithLimits) and letter in expr.variables):
@@ -70,7 +80,7 @@ def drop_index(model: Declaration, expr: Basic, letter: BoundIndex) -> Any | Non
         return node if isinstance(node, Aggregate) else map_args(node, visit)
 
     result = visit(expr)
-    return None if letter in free_indices(result) else result
+    return None if letter in unbound_indices(result) else result
 
 
 def sample_aggregate(model: Declaration, kind: type[Aggregate], body: Expr, letter: BoundIndex | None) -> Expr | None:
@@ -78,7 +88,7 @@ def sample_aggregate(model: Declaration, kind: type[Aggregate], body: Expr, lett
     inside = body if letter is None else drop_index(model, body, letter)
     if (
         inside is None
-        or free_indices(inside)
+        or unbound_indices(inside)
         or (model.samples and (own_size(inside) is None or model.index in symbols_in(inside)))
     ):
         return None
@@ -101,7 +111,7 @@ def range_aggregate(
 
 def resolve_free_indices(model: Declaration, expr: Basic) -> Any:
     """Settle the indices that nothing binds: one is the typical observation, and several are different ones."""
-    letters = free_indices(expr)
+    letters = unbound_indices(expr)
     if len(letters) == 1 and (settled := drop_index(model, expr, letters[0])) is not None:
         return settled
     for number, letter in enumerate(letters, 1):

@@ -88,7 +88,7 @@ def _split_at_differential(node: Syntax, cursor: Cursor) -> tuple[list[Syntax], 
     r"""The integrand and the variable. The differential ends the integral, or stands above a line: `\frac{dx}{x}`."""
     rest, depth = cursor.pieces[cursor.at :], 0
     for place, piece in enumerate(rest):
-        depth += (piece.kind, piece.text) == ("operator", "int")
+        depth += piece.is_operator("int")
         top = piece.parts[0].pieces if piece.kind == "frac" else ()
         length = _length_of_differential(rest[place:])
         if length and (depth := depth - 1) < 0:
@@ -151,7 +151,7 @@ def _is_antiderivative(reader: FormulaReader, letter: str) -> bool:
 
 def _whole_range(reader: FormulaReader, node: Syntax, letter: str, body: Expr) -> tuple[Expr, Expr]:
     """With no limits, an integral is over the whole of its variable's set."""
-    label = node.sub.label() if node.sub else ""
+    label = node.sub_label
     if label == "bbR":
         return _LINE
     model, variable = reader.model, reader.vocabulary.find(letter)

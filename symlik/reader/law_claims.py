@@ -63,7 +63,7 @@ def _is_bare_law(side: list[Token], sign: str) -> bool:
         return False
     depth, commas = 0, 0
     for token in side[1:-1]:
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        depth += token.nesting
         commas += depth == 1 and token.text == ","
         if not depth or (depth == 1 and token.text in (";", "|")):
             return False

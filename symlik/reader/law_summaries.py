@@ -35,8 +35,8 @@ def read_summary(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     if node.primes or vocabulary.knows(node.text) or (f"{node.text}()", "") in vocabulary.defined:
         return None
     (x,), inside = model.support, arguments_in(group)
-    is_labelled = node.sub is not None and node.sub.label() == x.name.upper()
-    is_inverse = node.is_name("F") and node.sup is not None and node.sup.label() == "-(1)"
+    is_labelled = node.sub_label == x.name.upper()
+    is_inverse = node.is_name("F") and node.sup_label == "-(1)"
     if (is_inverse and (is_labelled or not node.sub)) or (node.is_name("Q") and is_labelled and not node.sup):
         value = _quantile(reader, reader.value(inside.items[0]), node.start) if len(inside.items) == 1 else None
     elif node.sup:

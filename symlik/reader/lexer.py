@@ -131,7 +131,7 @@ class _Lexer:
             typography.lex_font(self, token, stream)
         elif text in commands.SIZES:
             typography.lex_sized_delimiter(self, token, stream)
-        elif (standard := physics_package.expanded(token, stream)) is not None:
+        elif (standard := physics_package.expand_command(token, stream)) is not None:
             self.run(TokenStream(standard))
         elif commands.is_known(name):
             self.word(name, token, stream)

@@ -20,9 +20,9 @@ from symlik.reader.tokens import Token
 def read_maximum(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     r"""\sup_\theta L(\theta) and \arg\max_\theta \ell(\theta), over the whole parameter set."""
     model, first, second = reader.model, cursor.pieces[cursor.at], cursor.peek(1)
-    if first.kind != "operator" or first.text not in ("arg", "argmax", "max"):
+    if not first.is_operator("arg", "argmax", "max"):
         return None
-    is_split = first.text == "arg" and second is not None and (second.kind, second.text) == ("operator", "max")
+    is_split = first.text == "arg" and second is not None and second.is_operator("max")
     node = second if is_split and second else first
     is_whole = node.sub is not None and _is_the_parameter_set(reader, node.sub)
     if first.text == "max" and not is_whole:
@@ -51,7 +51,7 @@ def split_maximiser(side: Sequence[Token]) -> tuple[int, list[Sequence[Token]], 
     if name not in ("argmax", "argmin"):
         return None
     rest = side[2 * start + 1 + (words[0] == "arg") :]
-    depths = accumulate((token.kind == "OPEN") - (token.kind == "CLOSE") for token in rest[1:])
+    depths = accumulate(token.nesting for token in rest[1:])
     end = next((k + 2 for k, depth in enumerate(depths) if not depth), 0) if rest and rest[0].kind == "SUB" else 0
     below = list(rest[2 : end - 1]) if end else []
     below = below[:-2] if [token.text for token in below[-2:]] in (["in", "Theta"], ["in", "bbR"]) else below
@@ -87,7 +87,7 @@ def _is_the_parameter_set(reader: FormulaReader, sub: Syntax) -> bool:
         return False
     if len(names) == 1 and arguments.is_every_parameter(reader, names[0]):
         return True
-    found = {reader.vocabulary.find(name.text, name.sub.label() if name.sub else "") for name in names}
+    found = {reader.vocabulary.find(name.text, name.sub_label) for name in names}
     return None not in found and {reader.vocabulary.parameter(each) for each in found if each is not None} == set(
         reader.model.params
     )

@@ -31,10 +31,10 @@ from symlik.proof.nodes import (
 )
 from symlik.reader import arguments, arithmetic, bayes, densities, ellipsis
 from symlik.reader.ambiguous_readings import Ambiguity
-from symlik.reader.cursor import argument_groups
+from symlik.reader.cursor import all_arguments
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader, conjunction
-from symlik.reader.indices import BoundIndex, observation, sample_aggregate
+from symlik.reader.indices import BoundIndex, observation, sample_aggregate, without_position
 from symlik.reader.syntax import Syntax
 from symlik.reader.vocabulary import FreeLetter, without_accents
 
@@ -90,7 +90,7 @@ def read_moment(reader: FormulaReader, node: Syntax, inside: Syntax) -> Expr:
             raise ReadError("with a prior, the parameter in this moment may be random or held fixed", node.start)
         value = _conditional_moment(reader, node, values, given) if conditioned else build_moment(reader, node, values)
     fixed = {letter: reader.value(side) for side, letter in letters.items() if value.has(letter)} | given.params
-    return evaluated_at(value, fixed) if fixed else value
+    return evaluated_at(value, fixed)
 
 
 def _marginal_moment(reader: FormulaReader, node: Syntax, written: Syntax) -> Expr:
@@ -99,7 +99,7 @@ def _marginal_moment(reader: FormulaReader, node: Syntax, written: Syntax) -> Ex
         letters = _observed_values(reader, written.items)
         chance = _probability(reader, node, written, Conditioning(), letters)
         values = {letter: reader.value(side) for side, letter in letters.items()}
-        return bayes.over_the_prior(reader, node, evaluated_at(chance, values) if values else chance)
+        return bayes.over_the_prior(reader, node, evaluated_at(chance, values))
     mean, square = (bayes.over_the_prior(reader, node, Expect(reader.value(written) ** k)) for k in (1, 2))
     return mean if node.text == "E" else square - mean**2
 
@@ -157,7 +157,7 @@ def apply_subscript(reader: FormulaReader, node: Syntax, value: Expr) -> Expr:
     values, named = arguments.match_parameters(reader, sub.items, node)
     if values and len(named) < len(sub.items):
         raise ReadError(f"this subscript on {node.text} is not one that symlik reads", sub.start)
-    return evaluated_at(value, values) if values else value
+    return evaluated_at(value, values)
 
 
 def build_moment(reader: FormulaReader, node: Syntax, values: list[Expr]) -> Expr:
@@ -238,7 +238,7 @@ def _split_at_bar(inside: Syntax) -> tuple[Syntax, tuple[Syntax, ...]]:
     after = replace(inside, parts=inside.parts[bar + 1 :], joints=joints[bar + 1 :])
     if set(after.joints) == {"or"}:
         return before, (after,)
-    return before, tuple(item for section in argument_groups(after) for item in section)
+    return before, tuple(all_arguments(after))
 
 
 def _observed_values(reader: FormulaReader, items: Sequence[Syntax]) -> dict[Syntax, BoundIndex]:
@@ -276,7 +276,7 @@ def _read_conditioning(
             continue
         sides = item.parts if equation else [item]
         left, right = reader.value(sides[0]), letters.get(sides[-1]) or reader.value(sides[-1])
-        column = left.body if isinstance(left, Nth) else left
+        column = without_position(left)
         if column in model.covariates and left == right:
             continue
         if column in model.covariates:
@@ -352,7 +352,7 @@ def _joint_probability(reader: FormulaReader, written: Syntax, letters: dict[Syn
                 Prob(event.xreplace(dict.fromkeys(values, BoundIndex("v")))),
                 {BoundIndex("v"): next(iter(values.values()))},
             )
-        return evaluated_at(Prob(event), values) if values else Prob(event)
+        return evaluated_at(Prob(event), values)
 
     term, letter = None, ellipsis.DOTS_INDEX
     if written.joints == ("all",) and items[1].core.kind == "name":
@@ -389,11 +389,11 @@ def _conditional_expectation(
         _refuse_mixed_observations(model, Tuple(body, event), node)
         return lambda value: ExpectGiven(value, event)
     statistic, *others = given.variables
-    if (statistic.body if isinstance(statistic, Nth) else statistic) not in model.random:
+    if without_position(statistic) not in model.random:
         if others or given.events or model.varies(body):
             raise ReadError("symlik reads a statistic as given only alone, and for numbered observations", node.start)
         return lambda value: ExpectGiven(value, statistic)
-    if not all((each.body if isinstance(each, Nth) else each) in model.random for each in others):
+    if not all(without_position(each) in model.random for each in others):
         raise ReadError("symlik does not know the law given these variables", node.start)
     if _are_other_observations(model, body, list(given.variables)) and not given.events:
         return lambda value: Prob(value.body) if isinstance(value, Indicator) else Expect(value)
@@ -412,7 +412,7 @@ def _conditional_expectation(
         weight = value.xreplace(typical)
         if model.previous:
             moved = {u: there for u, there in kept.items() if there.xreplace(typical) != u}
-            found = evaluated_at(ExpectGiven(weight), moved) if moved else ExpectGiven(weight)
+            found = evaluated_at(ExpectGiven(weight), moved)
             return found if position is None else observation(model, found, position)
         total = densities.marginalise(model, kept, {}, node.start, weight)
         ratio = total / densities.marginalise(model, kept, {}, node.start)

@@ -87,7 +87,7 @@ def read_bare_law(reader: FormulaReader, tree: Syntax) -> tuple[Distribution, Ex
         if node.kind == "call"
         else (node.bare.core if not node.scripted else node, next(iter(rest), None))
     )
-    name = "chi^2" if node.is_name("chi") and node.sup and node.sup.label() == "2" else node.text
+    name = "chi^2" if node.is_name("chi") and node.sup_label == "2" else node.text
     inside = node.sub or (arguments_in(group) if group and group.parts and not group.scripted else None)
     is_whole = len(rest) == (0 if node.sub or node.kind == "call" else 1) and (name == "chi^2" or not node.sup)
     if not (inside and is_whole and is_a_law(name)) or set(inside.core.joints) - {","}:

@@ -22,10 +22,10 @@ _MLE_MARKS = frozenset(["", "mle", "ml", "mv", "emv"])
 
 
 def read_name(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr:
-    if node.sup and node.sup.label() == "*":
+    if node.sup_label == "*":
         return _read_estimate(reader, node, "star", replace(node, sup=None))
     if node.primes == 1:
-        primed = reader.vocabulary.find(f"prime {node.text}", node.sub.label() if node.sub else "")
+        primed = reader.vocabulary.find(f"prime {node.text}", node.sub_label)
         if primed is not None:
             return reader.apply_power(primed, node)
     value = lookup_symbol(reader, node)
@@ -148,7 +148,7 @@ def _read_estimate(reader: FormulaReader, node: Syntax, mark: str, under: Syntax
     labels = [part.sub.label() for part in dict.fromkeys((under, node)) if part.sub]
     label = labels[0] if mark == "star" and labels else "".join(labels)
     value = reader.vocabulary.find(f"{mark} {under.text}", label)
-    if "map" in (label.lower(), node.sup.label().lower() if node.sup else ""):
+    if "map" in (label.lower(), node.sup_label.lower()):
         mode = bayes.read_map_estimate(reader, node, under)
         return mode if node.sup and not label else reader.apply_power(mode, under, node)
     # In the hat of beta_{1,n}, the subscript is first the parameter's own and then the estimator's.

@@ -36,7 +36,15 @@ from symlik.reader.commands import GREEK
 from symlik.reader.cursor import Cursor, Factor, arguments_in, multiply_factors
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader
-from symlik.reader.indices import ANY_INDEX, BoundIndex, free_indices, observation, range_aggregate, sample_aggregate
+from symlik.reader.indices import (
+    ANY_INDEX,
+    BoundIndex,
+    observation,
+    position_letters,
+    range_aggregate,
+    sample_aggregate,
+    unbound_indices,
+)
 from symlik.reader.syntax import Syntax
 
 AGGREGATES: dict[str, type[Aggregate]] = {
@@ -174,7 +182,7 @@ def _over_listed_values(
         return None
     rest = Mul(*(factor for factor in factors if factor != weight)).xreplace({value: x})
     reader.reading.guess("the sum runs over all the values")
-    return None if letters[0] in free_indices(rest) else Expect(rest)
+    return None if letters[0] in unbound_indices(rest) else Expect(rest)
 
 
 def _weighted_variable(reader: FormulaReader, cursor: Cursor) -> Syntax | None:
@@ -210,7 +218,7 @@ def _range_of_entries(
     sizes = [{unit.args[1] for unit in units if letter in symbols_in(unit.args[0])} for letter in letters]
     if sizes and len(sizes[0]) == 1 and all(own == sizes[0] for own in sizes):
         return S.One, sizes[0].pop()
-    positions = {symbol for part in outermost(body, Nth) for symbol in symbols_in(part.args[1])}
+    positions = position_letters(body)
     if "families" in model.structure:
         is_unclear = any(letter not in positions and letter.name != model.index.name for letter in letters)
     else:
@@ -225,8 +233,8 @@ def _refuse_other_ranges(
 ) -> None:
     """With no limits an operator runs over the sample, unless it looks like one over a parameter or the support."""
     model, name = reader.model, reader.written(node)
-    positions = {symbol for part in outermost(body, Nth) for symbol in symbols_in(part.args[1])}
-    counted = [letter for letter in letters if letter in free_indices(body) and letter not in positions]
+    positions = position_letters(body)
+    counted = [letter for letter in letters if letter in unbound_indices(body) and letter not in positions]
     if any(reader.vocabulary.find(letter.name) in model.params or letter.name in GREEK for letter in counted):
         raise ReadError(f"{name} runs over a parameter, which symlik does not read", node.start)
     weighted = kind is Total and not letters and any(isinstance(factor, Density) for factor in Mul.make_args(body))
@@ -236,7 +244,7 @@ def _refuse_other_ranges(
 
 def _bound_indices(reader: FormulaReader, body: Expr, limits: OperatorLimits, node: Syntax) -> list[BoundIndex]:
     """The indices that the operator binds: the written ones, or else the one that its body leaves free."""
-    free = free_indices(body)
+    free = unbound_indices(body)
     unbound = [letter for letter in free if letter.name not in reader.bound]
     if not limits.letters:
         letters = free if len(free) == 1 else unbound
@@ -258,7 +266,7 @@ def _count_covered_factors(
     model = reader.model
 
     def runs(factor: Factor) -> bool:
-        letters = {letter.name for letter in free_indices(factor.multiplier)}
+        letters = {letter.name for letter in unbound_indices(factor.multiplier)}
         return bool(letters & set(limits.letters) if limits.letters else letters) or model.varies(factor.multiplier)
 
     last = max((k + 1 for k, factor in enumerate(covered) if runs(factor)), default=1 if kind is Prod else len(covered))
@@ -274,7 +282,7 @@ def _count_covered_factors(
         return prior
     for place in range(last, len(covered)):
         factor = covered[place]
-        if factor.first.kind == "operator" and factor.first.text == "prod":
+        if factor.first.is_operator("prod"):
             return place
         whole = any(not isinstance(part, Nth) for part in outermost(factor.multiplier, Aggregate))
         if whole or (
@@ -304,7 +312,7 @@ def _start_of_prior(reader: FormulaReader, covered: list[Factor], last: int, nod
 
 
 def _is_positive(reader: FormulaReader, factor: Expr) -> bool:
-    plain = not free_indices(factor) and symbols_in(factor) <= reader.model.domains.keys()
+    plain = not unbound_indices(factor) and symbols_in(factor) <= reader.model.domains.keys()
     with suppress(Undecided):
         return plain and facts_of(reader.model).nonnegative(factor)
     return False

@@ -105,7 +105,7 @@ class ParsedText:
             value = resolve_free_indices(self.vocabulary.model, self._reader().value(tree))
             return _to_matrix(arithmetic.require_real(value, tree.start), tree.start)
 
-    def licensed(self, value: Any, side: Sequence[Token]) -> Any:
+    def require_meaningful(self, value: Any, side: Sequence[Token]) -> Any:
         """The value of a side, unless it needs more of the model than the text has given."""
         if self.vocabulary.has_meaning and not self.vocabulary.has_meaning(value):
             raise ReadError(
@@ -206,7 +206,7 @@ class ParsedText:
         name, *rest = self.tree(call).pieces if call else (None,)
         if name is None or len(rest) != 1 or name.primes or rest[0].text != "()" or not rest[0].parts:
             return False
-        key = f"{name.text}()", name.sub.label() if name.sub else ""
+        key = f"{name.text}()", name.sub_label
         plain = all(item.core.kind == "name" and not item.core.sup for item in rest[0].parts[0].items)
         is_formula = key in self.vocabulary.defined and not self.vocabulary.defined[key].has(Moment)
         return plain and is_formula and self.vocabulary.defined.pop(key) is not None

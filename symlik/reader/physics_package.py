@@ -8,7 +8,7 @@ _DERIVATIVES = {r"\pdv": r"\partial ", r"\dv": "d "}
 _BRACKETS = {r"\qty": (r"\{", r"\}"), r"\pqty": ("(", ")"), r"\bqty": ("[", "]"), r"\Bqty": (r"\{", r"\}")}
 
 
-def expanded(command: Token, stream: TokenStream) -> list[Token] | None:
+def expand_command(command: Token, stream: TokenStream) -> list[Token] | None:
     """What the command and its arguments stand for, or None if it is not one of these."""
 
     def spelled(text: str) -> list[Token]:

@@ -32,7 +32,7 @@ from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.cursor import Cursor, Factor, multiply_factors
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader, TermReader
-from symlik.reader.indices import ANY_INDEX, free_indices
+from symlik.reader.indices import ANY_INDEX, unbound_indices
 from symlik.reader.syntax import Syntax
 
 
@@ -150,7 +150,7 @@ def _inner_product(reader: FormulaReader, cursor: Cursor) -> Expr | None:
         return None
     with reader.nested(first, ANY_INDEX):
         columns = [reader.value(node.bare) for node in (first, second)]
-    if not all(model.varies(column) and not free_indices(column) for column in columns):
+    if not all(model.varies(column) and not unbound_indices(column) for column in columns):
         return None
     cursor.at += 2
     return Total(columns[0] * columns[1])

@@ -33,7 +33,7 @@ def read_quantile(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     """
     node = cursor.pieces[cursor.at]
     # The inverse of Phi has one meaning, so it needs no convention.
-    inverse = node.text == "Phi" and not node.sub and node.sup is not None and node.sup.label().startswith("-")
+    inverse = node.text == "Phi" and not node.sub and node.sup_label.startswith("-")
     offered = "quantiles" in reader.vocabulary.conventions or (inverse and reader.vocabulary.find("Phi") is None)
     if not offered or node.text not in _QUANTILES or node.primes:
         return None

@@ -30,7 +30,7 @@ from symlik.reader import arguments, arithmetic, densities, derivatives, functio
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.formula_reader import Array, FormulaReader
-from symlik.reader.indices import BoundIndex, observation
+from symlik.reader.indices import BoundIndex, observation, without_position
 from symlik.reader.syntax import Syntax
 
 _FUNCTIONS = {
@@ -204,7 +204,7 @@ def _read_likelihood_quantity(reader: FormulaReader, node: Syntax, cursor: Curso
     _refuse_other_quantities(reader, node, cursor, bool(group) and not written, values)
     if group and len(named) > 1 and len(first := argument_groups(arguments_in(group))[0]) == 1 and first[0] in written:
         named = arguments.match_parameters(reader, first, node).named if first[0].core.kind == "name" else named
-    label = node.sub.label() if node.sub else ""
+    label = node.sub_label
     if name in _INFORMATIONS and node.sub and model.n != 1 and reader.data_column(node.sub) in model.support:
         label = _sample_size_label(reader, node.sub)
     position = _observation_position(reader, node, data)
@@ -237,7 +237,7 @@ def _read_likelihood_quantity(reader: FormulaReader, node: Syntax, cursor: Curso
     by += [_sole_parameter(reader, node, named)] * node.primes if node.primes else []
     if by or name in _INFORMATIONS:
         value = derivatives.build_derivative(reader, value, by, node)
-        value = evaluated_at(value, values) if values else value
+        value = evaluated_at(value, values)
     elif position is not None:
         value = _observation_likelihood(reader, name, position, node, values)
     else:
@@ -285,7 +285,7 @@ def _observation_position(reader: FormulaReader, node: Syntax, data: list[Syntax
     dotted = any(item.core.kind == "dots" for item in items)
     values = [] if dotted else [reader.value(item) for item in items]
     positions = {value.args[1] if isinstance(value, Nth) else None for value in values}
-    columns = {value.body if isinstance(value, Nth) else value for value in values}
+    columns = {without_position(value) for value in values}
     if positions == {None} and columns.isdisjoint(model.support):
         return None
     if model.n.is_Integer and len(positions) == model.n and all(p is not None and p.is_Integer for p in positions):
@@ -339,7 +339,7 @@ def _information_matrix(
     if power:
         a, b, c, d = entries
         entries = [entry / (a * d - b * c) for entry in (d, -b, -c, a)]
-    return Array(len(order), *(evaluated_at(entry, values) if values else entry for entry in entries))
+    return Array(len(order), *(evaluated_at(entry, values) for entry in entries))
 
 
 def _subscript_parameters(reader: FormulaReader, node: Syntax, sub: Syntax) -> list[Expr]:

@@ -69,7 +69,7 @@ def _plain_script(lexer: Lexer, token: Token, stream: TokenStream) -> None:
     while open_brackets and stream:
         first = len(lexer.out)
         lexer.step(stream)
-        open_brackets += sum((new.kind == "OPEN") - (new.kind == "CLOSE") for new in lexer.out[first:])
+        open_brackets += sum(new.nesting for new in lexer.out[first:])
     runs_on = stream.ahead().isalpha() or stream.ahead()[1:] in commands.GREEK
     if signed and runs_on and lexer.out[-1].kind == "NAME":
         readings = f"{token.text}{{-ab}}", f"{token.text}{{-a}} b"

@@ -91,7 +91,7 @@ def _interpret_words(row: list[Token], depth: int) -> list[Token]:
     is_side = len(said) > 1 and (said[0].kind, said[1].kind) == ("REMARK", "RELATION")
     kept: list[Token] = []
     for token in row:
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        depth += token.nesting
         if token.kind != "REMARK":
             kept.append(token)
         elif is_side and token is said[0] and re.fullmatch(r"[A-Za-z][-\w ]*", token.text):
@@ -168,7 +168,7 @@ def _add_row(found: list[Statement], row: list[Token], number: int, depth: int) 
             found[-1].rows.append(number)
             found[-1].sides.append([])
         else:
-            depth = max(0, depth + (token.kind == "OPEN") - (token.kind == "CLOSE"))
+            depth = max(0, depth + token.nesting)
             found[-1].sides[-1].append(token)
     return depth
 
@@ -216,7 +216,7 @@ def _without_bracketed_remarks(row: list[Token]) -> list[Token]:
         opens = token.text in "([" and token.kind == "OPEN" and following and following.kind == "REMARK"
         set_off = not kept or kept[-1].kind in (*_PAUSES, "SEPARATOR")
         if depth:
-            depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+            depth += token.nesting
         elif opens and following and (set_off or _REASON.match(following.text)):
             depth = 1
             if _UP_TO.fullmatch(following.text):
@@ -229,7 +229,7 @@ def _without_bracketed_remarks(row: list[Token]) -> list[Token]:
 def _outside_brackets(tokens: Sequence[Token]) -> Iterator[Token]:
     depth = 0
     for token in tokens:
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        depth += token.nesting
         if depth <= 0:
             yield token
 

@@ -19,8 +19,8 @@ def with_brackets(
     done: list[Syntax] = []
     place, terms = 0, _with_bars(_with_integrands(terms), reading, in_document)
     while place < len(terms):
-        pieces = _unsigned(terms[place]).pieces
-        at = next((k for k, piece in enumerate(pieces) if (piece.kind, piece.text) == ("operator", "sum")), None)
+        pieces = terms[place].unsigned.pieces
+        at = next((k for k, piece in enumerate(pieces) if piece.is_operator("sum")), None)
         later = terms[place + 1 :]
         count = _covered(pieces[at], pieces[at + 1 :], later, bound, reading) if at is not None and later else 0
         if not count and later and in_document and _opens_with_a_derivative(pieces, later):
@@ -41,17 +41,17 @@ def _opens_with_a_derivative(pieces: Sequence[Syntax], later: Sequence[Syntax]) 
 def _with_integrands(terms: Sequence[Syntax]) -> Sequence[Syntax]:
     """An integral reaches to its differential, however many terms come before that."""
     for place, term in enumerate(terms):
-        pieces = _unsigned(term).pieces
-        starts = [k for k, piece in enumerate(pieces) if (piece.kind, piece.text) == ("operator", "int")]
+        pieces = term.unsigned.pieces
+        starts = [k for k, piece in enumerate(pieces) if piece.is_operator("int")]
         if not starts or _has(term, ("d",)):
             continue
         last = next((k for k in range(place + 1, len(terms)) if _has(terms[k], ("d", "int"))), place)
-        ending = _unsigned(terms[last]).pieces
+        ending = terms[last].unsigned.pieces
         if not (cut := _differential(ending)) or _has(terms[last], ("int",)):
             continue
         closing = Syntax("term", "", ending[0].start, ending[cut - 1].end, ending[:cut])
         whole = _bracketed(term, starts[-1] + 1, [*terms[place + 1 : last], replace(terms[last], parts=(closing,))])
-        joined = replace(_unsigned(whole), parts=(*_unsigned(whole).parts, *ending[cut:]), end=terms[last].end)
+        joined = replace(whole.unsigned, parts=(*whole.unsigned.parts, *ending[cut:]), end=terms[last].end)
         joined = replace(whole, parts=(joined,), end=joined.end) if whole.kind == "signed" else joined
         return [*terms[:place], joined, *_with_integrands(terms[last + 1 :])]
     return terms
@@ -61,7 +61,7 @@ def _with_bars(terms: Sequence[Syntax], reading: Reading, widest_first: bool) ->
     """An evaluation bar may cover the terms before its own, back to another bar or an integral."""
     done: list[Syntax] = []
     for term in terms:
-        *body, bar = _unsigned(term).pieces
+        *body, bar = term.unsigned.pieces
         if bar.is_name("at") and body and done:
             plain = len(list(takewhile(lambda each: not _has(each, ("at", "int")), reversed(done))))
             counts = range(plain + 1)[:: -1 if widest_first and bar.sup else 1]
@@ -93,17 +93,13 @@ def _covered(
 
 
 def _bracketed(term: Syntax, start: int, covered: Sequence[Syntax]) -> Syntax:
-    pieces, end = _unsigned(term).pieces, covered[-1].end
+    pieces, end = term.unsigned.pieces, covered[-1].end
     own = [Syntax("term", "", pieces[start].start, term.end, pieces[start:])] if pieces[start:] else []
     inside = Syntax("sum", "", (own or covered)[0].start, end, (*own, *covered))
     whole = Syntax(
         "term", "", pieces[0].start, end, (*pieces[:start], Syntax("group", "()", inside.start, end, (inside,)))
     )
     return replace(term, parts=(whole,), end=end) if term.kind == "signed" else whole
-
-
-def _unsigned(term: Syntax) -> Syntax:
-    return term.parts[0] if term.kind == "signed" else term
 
 
 def _has(node: Syntax, texts: Collection[str]) -> bool:

@@ -78,7 +78,7 @@ def _split_subscript(reader: FormulaReader, name: str, sub: Syntax) -> tuple[Exp
 def read_observation(reader: FormulaReader, body: Expr, sub: Syntax) -> Expr:
     """x_i, or the order statistic x_(i), also spelled x_{i:n}."""
     model, node = reader.model, sub.core
-    if node.kind == "operator" and node.text in ("max", "min") and not node.scripted:
+    if node.is_operator("max", "min") and not node.scripted:
         return operators.AGGREGATES[node.text](body)
     if reader.vocabulary.in_document and re.fullmatch(r"1 ?[/,] ?2", reader.written(node)):
         return body  # The two roots of a quadratic equation.

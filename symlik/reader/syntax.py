@@ -36,6 +36,19 @@ class Syntax:
         """Without its scripts."""
         return Syntax(self.kind, self.text, self.start, self.end, self.parts, self.joints) if self.scripted else self
 
+    @property
+    def sub_label(self) -> str:
+        return self.sub.label() if self.sub else ""
+
+    @property
+    def sup_label(self) -> str:
+        return self.sup.label() if self.sup else ""
+
+    @property
+    def unsigned(self) -> Syntax:
+        """As a term of a sum: without its sign."""
+        return self.parts[0] if self.kind == "signed" else self
+
     def with_scripts(self, end: int, sub: Syntax | None, sup: Syntax | None, primes: int) -> Syntax:
         return Syntax(self.kind, self.text, self.start, end, self.parts, self.joints, sub, sup, primes)
 
@@ -74,6 +87,9 @@ class Syntax:
 
     def is_name(self, *names: str) -> bool:
         return self.kind == "name" and self.text in names
+
+    def is_operator(self, *names: str) -> bool:
+        return self.kind == "operator" and self.text in names
 
     def names(self) -> Iterator[str]:
         """Every name in it, but for those in scripts."""

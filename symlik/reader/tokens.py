@@ -21,6 +21,11 @@ class Token(NamedTuple):
     end: int
     kind: str = ""
 
+    @property
+    def nesting(self) -> int:
+        """What it adds to the depth of brackets."""
+        return (self.kind == "OPEN") - (self.kind == "CLOSE")
+
 
 SPACE = " "
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|%[^\n]*|\s+|\*\*|\.\.\.|<=>|<=|>=|==>|=>|==|!=(?=\s)(?<=\s..)|:=|.", re.DOTALL)

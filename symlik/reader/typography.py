@@ -242,7 +242,7 @@ def _is_a_sized_given(lexer: Lexer, stream: TokenStream, opens: bool) -> bool:
     if opens:
         rest = "".join(token.text for token in stream.tokens[stream.at : stream.at + _LONGEST_CONDITION])
         return re.match(r"(?:(?!\\left|\\right).)*\\right\s*\.", rest) is not None
-    bars = sum((token.kind == "OPEN") - (token.kind == "CLOSE") for token in lexer.out if token.text == "|")
+    bars = sum(token.nesting for token in lexer.out if token.text == "|")
     return bars <= 0 and stream.peek() not in ("_", "^") and any(token.kind == "BLANK" for token in lexer.out)
 
 

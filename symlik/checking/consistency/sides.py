@@ -106,7 +106,7 @@ class SideReader:
 def _parted_at_and(tokens: list[Token]) -> list[Token]:
     depth = 0
     for place, token in enumerate(tokens):
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        depth += token.nesting
         if (token.kind, token.text) == ("SEPARATOR", "and") and not depth:
             tokens[place] = token._replace(text=",")
     return tokens
@@ -119,7 +119,7 @@ def _with_the_data_named(tokens: list[Token]) -> list[Token]:
         while start > 0 and tokens[start].text != "|" and tokens[start].kind not in ("BREAK", "ARROW", "REMARK"):
             start -= 1
         given = tokens[start + 1 : place]
-        is_whole = sum((token.kind == "OPEN") - (token.kind == "CLOSE") for token in given) == 0
+        is_whole = sum(token.nesting for token in given) == 0
         is_parted = any(token.kind == "DOTS" or token.text == "=" for token in given)
         if tokens[start].text == "|" and is_whole and is_parted and given[0].text.lower() in DATA:
             tokens[start + 1 : place] = [given[0]._replace(text="data")]

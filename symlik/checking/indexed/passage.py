@@ -264,7 +264,7 @@ class Passage:
         arguments = argument_letters(rest[0]) if is_call else None
         if member is None or (rest and arguments is None) or member.scripts.primes:
             return None
-        power = member.scripts.sup.label() if member.scripts.sup else ""
+        power = member.scripts.sup_label
         if (
             power not in ("", "2")
             or not all(map(str.isalpha, member.indices))

@@ -539,7 +539,7 @@ def normal_arguments(law: list[Token]) -> tuple[list[Token], list[Token]] | None
     name = "".join(token.text for token in law[:opener] if token.text not in "{}").partition("_")[0]
     depth, commas = 0, []
     for place, token in enumerate(law[opener:], opener):
-        depth += (token.kind == "OPEN") - (token.kind == "CLOSE")
+        depth += token.nesting
         commas += [place] if depth == 1 and token.text in (",", ";", "|") else []
         if not depth and place < len(law) - 1:
             return None

@@ -202,7 +202,7 @@ class IndexedNotation:
 
     def _study_limits(self, tree: Syntax) -> None:
         for node in nodes_in(tree):
-            if node.kind == "operator" and node.text in ("sum", "prod") and node.sup:
+            if node.is_operator("sum", "prod") and node.sup:
                 for letter in limits_of(node)[0]:
                     self._set_range(letter, node.sup)
 

@@ -174,7 +174,7 @@ class IndexedReader(MatrixReader):
         raise ReadError("these cases leave one out", node.start)
 
     def _sum(self, node: Syntax) -> Expr:
-        bodies = [part.parts[0] if part.kind == "signed" else part for part in node.parts]
+        bodies = [part.unsigned for part in node.parts]
         place = next((k for k, body in enumerate(bodies[:-1]) if body.core.kind == "dots"), None)
         if place is None:
             return super()._sum(node)
@@ -257,7 +257,7 @@ def _read_factor(reader: FormulaReader, cursor: Cursor) -> Expr:
 
 def _read_large_operator(reader: IndexedReader, cursor: Cursor) -> Expr | None:
     node = cursor.take()
-    if node.kind != "operator" or node.text not in ("sum", "prod"):
+    if not node.is_operator("sum", "prod"):
         return None
     (letters, low, condition), rest = limits_of(node), list(cursor.pieces[cursor.at :])
     if not letters:

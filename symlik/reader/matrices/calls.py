@@ -22,7 +22,7 @@ from symlik.proof.nodes import (
     evaluated_at,
     symbols_in,
 )
-from symlik.reader.cursor import Cursor, argument_groups, arguments_in
+from symlik.reader.cursor import Cursor, all_arguments, arguments_in
 from symlik.reader.errors import ReadError
 from symlik.reader.matrices.derivatives import derivative_by
 from symlik.reader.matrices.matrix_reader import MatrixReader
@@ -42,11 +42,11 @@ class Optimum(Node):
 def read_call(reader: MatrixReader, cursor: Cursor) -> Expr | None:
     """With no brackets, a function is at its own arguments. A named number may be given the letters that it holds."""
     node, group, vocabulary = cursor.take(), cursor.brackets(), reader.vocabulary
-    is_logistic = (node.kind, node.text) == ("operator", "expit") and group is not None
+    is_logistic = node.is_operator("expit") and group is not None
     is_mean = node.text == "E" and not node.sub and group is not None and group.text == "[]"
     if is_mean or (not is_logistic and (node.kind != "name" or node.text in reader.bound)):
         return None
-    label = node.sub.label() if node.sub else ""
+    label = node.sub_label
     found = LOGISTIC if is_logistic else vocabulary.defined.get((f"{node.text}()", label))
     found = vocabulary.defined.get((f"{node.text}()", "")) if found is None and _names_letters(reader, node) else found
     if found is None:
@@ -81,7 +81,7 @@ def _names_letters(reader: MatrixReader, node: Syntax) -> bool:
 
 
 def _arguments(reader: MatrixReader, group: Syntax) -> list[Expr]:
-    return [reader.value(item) for part in argument_groups(arguments_in(group)) for item in part]
+    return [reader.value(item) for item in all_arguments(arguments_in(group))]
 
 
 def _letter_meant(argument: Expr, letters: list[Expr]) -> Expr:

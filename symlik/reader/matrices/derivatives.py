@@ -18,6 +18,7 @@ from symlik.proof.nodes import (
     LogLik,
     Named,
     Partial,
+    evaluated_at,
     expand_names,
     is_inside_aggregate,
     mentions,
@@ -80,7 +81,7 @@ def _variables(reader: MatrixReader, sign: Syntax, below: Sequence[Syntax]) -> l
     order, written = _order(reader, sign), below[1::2]
     if len(written) == order:
         return [reader.value(piece) for piece in written]
-    if order != 2 or not any(piece.sup and piece.sup.label() == "2" for piece in below):
+    if order != 2 or not any(piece.sup_label == "2" for piece in below):
         raise ReadError("the orders above and below the line do not match", below[0].start)
     variable = reader.value(written[0] if below[0].sup else replace(written[0], sup=None))
     if variable.is_Pow and variable.exp == S.Half:
@@ -142,7 +143,7 @@ def derivative_by(reader: MatrixReader, body: Expr, by: list[Expr], node: Syntax
         # The variable that is transposed counts the columns.
         letters = letters[::-1] if isinstance(by[0], Transposed) and not isinstance(by[1], Transposed) else letters
         body, symbols, point = _at_a_point(reader, body, letters, node)
-        return _evaluated(Partial(body, *symbols), point)
+        return evaluated_at(Partial(body, *symbols), point)
     for variable in reversed(by):
         body = _first_derivative(reader, body, variable, node)
     return body
@@ -176,10 +177,6 @@ def estimated_letter(model: Declaration, estimate: Estimate) -> Expr:
     return next((s for s in (*model.params, *model.known) if s.name == estimate.label), free)
 
 
-def _evaluated(value: Expr, point: dict[Expr, Expr]) -> Expr:
-    return At(value, *(part for pair in point.items() for part in pair)) if point else value
-
-
 def _first_derivative(reader: MatrixReader, body: Expr, variable: Expr, node: Syntax) -> Expr:
     shapes = reader.shapes
     if type(variable) is Named and not isinstance(variable.body, Inverted) and body.has(variable):
@@ -201,7 +198,7 @@ def _first_derivative(reader: MatrixReader, body: Expr, variable: Expr, node: Sy
         hats = {mle_of(p): p for p in reader.model.params if variable.has(mle_of(p))}
         symbol, scale = derivatives.variable_and_scale(reader, variable.xreplace(hats), node)
         body, _, point = _at_a_point(reader, body.xreplace(hats), [symbol], node)
-        return _evaluated(scale * Partial(body, symbol), point | {p: hat for hat, p in hats.items()})
+        return evaluated_at(scale * Partial(body, symbol), point | {p: hat for hat, p in hats.items()})
     is_row = isinstance(variable, Transposed)
     letter = variable.body if is_row else variable
     if not is_matrix(body):
@@ -214,7 +211,7 @@ def _first_derivative(reader: MatrixReader, body: Expr, variable: Expr, node: Sy
     if not (shapes.is_column(column) and shapes.is_column(letter)):
         raise ReadError("this derivative has more than two indices, so it is no matrix", node.start)
     column, (letter,), point = _at_a_point(reader, column, [letter], node)
-    jacobian = _evaluated(Partial(column, letter), point)
+    jacobian = evaluated_at(Partial(column, letter), point)
     by_rows = is_row if is_row != is_of_a_row else _layout(reader) == "numerator"
     return jacobian if by_rows else Transposed(jacobian)
 
@@ -236,4 +233,4 @@ def _gradient(reader: MatrixReader, body: Expr, variable: Expr, node: Syntax) ->
         if convention == "tied entries":
             resolved = reader.shapes.resolved(gradient)
             gradient = Add(2 * resolved, -diagonal_part(resolved, reader.shapes.size(letter.shape[0])))
-    return _evaluated(gradient, point)
+    return evaluated_at(gradient, point)

@@ -19,7 +19,7 @@ from symlik.reader.cursor import BRACKETS, Cursor, arguments_in, multiply_factor
 from symlik.reader.errors import ReadError
 from symlik.reader.families import read_member
 from symlik.reader.formula_reader import FormulaReader, TermReader
-from symlik.reader.indices import BoundIndex, drop_index, free_indices
+from symlik.reader.indices import BoundIndex, drop_index, unbound_indices
 from symlik.reader.matrices import calls, derivatives, laws, letters, priors, statistics
 from symlik.reader.matrices.matrix_reader import MatrixReader
 from symlik.reader.matrices.shapes import Blocks, diagonal_part
@@ -93,7 +93,7 @@ def _read_group(reader: MatrixReader, node: Syntax) -> Expr | None:
 
 
 def _norm_or_determinant(reader: MatrixReader, value: Expr, node: Syntax) -> Expr:
-    shape, mark = reader.shapes.of(value, node.start), node.sub.label() if node.sub else ""
+    shape, mark = reader.shapes.of(value, node.start), node.sub_label
     if shape is None and not mark.strip("2"):
         return arithmetic.apply_function("Abs", [value], node.start)
     is_vector = shape is not None and 1 in shape
@@ -199,7 +199,7 @@ def _diagonal(reader: MatrixReader, inside: Syntax, node: Syntax) -> Expr:
             term = reader.value(inside)
         if is_matrix(term):
             return _diagonal_of(reader, term, node)
-        for letter in free_indices(term)[:1]:
+        for letter in unbound_indices(term)[:1]:
             term = drop_index(model, term, letter)
     if term is None or is_matrix(term) or not model.varies(term):
         raise ReadError("symlik cannot tell the entries of this diagonal matrix", node.start)
@@ -219,7 +219,7 @@ def _diagonal_of(reader: MatrixReader, value: Expr, node: Syntax) -> Expr:
 def _read_sum_over_entries(reader: MatrixReader, cursor: Cursor) -> Expr | None:
     """With no limits, a sum whose letter counts a vector's entries runs over those."""
     node = cursor.take()
-    if (node.kind, node.text) != ("operator", "sum") or node.sub is None or node.sup or not cursor.peek():
+    if not node.is_operator("sum") or node.sub is None or node.sup or not cursor.peek():
         return None
     is_inequality = node.sub.core.joints[:1] in (("<",), (">",), ("!=",), ("<=",), (">=",))
     sides = [side.core for side in node.sub.core.parts]

@@ -33,7 +33,7 @@ def read_law(reader: MatrixReader, tree: Syntax) -> Distribution:
     written = [item for each in lists if each for item in each.items]
     is_plain = not (rest or node.primes or (group and group.scripted))
     is_plain &= all(each.core.kind != "list" or set(each.core.joints) <= {",", ";"} for each in lists if each)
-    power = node.sup.label() if node.sup else ""
+    power = node.sup_label
     if is_plain and (node.text, power, len(written)) in (("F", "", 3), ("chi", "2", 2)):
         law = (NONCENTRAL_F if node.text == "F" else NONCENTRAL_CHI_SQUARED)(*map(reader.value, written))
     elif is_plain and node.text in ("W", "calW", "Wishart") and not power and len(written) in (2, 3):

@@ -33,7 +33,7 @@ _INDEX_LETTERS = "ijklrs"
 
 def read_letter(reader: MatrixReader, node: Syntax, cursor: Cursor) -> Expr | None:
     """The letter with its scripts, or None to leave it to the reader of scalars."""
-    if node.text in reader.bound or reader.in_subscript or (node.sup and node.sup.label() == "*"):
+    if node.text in reader.bound or reader.in_subscript or node.sup_label == "*":
         return None
     find = reader.vocabulary.find
     if (
@@ -249,7 +249,7 @@ def _read_free_letter(reader: MatrixReader, node: Syntax, cursor: Cursor) -> Exp
             return None
     is_indexed = node.sub is not None and _is_indexed(reader, S.One, node.sub)
     label = "" if is_indexed or node.sub is None else node.sub.label()
-    counts_observations = is_indexed and reader.model.n != 1 and node.sub is not None and node.sub.label() == "i"
+    counts_observations = is_indexed and reader.model.n != 1 and node.sub_label == "i"
     if counts_observations and name.islower() and shapes.get(name, "scalar") == "scalar":
         return with_indices(reader, MatrixLetter(name, reader.model.n), node)
     if (label and not label.isalnum()) or (is_indexed and name not in shapes):

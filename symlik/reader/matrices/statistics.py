@@ -13,7 +13,7 @@ from symlik.reader import arguments, moments
 from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
 from symlik.reader.errors import ReadError
-from symlik.reader.indices import free_indices, observation
+from symlik.reader.indices import observation, unbound_indices
 from symlik.reader.matrices.derivatives import parameter_order
 from symlik.reader.matrices.matrix_reader import MatrixReader
 from symlik.reader.matrices.shapes import Blocks, Shapes
@@ -70,8 +70,8 @@ def _may_go_on(reader: MatrixReader, group: Syntax, cursor: Cursor) -> bool:
     found = [reader.vocabulary.find(name) for piece in rest for name in piece.names()]
     is_random = any(value is not None and mentions(value, reader.model.random) for value in found)
     is_random |= any(part.kind == "accent" for piece in rest for inside in piece.parts for part in _nodes(inside))
-    is_square = group.sup is not None and group.sup.label() == "2"
-    has_moments = any(part.text in _MOMENTS for piece in rest for part in (piece, *piece.parts[:0]))
+    is_square = group.sup_label == "2"
+    has_moments = any(piece.text in _MOMENTS for piece in rest)
     if group.text != "()" or arguments_in(group).kind != "sum" or has_moments or not (is_random or is_square):
         return False
     return reader.reading.choose(Ambiguity("range", str(group.start)), (True, False))
@@ -131,7 +131,7 @@ def read_normal_density(reader: MatrixReader, cursor: Cursor) -> Expr | None:
     if node.is_name("N") and group and arguments_in(group).joints == (",",) and not (node.scripted or group.scripted):
         # In a product over the sample, the point is often left out.
         mean, spread = (reader.value(item) for item in arguments_in(group).items)
-        if len(indices := free_indices(mean)) == 1 == len(reader.model.support) and not is_matrix(mean):
+        if len(indices := unbound_indices(mean)) == 1 == len(reader.model.support) and not is_matrix(mean):
             cursor.at += 2
             point = observation(reader.model, *reader.model.support, *indices)
             return written_normal_density(reader.shapes, point, mean, spread, group.start)
@@ -229,6 +229,5 @@ def _is_a_label(reader: MatrixReader, item: Syntax) -> bool:
 
 def _is_known(reader: MatrixReader, item: Syntax) -> bool:
     node = item.core
-    label = node.sub.label() if node.sub else ""
-    value = reader.vocabulary.find(node.text, label) if node.kind == "name" else None
+    value = reader.vocabulary.find(node.text, node.sub_label) if node.kind == "name" else None
     return value is not None and value.as_base_exp()[0] in reader.model.known.keys() & reader.model.distribution_symbols

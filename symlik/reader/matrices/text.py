@@ -14,7 +14,7 @@ from symlik.proof.matrices import DiagonalOf, UnitVector, has_matrices, inverse,
 from symlik.proof.nodes import Density, Estimate, Info, Lik, LogLik, Maximiser, Mean, Moment, Named, Partial, symbols_in
 from symlik.reader import arithmetic
 from symlik.reader.ambiguous_readings import Ambiguity, Reading
-from symlik.reader.cursor import argument_groups, arguments_in
+from symlik.reader.cursor import all_arguments, arguments_in
 from symlik.reader.errors import ReadError
 from symlik.reader.indices import BoundIndex, resolve_free_indices
 from symlik.reader.matrices.calls import Optimum
@@ -128,7 +128,7 @@ class MatrixText(ParsedText):
         is_inverse = power == "-(1)" and under.text[0].isupper() and not rest
         if (power not in ("", "2") and not is_inverse) or (rest and not is_call):
             return None
-        items = [item.core for part in argument_groups(arguments_in(rest[0])) for item in part] if rest else []
+        items = [item.core for item in all_arguments(arguments_in(rest[0]))] if rest else []
         if any(item.kind not in ("name", "accent") for item in items):
             return None
         mark = first.text if first is not under else ""

@@ -212,7 +212,7 @@ class FunctionPrinter(AlgebraPrinter):
             spare.append(self.model.unused("s", "t", "r", besides=taken))
         call, by, values = node.at_symbols(spare)
         slope = Partial(call, *by)
-        return self.bracketed(self.print(evaluated_at(slope, values) if values else slope, at), at)
+        return self.bracketed(self.print(evaluated_at(slope, values), at), at)
 
     def _Heaviside(self, node: Expr, at: PrintContext) -> str:
         return self.call(self.sign(r"\operatorname{H}", "heaviside"), node.args[:1], at)
