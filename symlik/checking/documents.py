@@ -53,6 +53,8 @@ _PLAIN_HAT = re.compile(r"\\(?:wide)?hat(?!.{0,12}_\{?\W*(?:\w+\W)?(?:ML|ml|MAP)
 _MOST_FORMULAS = 40
 _SYSTEM = re.compile(r"(?s)\A(\s*\\begin\{)cases(\}(?:(?!cases).)*\\end\{)cases(\}[\s.,]*)\Z")
 """A brace that only gathers several equations."""
+_REASON = re.compile(r"(?s)\\because(?:(?![=<>()&]|\\(?:\\|end|[lg]eq?|sim)).){1,200}(?=\\\\|\\end|\Z)")
+"""One that ends a row and asserts nothing, whose letters would be read as factors."""
 _LOOK_AHEAD = 4
 """The number of later displays that may define a display's letters."""
 _PREMISE = [StepResult(1, 0, None)]
@@ -132,7 +134,7 @@ class DocumentChecker:
             if fragment.kind == "prose":
                 self.unread += fragment.text + "\n"
             elif fragment.kind == "display":
-                text = _SYSTEM.sub(r"\1split\2split\3", fragment.text)
+                text = _SYSTEM.sub(r"\1split\2split\3", _REASON.sub(lambda said: " " * len(said[0]), fragment.text))
                 fragments[place], self.unread = replace(fragment, text=text, prose=self.unread + fragment.prose), ""
         afters, after = [], self.unread
         for fragment in reversed(fragments):

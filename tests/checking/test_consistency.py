@@ -29,8 +29,8 @@ ODDS = r"\begin{align*} z &= \log\frac{Q}{1 - Q} \\ e^z (1 - Q) &= Q \\ Q &= %s 
 CASES = {
     "a derivative of the author's own function": (shown(SPEEDS, SLOPE), ".v"),
     "a slip in it": (shown(SPEEDS, SLOPE.replace("b^2", "b^3")), ".r"),
-    "its root": (shown(SPEEDS, SLOPE) + "Solving," + shown(r"\hat a = \frac1n \sum_{i=1}^n v_i^2"), ".vv"),
-    "a slip in its root": (shown(SPEEDS, SLOPE) + "Solving," + shown(r"\hat a = \frac2n \sum_{i=1}^n v_i^2"), ".vr"),
+    "its root": (shown(SPEEDS, SLOPE) + "Solving," + shown(r"\hat b = \frac1n \sum_{i=1}^n v_i^2"), ".vv"),
+    "a slip in its root": (shown(SPEEDS, SLOPE) + "Solving," + shown(r"\hat b = \frac2n \sum_{i=1}^n v_i^2"), ".vr"),
     "its curvature": (shown(SPEEDS, r"\mathrm{LogLik}''(b) = n/b^2 - 2 \sum_{i=1}^n v_i^2 / b^3"), ".v"),
     "the chain rule through defined letters": (
         LINK
@@ -68,7 +68,7 @@ CASES = {
     "a wrong divisor in Bayes' rule": (shown(r"P(A \mid B) = \frac{P(B \mid A) P(A)}{P(A)}"), "s"),
     "moments that the text has given": (
         shown(r"E[W] = 2/c", r"E[W^2] = 6/c^2", r"\mathrm{Var}(3W) = 18/c^2", r"E[(W - 1)^2] = 6/c^2 + 4/c + 1"),
-        "..vs",
+        "..vr",
     ),
     "a name that the next example uses again": (
         shown(r"h(t) = t^2 + c") + "Suppose instead that it falls." + shown(r"h(t) = -t^2 + c", r"h'(t) = -2t"),
@@ -100,6 +100,22 @@ CASES = {
         + shown(r"p \sim \mathrm{Beta}(a, b) \implies p \mid y \sim \mathrm{Beta}(a + y, b + n + y)"),
         "vr",
     ),
+    "a reason is no factor": (
+        "Let $X_1, \\dots, X_n$ be i.i.d. with mean $\\mu$ and variance $\\sigma^2$."
+        + shown(r"\begin{align*} E[\sum X_i] &= \sum E[X_i] \quad \because X_i \text{ add} \\ &= n\mu \end{align*}"),
+        "v",
+    ),
+    "a maximiser": (shown(r"\arg\max_q k \log q + (N - k) \log(1 - q) = k/N", r"\arg\min_q (q - k)^2 = 2k"), "vs"),
+    "the law of a function of the observation": (
+        r"Let $V_1, \dots, V_n$ have density $f(v; b) = 2v e^{-v^2/b}/b$, $v > 0$. Since $V^2$ is exponential with "
+        r"mean $b$," + shown(r"E[\hat b] = 2b"),
+        "r",
+    ),
+    "a convention is no new model": (
+        r"Let $X_1, \dots, X_n$ be Poisson($\mu$). Here the gamma distribution has shape $a$ and rate $b$."
+        + shown(r"E[\bar X] = 2\mu"),
+        "r",
+    ),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),
@@ -122,7 +138,14 @@ def test_a_refutation_names_the_line_and_the_slip():
     (message,) = check_document(LINK + "\n" + shown(r"\frac{\partial Cost}{\partial w} = (q + y) a")).lines()[-1:]
     assert "it does not agree with line 1" in message
     assert "a sign is wrong" in message
-    assert "counterexample: at b = " in message
+    assert "counterexample: at a = " in message
+
+
+def test_a_formula_on_a_markdown_line_of_its_own_is_a_display_unless_a_sentence_runs_through_it():
+    listed = "* Expanding:\n  $(a + 1)^2 = a^2 + 2a + 1$\n  $(a - 1)^2 = a^2 + 2a + 1$\n"
+    wrapped = "We know that\n$(a - 1)^2 = a^2 + 2a + 1$\nis false.\n"
+    assert [each.result for each in check_document(listed, format="markdown").displays] == ["verified", "refuted"]
+    assert not check_document(wrapped, format="markdown").displays
 
 
 @pytest.mark.parametrize("seed", range(8))

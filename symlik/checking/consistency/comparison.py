@@ -10,7 +10,7 @@ import numpy as np
 from sympy import Float, Integer
 
 from symlik.checking.consistency.terms import ZERO, Term, free_letters, has, number, rewritten, walk
-from symlik.checking.consistency.values import Budget, Point, Values
+from symlik.checking.consistency.values import GRID, Budget, Point, Values
 from symlik.checking.explanations import SIDES
 from symlik.checking.verdict import Counterexample
 from symlik.numeric.errors import NotEvaluable
@@ -18,10 +18,6 @@ from symlik.numeric.errors import NotEvaluable
 _SEEDS, _ENOUGH, _FEWEST = 16, 6, 3
 _DIFFERS = 1e-4
 _MOVE = 0.83
-_GRID = np.concatenate(
-    [-np.geomspace(200, 1e-3, 60), np.geomspace(1e-3, 0.5, 50),
-     1 - np.geomspace(0.49, 1e-3, 40), 1 + np.geomspace(1e-3, 500, 70)]
-)  # fmt: skip
 
 
 class Outcome(NamedTuple):
@@ -53,7 +49,7 @@ class Comparison:
         left, right = _on_the_support(left, right)
         parts = [*walk(left), *walk(right)]
         is_rough = self.equation or any(
-            each.kind in ("derivative", "integral", "mean") or each.name == "limit" for each in parts
+            each.kind in ("derivative", "integral", "mean", "maximiser") or each.name == "limit" for each in parts
         )
         has_cases = any(each.name in ("indicator", "cases", "abs", "max", "min") for each in parts)
         is_number = not free_letters(left) | free_letters(right) and not has(Term("add", "", (left, right)), "unknown")
@@ -163,9 +159,9 @@ def _roots(gap: Term, key: tuple[str, tuple[int, ...]], point: Point) -> Iterato
         values = point.value(gap, {key: places}) + 0 * places
         return values, np.flatnonzero(np.sign(values[:-1]) * np.sign(values[1:]) <= 0)
 
-    coarse, found = crossings(_GRID)
+    coarse, found = crossings(GRID)
     for place in found[:4] if len(found) < 8 else ():
-        low, high = _GRID[place : place + 2]
+        low, high = GRID[place : place + 2]
         for _ in range(5):
             values, inner = crossings(places := np.linspace(low, high, 200))
             if not len(inner):

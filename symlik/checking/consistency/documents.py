@@ -80,8 +80,9 @@ class OwnFormulas:
             self.passage, self.laws = Passage(), ()
         self.unread.append(shown)
         results = [*map(result_of, shown.outcomes)]
-        # Among other rows, what looks like a definition may be a letter's solution.
-        if "refuted" in results or not ("skipped" in results or ("defined" in results and "verified" in results)):
+        # Straight after other equations, what looks like a definition may be a letter's solution.
+        may_solve = "defined" in results and ("verified" in results or not re.search(r"\w", shown.fragment.prose))
+        if "refuted" in results or not ("skipped" in results or may_solve):
             return shown.outcomes
         opinions: list[Opinion] = []
         while self.unread:
@@ -96,6 +97,7 @@ class OwnFormulas:
         for sentence in shown.before:
             self._read_sentence(sentence)
         passage.sides.notation.has_matrices |= bool(_MATRICES.search(fragment.text))
+        passage.stated.is_independent |= bool(_INDEPENDENT.search(fragment.text))
         here, laws = passage.place._replace(display=passage.place.display + 1), shown.model.laws if shown.model else ()
         # A law that the text may have left can verify a row, but refutes none.
         passage.place = here if shown.model and shown.model.is_sure else here._replace(topic=-1)
@@ -133,16 +135,15 @@ def _merged(shown: Shown, opinions: Sequence[Opinion], has_a_law: bool) -> list[
     """
     first = shown.outcomes
     own, unread = {each.position: each for each in first if each.row}, next(filter(_is_skipped, first), None)
-    slips = {each.position: each for each in opinions if isinstance(each.found, Finding) and not each.found.holds}
+    judged = {each.position: each for each in opinions if isinstance(each.found, Finding)}
     if unread is None:
-        return [_outcome(slips[each.position]) if each.position in slips else each for each in first]
+        return [_outcome(judged[each.position]) if each.position in judged else each for each in first]
     outcomes: list[StepResult] = []
     premises: list[int] = []
     for row, position, found in opinions:
         old = own.get(position)
-        if old and old.found is None and position in slips:
-            outcomes.append(_outcome(slips[position]))
-        elif old and (not _is_skipped(old) or (shown.model and shown.model.is_binding and _is_about_the_model(old))):
+        is_bound = old and shown.model and shown.model.is_binding and _is_about_the_model(old)
+        if old and (is_bound or not (_is_skipped(old) or position in judged)):
             outcomes.append(old)
         elif isinstance(found, Finding):
             outcomes.append(_outcome(Opinion(row, position, found)))
@@ -155,7 +156,7 @@ def _merged(shown: Shown, opinions: Sequence[Opinion], has_a_law: bool) -> list[
     is_announced = premises and not has_a_law and announces_a_definition(shown.fragment.prose)
     if "skipped" not in rest and ("verified" in rest or is_announced):
         return [each._replace(found=None) if place in premises else each for place, each in enumerate(outcomes)]
-    return outcomes if any(isinstance(each.found, Finding) for each in opinions) else first
+    return outcomes if judged else first
 
 
 def _outcome(opinion: Opinion) -> StepResult:

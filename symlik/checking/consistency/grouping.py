@@ -102,6 +102,10 @@ class TermReader:
             if pieces[0].kind == "dots" and terms and parts:
                 terms = [self._continued("sum", terms, self.term(parts.pop(0)))]
                 continue
+            if pieces[0].core.text.startswith("arg") and parts:
+                count = 1 + (pieces[0].core.text == "arg")
+                inside = [_run(pieces[count:])] if pieces[count:] else []
+                pieces[count:], parts = [_bracketed([*inside, *parts])], []
             if not pieces[-1].parts and pieces[-1].text in ("sum", "prod", "int") and parts:
                 pieces.append(_bracketed([parts.pop(0)]))
             if reach := self._reach(pieces, parts):
@@ -414,6 +418,8 @@ class TermReader:
             return self._integral(node, pieces)
         if name in ("nabla", "partial") and node.sub and not node.sup:
             return Term("derivative", "", (self._product(_taken(pieces)), self.term(node.sub)))
+        if name.startswith("arg") and pieces:
+            return self._maximiser(node, pieces)
         if name == "lim" and node.sub and node.sub.core.joints == ("→",):
             self.reading.guess("a limit by a large value")
             return Term("at", "limit", (self._product(_taken(pieces)), *map(self.term, node.sub.core.parts)))
@@ -448,6 +454,16 @@ class TermReader:
         value = function(name, argument)
         value = multiply(value, reciprocal(function("log", self.term(node.sub)))) if node.sub else value
         return self._raised(value, node, group)
+
+    def _maximiser(self, node: Syntax, pieces: list[Syntax]) -> Term:
+        last = pieces.pop(0) if node.text == "arg" else node
+        script, direction = last.sub or node.sub, last.bare.core.text[-3:]
+        variable = script and (script.core.parts[0] if script.core.kind == "relation" else script).core
+        if direction not in ("max", "min") or variable is None or variable.kind != "name" or self.is_bold(variable):
+            raise ReadError("this does not name the one letter that it varies", node.start)
+        self.reading.guess("the range of a maximiser")
+        body = self._product(_taken(pieces))
+        return Term("maximiser", "", (body if direction == "max" else negative(body), self.term(variable)))
 
     def _limits(self, node: Syntax) -> tuple[Term, Term, Term]:
         script, size = node.sub and node.sub.core, self.notation.size

@@ -154,7 +154,7 @@ class Passage:
             chain.is_loose |= kind == "∝"
             setting = Setting(
                 is_first=not chain.length,
-                is_solving=bool(statement.arrow or _SOLVES.search(self.lead) or statement.rows[0] > 1),
+                is_solving=bool(statement.arrow or _SOLVES.search(self.lead) or statement.rows[0] > 1 or not self.lead),
                 ends_in_zero=[token.text for token in statement.sides[-1]] == ["0"],
                 leads_to_arrow=bool(following and following.arrow) and place == len(signs) - 1,
             )
@@ -162,10 +162,10 @@ class Passage:
                 is_loose = chain.is_loose or bool(head and has(head, "call") and _DROPS.search(self.lead))
                 counts = frozenset(self.sides.notation.counts)
                 link = Link(self.stated, counts, self.place, chain.last, right, kind, head, is_loose)
-                if result == "skipped" or (
-                    result == "defined" and setting.is_solving and link.left.term.kind == "letter"
-                ):
+                if result == "skipped":
                     found = self._judge(link, setting, sign.text == ":=", bool(law))
+                elif result == "defined" and sign.text == "=" and setting.is_solving and setting.is_first:
+                    found = self._solution(link, setting) if link.left.term.kind == "letter" else None
                 if isinstance(found, Finding):
                     result = "verified" if found.holds else "refuted"
                     if found.holds and found.instance:
@@ -207,16 +207,19 @@ class Passage:
             return found or ("quantity" if name and _is_unknown(link) else None)
         if ZERO in (left, right) and has(add(link.head or ZERO, left, right), "derivative"):
             return "equation"
-        if setting.is_first or (link.head and link.head.kind == "letter"):
-            held = [each for each in self.equations if self.place.display - each.place.display <= _LONGEST_SOLVING]
-            may_refute = self.refutes and setting.is_solving and setting.is_first and bool(held)
-            if found := consequence(link, [*held, *likelihood_equation(self.stated, left, self.place)], may_refute):
-                return found
+        may_solve = setting.is_first or (link.head and link.head.kind == "letter")
+        if may_solve and (found := self._solution(link, setting)):
+            return found
         is_a_step = self._is_a_step(left, setting)
         may_scale = setting.ends_in_zero or (left.kind == "call" and not known)
         if self.refutes and is_a_step and link.sign == "=" and (found := link.refutation(may_scale)):
             return found
         return self._premise(link, setting, bool(known and not is_a_step))
+
+    def _solution(self, link: Link, setting: Setting) -> Finding | None:
+        held = [each for each in self.equations if self.place.display - each.place.display <= _LONGEST_SOLVING]
+        may_refute = self.refutes and setting.is_solving and setting.is_first and bool(held)
+        return consequence(link, [*held, *likelihood_equation(self.stated, link.left.term, self.place)], may_refute)
 
     def _is_a_step(self, left: Term, setting: Setting) -> bool:
         """Whether the link is written as an identity, and not as an equation or a new meaning of its name."""
@@ -226,6 +229,8 @@ class Passage:
             return is_near and name.kind != "letter" and not _REDEFINES.search(self.lead)
         if not setting.is_first:
             return not setting.leads_to_arrow
+        if name and name.kind == "moment":
+            return not (setting.leads_to_arrow or _REDEFINES.search(self.lead))
         return has(left, "derivative", "integral") or bool(name and has(name, "call"))
 
     def _premise(self, link: Link, setting: Setting, is_redefined: bool) -> Premise | None:
@@ -260,7 +265,7 @@ class Passage:
             chain.is_tied = False
             self.stated.forget([*(instance.used if instance else ()), *([head] if head else ())])
             return
-        if link.sign == "=" and (ZERO in (left, right) or not instance or left.kind == "letter"):
+        if link.sign == "=" and (ZERO in (left, right) or not instance or left.kind in ("letter", "derivative")):
             self._keep_equation(left, right, is_first)
         if (label := _name_in(right)) and found in ("label", "quantity") and not (is_first and head):
             self._record(label, right, link.left.readings, False)
@@ -283,7 +288,7 @@ class Passage:
         is_a_slope = is_first and left.kind == "derivative" and left.parts[0].kind != "derivative" and key_of(left)
         if ZERO in (left, right) or is_a_slope:
             self.equations.appendleft(Equation(left if right == ZERO else right, self.place))
-        elif left.kind == "letter" or not key_of(left):
+        elif left.kind == "letter" or not has(left, "call", "moment", "derivative"):
             self.equations.appendleft(Equation(add(left, negative(right)), self.place, left))
 
     def _record(

@@ -145,11 +145,14 @@ def _density(reader: Reader, name: str, script: str, first: list[Syntax], given:
     if len(names) == 1 and script and (script[0].isupper() or not is_parameter(letter(script)) or not names[0]):
         names = [script.lower().rstrip("i") if script[0].isupper() else script]
     names = [each if each.isidentifier() or " " in each else "x" for each in names]
-    data = sorted({each.name for each in conditions if each.name in DATA})
+    is_of_parameters = all(map(is_parameter, points))
+    data = sorted({each.name for each in conditions if each.name in DATA or (each.name in "ktz" and is_of_parameters)})
     has_data = data or any(_is_a_sample(reader, each) for each in given)
     label = f"density {','.join(names)}"
     if has_data and not DATA & {*names}:
-        others = sorted(min(walk(each), key=lambda part: part.kind != "letter").name for each in parameters)
+        others = sorted(
+            min(walk(each), key=lambda part: part.kind != "letter").name for each in parameters if each.name not in data
+        )
         return Term("call", f"{label}{GIVEN_THE_DATA}{''.join(f',{each}' for each in others)}", tuple(points))
     label += f" | {','.join(data) or 'data'}" if has_data else ""
     is_marginal = not given and name != "f" and not script and set(names) <= DATA and not points[0].parts

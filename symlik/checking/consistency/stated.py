@@ -93,7 +93,8 @@ class StatedFormulas:
 
     def note_arguments(self, term: Term) -> None:
         for call in (each for each in walk(term) if each.kind == "call"):
-            is_of_data = (point := call.name.split()[1:2]) and point[0] in DATA and call.name.startswith("density")
+            point, points = call.name.split()[1:2], points_of(call)
+            is_of_data = len(points) == 1 and (point[0] in DATA or (points[0].parts == (INDEX,) and len(point[0]) == 1))
             if (
                 is_of_data
                 and not call.name.endswith("data")
@@ -299,8 +300,10 @@ class Expansion:
                 yield Term("mean", "mass", (likelihood, variable, prior))
         elif name.startswith("density"):
             other = name.removesuffix(" alone") if name.endswith(" alone") else f"{name} alone"
-            if self._known(Term("call", other)):
-                yield Term("call", other, call.parts[:1])
+            usual = ("density x", "density x alone") if name == density.name and name.split()[1] not in DATA else ()
+            yield from (
+                Term("call", each, call.parts[:1]) for each in (other, *usual) if self._known(Term("call", each))
+            )
             if name == density.name and call.parts[0] == density.parts[0] and self._known(likelihood):
                 yield likelihood
 

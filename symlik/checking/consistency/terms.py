@@ -18,7 +18,7 @@ class Term(NamedTuple):
     | `function` | `log`, `<`, `cases` | the arguments |
     | `sum`, `product`, `integral` | | the body, the variable and its two ends |
     | `mean` | `density`, or `kernel` if the mass is not 1 | the body, the variable and its density |
-    | `derivative` | | the body and the variable |
+    | `derivative`, `maximiser` | | the body and the variable |
     | `at` | `limit`, for an end that is only approached | the body, the variable and its value |
     | `call` | `L`, `density x`, `g` | the arguments |
     | `moment` | `E`, `Var`, `P` | what it is of |
@@ -72,7 +72,7 @@ ZERO, ONE, TWO, INFINITY = number(0), number(1), number(2), number("inf")
 INDEX = letter("i")
 CONSTANT = letter("const")
 """An unnamed term or factor."""
-BINDERS = ("sum", "product", "integral", "at", "mean")
+BINDERS = ("sum", "product", "integral", "at", "mean", "maximiser")
 DATA = frozenset(["x", "y", "data", "D", "calD"])
 
 
@@ -103,7 +103,7 @@ def free_letters(term: Term) -> set[Term]:
             return (free_letters(body) | free_letters(ends[0])) - {variable}
         inside = free_letters(body)
         is_used = term.kind != "at" or variable in inside or has(body, "unknown")
-        return (inside - {variable}).union(*map(free_letters, ends if is_used else ()))
+        return (inside - {base_of(variable)}).union(*map(free_letters, ends if is_used else ()))
     if term.kind == "defined":
         return free_letters(term.parts[1])
     return ({term} if term.kind == "letter" else set[Term]()).union(*map(free_letters, term.parts))

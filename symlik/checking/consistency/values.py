@@ -43,6 +43,11 @@ _SUPPORTS = (
     ("integral", negative(INFINITY), INFINITY), ("integral", ZERO, INFINITY), ("integral", ZERO, ONE),
     ("sum", ZERO, ONE), ("sum", ZERO, INFINITY), ("sum", ONE, INFINITY), ("sum", ZERO, letter("n")),
 )  # fmt: skip
+GRID = np.concatenate(
+    [-np.geomspace(200, 1e-3, 60), np.geomspace(1e-3, 0.5, 50), 1 - np.geomspace(0.49, 1e-3, 40),
+     1 + np.geomspace(1e-3, 500, 70)]
+)  # fmt: skip
+"""Where roots and maxima are sought. It is close near 0 and 1."""
 _NUMPY = ("exp", "log", "sqrt", "abs", "sign", "floor")
 _KINKS = ("abs", "max", "min", "<", "<=", ">", ">=")
 
@@ -140,7 +145,7 @@ class Point:
         if kind == "defined":
             key = self.key(parts[0], given)
             return given[key] if key in given else self._value(parts[1], given)
-        if kind in ("sum", "product", "integral", "derivative", "at", "mean"):
+        if kind in ("sum", "product", "integral", "derivative", "at", "mean", "maximiser"):
             return getattr(self, f"_{kind}")(term, given)
         values = [self._value(part, given) for part in parts]
         if kind == "function":
@@ -256,6 +261,18 @@ class Point:
                     else total
                 )
         return np.float64("nan")
+
+    def _maximiser(self, term: Term, given: Values) -> Any:
+        """The best place on a grid, refined by finer ones. One at the grid's end is none."""
+        body, variable = term.parts
+        places = GRID
+        for _ in range(4):
+            values = self._value(body, self._with(given, variable, _on_a_new_axis(places, given))) + 0 * places
+            best = np.argmax(np.where(np.isfinite(values), values, -np.inf))
+            if values.ndim > 1 or not (0 < best < len(places) - 1 and np.isfinite(values[best - 1 : best + 2]).all()):
+                return np.float64("nan")
+            places = np.linspace(places[best - 1], places[best + 1], 100)
+        return places.mean()
 
     def _piece(self, body: Term, variable: Term, low: Any, high: Any, given: Values) -> Any:
         """By Takahasi and Mori's rule, which must agree with itself at twice the step."""

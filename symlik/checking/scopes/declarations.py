@@ -14,6 +14,7 @@ from symlik.checking.scopes import statements
 from symlik.checking.scopes.censoring import indicator_in, time_in, with_bound
 from symlik.checking.scopes.chains import keeping
 from symlik.checking.scopes.formulas import (
+    DOTS,
     INDEX,
     NAME,
     SQUARE,
@@ -34,7 +35,7 @@ from symlik.checking.scopes.specification import (
     Density,
     Law,
     Specification,
-    letters_in,
+    letter_names_in,
     letters_of_law,
     letters_of_model,
 )
@@ -55,6 +56,11 @@ _PARAMETER_HAS = re.compile(
     rf"(?:\$({NAME}{SQUARE}?)\$ (?:has|have|follows?) (?:an?|the)"
     rf"|(?:\\pi|\bp)\s*\(\s*({NAME}{SQUARE}?)\s*\)[\s&]*~)[ $]*$"
 )
+_FORMULA_HAS = re.compile(r"\$([^$]+)\$ (?:is|are|has|have|follows?)(?: \w+){0,3}[ $]*$")
+_CONVENTION = re.compile(
+    r"(?i)throughout|denotes?|write|convention|paramet(?:e?r)i[sz]|^\W*here\b|\blaws are|distributions are"
+)
+_ROLES = re.compile(r"(?i)\b(?:shape|rate|scale)\b")
 _DENSITY = re.compile(r"(?i)densit|\bp\.?[dm]\.?f|mass function|probability function|distribution|密度|確率関数|分布")
 _HAS_A_DENSITY = re.compile(r"(?i)\b(?:has|have|with|from) (?:an? |the )?(?:probability )?(?:densit|p\.?[dm]\.?f)")
 _NOT_A_CONTINUOUS_OBSERVATION = re.compile(
@@ -400,6 +406,8 @@ class DeclarationReader:
             is_concluded = prose.CONCLUDES.search(clause) or _MARGINAL.search(text) or is_conditional
             if mention.follows_tilde and (subject is None or self._is_derived(subject, text)):
                 continue
+            if self._is_of_a_function(before):
+                continue
             if (subject and re.match(r"(?:epsilon|[eu])$", subject.name) and subject.name != self._variable()) or (
                 not subject and re.search(r"(?i)error|noise|誤差", nearby)
             ):
@@ -415,6 +423,13 @@ class DeclarationReader:
             ):
                 declared |= self._data_law(mention, subject, text, ahead, samples)
         return declared
+
+    def _is_of_a_function(self, before: str) -> bool:
+        """In "since V^2 is exponential", the law is that of a formula in the observation."""
+        found, variable = _FORMULA_HAS.search(before[-120:]), self._variable().upper()
+        if not (found and variable and re.search(rf"(?<![A-Za-z\\]){re.escape(variable)}(?![A-Za-z])", found[1])):
+            return False
+        return not re.search(rf"[|=,]|{DOTS}|^\s*{NAME}(?:\s*\\in\b.*|'s)?\s*$", found[1])
 
     def _counts_the_trials(self, mention: LawMention, subject: Subject) -> bool:
         """A variable that was introduced by its Bernoulli trials may turn out to be their total."""
@@ -443,12 +458,9 @@ class DeclarationReader:
         )
         is_instance = mention.meanings and _INSTANCE.search(words_of(text[: mention.start]))
         if not (is_supposed or is_instance) or (subject and self._is_derived(subject, text)):
-            if (
-                not subject
-                and len(mention.meanings) == 1
-                and re.search(r"(?i)throughout|denotes?|write|convention", words)
-            ):
-                self.orders[mention.family] = tuple(dict(mention.meanings[0].arguments))
+            if not subject and _CONVENTION.search(words) and (mention.meanings or _ROLES.search(words)):
+                for law in mention.meanings if len(mention.meanings) == 1 else ():
+                    self.orders[mention.family] = tuple(dict(law.arguments))
             elif not subject:
                 is_free = mention.meanings and (top.is_carried_over or not top.stated)
                 self.spoken_of = [mention, *self.spoken_of] if is_free else self.spoken_of
@@ -527,7 +539,7 @@ class DeclarationReader:
         variables = {each.variable for each in first.samples}
         is_independent = any(map(_INDEPENDENT.search, said))
         is_next = self.recent and (not top.readings or any(map(_TWO_SAMPLES.search, said)) or _INDEPENDENT.search(text))
-        letters = {name.lower() for name in (*letters_in(subject.given), *letters_of_law(stated.laws[0]))}
+        letters = {name.lower() for name in (*letter_names_in(subject.given), *letters_of_law(stated.laws[0]))}
         is_alike = isinstance(first.laws[0], Parametrisation) and first.laws[0].family == stated.laws[0][0]
         if not (is_together or (is_next and (is_alike or is_independent))) or variables & {stated.variable, *letters}:
             return False

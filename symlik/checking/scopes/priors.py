@@ -20,7 +20,7 @@ from symlik.checking.scopes.ranges import Condition
 from symlik.checking.scopes.specification import (
     Density,
     Law,
-    letters_in,
+    letter_names_in,
     letters_of_law,
     letters_of_model,
 )
@@ -115,7 +115,12 @@ class PriorReader:
         if stated and kernel and found.density.point in members_of(stated) and not (found.given or stated.priors):
             return self._set_dirichlet(as_latex(found.density.point), kernel[2])
         given_data = statements.names_the_data(found.given, stated.variable if stated else "")
-        if stated is None or given_data or self.stack.given or stated.variable in letters_in(found.density.formula):
+        if (
+            stated is None
+            or given_data
+            or self.stack.given
+            or stated.variable in letter_names_in(found.density.formula)
+        ):
             return False
         own = next((laws for name, laws in stated.priors if not name or symbol_name(name) == found.density.point), ())
         is_restated = inline and own and isinstance(own[0], Density) and own[0].formula == found.density.formula

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symlik.checking.prose import Sentence, formulas_in, words_of
 from symlik.checking.scopes.formulas import NAME, SMALL_L, SQUARE, as_latex, symbol_name, without_layout
 from symlik.checking.scopes.scope import Scope
-from symlik.checking.scopes.specification import Density, letters_in, letters_of_model
+from symlik.checking.scopes.specification import Density, letter_names_in, letters_of_model
 from symlik.checking.scopes.statements import stated_density
 
 _START = r"\s*(?:\\(?:begin|label)\{[^}]*\}\s*)*"
@@ -169,9 +169,9 @@ def _is_another_density(display: str, scope: Scope) -> bool:
         return False
     given, own = (
         {name.partition("_")[0] for name in names}
-        for names in (letters_in(found.given), letters_of_model(scope.stated))
+        for names in (letter_names_in(found.given), letters_of_model(scope.stated))
     )
-    if given and given.isdisjoint(own) and own.isdisjoint(letters_in(found.density.formula)):
+    if given and given.isdisjoint(own) and own.isdisjoint(letter_names_in(found.density.formula)):
         return True
     if found.variable or isinstance(scope.stated.laws[0], Density):
         return False

@@ -350,7 +350,7 @@ def build_posterior(stated: Specification, model: Declaration, laws: tuple[Law, 
     raise ModelError("symlik cannot read the prior")
 
 
-def letters_in(formula: str) -> list[str]:
+def letter_names_in(formula: str) -> list[str]:
     with suppress(ReadError):
         return names_in(formula)
     return []
@@ -363,7 +363,7 @@ def _formulas_of(law: Law) -> list[str]:
 
 
 def letters_of_law(law: Law) -> list[str]:
-    return [name for formula in _formulas_of(law) for name in letters_in(formula)]
+    return [name for formula in _formulas_of(law) for name in letter_names_in(formula)]
 
 
 def letters_of_model(stated: Specification) -> list[str]:
@@ -372,12 +372,12 @@ def letters_of_model(stated: Specification) -> list[str]:
     varying = {stated.variable, law.point if isinstance(law, Density) else ""}.union(
         *map(indexed_names, stated.formulas)
     )
-    names = [name for formula in stated.formulas for name in letters_in(formula)]
+    names = [name for formula in stated.formulas for name in letter_names_in(formula)]
     names += [
         name
         for c in stated.conditions
         if c.name in varying and c.name not in "ij" and "mathbb" not in c.text
-        for name in letters_in(c.text)
+        for name in letter_names_in(c.text)
     ]
     names = [*(name for sample in stated.earlier for name in letters_of_model(sample)), *names]
     return [name for name in dict.fromkeys(names) if name not in varying]

@@ -27,6 +27,8 @@ _IN_RUNNING_TEXT = re.compile(r"^[^$]*[^\W\d][^$]*\$\$|\$\$[^$]*[^\W\d][^$]*$")
 _DOUBLED = re.compile(r"\A\s*\\(\\\[.*)\\(\\\]\s*)\Z", re.DOTALL)
 _ESCAPED_SCRIPT = re.compile(r"(?<!\\)\\(_(?=\{|\w(?!\w)))")
 """Authors escape a subscript's mark so that Markdown takes it for no emphasis."""
+_FORMULA_LINE = re.compile(r"\s*\$[^$]+\$[.,]?\s*")
+_OPENS_A_FORMULA = re.compile(r"(?:[:：][*_ ]*|[:：]\W*\$[^$]+\$|[.)])\s*$")
 _BOOKDOWN_LABEL = re.compile(r"\(\\#eq:[\w/:.-]{1,100}\)")
 _MYST_OPTIONS = re.compile(r"\A(?:\s*---\n.*?\n---[ \t]*$|(?:\s*:[\w-]+:[^\n]*$)+)", re.DOTALL | re.MULTILINE)
 # MyST directives whose bodies are Markdown, and Quarto's raw LaTeX. Any other fence holds code.
@@ -112,7 +114,8 @@ def _display_rule(state: StateBlock, first: int, limit: int, silent: bool) -> bo
 
 def _block(token: Token) -> str:
     if token.type in ("inline", "display", "html_block"):
-        return _ESCAPED_SCRIPT.sub(r"\1", _BOOKDOWN_LABEL.sub("", _DOUBLED.sub(r"\1\2", _without_code(token.content))))
+        text = _BOOKDOWN_LABEL.sub("", _DOUBLED.sub(r"\1\2", _without_code(token.content)))
+        return _ESCAPED_SCRIPT.sub(r"\1", _with_formula_lines(text) if token.type == "inline" else text)
     if token.type == "code_block":
         return embed_marker(NOTICE, _INDENTED) if token.content.lstrip().startswith(("$$", r"\[")) else ""
     if token.type not in ("fence", "colon_fence"):
@@ -127,6 +130,16 @@ def _block(token: Token) -> str:
         text = "\n" + as_tex(body).rstrip("\n")
         return rf"\begin{{example}}{text} \end{{example}}" if _EXAMPLE_FENCE.match(token.info.strip()) else text
     return ""
+
+
+def _with_formula_lines(text: str) -> str:
+    """Many viewers keep a paragraph's line breaks, so authors set a formula on a line of its own after a colon."""
+    lines, is_open = text.split("\n"), False
+    for place, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+        is_alone = _FORMULA_LINE.fullmatch(line) and (is_open or not place) and not following.lstrip()[:1].islower()
+        lines[place] = rf"\\ {line} \\" if is_alone and len(lines) > 1 else line
+        is_open = bool(is_alone or _OPENS_A_FORMULA.search(line))
+    return "\n".join(lines)
 
 
 def _without_code(text: str) -> str:
