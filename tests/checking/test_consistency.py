@@ -70,6 +70,7 @@ CASES = {
         shown(r"E[W] = 2/c", r"E[W^2] = 6/c^2", r"\mathrm{Var}(3W) = 18/c^2", r"E[(W - 1)^2] = 6/c^2 + 4/c + 1"),
         "..vr",
     ),
+    "a total and its terms": (shown(r"E[X] = np", r"E[X_i] = p", r"\sum_i E[X_i] = np"), "..v"),
     "a name that the next example uses again": (
         shown(r"h(t) = t^2 + c") + "Suppose instead that it falls." + shown(r"h(t) = -t^2 + c", r"h'(t) = -2t"),
         "..v",

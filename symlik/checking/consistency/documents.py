@@ -24,7 +24,7 @@ from symlik.checking.sources.docstrings import DOCSTRING
 from symlik.checking.step_checker import StepResult, announces_a_definition
 from symlik.checking.trials import result_of
 from symlik.checking.verdict import Status, Verdict
-from symlik.errors import ModelError
+from symlik.errors import ModelError, internal_error
 from symlik.proof.claims import Relation
 from symlik.reader import ReadError
 from symlik.reader.matrices.vocabulary import NO_MODEL
@@ -87,8 +87,13 @@ class OwnFormulas:
         opinions: list[Opinion] = []
         while self.unread:
             opinions = []
-            with suppress(OutOfTimeError):
+            try:
                 opinions = bounded(partial(self._read, self.unread.popleft()))
+            except (OutOfTimeError, RecursionError):
+                self.passage, self.laws = Passage(), ()
+            except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+                internal_error(error)
+                self.passage, self.laws = Passage(), ()
         return _merged(shown, opinions, bool(shown.model or self.speaks_of_a_law))
 
     def _read(self, shown: Shown) -> list[Opinion]:

@@ -32,6 +32,7 @@ from symlik.checking.consistency.terms import (
     is_parameter,
     names_of,
     negative,
+    number,
     rewritten,
     walk,
 )
@@ -207,6 +208,7 @@ class Link:
             unknown == other
             and not any(name.startswith(("density", "evidence")) for name in unknown)
             and (right == left or (may_lose and bool(right) and right < left))
+            and not any((each.kind, each.name) == ("mean", "density") for each in walk(add(*sides)))
             and ZERO not in instance.written
             and all(self.is_current(each.place) for each in instance.used.values())
         )
@@ -221,6 +223,7 @@ class Link:
         for instance in self.instances[:8]:
             names, (before, after) = names_of(instance.left), (len([*walk(side)]) for side in instance.written)
             tests = [replace(self.plainly, binary=frozenset([name])) for name in _MAY_BE_BINARY if name in names]
+            tests = [] if any(each.parts[1:] == (number(3),) for each in walk(instance.right)) else tests
             if may_scale:
                 tests.append(replace(self.plainly, moving=frozenset(names - self.counts), is_factor=True))
             if may_drop and (key_of(instance.written[0]) or after < before - 2):

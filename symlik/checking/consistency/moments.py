@@ -94,7 +94,7 @@ class Moments:
             and not has(term, "sum", "product")
             and (self.is_independent or indices <= {(INDEX,), (ONE,)})
         ):
-            term = rewritten(term, {each: letter(each.name) for each in variables}.get)
+            term = rewritten(term, {each: letter(each.name, INDEX) for each in variables if each.parts}.get)
         return self.simplest(name, term)
 
 

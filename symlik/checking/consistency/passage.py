@@ -38,7 +38,7 @@ from symlik.reader.statements import Statement, split_statements
 _EQUALITIES, _INEQUALITIES = ("=", "≈", "∝"), ("<", ">", "<=", ">=")
 _DROPS = re.compile(r"(?i)\b(?:drop|ignor|omit|discard|neglect)|up to an? |not depend|定数")
 _SOLVES = re.compile(r"(?i)\bsolv|\brearrang|解くと|解いて")
-_REDEFINES = re.compile(r"(?i)\b(?:define|let|consider|instead|now|new|if|when|for|under|case|negative|average|become)")
+_REDEFINES = re.compile(r"(?i)\b(?:define|consider|instead|now|new|if|when|for|under|case|negative|average)")
 _REASON = re.compile(r"(?:\\because|(?i:since|because|where|let)\W*)[\s&]*$")
 _QUANTITIES = re.compile(
     r"(?i:hat |tilde |density|evidence|mle?|map|cr|clr|lrt?|score|inf|lik|var|exp|post|prior|est|dens|deriv|hess|bound"
@@ -217,9 +217,16 @@ class Passage:
         return self._premise(link, setting, bool(known and not is_a_step))
 
     def _solution(self, link: Link, setting: Setting) -> Finding | None:
+        left = link.left.term
+        is_inverted = left.kind == "letter" and left not in walk(link.right.term) and setting.is_first
+        if is_inverted and any(left in free_letters(each.right) for each in link.instances[:1]):
+            # It solves the definition of another letter for this one, and so is an identity.
+            return link.identity() or (
+                link.refutation(may_scale=False) if self.refutes and setting.is_solving else None
+            )
         held = [each for each in self.equations if self.place.display - each.place.display <= _LONGEST_SOLVING]
         may_refute = self.refutes and setting.is_solving and setting.is_first and bool(held)
-        return consequence(link, [*held, *likelihood_equation(self.stated, link.left.term, self.place)], may_refute)
+        return consequence(link, [*held, *likelihood_equation(self.stated, left, self.place)], may_refute)
 
     def _is_a_step(self, left: Term, setting: Setting) -> bool:
         """Whether the link is written as an identity, and not as an equation or a new meaning of its name."""

@@ -160,13 +160,13 @@ def _density(reader: Reader, name: str, script: str, first: list[Syntax], given:
 
 
 def moment(name: str, of: Sequence[Term]) -> Term:
-    """Observations are taken to have one law, so a moment of one of them loses its index."""
+    """Observations are taken to have one law, so a moment of the first is one of any."""
     whole = Term("moment", name, tuple(of))
     observed = {each for each in walk(whole) if each.kind == "letter" and each.parts and not is_parameter(each)}
     is_summed = any(each.kind in ("sum", "product") for each in walk(whole))
     if is_summed or {each.parts for each in observed} not in ({(INDEX,)}, {(ONE,)}):
         return whole
-    return rewritten(whole, {each: letter(each.name) for each in observed}.get)
+    return rewritten(whole, {each: letter(each.name, INDEX) for each in observed}.get)
 
 
 def law_named(name: str) -> Family | None:

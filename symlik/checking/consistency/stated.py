@@ -173,16 +173,22 @@ class Expansion:
         return found or _unknown(term)
 
     def _simplest(self, name: str, of: Term) -> Term:
-        key, (variable,) = Term("moment", name, (of,)), self.stated.density.parts
-        if known := self._known(key):
-            return self._put_in(key, known)
-        square = Term("moment", "E", (power(of, TWO),))
-        if name == "Var" and (known := self._known(square)):
-            return add(self._put_in(square, known), negative(power(self._simplest("E", of), TWO)))
-        is_of_one = {each for each in free_letters(of) if each.name in DATA} == {variable} and not has(of, "unknown")
+        """What is said of X is said of X_i and the reverse. But X may be their sum, so that refutes nothing."""
+        observed = {each for each in free_letters(of) if each.parts in ((), (INDEX,)) and each.name in DATA}
+        bare, indexed = (rewritten(of, {x: letter(x.name, *index) for x in observed}.get) for index in ((), (INDEX,)))
+        for subject in dict.fromkeys([of, bare, indexed]):
+            key, square = Term("moment", name, (subject,)), Term("moment", "E", (power(subject, TWO),))
+            key = key if self._known(key) or name != "Var" else square
+            if known := self._known(key):
+                formula = self._put_in(
+                    key, known if subject == of else known._replace(place=known.place._replace(topic=-1))
+                )
+                return formula if key.name == name else add(formula, negative(power(self._simplest("E", of), TWO)))
+        (variable,) = self.stated.density.parts
+        is_of_one = {each for each in free_letters(bare) if each.name in DATA} == {variable} and not has(of, "unknown")
         if is_of_one and self._known(self.stated.density._replace(parts=())):
-            return _by_integration(name, of, self.of(self.stated.density), variable, "density")
-        return _unknown(key)
+            return _by_integration(name, bare, self.of(self.stated.density), variable, "density")
+        return _unknown(Term("moment", name, (bare,)))
 
     def _known(self, key: Term) -> Stated | None:
         return None if key in self._open else self.stated.formulas.get(key)
@@ -259,6 +265,8 @@ class Expansion:
             parameters = [each for each in parameters if each.name not in DATA]
             pairs = [pair for pair in zip(written, arguments, strict=True) if pair[0].name not in DATA]
             written, arguments = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        if len(parameters) == 1 < len(arguments) == len(self.stated.parameters):
+            parameters = self.stated.parameters  # Its one letter stands for them all.
         if len(parameters) != len(arguments) or set(parameters) == set(written):
             parameters = [rewritten(each, _unhatted) for each in written]
             if not all(map(_is_a_variable, parameters)):

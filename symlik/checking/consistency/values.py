@@ -266,10 +266,12 @@ class Point:
         """The best place on a grid, refined by finer ones. One at the grid's end is none."""
         body, variable = term.parts
         places = GRID
+        if any(map(np.ndim, given.values())):
+            raise NotEvaluable("a maximiser at many points at once")
         for _ in range(4):
-            values = self._value(body, self._with(given, variable, _on_a_new_axis(places, given))) + 0 * places
+            values = self._value(body, self._with(given, variable, places)) + 0 * places
             best = np.argmax(np.where(np.isfinite(values), values, -np.inf))
-            if values.ndim > 1 or not (0 < best < len(places) - 1 and np.isfinite(values[best - 1 : best + 2]).all()):
+            if not (0 < best < len(places) - 1 and np.isfinite(values[best - 1 : best + 2]).all()):
                 return np.float64("nan")
             places = np.linspace(places[best - 1], places[best + 1], 100)
         return places.mean()
