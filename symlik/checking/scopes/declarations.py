@@ -804,6 +804,8 @@ class DeclarationReader:
         scope.premises = about_the_size(self.recent)
         if prose.ALTERS_THE_SAMPLE.search(words_of(before)) and not (found.density.others or "-1}" in found.given):
             scope.doubt = MOVED_ON
+        elif re.search(r"(?i)unobserved|latent|hidden|潜在", words_of(before)):
+            scope.doubt = PARTIAL
         self.expects_density = False
 
     def _note_known(self, text: str) -> None:
