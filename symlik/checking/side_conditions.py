@@ -74,6 +74,8 @@ def with_premises(parsed: ParsedText, assumed: Assumptions) -> Assumptions:
     names = [(token.text, subscript_at(tokens, k)) for k, token in enumerate(tokens) if token.kind == "NAME"]
     found = (vocabulary.find(name, sub) for name, script in names for sub in ("", "".join(script)))
     used = {symbol for value in found if value is not None for symbol in symbols_in(value)}
+    # A density depends on the parameters without showing them.
+    hidden = {*vocabulary.model.params} if any(name in ("f", "F") for name, _ in names) else set()
     has_free_letters = any(isinstance(symbol, FreeLetter) for symbol in used)
     for text in vocabulary.premises:
         with suppress(ReadError):
@@ -83,11 +85,12 @@ def with_premises(parsed: ParsedText, assumed: Assumptions) -> Assumptions:
                 if (
                     relation.op == "="
                     or has_named_quantity(relation.left - relation.right)
-                    or not relation.symbols & used
+                    or not relation.symbols & (used | hidden)
                 ):
                     continue
                 # Beside E[exp(tX)], "lambda > 0" only recalls the model, and is no range for the formula.
                 recalls = has_free_letters and not any(isinstance(symbol, FreeLetter) for symbol in relation.symbols)
+                recalls |= not relation.symbols & used
                 assumed = assumed.assuming(relation) if recalls else assumed.stating(relation)
     return assumed
 

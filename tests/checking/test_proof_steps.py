@@ -233,6 +233,10 @@ CASES = {
         shown(r"\sum_{m=1}^\infty m \, p(E) = \sum_{m=1}^\infty m/2^{m-1}"),
         "s",
     ),
+    "a range for a parameter that the density hides": (
+        r"Let $X \sim \mathrm{Beta}(a, b)$. If $b < 1$, then" + shown(r"\lim_{x \to 1} f(x) = \infty"),
+        "v",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
