@@ -106,7 +106,7 @@ _FALSIFIED = {
     ("Independent", "first"): lambda claim, field: claim.second,
     ("Independent", "second"): lambda claim, field: claim.first,
     ("Tends", "expr"): lambda claim, field: -claim.expr if claim.limit.is_infinite else claim.expr + 1,
-    **{(kind, "objective"): _negated for kind in ("Maximum", "Minimum", "NoMaximum")},
+    **{(kind, "objective"): _negated for kind in ("Maximum", "Minimum", "NoMaximum", "Concave")},
     # Negating would keep stationary points stationary, and a flat stretch flat.
     **{(kind, "objective"): _tilted for kind in ("Stationary", "ManyMaxima")},
 }
