@@ -27,6 +27,7 @@ from symlik.proof.nodes import (
     Expect,
     Indicator,
     Mean,
+    Moment,
     Named,
     Total,
     Var,
@@ -70,11 +71,15 @@ def _named_factor(model: Declaration, proof: Proof, name: Named) -> Proof:
         if not formula.has(above) or contains_node(formula, Integral):
             return formula
         if formula.is_Add:
-            return Add(*map(named, formula.args))
+            terms = Add(*map(named, formula.args))
+            return factored(terms) if len(formula.args) == 2 and not contains_node(terms, Moment) else terms
         found = formula.xreplace({above: name / others})
         if not found.has(gamma) or contains_node(found, Expect):
             return found
-        rest, own = split_factors(factorise(found), lambda part: part.is_Add and part.has(name))
+        return factored(found)
+
+    def factored(formula: Expr) -> Expr:
+        rest, own = split_factors(factorise(formula), lambda part: part.is_Add and part.has(name))
         sign = -1 if own != 1 and rest.could_extract_minus_sign() else 1
         return multiply(sign * rest, expanded(sign * own))
 

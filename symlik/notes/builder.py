@@ -189,7 +189,7 @@ class DocumentBuilder:
         estimators.number_estimators(proof)
         for model in {lemma.model for lemma in proof.with_lemmas()}:
             printer = self._printer(model)
-            printer.estimator_numbers, printer.same_as_mle = estimators.numbers, estimators.same_as_mle
+            printer.estimator_numbers, printer.same_as = estimators.numbers, estimators.same_as
 
     def name_sum(self, proof: Proof) -> None:
         """Before a result is printed, give a letter to the sum that it is about."""

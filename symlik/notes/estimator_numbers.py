@@ -10,10 +10,12 @@ from sympy import Basic
 from symlik.algebra.rational import is_zero
 from symlik.moments.statistic.aggregates import unfold_random
 from symlik.proof.claims import Claim, Relation
-from symlik.proof.nodes import Estimate, Maximiser, Named, contains_node, expand_names, outermost
+from symlik.proof.matrices import shape_of
+from symlik.proof.nodes import Estimate, Maximiser, Named, contains_node, expand_names
 from symlik.proof.steps import Phrase, Proof, Step
 
 _NAMED_RESULTS = ("limit_law", "wald_interval", "wald_test", "score_test", "likelihood_ratio_test", "sandwich")
+_BEST = ("umvue", "rao_blackwell")
 _PAIRED = ("comparison", "relative_efficiency")
 
 
@@ -24,18 +26,20 @@ class EstimatorNumbers:
         self.numbers: dict[Named, int] = {}
         self._by_formula: dict[tuple[str, Basic], int] = {}
         self._found: dict[Proof, set[Estimate]] = {}
-        self.same_as_mle: dict[Estimate, Estimate] = {}
-        self._mles: dict[str, Estimate] = {}
+        self.same_as: dict[Estimate, Estimate] = {}
+        self._found_so_far: dict[Estimate, None] = {}
 
     def share_symbol(self, proof: Proof) -> None:
-        """A UMVUE that is an MLE of the notes above keeps that estimator's symbol."""
+        """A best estimator that the notes above have found in another way keeps its symbol."""
         for part in (part for part in proof.with_lemmas() if part.value is not None):
-            if part.kind == "mle":
-                self._mles |= {node.label: node for node in outermost(part.quantity, Estimate) if node.mark == "hat"}
-            elif part.kind == "umvue" and isinstance(node := part.quantity, Estimate) and node.label in self._mles:
-                mle = self._mles[node.label]
-                if is_zero(unfold_random(part.model, expand_names(node - mle))):
-                    self.same_as_mle[node] = mle
+            if part.kind not in ("mle", *_BEST) or not isinstance(node := part.quantity, Estimate):
+                continue
+            earlier = (one for one in self._found_so_far if part.kind in _BEST and shape_of(one) == shape_of(node))
+            same = (one for one in earlier if is_zero(unfold_random(part.model, expand_names(node - one))))
+            if node not in self._found_so_far and (first := next(same, None)) is not None:
+                self.same_as[node] = first
+            elif node not in self.same_as:
+                self._found_so_far[node] = None
 
     def number_estimators(self, proof: Proof) -> None:
         """Within one result a symbol means one estimator, however its formula is spelled from step to step."""
@@ -48,7 +52,7 @@ class EstimatorNumbers:
                 self._number_results(part)
                 printed = (part.quantity, part.statement, part.conclusion, part.steps, part.remarks)
                 self._found[part] = set(_estimates(printed))
-            for node in self._found[part] - self.same_as_mle.keys():
+            for node in self._found[part] - self.same_as.keys():
                 by_label.setdefault((node.label, is_pair and expand_names(node)), []).append(node)
         for (label, _), nodes in by_label.items():
             formulas = [(label, expand_names(node)) for node in nodes if _has_formula(node)]

@@ -364,7 +364,7 @@ def _add(draft: DocumentBuilder, item: Any) -> None:
         draft.set_model(item.model)
         origin = [Derivation(item.origin)] if item.origin else []
         properties: Iterator[Derivation] = chain(moments_of(item), consistency_of(item))
-        if item.origin and item.origin.kind in ("bayes_rule", "umvue", "rao_blackwell"):
+        if item.origin and item.origin.kind in ("bayes_rule", "umvue", "rao_blackwell", "correction"):
             # The estimator is the result here, and a property with no formula needs no apology.
             properties = (
                 one for one in properties if one.outcome is not Outcome.UNDECIDED or why_unfinished(one.proof)

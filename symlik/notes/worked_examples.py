@@ -152,7 +152,8 @@ class _Calculation:
             if runs_on:
                 sentences = [] if values <= last.constants else constants
                 self.has_begun = bool(self.stated)
-        self.draft.last_example = LastExample(self.example.sample, self.stated, values)
+        if self.example.sample:
+            self.draft.last_example = LastExample(self.example.sample, self.stated, values)
         yield from sentences
 
     def data(self) -> Iterator[Phrase]:
@@ -297,6 +298,7 @@ class _Calculation:
                     terms = {"variance": derivation.shown.value, "estimator": statistic}
                     if variance == 0:
                         break
+                    yield from self._statistics(terms["variance"])
                     if self._concludes and variance.is_number and variance.is_finite and key != "worked.error_by_bound":
                         self.errors[parameter] = sqrt(variance)
                         self.stated.add(variance)

@@ -53,9 +53,8 @@ def _tail_area(printer: Printer, tails: Tails, p_value: Expr, value: Callable[[E
         return None
     area = tails.tail_area()
     observed = decimals([value(area.observed)], digits=WORKING_DIGITS)[0][0]
-    (digits,), exact = decimals([value(p_value)])
     event = area.event.func(area.event.lhs, Digits(observed), evaluate=False)
-    return Sides(printer.formula(Prob(event), PrintContext(inline=True)), "=" if exact else r"\approx", digits)
+    return Arithmetic(printer, value).equation(Prob(event), p_value)
 
 
 def worked_test(

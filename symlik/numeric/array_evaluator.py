@@ -8,7 +8,7 @@ from functools import lru_cache, reduce
 from typing import Any, Self
 
 import numpy as np
-from sympy import Abs, Basic, Expr, S, Symbol, exp, log
+from sympy import Abs, Basic, Expr, S, Symbol, exp, gamma, log
 
 from symlik.numeric.evaluator import Evaluator, NotEvaluable
 from symlik.numeric.point import Point
@@ -195,6 +195,9 @@ class ArrayEvaluator(Evaluator):
             for part, factor in zip(node.args, factors, strict=True):
                 if not isinstance(part, log):
                     product = np.where(factor == 0, 0.0, product)
+        if gamma in map(type, node.args) and not (finite := np.isfinite(product)).all():
+            size, sign = self.log_and_sign(node, point)  # in a ratio of gamma functions, each may overflow
+            return np.where(finite, product, sign * np.exp(size))
         return product
 
     def _Piecewise(self, node: Expr, point: Point) -> Any:

@@ -187,12 +187,14 @@ class ResultArranger:
             self.result(proof, audit)
 
     def _is_proof_of(self, lemmas: Group, group: Group, asked: Sequence[Proof]) -> bool:
-        """Whether running text would derive a law, and a proposition then only restate it."""
+        """Whether running text would derive a law or a conditional mean, and a proposition then only restate it."""
         law, *others = group.proofs
-        if others or lemmas.family is not LEMMAS or law.kind != "law" or law not in asked or not self._shows_proofs:
+        if others or lemmas.family is not LEMMAS or law not in asked or not self._shows_proofs:
             return False
         own = set(law.with_lemmas())
-        return len(self._steps(law)) == 1 and all(one in own and self._is_running_lemma(one) for one in lemmas.proofs)
+        keys = [step.reason.key for step in self._steps(law)]
+        restates = (law.kind == "law" and len(keys) == 1) or keys[:1] == ["best.condition"]
+        return restates and all(one in own and self._is_running_lemma(one) for one in lemmas.proofs)
 
     def _without_the_model(self, needed: list[Proof], asked: Proof) -> list[Proof]:
         copies = (lemma for lemma in needed if lemma is not asked and is_the_model(lemma))

@@ -95,6 +95,9 @@ def as_running_text(lemma: Proof, steps: Sequence[Step]) -> list[Step]:
     if steps and _is_density_of_extreme(lemma):
         opening, closing = (replace(steps[-1], reason=phrase(f"gathered.{key}", **terms)) for key in _AROUND_EXTREME)
         return [*[opening] * steps[0].in_chain, *steps[:-1], closing]
+    if steps and steps[0].in_chain and steps[-1].reason.key == "statistic.exponential_tail":
+        extreme = next(outermost(lemma.quantity, (Largest, Smallest)), lemma.quantity)
+        return [replace(steps[-1], reason=phrase("gathered.towards_extreme", statistic=extreme)), *steps]
     if lemma.statement.key == "statistic.transform":
         return [Step(phrase("gathered.transform", **terms), lemma.conclusion, in_chain=False), *steps]
     if _is_moment_in_group(lemma, steps):
@@ -147,6 +150,8 @@ def already_stated(needed: Sequence[Proof], asked: Sequence[Proof]) -> dict[Proo
             sources[proof] = origin
         elif _is_unbiased_by_origin(mean := origin if proof.kind == "bias" else proof) and list(asked) != [proof]:
             sources[proof] = mean.uses[0]
+        elif proof.kind == "bias" and proof.value == 0 and proof not in asked:
+            sources[proof] = origin
     return sources
 
 
@@ -212,7 +217,8 @@ def _is_plain(proof: Proof) -> bool:
     """Whether it is a named law, or one observation's moment with no symbol of its own, such as a transform has."""
     if not isinstance(proof.quantity, Moment) or _is_law(proof):
         return _is_law(proof) and proof.statement.key != "vectors.has_law"
-    if isinstance(proof.quantity, ExpectGiven) and len(proof.steps) == 1:
+    keys = [step.reason.key for step in proof.steps if step.reason.key != "distribution.extreme_or_not"]
+    if isinstance(proof.quantity, ExpectGiven) and len(keys) == 1:
         return True
     own_symbols = not symbols_in(proof.quantity) <= proof.model.domains.keys()
     return proof.value is not None and not (own_symbols or contains_node(proof.quantity, Aggregate))

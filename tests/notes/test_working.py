@@ -35,7 +35,7 @@ def test_a_worked_test_shows_its_statistic_its_critical_value_and_its_tail():
     region = Model("X ~ N(mu, 4)").test(mu <= 10).region(0.05)
     text = flat(Notes().example(region, {x: [11, 12, 13, 12]}))
     assert "10 + 2 × 1.645/√4 ≈ 11.6" in text
-    assert "P(X̄ ≥ 12) ≈ 0.0228" in text
+    assert "P(X̄ ≥ 12) = 1 − Φ(2) ≈ 0.0228" in text
 
 
 def test_a_standard_error_rests_on_the_variance_that_the_notes_have_derived():
@@ -170,6 +170,20 @@ def test_a_question_states_its_prior_once_and_withholds_the_sufficient_statistic
 def test_the_logarithm_of_a_root_is_taken_before_a_profile_is_differentiated():
     text = flat(Model("X ~ Weibull(k, lambda)").notes(topics=["mle"]))
     assert "n/k + ∑ᵢ log xᵢ − (n ∑ᵢ xᵢ^k log xᵢ)/(∑ᵢ xᵢ^k) = 0" in text
+
+
+def test_a_corrected_scale_is_consistent_and_its_factor_is_worked_before_it_is_used():
+    rayleigh = Model("X ~ Rayleigh(sigma)")
+    assert rayleigh.estimator("sigma").unbiased().consistency().verify()
+    text = flat(rayleigh.notes(topics=["mle", "moments"]).example(rayleigh, {x: [4.2, 7.9, 5.5]}))
+    assert text.index("cₙ = Γ(3.5)") < text.index("The estimated variance")
+
+
+def test_conditioning_recovers_the_best_estimator_under_its_symbol():
+    crude = shifted.estimator("xbar - 1", of=theta)
+    text = flat(shifted.notes(topics=["best_unbiased"]).add(crude.rao_blackwell().derivation))
+    assert "on the sufficient statistic gives θ̃ = " in text
+    assert "Each observation is the extreme with probability 1/n" in text
 
 
 def test_a_solution_compares_a_variance_with_the_bound_in_words():

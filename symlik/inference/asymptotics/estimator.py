@@ -75,16 +75,28 @@ def _theorem(model: Declaration) -> tuple[Step, ...]:
     return (*in_full_only(outline), *in_brief_only(replace(closing, reason=phrase("large_samples.by_theorem"))))
 
 
+def _slope(model: Declaration, target: Expr, parameter: Symbol) -> Expr:
+    return shortest(slope := derivative(target, parameter), facts_of(model).orient_signs(factorise(slope)))
+
+
 def _delta_method_step(model: Declaration, target: Expr, earlier: Proof, variance: Relation) -> Step:
     """The limit for a function of the parameters, from that for the parameters."""
     if target in model.params:
         return say("large_samples.component", variance, earlier=earlier)
-    gradient = [Relation(Partial(target, p), "=", derivative(target, p)) for p in model.params]
+    gradient = [Relation(Partial(target, p), "=", _slope(model, target, p)) for p in model.params]
     best = mle_values(model)
     plugged_in = Relation(target.xreplace(best), "=", evaluated_at(target, best))
     key = "large_samples.delta" if len(model.params) == 1 else "large_samples.delta_matrix"
     hypotheses = [*gradient, Relation(variance.right, ">", S.Zero), plugged_in]
-    return cite(key, None, theorem="large_samples.theorem_delta", hypotheses=hypotheses, target=target, earlier=earlier)
+    return cite(
+        key,
+        None,
+        theorem="large_samples.theorem_delta",
+        hypotheses=hypotheses,
+        target=target,
+        earlier=earlier,
+        slope=gradient[0].right,
+    )
 
 
 def _uses(model: Declaration) -> tuple[Proof, ...]:
@@ -102,8 +114,7 @@ def limit_law(model: Declaration, target: Expr) -> Proof:
     if obstacle := joint_normality(model).obstacle:
         return obstacle.refusal(model, "limit_law", Symbol(name), NOT_CLAIMED)
     matrix, facts = inverse_information(model), facts_of(model)
-    smooth, derivatives = differentiability_conditions(model, target), [derivative(target, p) for p in model.params]
-    derivatives = [shortest(slope, facts.orient_signs(factorise(slope))) for slope in derivatives]
+    smooth, derivatives = differentiability_conditions(model, target), [_slope(model, target, p) for p in model.params]
     named = [S.One if target == p else Partial(target, p) if p in symbols_in(target) else S.Zero for p in model.params]
     definition = bilinear_form(named, matrix.quantity.tolist(), named)
     chain = Chain(definition).then("information.bound_insert", bilinear_form(derivatives, rows_of(matrix), derivatives))

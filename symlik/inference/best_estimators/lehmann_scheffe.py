@@ -113,7 +113,10 @@ def rao_blackwell(model: Declaration, subject: EstimatorDefinition) -> Proof:
             unbiased = Relation(Expect(with_indicators(model, crude)), "=", subject.target)
             key, terms = "best.rao_blackwell_unbiased", {"statistics": names}
             work.add(cite(key, unbiased, theorem="best.theorem_rao_blackwell", hypotheses=hypotheses, **terms))  # type: ignore[arg-type]
-            return _by_lehmann_scheffe(work, name, subject.target)
+            best = _by_lehmann_scheffe(work, name, subject.target)
+            words = phrase("best.improved_to_umvue", statistic=subject.statistic, **dict(best.statement.terms))
+            last = replace(best.steps[-1], grounds=(*best.steps[-1].grounds, Relation(subject.statistic, "=", crude)))
+            return replace(best, statement=words, steps=(*best.steps[:-1], last))
     key = "best.rao_blackwell"
     work.add(cite(key, definition(name), theorem="best.theorem_rao_blackwell", hypotheses=hypotheses, **terms))  # type: ignore[arg-type]
     statement = phrase("best.improved", statistic=crude, estimator=definition(name))

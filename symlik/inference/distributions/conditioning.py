@@ -9,7 +9,7 @@ from sympy import And, Basic, Eq, Expr, Piecewise, S, Symbol
 
 from symlik.algebra.conditions import indicator
 from symlik.algebra.monotone import solve_monotone
-from symlik.algebra.rational import is_zero, linear_weights
+from symlik.algebra.rational import expanded, is_zero, linear_weights, shortest
 from symlik.algebra.signs import facts_of
 from symlik.algebra.simplify import simplify_if_shorter
 from symlik.inference.distributions.conditional_models import (
@@ -184,6 +184,8 @@ def _given_statistic(model: Declaration, body: Expr, statistic: Expr) -> Proof:
     value = simplify_if_shorter(
         value, work.facts.within(transform_variable(model), facts_of(model).range_of(core))
     ).xreplace(back)
+    if isinstance(core, Largest | Smallest) and value.is_polynomial(core):
+        value = shortest(expanded(value), value)
     work.conditions = [substituted(condition, back) for condition in work.conditions]
     work.add(say(key, Relation(quantity, "=", value), lemmas=tuple(dict.fromkeys(work.uses))))
     return as_proof(model, "lemma", quantity, work.result(value))
@@ -218,7 +220,11 @@ def _function_of(work: ProofBuilder, body: Expr, core: Expr) -> tuple[str, Expr 
     value = terms.pop(S.One, S.Zero)
     for part, weight in terms.items():
         term, count = (part.body, model.n) if isinstance(part, Total) else (part, S.One)
-        value += weight * _of_observations(work, term, core)[1] * count
+        key, of_one = _of_observations(work, term, core)
+        if key == "distribution.attains_extreme" and isinstance(part, Total):
+            one = Relation(ExpectGiven(Nth(term, 1), core), "=", of_one.xreplace({t: core}))
+            work.add(say("distribution.extreme_or_not", one))
+        value += weight * of_one * count
     return "distribution.by_linearity", value
 
 

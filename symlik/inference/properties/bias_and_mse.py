@@ -111,7 +111,9 @@ def correction(model: Declaration, subject: EstimatorDefinition) -> Proof:
     formula = (estimate_body(subject.statistic) - shift) / scale
     formula = formula if has_matrices(formula) else shortest_form(model, formula)
     name = _corrected_name(subject.statistic, formula)
-    chain = Chain(Expect(name)).then("statistic.linearity", (Expect(subject.statistic) - shift) / scale)
+    scaled = (subject.statistic - shift) / scale
+    same = [Relation(name, "=", scaled)] if name != formula and not has_matrices(formula) else []
+    chain = Chain(Expect(name)).then("statistic.linearity", (Expect(subject.statistic) - shift) / scale, "=", *same)
     work.add(*chain.then("statistic.by_lemma", subject.target, lemma=earlier).steps)
     statement = phrase(
         "estimator.corrected" if name != formula else "estimator.corrected_formula",
@@ -119,6 +121,10 @@ def correction(model: Declaration, subject: EstimatorDefinition) -> Proof:
         biased=subject.statistic,
         target=subject.target,
     )
+    if same and scaled != subject.statistic:
+        statement = phrase(
+            "estimator.corrected_from", name=name, scaled=scaled, defined=(name,), **dict(statement.terms)
+        )
     return as_proof(model, "correction", name, work.result(formula), statement)
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 from operator import le
 
-from sympy import Abs, Basic, Expr, Ge, S, sqrt
+from sympy import Abs, Add, Basic, Dummy, Expr, Ge, S, gamma, sqrt
 
 from symlik.algebra.analysis.asymptotics import limit_at_infinity
 from symlik.algebra.logs import split_powers
-from symlik.algebra.rational import coefficients, expanded, factorise, is_zero
+from symlik.algebra.rational import as_line, coefficients, expanded, factorise, is_zero, split_factors
 from symlik.algebra.signs import Sign, facts_of
-from symlik.algebra.simplify import factorise_deep, simplify
+from symlik.algebra.simplify import factorise_deep, is_undefined, simplify
 from symlik.algebra.smoothness import is_continuous
 from symlik.algebra.sums import expand_sums, with_means
 from symlik.inference.properties.bias_and_mse import bias, mse, mse_of
@@ -60,11 +60,31 @@ def _in_the_limit(model: Declaration, expr: Expr) -> Expr | None:
         return None
     if model.samples:
         return _as_all_samples_grow(model, expr)
+    if any(mentions(call, [model.n]) for call in expr.atoms(gamma)):
+        return _with_ratios_of_gammas(model, expr)
     # The even sizes and the odd ones must agree.
     swings = S.NegativeOne**model.n
     forms = [factorise(expr).xreplace({swings: side}) for side in (1, -1)] if _alternates(expr) else [expr]
     limits = {limit_at_infinity(model, form, model.n) for form in forms}
     return limits.pop() if len(limits) == 1 else None
+
+
+def _with_ratios_of_gammas(model: Declaration, expr: Expr) -> Expr | None:
+    """Gamma(kn + a) is Gamma(kn) (kn)^a times a factor that tends to 1, in which each term must be continuous."""
+    n, parts, factors = model.n, {}, dict[Expr, Expr]()
+    for call in (call for call in expr.atoms(gamma) if mentions(call, [n])):
+        if (line := as_line(call.args[0], n)) is None or not (line.slope.is_Rational and line.slope > 0):
+            return limit_at_infinity(model, expr, n)
+        factors[factor := Dummy()] = S.One
+        parts[call] = gamma(line.slope * n) * (line.slope * n) ** line.intercept * factor
+    limits = []
+    for term in Add.make_args(expanded(split_powers(expr.xreplace(parts), facts_of(model)))):
+        rest, vanishing = split_factors(term, lambda part: mentions(part, factors))
+        end = None if mentions(vanishing, [n]) else limit_at_infinity(model, rest, n)
+        if end is None or is_undefined(end := end * vanishing.xreplace(factors)) or end.is_infinite:
+            return limit_at_infinity(model, expr, n)
+        limits.append(end)
+    return Add(*limits)
 
 
 def _as_all_samples_grow(model: Declaration, expr: Expr) -> Expr | None:

@@ -79,7 +79,7 @@ def with_decimal(printer: Printer, value: Expr, at: PrintContext, exact_too: boo
     if not value.is_number or value.is_infinite:
         return printer.formula(value, at)
     huge = value.is_Rational and max(abs(value.p), value.q) >= 10**15
-    exact = "" if huge else printer.formula(value, at)
+    exact = "" if huge or not (exact_too or value.is_Integer) else printer.formula(value, at)
     if exact and value.is_Integer:
         return exact
     if not exact_too:

@@ -113,7 +113,8 @@ class Printer(IncompleteDataPrinter):
 
     def _QuantileFunction(self, node: TabulatedFunction, at: PrintContext) -> str:
         """As tables give it: by the probability above the point."""
-        parameters = ["", r"_{\nu}", r"_{\nu_1,\nu_2}" if node.letter == "F" else "_{r,s}"][len(node.args) - 1]
+        shapes = f"{self.letters.free('r', 'u')},{self.letters.free('s', 'v')}"
+        parameters = ["", r"_{\nu}", r"_{\nu_1,\nu_2}" if node.letter == "F" else f"_{{{shapes}}}"][len(node.args) - 1]
         self.sign(rf"{node.letter}{parameters}(\alpha)", "upper_point")
         return self.upper_point(self._law_with_subscript(node, at), 1 - node.args[0], at)
 

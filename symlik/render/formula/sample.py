@@ -45,7 +45,7 @@ class SamplePrinter(FunctionPrinter):
         super().__init__(model, notation, room)
         self.shows_limits = True
         """Whether a sum over the sample runs from i = 1 to n, or shows only its index."""
-        self.same_as_mle: Mapping[Estimate, Estimate] = {}
+        self.same_as: Mapping[Estimate, Estimate] = {}
         self.estimator_numbers: Mapping[Named, int] = {}
         """For an estimator that is not the MLE, or a named result, how many others had its symbol before it."""
         self.with_named_sum: Callable[[Basic], Basic] = lambda formula: formula
@@ -203,7 +203,7 @@ class SamplePrinter(FunctionPrinter):
         return not symbols_outside_aggregates(expr).isdisjoint(self.model.varying - self.model.support.keys())
 
     def _Estimate(self, node: Estimate, at: PrintContext) -> str:
-        node = self.same_as_mle.get(node, node)
+        node = self.same_as.get(node, node)
         # A null hypothesis's own parameter is among the model's constants.
         estimated = (*self.model.params, *(self.model.known if node.mark == "tilde" else ()))
         known = [symbol for symbol in estimated if symbol.name == node.label]

@@ -44,7 +44,11 @@ def with_numbers(
         latex = numerical.formula(formula, PrintContext(inline=True))
     except _NotArithmeticError:
         return None
-    return (latex, numerical.is_exact) if numerical.has_replaced and not is_wider(latex, _WIDEST, TEXT) else None
+    if not numerical.has_replaced or is_wider(latex, _WIDEST, TEXT):
+        return None
+    for sign in numerical.take_symbols():
+        printer.sign(sign.latex, sign.key)
+    return latex, numerical.is_exact
 
 
 class _SubstitutionPrinter(Printer):
@@ -75,6 +79,8 @@ class _SubstitutionPrinter(Printer):
         return not self.is_replaced(expr) and super().is_sum(expr)
 
     def print(self, expr: Basic, at: PrintContext) -> str:
+        if isinstance(expr, NormalCdf) and symbols_in(expr):
+            return super().print(expr.func(*map(self._as_figure, expr.args)), at)
         if not self._is_figure(expr):
             if not isinstance(expr, _ARITHMETIC):
                 raise _NotArithmeticError
@@ -87,6 +93,14 @@ class _SubstitutionPrinter(Printer):
             digits, exact = f"{number.p}/{number.q}", True
         self.is_exact, self.has_replaced = self.is_exact and exact, self.has_replaced or not expr.is_number
         return f"({digits})" if number < 0 or r"\times" in digits or "/" in digits else digits
+
+    def _as_figure(self, argument: Expr) -> Expr:
+        """A table is entered at one number."""
+        if not (number := self._value(argument)).is_number:
+            raise _NotArithmeticError
+        (digits,), exact = decimals([number], digits=WORKING_DIGITS)
+        self.is_exact, self.has_replaced = self.is_exact and exact, True
+        return Digits(digits)
 
     def _Add(self, node: Expr, at: PrintContext, keep_order: bool = False) -> str:
         return _FRACTION_AS_TERM.sub(r"\1\2", super()._Add(node, at, keep_order))
