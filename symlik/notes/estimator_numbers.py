@@ -11,7 +11,7 @@ from symlik.algebra.rational import is_zero
 from symlik.moments.statistic.aggregates import unfold_random
 from symlik.proof.claims import Claim, Relation
 from symlik.proof.matrices import shape_of
-from symlik.proof.nodes import Estimate, Maximiser, Named, contains_node, expand_names
+from symlik.proof.nodes import Estimate, Maximiser, Named, contains_node, expand_names, outermost
 from symlik.proof.steps import Phrase, Proof, Step
 
 _NAMED_RESULTS = ("limit_law", "wald_interval", "wald_test", "score_test", "likelihood_ratio_test", "sandwich")
@@ -32,9 +32,11 @@ class EstimatorNumbers:
     def share_symbol(self, proof: Proof) -> None:
         """A best estimator that the notes above have found in another way keeps its symbol."""
         for part in (part for part in proof.with_lemmas() if part.value is not None):
-            if part.kind not in ("mle", *_BEST) or not isinstance(node := part.quantity, Estimate):
+            if part.kind == "mle":
+                self._found_so_far |= dict.fromkeys(outermost(part.quantity, Estimate))
+            if part.kind not in _BEST or not isinstance(node := part.quantity, Estimate):
                 continue
-            earlier = (one for one in self._found_so_far if part.kind in _BEST and shape_of(one) == shape_of(node))
+            earlier = (one for one in self._found_so_far if shape_of(one) == shape_of(node))
             same = (one for one in earlier if is_zero(unfold_random(part.model, expand_names(node - one))))
             if node not in self._found_so_far and (first := next(same, None)) is not None:
                 self.same_as[node] = first

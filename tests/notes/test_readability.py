@@ -23,7 +23,7 @@ def test_a_ratio_of_gamma_functions_is_named_once_for_the_bias_and_the_variance(
     text = flat(model.notes(topics=["moments"]))
     assert "Xᵢ² ∼ Exp(1/(2σ²))" in text
     assert text.count("Γ(n + 1/2)") == text.count("cₙ = Γ(n + 1/2)/(√n Γ(n))") == 1
-    assert "Var(σ̂) = σ² − cₙ²σ²" in text
+    assert "Var(σ̂) = (1 − cₙ²)σ²" in text
     assert "E[(σ̂ − σ)²] = 2(1 − cₙ)σ²" in text
     assert "∫" not in text
     assert flat(model.notes(topics=["moments"], detail="full")).count(" ds") >= 1
@@ -249,7 +249,7 @@ def test_the_moment_equations_are_solved_once_for_all_the_parameters():
 
 def test_an_end_of_the_range_is_told_by_the_data():
     text = flat(Model("X ~ Geometric(p)").notes(topics=["mle"]))
-    assert "If x̄ = 1, the root is the end 1" in text
+    assert "If x̄ = 1, the root is the boundary point 1" in text
 
 
 def test_a_limit_law_is_given_once_for_its_relative_efficiency():

@@ -114,7 +114,8 @@ def rao_blackwell(model: Declaration, subject: EstimatorDefinition) -> Proof:
             key, terms = "best.rao_blackwell_unbiased", {"statistics": names}
             work.add(cite(key, unbiased, theorem="best.theorem_rao_blackwell", hypotheses=hypotheses, **terms))  # type: ignore[arg-type]
             best = _by_lehmann_scheffe(work, name, subject.target)
-            words = phrase("best.improved_to_umvue", statistic=subject.statistic, **dict(best.statement.terms))
+            start = subject.statistic if isinstance(subject.statistic, Estimate) else with_indicators(model, crude)
+            words = phrase("best.improved_to_umvue", statistic=start, **dict(best.statement.terms))
             last = replace(best.steps[-1], grounds=(*best.steps[-1].grounds, Relation(subject.statistic, "=", crude)))
             return replace(best, statement=words, steps=(*best.steps[:-1], last))
     key = "best.rao_blackwell"
