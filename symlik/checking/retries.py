@@ -125,7 +125,17 @@ def as_qualified(trial: Trial) -> Trial:
             return trial.excused(excuse)
         if again.holds:
             return again
+    text = trial.fragment.text
+    for own in (x.name.upper() for x in trial.start.model.support if trial.start.model.n.is_Symbol):
+        has_both = re.search(rf"[(\[]\s*{own}\s*[)\]]", text) and f"{own}_" in text
+        if has_both and (again := _with_a_total(trial, own)).holds:
+            return again
     return trial
+
+
+def _with_a_total(trial: Trial, letter: str) -> Trial:
+    """Beside the terms of a sample, their bare letter may be their sum."""
+    return trial.again(start=_learn(trial_copy(trial.start), [rf"{letter} = \sum_i {letter}_i"]))
 
 
 def unless_about_one_sample(trial: Trial, builder: ModelBuilder) -> Trial:
@@ -322,7 +332,7 @@ def _other_cases(trial: Trial, context: Context) -> Iterator[Trial]:
         yield trial.again(at={str(start.model.n): 1})
     for x in (x.name for x in start.model.support if start.model.discrete and start.model.n.is_Symbol):
         if {str(start.model.n), x} <= letters_in(f"${text}$") and re.search(rf"(?<![A-Za-z\\]){x}(?![A-Za-z_])", text):
-            yield trial.again(start=_learn(trial_copy(start), [rf"{x} = \sum_i {x}_i"]))
+            yield _with_a_total(trial, x)
     yield from _at_the_data(trial, context)
     yield from (trial.again(own) for own, excuse in rewordings(text, trial.scope) if trial.scope.case and not excuse)
     yield from _beyond_the_support(trial)

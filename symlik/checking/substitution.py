@@ -50,7 +50,7 @@ def impose_definitions(vocabulary: Vocabulary, display: str, earlier: Iterable[s
     needed = [name for name in needed if not _has_a_meaning(vocabulary, formulas[name][0])]
     vocabulary.conventions = {**vocabulary.conventions, "algebra": "plain"}
     for name in sorted(needed, key=lambda name: not name.endswith("(")):
-        with suppress(ReadError, OutOfTimeError):
+        with suppress(ReadError, OutOfTimeError, ArithmeticError, TypeError, ValueError):
             bounded(partial(impose_definition, vocabulary, *formulas[name]))
     return not subjects.isdisjoint(needed)
 

@@ -115,7 +115,7 @@ def impose_definition(vocabulary: Vocabulary, name: str, formula: str, redefine:
     items = call[0].parts[0].items if call and call[0].parts else ()
     letters = [name[item.start : item.end] for item in items]
     parsed = parse_with_free_letters(vocabulary, " = ".join([formula, *letters]), defines_letters=False)
-    value, *arguments = map(parsed.formula, parsed.statements[0].sides)
+    value, *arguments = map(parsed.formula, parsed.statements[0].sides if parsed.statements else [[]])
     if not isinstance(value, Expr) or value.is_Matrix or len(arguments) != len(letters):
         return
     if not call:

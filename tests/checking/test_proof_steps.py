@@ -237,6 +237,12 @@ CASES = {
         r"Let $X \sim \mathrm{Beta}(a, b)$. If $b < 1$, then" + shown(r"\lim_{x \to 1} f(x) = \infty"),
         "v",
     ),
+    "a total beside its terms": (COUNTS + shown(r"V(X) = V(X_1) + \dots + V(X_n)", r"V(X) = n \lambda"), "vr"),
+    "a law that a word changes": (
+        "Let $X$ have a discrete uniform distribution:" + shown(r"X \sim U(a, b)", "V(X) = ((b - a + 1)^2 - 1)/12"),
+        "ds",
+    ),
+    "a definition with nothing in it": (shown("u = ", "u^2 = w"), "ss"),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),

@@ -24,7 +24,14 @@ from symlik.checking.scopes.formulas import (
     symbol_name,
 )
 from symlik.checking.scopes.hypotheses import null_hypothesis_in, restricted
-from symlik.checking.scopes.law_mentions import LawMention, Parametrisation, counted_by_i, families_in, law_mentions
+from symlik.checking.scopes.law_mentions import (
+    LawMention,
+    Parametrisation,
+    counted_by_i,
+    families_in,
+    law_mentions,
+    qualified_families,
+)
 from symlik.checking.scopes.likelihoods import Likelihood, stated_likelihood
 from symlik.checking.scopes.members import label_ranges, members_of
 from symlik.checking.scopes.nearby_sentences import NEARBY, about_sets, about_the_size, conditions_near, until_a_break
@@ -160,7 +167,10 @@ class DeclarationReader:
         self._note_sample(shown)
         if re.search(r"_\{[\s,]*M[oO]?ME?[\s,]*\}", shown):
             self.stack.top.qualifications.add("moments")
-        return self._display(display, shown, texts[-1], later)
+        before, claims = self.stack.top, self._display(display, shown, texts[-1], later)
+        if (top := self.stack.top) is not before and top.family in qualified_families(texts[-1]):
+            top.doubt = PARTIAL
+        return claims
 
     def _follow(self, sentence: Sentence) -> None:
         self.stack.follow(sentence)

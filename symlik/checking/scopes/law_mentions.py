@@ -243,3 +243,9 @@ def _waiting_times(family: str, arguments: list[str], context: str) -> tuple[Par
     return (
         (failures,) if from_zero and not from_one else (trials,) if from_one and not from_zero else (trials, failures)
     )
+
+
+def qualified_families(text: str) -> set[str]:
+    """Those that a word changes, as "discrete" does the uniform law, whose symbol may then mean the changed one."""
+    marks = (found for found in _WORD.finditer(text) if _QUALIFIED.search(text[: found.start()]))
+    return {family for found in marks for family, word in zip(_IN_WORDS, found.groups(), strict=False) if word}
