@@ -1,7 +1,7 @@
 """Time derivations beside plain SymPy, and their growth: python benchmarks/derive.py
 
 Each model is timed in a process of its own, from its declaration on, so that nothing gains from an earlier cache.
-Only the questions that SymPy answers within its patience are counted, on both sides.
+Only the questions that SymPy answers within its patience are counted, on both sides. Times are CPU times.
 """
 
 from __future__ import annotations
@@ -40,15 +40,15 @@ def ask(model: Model, question: str, parameter: Any) -> None:
 
 
 def timed(declared: dict[str, Any], ours: bool) -> Times:
-    start, times = time.perf_counter(), {}
+    start, times = time.process_time(), {}
     answer = partial(ask, Model(**declared)) if ours else Script(**declared).answer
     for question, parameter in questions(declared):
         try:
             bounded(partial(answer, question, parameter), PATIENCE)
-            times[question, str(parameter)] = time.perf_counter() - start
+            times[question, str(parameter)] = time.process_time() - start
         except (NoAnswer, OutOfTimeError):
             pass
-        start = time.perf_counter()
+        start = time.process_time()
     return times
 
 
