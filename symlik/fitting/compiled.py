@@ -67,7 +67,9 @@ class BlockEvaluator:
         self._leaves: list[Any] = [None] * len(tape.nodes)
         for slot, node in tape.fixed:
             self._leaves[slot] = arithmetic.value(node, point)
-        self._steps = [(slot, operation or arithmetic.summed, parts) for slot, operation, parts in tape.steps]
+        self._steps: list[tuple[int, Callable[..., Any], tuple[int, ...]]] = [
+            (slot, operation or arithmetic.summed, parts) for slot, operation, parts in tape.steps
+        ]
 
     def values(self, parameters: Sequence[Any]) -> list[Any]:
         """Of every node, given those of the model's parameters."""

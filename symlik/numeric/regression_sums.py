@@ -232,8 +232,8 @@ class RegressionSums:
         total = np.add.reduce(sums)
         # A column that stands in several terms was measured as often, which only overstates its norm.
         norms = {x: sum(squares) ** 0.5 for x, squares in (*parts.items(), (_ONE, [values[_ROWS]]))}
-        for line in lines:
-            if not len(line) * EPSILON * sum([abs(slope) * norms[x] for slope, x in line]) < _SURE * norms[_ONE]:
+        for slopes in lines:
+            if not len(slopes) * EPSILON * sum([abs(slope) * norms[x] for slope, x in slopes]) < _SURE * norms[_ONE]:
                 return None  # its terms may cancel, as they do with a time stamp
         if self._is_gram:
             return total[tuple(self._places)].reshape(self._shape)
