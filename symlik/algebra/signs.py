@@ -26,6 +26,7 @@ from symlik.proof.nodes import (
     Named,
     Total,
     contains_node,
+    is_one_formula,
     mentions,
     outermost,
     symbols_in,
@@ -50,11 +51,7 @@ _SIGN_OF_GAP = {
 
 def _gap(relation: Relation) -> Expr:
     left, right = relation.sides
-    return subtract(left, right) if _is_scalar(left) and _is_scalar(right) else left - right
-
-
-def _is_scalar(side: object) -> bool:
-    return isinstance(side, Expr) and not side.is_Matrix
+    return subtract(left, right) if is_one_formula(left) and is_one_formula(right) else left - right
 
 
 def interior(domain: Domain) -> Domain:

@@ -69,6 +69,7 @@ from symlik.reader.calculus_nodes import Antiderivative, Argmax, LimitAt
 from symlik.reader.formula_reader import CONSTANT
 from symlik.reader.free_letters import is_constant_letter, with_domains
 from symlik.reader.indices import BoundIndex
+from symlik.reader.tokens import spaced
 from symlik.reader.vocabulary import FreeColumn, FreeLetter
 
 BREAKS_THE_CHAIN = "the sides before and after it agree"
@@ -102,7 +103,7 @@ def _letters(expr: Basic) -> frozenset[Symbol]:
 
 def check_antiderivative(assumed: Assumptions, step: ChainStep, variable: Symbol) -> Verdict:
     """The sides may differ by a constant, so their derivatives are compared."""
-    slopes = [_slope(side, variable) for side in (step.left, step.right)]
+    slopes = [_slope(side, variable) for side in step.sides]
     if slopes[0] is None or slopes[1] is None:
         return step.undecided(assumed.model, "symlik compares only sums of antiderivatives in one variable")
     verdict = relations.check_equal(assumed, slopes[0], slopes[1])
@@ -132,7 +133,7 @@ def _slope(side: Expr, variable: Symbol) -> Expr | None:
 def check_in_free_letters(
     assumed: Assumptions, step: ChainStep, check: Callable[[Assumptions], Verdict], prose: str
 ) -> Verdict:
-    model, letters = assumed.model, free_letters_in(step.left, step.right)
+    model, letters = assumed.model, free_letters_in(*step.sides)
     if doubt := _doubt(model, step):
         return step.undecided(model, doubt)
     verdict = check(assumed)
@@ -145,11 +146,11 @@ def check_in_free_letters(
         is_identity = bool(check(replace(assumed, fixed=((model.n, S.One),))))
     example = verdict.counterexample
     no_value = example is None or S.NaN in (example.claimed, example.right)
-    has_a_limit = Tuple(step.left, step.right).has(LimitAt)
+    has_a_limit = step.sides.has(LimitAt)
     for words, conditions in _usual_ranges(model, step, unranged, letters if len(letters) == 2 else []):
         there = check(assumed.assuming(*conditions))
         if there and (words in (_IN_SUPPORT, _NOT_EMPTY) or (no_value and (words == _POSITIVE or has_a_limit))):
-            return replace(there, reason=", ".join(filter(None, [there.reason, words])))
+            return there.noting(words)
         if there:
             return step.undecided(model, f"it holds {words}, and {NO_SUCH_RANGE}")
         if no_value and there.counterexample:
@@ -160,7 +161,7 @@ def check_in_free_letters(
     if counts and verdict.status is Status.REFUTED:
         there = check(replace(assumed, model=with_domains(model, tuple(counts.items()))))
         if there:
-            return replace(there, reason=", ".join(filter(None, [there.reason, "for whole numbers"])))
+            return there.noting("for whole numbers")
     if verdict.status is Status.REFUTED and not is_identity:
         return step.undecided(model, _particular(letters))
     return verdict
@@ -183,7 +184,7 @@ def _usual_ranges(
         bounds = [Relation(*ends) for s in letters for ends in ((low, "<", s), (s, "<", high))]
         return [bound for bound in bounds if not (bound.left.is_infinite or bound.right.is_infinite)]
 
-    sides = Tuple(step.left, step.right)
+    sides = step.sides
     if letters and sides.has(Moment, Density) and len(domains := {*model.support.values()}) == 1:
         (domain,) = domains
         if not domain.discrete and (len(model.support) == 1 or domain.high.is_infinite):
@@ -235,11 +236,11 @@ def _particular(letters: list[FreeLetter]) -> str:
 
 def _doubt(model: Declaration, step: ChainStep) -> str:
     """Why a letter may not be the mere number that it would be taken for."""
-    sides = expand_names(Tuple(step.left, step.right))
+    sides = expand_names(step.sides)
     if sides.has(Maximiser) and free_letters_in(step.left) != free_letters_in(step.right):
-        is_numerical = any(resolve_named(model, side).expr.has(Maximiser) for side in (step.left, step.right))
+        is_numerical = any(resolve_named(model, side).expr.has(Maximiser) for side in step.sides)
         if is_numerical:
-            return _particular(free_letters_in(step.left, step.right))
+            return _particular(free_letters_in(*step.sides))
     for total in sides.atoms(Sum, Product):
         columns = sorted(total.atoms(FreeColumn), key=str)
         is_another_size = columns and any(isinstance(end, FreeLetter) for end in total.limits[0][1:])
@@ -321,7 +322,7 @@ def _is_written_as_identity(model: Declaration, step: ChainStep, prose: str) -> 
 
 def gives_a_functions_formula(step: ChainStep) -> bool:
     """Whether the left side is only a special function or a summary of the law, in the right side's letters."""
-    written = " ".join(token.text for token in step.statement.sides[step.place])
+    written = spaced(step.statement.sides[step.place])
     if step.sign != "=" or step.leads_to_arrow or step.after_arrow:
         return False
     if _SUMMARY.fullmatch(written):
@@ -335,9 +336,7 @@ def _may_have_lost_n(model: Declaration, step: ChainStep, prose: str) -> bool:
     """An equation between sums that holds for every sample of one is no equation to solve."""
     sums = step.left.has(Aggregate) and step.right.has(Aggregate) and model.n.is_Symbol and step.sign == "="
     same = _letters(step.left) - {model.n} == _letters(step.right) - {model.n}
-    squares = all(
-        any(power.exp == 2 and free_letters_in(power) for power in side.atoms(Pow)) for side in (step.left, step.right)
-    )
+    squares = all(any(power.exp == 2 and free_letters_in(power) for power in side.atoms(Pow)) for side in step.sides)
     return bool(sums and same and squares) and not (step.leads_to_arrow or _NO_IDENTITY.search(prose))
 
 
@@ -351,9 +350,9 @@ def is_meant_as_identity(assumed: Assumptions, step: ChainStep, prose: str) -> b
     )
 
 
-def evaluates_an_operator(model: Declaration, step: ChainStep, prose: str) -> bool:
+def evaluates_an_operator(step: ChainStep, prose: str) -> bool:
     """Whether a step in the model's own letters works out a limit, an integral, a series or a special function."""
-    sides = Tuple(step.left, step.right)
+    sides = step.sides
     if step.sign != "=" or step.leads_to_arrow or step.after_arrow or (step.alone and _NO_IDENTITY.search(prose)):
         return False
     if sides.has(LimitAt) or gives_a_functions_formula(step):

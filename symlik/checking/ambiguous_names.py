@@ -21,6 +21,7 @@ from symlik.proof.nodes import (
     Prob,
     Prod,
     evaluated_at,
+    is_one_formula,
     mentions,
     mle_of,
     outermost,
@@ -34,7 +35,7 @@ _LIKELIHOODS = frozenset(["L", "calL", "ell", "l", "LL", "S", "U"])
 
 def disambiguate(parsed: ParsedText, written: list[list[Token]], sides: list[Any]) -> list[Any]:
     """The sides, each in the sense that the others call for. One that stays in doubt becomes a `ReadError`."""
-    places = [place for place, side in enumerate(sides) if isinstance(side, Expr) and not side.is_Matrix]
+    places = [place for place, side in enumerate(sides) if is_one_formula(side)]
     tokens, formulas = [written[place] for place in places], [sides[place] for place in places]
     for convention in (_hats_as_variables, _density_as_joint, _likelihood_as_single, _refuse_ambiguous_moments):
         formulas = convention(parsed, tokens, formulas)

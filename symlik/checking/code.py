@@ -14,7 +14,7 @@ from sympy import Expr, Float, S, Symbol
 from symlik.checking.assumptions import DIGITS, Assumptions, named_values
 from symlik.checking.common_mistakes import ValuesAtPoint, diagnose_function
 from symlik.checking.user_function import CallError, UserFunction, verdict_in_time
-from symlik.checking.verdict import Counterexample, Status, Verdict
+from symlik.checking.verdict import Counterexample, Status, Verdict, undecided
 from symlik.errors import SymlikError
 from symlik.numeric.argument_names import argument_names
 from symlik.numeric.array_evaluator import ArrayEvaluator, point_in_floats
@@ -47,9 +47,7 @@ class _Comparison(NamedTuple):
 
 def check_function(function: Callable[..., Any], proof: Proof, kernel: bool, at: Any) -> Verdict:
     if proof.value is None:
-        return Verdict(
-            Status.UNDECIDED, proof.model, reason=f"the outcome is {proof.outcome}, with no formula to compare"
-        )
+        return undecided(proof.model, f"the outcome is {proof.outcome}, with no formula to compare")
     if not all(isinstance(entry, Expr) for entry in (proof.value if proof.value.is_Matrix else [proof.value])):
         raise SymlikError(f"the result of {proof.kind} is not a formula, so no function can be checked against it")
     checker = _FunctionChecker(function, proof, kernel, Assumptions.of(proof.model, at).assuming(*proof.conditions))
@@ -92,12 +90,12 @@ class _FunctionChecker:
                 else:
                     return self._refuted(found)
         if raised and not (raised[1] and passed >= _LEAST_POINTS):
-            return Verdict(Status.UNDECIDED, self.model, reason=raised[0])
+            return undecided(self.model, raised[0])
         if doubtful:
             reason = f"it is close, but not to floating-point accuracy: {self._counterexample(doubtful)}"
-            return Verdict(Status.UNDECIDED, self.model, reason=reason)
+            return undecided(self.model, reason)
         if passed < _LEAST_POINTS or (excused > passed and not self.case.fixed):
-            return Verdict(Status.UNDECIDED, self.model, reason="too few points were found at which it can be compared")
+            return undecided(self.model, "too few points were found at which it can be compared")
         left_out = f"; it loses accuracy at {excused} extreme ones" if excused else ""
         return Verdict(Status.AGREES, self.model, reason=f"at {passed} points, to floating-point accuracy{left_out}")
 
@@ -250,9 +248,7 @@ class _FunctionChecker:
 
     def _refuted(self, found: _Comparison) -> Verdict:
         if self.proof.kind in ("sufficient", "minimal_sufficient"):
-            return Verdict(
-                Status.UNDECIDED, self.model, reason="it is not the derived statistic, though it may be sufficient too"
-            )
+            return undecided(self.model, "it is not the derived statistic, though it may be sufficient too")
         entry = int(np.argmax(found.excess.max(axis=1)))
         slip = "" if self.up_to_a_constant or self.model.varies(self.truth) else self._slip(found, entry)
         return Verdict(Status.REFUTED, self.model, None, self.entries[entry], self._counterexample(found), slip)

@@ -17,7 +17,7 @@ from symlik.checking.common_mistakes import ValuesAtPoint, diagnose_mistake
 from symlik.checking.limit_values import without_limits
 from symlik.checking.named_quantities import has_named_quantity, resolve_named, try_symbolic
 from symlik.checking.stated_ranges import condition_left_out, diverges_somewhere
-from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text
+from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text, undecided
 from symlik.numeric.decide_relation import Decision, PointResult, decide, differentiated_by
 from symlik.numeric.evaluator import MissingValue, NotEvaluable
 from symlik.numeric.float_evaluator import FloatEvaluator
@@ -73,7 +73,7 @@ class Comparison:
         n, relations = self.model.n, [self.relation, *self.case.conditions]
         if self.relation.op in ("=", "!=") or n not in self.relation.symbols or self.case.fixed:
             return False
-        formulas = Tuple(*(side for relation in relations for side in (relation.left, relation.right)))
+        formulas = Tuple(*(side for relation in relations for side in relation.sides))
         if formulas.has(*self.model.varying, Aggregate, Sum, Product) or has_named_quantity(formulas):
             return False
         for size in _LARGE_SIZES:
@@ -211,6 +211,6 @@ def compare(assumed: Assumptions, claim: Expr, truth: Expr, op: Operator = "=") 
         return Comparison(assumed, claim, truth, op).verdict()
     sides = without_limits(assumed, claim, truth), without_limits(assumed, truth, claim)
     if sides[0] is None or sides[1] is None:
-        return Verdict(Status.UNDECIDED, assumed.model, claim, reason="symlik cannot find this limit")
+        return undecided(assumed.model, "symlik cannot find this limit", claim)
     verdict = replace(Comparison(assumed, sides[0], sides[1], op).verdict(), reading=claim)
     return replace(verdict, status=Status.AGREES, reason="near the limit") if verdict else verdict

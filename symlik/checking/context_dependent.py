@@ -38,7 +38,7 @@ from symlik.proof.nodes import (
     symbols_in,
 )
 from symlik.reader.parsed_text import ParsedText
-from symlik.reader.tokens import Token
+from symlik.reader.tokens import Token, spaced
 from symlik.reader.vocabulary import FreeLetter
 
 _OTHER_ESTIMATOR = re.compile(r"[_^]\{(?:\\\w+\s*\{?)?(?:M[Oo]?ME?|MAP|Bayes)\}")
@@ -56,7 +56,7 @@ def allow_for_context(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
         and (found := check_asymptotic_spread(assumed, at_the_parameters, step.right))
     ):
         return found
-    if any(side.has(Maximiser) for side in (step.left, step.right)) and _OTHER_ESTIMATOR.search(parsed.text):
+    if any(side.has(Maximiser) for side in step.sides) and _OTHER_ESTIMATOR.search(parsed.text):
         return step.undecided(model, "a plain hat may stand for the estimator that the display labels")
     if step.sign == "=" and _drops_every_constant(assumed, step):
         return step.undecided(model, "it holds only up to a constant, which `+ C` would say")
@@ -167,7 +167,7 @@ def _is_defined_twice(parsed: ParsedText, step: ChainStep) -> bool:
 
 def _has_a_variable_beside_its_value(side: list[Token]) -> bool:
     """Whether x_1 stands with X_1, other than as the value in `X_1 = x_1` or `X_1 <= x_1`."""
-    text = " ".join(token.text for token in side)
+    text = spaced(side)
     text = re.sub(r"(?<=[=<>] )[a-z] _ \{ \w+ \}(?= [)\],;|])", "", text)
     names = set(re.findall(r"\b([A-Za-z]) _ \{ (\w+) \}", text))
     return any(letter.islower() and (letter.upper(), index) in names for letter, index in names)
@@ -231,8 +231,8 @@ def sets_a_threshold(step: ChainStep) -> bool:
 
 def mixes_data_and_letters(model: Declaration, step: ChainStep) -> bool:
     """Whether a density at an observed number is related to a formula that still has the observation's letter."""
-    at_a_number = any(part.args[0].is_Number for side in (step.left, step.right) for part in outermost(side, Density))
-    return at_a_number and any(_symbols(model, side) & model.random for side in (step.left, step.right))
+    at_a_number = any(part.args[0].is_Number for side in step.sides for part in outermost(side, Density))
+    return at_a_number and any(_symbols(model, side) & model.random for side in step.sides)
 
 
 def gives_a_solution(model: Declaration, step: ChainStep) -> bool:

@@ -13,7 +13,7 @@ from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
 from symlik.checking.limit_laws import check_approximate_law
 from symlik.checking.named_quantities import has_named_quantity, resolve_named, try_symbolic
-from symlik.checking.verdict import Status, Verdict, plain_text, strongest, weakest
+from symlik.checking.verdict import Status, Verdict, plain_text, strongest, undecided, weakest
 from symlik.laws import Distribution
 from symlik.proof.nodes import mentions
 from symlik.reader.named_densities import UNSETTLED
@@ -45,7 +45,7 @@ def check_distribution(assumed: Assumptions, statistic: Expr, readings: Sequence
         return (
             nearly
             if nearly is not None and is_far
-            else Verdict(Status.UNDECIDED, model, statistic, reason="symlik cannot find the exact law of this")
+            else undecided(model, "symlik cannot find the exact law of this", statistic)
         )
     assumed = assumed.assuming(*conditions, *law.lemma.conditions)
     verdicts = [_same_law(assumed, law, claimed) for claimed in readings]
@@ -63,10 +63,10 @@ def check_distribution(assumed: Assumptions, statistic: Expr, readings: Sequence
         )
         if approximate or under_null or particular or claimed.name in UNSETTLED or _NOT_EXACT.search(words):
             reason = "it is not the exact law, but may be meant as an approximation or under a hypothesis"
-            return Verdict(Status.UNDECIDED, model, statistic, reason=reason)
+            return undecided(model, reason, statistic)
         if _gives_the_deviation(assumed, law, claimed):
             reason = "it holds only if the second argument is the standard deviation, and not the variance"
-            return Verdict(Status.UNDECIDED, model, statistic, reason=reason)
+            return undecided(model, reason, statistic)
         arguments = ", ".join(plain_text(model, part) for part in law.named.arguments) if law.named else ""
         reason = f"its law is {law.named.family.notation}({arguments})" if law.named else "it has another law"
         verdict = replace(verdict, reason=reason, slip="", diagnose=None)
@@ -88,7 +88,7 @@ def _same_law(assumed: Assumptions, law: ExactLaw, claimed: Distribution) -> Ver
         return verdict.with_finding("an argument is {claimed}, and should be {right}")
     support, low, high = claimed.family.support, law.support.low, law.support.high
     if law.discrete or not isinstance(support, Interval):
-        return Verdict(Status.UNDECIDED, assumed.model, reason="symlik compares discrete laws only within one family")
+        return undecided(assumed.model, "symlik compares discrete laws only within one family")
     # As epsilon runs over (0, 1), the point runs over the support.
     odds = EPSILON / (1 - EPSILON)
     if low.is_infinite:
@@ -98,5 +98,5 @@ def _same_law(assumed: Assumptions, law: ExactLaw, claimed: Distribution) -> Ver
     verdict = compare(assumed, claimed.density(point), law.at(law.density, point))
     ends = [(claimed.substituted(written), right) for written, right in ((support.start, low), (support.end, high))]
     if verdict and not all(a == b or (S(a).is_finite is not False and compare(assumed, a, b)) for a, b in ends):
-        return Verdict(Status.UNDECIDED, assumed.model, reason="the supports seem to differ")
+        return undecided(assumed.model, "the supports seem to differ")
     return verdict.with_finding("the density is {claimed}, and should be {right}")

@@ -100,7 +100,7 @@ def _rounding_errors(
 
 def is_an_equation(assumed: Assumptions, step: ChainStep) -> bool:
     """Whether it could be solved. A formula for a density or a likelihood is an assertion."""
-    sides = Tuple(step.left, step.right)
+    sides = step.sides
     is_assertion = sides.has(Lik, Density, Info, Integral, Sum) or any(map(is_named_function, sides))
     is_assertion |= sides.has(LogLik) and 0 not in sides
     return not is_assertion and bool(unknowns_in(assumed.model, remove_hats(assumed.model, sides)))
@@ -130,7 +130,7 @@ def with_implicit_letters(parsed: ParsedText, assumed: Assumptions, step: ChainS
 
     Only an equation that has made a row true is taken for the letter's definition, and so can refute one.
     """
-    letters = Tuple(step.left, step.right).atoms(FreeLetter)
+    letters = step.sides.atoms(FreeLetter)
     held, refuted = parsed.vocabulary.equations, None
     for place, old in enumerate(held if parsed.vocabulary.has_model else ()):
         own = (gap := old.left - old.right).atoms(FreeLetter)
@@ -157,12 +157,12 @@ def follows(parsed: ParsedText, assumed: Assumptions, step: ChainStep) -> Verdic
     """A verdict for an equation that follows from those before it, or from those of the method of moments."""
     model, vocabulary = assumed.model, parsed.vocabulary
     systems = list(moment_equations(model)) if vocabulary.matches_moments else []
-    left, right = (in_unknowns(model, side) for side in (step.left, step.right))
+    left, right = (in_unknowns(model, side) for side in step.sides)
     if (step.place or not step.statement.sides[0]) and set(unknowns_in(model, right)) >= set(unknowns_in(model, left)):
         return None  # A later link of a chain is an identity, unless it puts in a value.
     # Once the solving is over, a false identity must not pass because it holds at the solution.
     is_solving = any(old.age <= (3 if left.is_Symbol else 1) for old in vocabulary.equations)
-    if is_solving and not Tuple(step.left, step.right).has(Moment):
+    if is_solving and not step.sides.has(Moment):
         # To say again what was only asserted proves nothing.
         if any(not old.is_established and _restates(assumed, left, right, old) for old in vocabulary.equations):
             held = [old.left - old.right for old in vocabulary.equations if old.is_established]
@@ -186,7 +186,7 @@ def _restates(assumed: Assumptions, left: Expr, right: Expr, old: HeldEquation) 
 def is_solved_wrongly(parsed: ParsedText, assumed: Assumptions, step: ChainStep) -> Verdict | None:
     """A refutation, if the row has the unknowns and the statistics of an established equation, and does not follow."""
     model, old = assumed.model, next(iter(parsed.vocabulary.equations), None)
-    left, right = (in_unknowns(model, side) for side in (step.left, step.right))
+    left, right = (in_unknowns(model, side) for side in step.sides)
     # An arrow claims that the row follows, whether or not the one before is true.
     if old is None or old.age > _LONGEST_SOLVING or not (old.is_established or (step.after_arrow and not old.age)):
         return None
@@ -219,7 +219,7 @@ def is_solved_wrongly(parsed: ParsedText, assumed: Assumptions, step: ChainStep)
 def poses_an_equation(step: ChainStep) -> bool:
     """Whether an arrow leads on from an equation that has a letter of the text's own on one side only."""
     sides = free_letters_in(step.left), free_letters_in(step.right)
-    is_plain = not Tuple(step.left, step.right).has(Lik, LogLik, Partial, Maximiser)
+    is_plain = not step.sides.has(Lik, LogLik, Partial, Maximiser)
     return step.leads_to_arrow and not step.after_arrow and is_plain and bool(sides[0]) != bool(sides[1])
 
 
@@ -229,7 +229,7 @@ def names_an_estimate(step: ChainStep) -> bool:
     return not step.place and isinstance(root, Named) and root.has(Maximiser) and not step.right.has(Maximiser)
 
 
-def needs_a_vain_fit(vocabulary: Vocabulary, step: ChainStep) -> bool:
+def is_not_worth_a_fit(vocabulary: Vocabulary, step: ChainStep) -> bool:
     """Whether only a slow numerical fit gives this MLE, though the model is in doubt or the formula has no data."""
     model = vocabulary.model
     if not (names_an_estimate(step) and resolve_named(model, step.left).expr.has(Maximiser)):

@@ -105,7 +105,7 @@ class DocumentChecker:
                 self.doubted = self.judged = None
                 name, outcomes = self._display(fragment, after, shown[done : done + _LOOK_AHEAD])
                 self.last_display = fragment.text
-                held_back = self._in_hindsight(displays, [] if prose.may_start_a_topic(fragment.prose) else held_back)
+                held_back = self._refute_earlier(displays, [] if prose.may_start_a_topic(fragment.prose) else held_back)
                 held_back += [(len(displays), self.doubted)] if self.doubted else []
                 if findings := tuple(_finding(outcome, fragment) for outcome in outcomes):
                     displays.append(Display(line, findings, name, fragment.cell, fragment.file))
@@ -120,7 +120,7 @@ class DocumentChecker:
                 self._apply_directive(fragment.text, line)
         return DocumentReport(tuple(displays))
 
-    def _in_hindsight(self, displays: list[Display], held_back: list[tuple[int, Trial]]) -> list[tuple[int, Trial]]:
+    def _refute_earlier(self, displays: list[Display], held_back: list[tuple[int, Trial]]) -> list[tuple[int, Trial]]:
         """A display that confirms the model refutes the false ones just before it. Return those still in doubt."""
         for place, trial in held_back:
             if trial.scope is self.stack.top and not trial.scope.doubt and trial.reading in trial.scope.open:
@@ -182,10 +182,10 @@ class DocumentChecker:
         if claims == "":
             if not scopes[0].open[0].name:
                 self._note_unread_name(fragment.text)
-            return self._premise(scopes[0], fragment)
+            return self._premise(scopes[0])
         for reading in (reading for scope in scopes for reading in scope.readings):
             reading.vocabulary.formulas = self.formulas
-            for formula in definitions_after(fragment.text, after):
+            for formula in definitions_after(after):
                 reading.learn(formula)
         text, premises = claims or fragment.text, premises_in(before, fragment.text, after, scopes[0])
         shown = self._continued(replace(fragment, text=text))
@@ -287,7 +287,7 @@ class DocumentChecker:
                 if any(trial.count("verified") and not trial.count("refuted") for trial in trials):
                     scope.open = [trial.reading for trial in trials if not trial.count("refuted")]
 
-    def _premise(self, scope: Scope, fragment: Fragment) -> tuple[str, list[StepResult]]:
+    def _premise(self, scope: Scope) -> tuple[str, list[StepResult]]:
         """A density that makes no model may be a slip, so it does not pass as a premise."""
         reading = scope.open[0]
         if (

@@ -12,8 +12,8 @@ from sympy import Basic, Expr, Product, Sum, Symbol, Tuple
 
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.named_quantities import try_symbolic
-from symlik.checking.sizes import FURTHER_SIZE, is_curved_in
-from symlik.checking.verdict import Status, Verdict, weakest
+from symlik.checking.sizes import FURTHER_SIZE, is_nonlinear_in
+from symlik.checking.verdict import Status, Verdict, undecided, weakest
 from symlik.inference.families.maximum import mle
 from symlik.numeric.errors import NotEvaluable
 from symlik.numeric.family_cases import lowered_claims
@@ -43,12 +43,12 @@ def compare_by_members(compare: Compare, assumed: Assumptions, claim: Expr, trut
     """What holds at small sizes is said to agree: only the same formula is proved at every size."""
     model, conditions = assumed.model, list(assumed.conditions)
     if any(part.has(InGroup) for part in (claim, truth)):
-        return Verdict(Status.UNDECIDED, model, reason="an observation with two indices is outside its group's sum")
+        return undecided(model, "an observation with two indices is outside its group's sum")
     if any(side.has(Prob) and side.has(QuantileFunction) for side in (claim, truth)):
-        return Verdict(Status.UNDECIDED, model, reason="symlik cannot find the law of a pivot among groups")
+        return undecided(model, "symlik cannot find the law of a pivot among groups")
     sides = [_with_estimates(model, side, conditions) for side in (claim, truth)]
     if any(isinstance(s, FamilyLetter) for s in _bare_symbols(Tuple(*sides))):
-        return Verdict(Status.UNDECIDED, model, claim, reason="the letter of a family needs an index here")
+        return undecided(model, "the letter of a family needs an index here", claim)
     verdicts = []
     try:
         for lowering, at, own in family_cases(assumed.assuming(*conditions), sides):
@@ -57,7 +57,7 @@ def compare_by_members(compare: Compare, assumed: Assumptions, claim: Expr, trut
                 return refuted_in_families(verdict, lowering, at, claim, sides[1])
             verdicts.append((lowering, verdict))
     except NotEvaluable as obstacle:
-        return Verdict(Status.UNDECIDED, model, claim, reason=f"symlik cannot compute {obstacle}")
+        return undecided(model, f"symlik cannot compute {obstacle}", claim)
     found = replace(combined_verdict(model, verdicts), reading=claim, expected=sides[1])
     return replace(found, status=Status.PROVED, reason="") if found and sides[0] == sides[1] else found
 
@@ -65,7 +65,7 @@ def compare_by_members(compare: Compare, assumed: Assumptions, claim: Expr, trut
 def combined_verdict(model: Declaration, verdicts: Sequence[tuple[FamilyLowering, Verdict]]) -> Verdict:
     """Of those that refute nothing."""
     if not verdicts:
-        return Verdict(Status.UNDECIDED, model, reason="its conditions rule out the small sizes")
+        return undecided(model, "its conditions rule out the small sizes")
     found, sizes = weakest(own for _, own in verdicts), dict.fromkeys(own.describe({}) for own, _ in verdicts)
     if not found or not any(sizes):
         return Verdict(found.status, model, reason=found.reason)
@@ -121,7 +121,7 @@ def family_cases(assumed: Assumptions, sides: list[Expr]) -> Iterator[tuple[Fami
         return
     claim = Relation(sides[0], "=", sides[-1])
     cases = lowered_claims(model, claim, assumed.conditions)
-    if "matrices" not in model.structure and is_curved_in([*model.dimensions, *model.over], *sides):
+    if "matrices" not in model.structure and is_nonlinear_in([*model.dimensions, *model.over], *sides):
         cases = chain(cases, islice(lowered_claims(model, claim, assumed.conditions, least=FURTHER_SIZE), 1))
     for lowering, instances in cases:
         if any(lowering.sizes.get(symbol, size) != size for symbol, size in fixed.items()):

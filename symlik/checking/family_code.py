@@ -13,7 +13,7 @@ import numpy as np
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.families import combined_verdict, family_cases, gathered_values, refuted_in_families
 from symlik.checking.user_function import parameters_of, unknown_argument
-from symlik.checking.verdict import Status, Verdict
+from symlik.checking.verdict import Status, Verdict, undecided
 from symlik.errors import SymlikError
 from symlik.numeric.argument_names import argument_names
 from symlik.numeric.family_lowering import FamilyLowering, Indices
@@ -25,7 +25,7 @@ def check_function(function: Callable[..., Any], proof: Proof, kernel: bool, at:
     """A function that takes no index returns the array of all members."""
     model, truth = proof.model, proof.value
     if truth is None:
-        return Verdict(Status.UNDECIDED, model, reason=f"the outcome is {proof.outcome}, with no formula to compare")
+        return undecided(model, f"the outcome is {proof.outcome}, with no formula to compare")
     if truth.is_Matrix:
         raise SymlikError("in a model with a family, a function is checked against one parameter's result: name it")
     wanted, verdicts = _arguments(model, function), []

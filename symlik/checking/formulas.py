@@ -19,9 +19,9 @@ from symlik.checking.named_quantities import has_named_quantity, resolve_named, 
 from symlik.checking.side_conditions import unless_conditional
 from symlik.checking.supports import check_beyond_support, check_off_support
 from symlik.checking.user_claims import UserClaim, read_claim
-from symlik.checking.verdict import Status, Verdict, plain_text, undecided_on_error, weakest
+from symlik.checking.verdict import Status, Verdict, plain_text, undecided, undecided_on_error, weakest
 from symlik.errors import SymlikError
-from symlik.proof.claims import Covers, ManyMaxima, Relation
+from symlik.proof.claims import Covers, ManyMaxima, as_relation
 from symlik.proof.distribution_functions import QuantileFunction
 from symlik.proof.named_functions import UNKNOWN
 from symlik.proof.nodes import (
@@ -44,7 +44,7 @@ from symlik.time_limits import OutOfTimeError, bounded
 def check_formula(claim: Any, proof: Proof, kernel: bool, notation: Mapping[str, str] | None, at: Any) -> Verdict:
     def work() -> Verdict:
         if proof.kind == "exact_interval" and proof.value is None:
-            return Verdict(Status.UNDECIDED, proof.model, reason="symlik has derived no interval to compare it with")
+            return undecided(proof.model, "symlik has derived no interval to compare it with")
         if isinstance(claim, str) and isinstance(proof.conclusion, Covers):
             return check_interval(claim, proof, proof.conclusion, Assumptions.of(proof.model, at), notation)
         claims, assumed = read_claim(claim, proof, Assumptions.of(proof.model, at), notation, usual := Reading())
@@ -65,7 +65,7 @@ def check_formula(claim: Any, proof: Proof, kernel: bool, notation: Mapping[str,
     try:
         return explained_on_demand(bounded(lambda: undecided_on_error(proof.model, work)))
     except OutOfTimeError as late:
-        return Verdict(Status.UNDECIDED, proof.model, reason=str(late))
+        return undecided(proof.model, str(late))
 
 
 def _as_tabulated(text: str, claims: list[UserClaim], proof: Proof, assumed: Assumptions) -> Verdict | None:
@@ -87,11 +87,11 @@ def _within_the_support(claims: list[UserClaim], proof: Proof, assumed: Assumpti
     if not isinstance(cases, Piecewise) or is_ranged:
         return refuted
     outside = [r for value, where in cases.args[:-1] if value in (0, 1) for r in Or.make_args(where) if r.is_Relational]
-    inside = [Relation(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in (where.negated for where in outside)]
+    inside = [as_relation(r) for r in (where.negated for where in outside)]
     if not inside or any(each.op == "=" for each in inside):
         return refuted
     verdict = _check_claims(claims, proof, assumed.assuming(*proof.conditions, *inside), False)
-    return replace(verdict, reason=", ".join(filter(None, [verdict.reason, "within the support"])))
+    return verdict.noting("within the support")
 
 
 def _check_claims(claims: list[UserClaim], proof: Proof, assumed: Assumptions, kernel: bool) -> Verdict:
@@ -106,7 +106,7 @@ def _check_claims(claims: list[UserClaim], proof: Proof, assumed: Assumptions, k
             status, model, shown, reason=f"no formula is right here. {statement(prepare_for_display(proof))}"
         )
     if unknown and proof.outcome is not Outcome.NOT_UNIQUE:
-        return Verdict(Status.UNDECIDED, model, shown, reason="symlik has derived no value to compare it with")
+        return undecided(model, "symlik has derived no value to compare it with", shown)
     if proof.outcome is Outcome.NOT_UNIQUE:
         return _check_nonunique_mle(assumed, shown, proof)
     truth = S.Infinity if proof.outcome is Outcome.INFINITE else proof.quantity if proof.value is None else proof.value
@@ -114,7 +114,7 @@ def _check_claims(claims: list[UserClaim], proof: Proof, assumed: Assumptions, k
         raise SymlikError(f"the result of {proof.kind} is not a formula, so no claim can be checked against it")
     wanted, named = entries_of(truth), entries_of(proof.quantity)
     if len(claims) > 1:
-        return _check_components(claims, proof, assumed, wanted, named)
+        return _check_components(claims, assumed, wanted, named)
     verdicts = []
     for formula in claims[0].formulas:
         given = entries_of(formula)
@@ -153,12 +153,10 @@ def _check_sufficient(assumed: Assumptions, claim: Expr, truth: Expr) -> Verdict
     if ratio is not None and ratio != 0 and symbols_in(ratio) <= {model.n, *model.known}:
         return Verdict(Status.PROVED, model, claim, truth)
     reason = "it is not a multiple of the derived statistic, though it may be sufficient too"
-    return compare(assumed, claim, truth) or Verdict(Status.UNDECIDED, model, claim, reason=reason)
+    return compare(assumed, claim, truth) or undecided(model, reason, claim)
 
 
-def _check_components(
-    claims: list[UserClaim], proof: Proof, assumed: Assumptions, wanted: list[Expr], named: list[Expr]
-) -> Verdict:
+def _check_components(claims: list[UserClaim], assumed: Assumptions, wanted: list[Expr], named: list[Expr]) -> Verdict:
     """`mu hat = ..., sigma hat = ...` for a vector: each by its left side, or else in order."""
     if len(claims) != len(wanted):
         raise ReadError(f"the text has {len(claims)} statements, and the answer has {len(wanted)} parts")
@@ -208,8 +206,8 @@ def _check_nonunique_mle(assumed: Assumptions, claim: Expr, proof: Proof) -> Ver
     model = proof.model
     maxima = proof.conclusion
     if len(model.params) > 1 or claim.is_Matrix or not isinstance(maxima, ManyMaxima):
-        return Verdict(Status.UNDECIDED, model, claim, reason="the maximiser is not unique")
+        return undecided(model, "the maximiser is not unique", claim)
     verdict = compare(assumed, Lik(claim), Lik(maxima.first[0][1]))
     verdict = verdict.with_finding("the likelihood there is {claimed}, and its maximum is {right}")
     reason = "it is one of many maximisers" if verdict else verdict.reason
-    return replace(verdict, reading=claim, expected=None, slip="", diagnose=None, reason=reason)
+    return replace(verdict.about(claim), reason=reason)

@@ -11,7 +11,7 @@ from symlik.algebra.calculus import derivative
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
 from symlik.checking.named_quantities import resolve_named, try_symbolic
-from symlik.checking.verdict import Status, Verdict, plain_text, weakest
+from symlik.checking.verdict import Verdict, plain_text, undecided, weakest
 from symlik.proof.nodes import Info, Moment, Partial, mentions, outermost
 from symlik.reader.formula_reader import CONSTANT
 from symlik.reader.names import EPSILON
@@ -32,7 +32,7 @@ def compare_up_to_constant(
     kind = "observation" if in_data else "parameter"
     if not any(mentions(resolve_named(model, side).expr, symbols) for side in plain):
         reason = f"neither side holds {'an' if in_data else 'a'} {kind}, so any constant would do"
-        return Verdict(Status.UNDECIDED, model, claim, reason=reason)
+        return undecided(model, reason, claim)
     verdicts = []
     for p in symbols:
         claimed, right = (Partial(side, p) / (side if factor else 1) for side in plain)
@@ -73,7 +73,7 @@ def compare_with_constant(assumed: Assumptions, claim: Expr, truth: Expr) -> Ver
         # Such a C is one number throughout.
         verdict = compare(assumed, *(side.xreplace({CONSTANT: EPSILON}) for side in (claim, truth)))
         reason = "it does not hold for every value of the constant"
-        return replace(verdict, reading=claim) if verdict else Verdict(Status.UNDECIDED, model, claim, reason=reason)
+        return replace(verdict, reading=claim) if verdict else undecided(model, reason, claim)
     weights = try_symbolic(lambda: [derivative(resolve_named(model, side).expr, CONSTANT) for side in (claim, truth)])
     return compare_up_to_constant(
         assumed, claim, truth, factor=weights is None or any(map(model.depends_on_parameters, weights))

@@ -14,7 +14,7 @@ from symlik.algebra.sums import expand_sums
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
 from symlik.checking.named_quantities import has_named_quantity, resolve_named, try_symbolic
-from symlik.checking.verdict import Status, Verdict, strongest, weakest
+from symlik.checking.verdict import Status, Verdict, strongest, undecided, weakest
 from symlik.laws import Distribution
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
@@ -37,17 +37,16 @@ def check_limit_law(assumed: Assumptions, statistic: Expr, readings: Sequence[Di
     """`readings` has the law under each open parametrisation, and `words` is the text around the claim."""
     model, written = assumed.model, Tuple(*readings[0].arguments)
 
-    def undecided(reason: str) -> Verdict:
-        return Verdict(Status.UNDECIDED, model, statistic, reason=reason)
-
     if readings[0].name != "normal":
-        return undecided("symlik checks a limit law only if it is normal")
+        return undecided(model, "symlik checks a limit law only if it is normal", statistic)
     if mentions(resolve_named(model, written).expr, model.random) or _moves_with_size(assumed, written):
-        return undecided("a limit law cannot depend on the sample or its size, so this may be an approximation")
+        return undecided(
+            model, "a limit law cannot depend on the sample or its size, so this may be an approximation", statistic
+        )
     formula = resolve_named(model, statistic).expr
     found = try_symbolic(lambda: _expansion(model, formula))
     if found is None or not compare(assumed, found.variance, S.Zero, ">"):
-        return undecided("symlik cannot find the limit law of this")
+        return undecided(model, "symlik cannot find the limit law of this", statistic)
     verdict = compare(assumed, found.drift, S.Zero)
     if verdict:
         verdicts = (_same_normal(assumed, found, claimed) for claimed in readings)
@@ -56,8 +55,10 @@ def check_limit_law(assumed: Assumptions, statistic: Expr, readings: Sequence[Di
         verdict = verdict.with_finding("divided by the root of the sample size, it tends to {claimed} and not to 0")
     is_particular = Tuple(formula, written).has(FreeLetter) or not model.depends_on_parameters(formula)
     if verdict.status is Status.REFUTED and (is_particular or _HYPOTHESIS.search(words)):
-        return undecided("it is not the limit law for all parameters, but may be meant under a hypothesis")
-    return replace(verdict, reading=statistic, expected=None, slip="", diagnose=None)
+        return undecided(
+            model, "it is not the limit law for all parameters, but may be meant under a hypothesis", statistic
+        )
+    return verdict.about(statistic)
 
 
 def check_approximate_law(
@@ -71,7 +72,7 @@ def check_approximate_law(
         verdicts.append(
             replace(found, reading=statistic, reason=found.reason or "as the sample grows, once standardised")
         )
-    unknown = Verdict(Status.UNDECIDED, assumed.model, statistic, reason="symlik checks only a normal approximation")
+    unknown = undecided(assumed.model, "symlik checks only a normal approximation", statistic)
     return strongest(verdicts or [unknown])
 
 

@@ -9,7 +9,7 @@ from sympy import Expr, Symbol, sign
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.compare import compare
 from symlik.checking.solution_sets import same_solutions
-from symlik.checking.verdict import Status, Verdict
+from symlik.checking.verdict import Status, Verdict, undecided
 from symlik.proof.nodes import Maximiser, Named, Partial, symbols_in
 from symlik.reader.calculus_nodes import Argmax
 from symlik.reader.vocabulary import FreeLetter
@@ -19,9 +19,7 @@ def check_maximisers(assumed: Assumptions, left: Expr, right: Expr) -> Verdict |
     """One side may be an estimate or a formula. None if that side is only a new name."""
     model, (other, own) = assumed.model, (left, right) if isinstance(right, Argmax) else (right, left)
     objective, *letters = own.args
-    unknown = Verdict(
-        Status.UNDECIDED, model, objective, reason="symlik cannot tell whether the maximisers are the same"
-    )
+    unknown = undecided(model, "symlik cannot tell whether the maximisers are the same", objective)
     if isinstance(other, FreeLetter) and other not in letters and other is left:
         return None
     if isinstance(other, Argmax):

@@ -9,7 +9,7 @@ from sympy import Expr, S, Symbol
 from symlik.checking import relations
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.relations import ChainStep
-from symlik.checking.verdict import Status, Verdict, plain_text, weakest
+from symlik.checking.verdict import Verdict, plain_text, undecided, weakest
 from symlik.proof.nodes import Lik, LogLik, Partial, evaluated_at, mle_of
 from symlik.reader.formula_reader import CONSTANT
 from symlik.reader.parsed_text import ParsedText
@@ -41,7 +41,7 @@ def check_in_some_parameters(parsed: ParsedText, assumed: Assumptions, step: Cha
         # Of a log-likelihood, "proportional" is said loosely: terms may be dropped as well as factors.
         ratios = [Partial(step.left, p) / Partial(step.right, p) for p in free]
         if all(relations.check_equal(assumed, Partial(ratio, p) + 1, S.One) for ratio in ratios for p in free):
-            return Verdict(Status.UNDECIDED, model, step.right, reason="it holds only up to both a term and a factor")
+            return undecided(model, "it holds only up to both a term and a factor", step.right)
     return None
 
 

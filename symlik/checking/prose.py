@@ -97,6 +97,11 @@ def formulas_in(sentence: str) -> list[str]:
     return sentence.split("$")[1::2]
 
 
+def as_inline(display: str) -> str:
+    """As a formula of running text, for the functions that read sentences."""
+    return f"${display.replace('$', ' ')}$"
+
+
 def words_of(sentence: str) -> str:
     return " ".join(" ".join(sentence.split("$")[::2]).split())
 

@@ -19,19 +19,19 @@ from symlik.checking.kernels import compare_proportional, compare_up_to_constant
 from symlik.checking.limit_laws import check_asymptotic_spread, limit_in_probability
 from symlik.checking.named_quantities import NAMED_QUANTITIES, has_named_quantity, resolve_named
 from symlik.checking.supports import check_beyond_support, check_off_support
-from symlik.checking.verdict import Counterexample, Status, Verdict, weakest
+from symlik.checking.verdict import Counterexample, Status, Verdict, undecided, weakest
 from symlik.numeric.equation_roots import indicator_of
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.limits import check_limit
 from symlik.numeric.trial_points import Inconclusive
-from symlik.proof.claims import Operator, Relation, Tends
+from symlik.proof.claims import MIRRORED, Operator, Relation, Tends
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import Aggregate, Density, Lik, LogLik, Partial, contains_node, mentions, symbols_in
 from symlik.reader.formula_reader import PLUS_OR_MINUS
 from symlik.reader.statements import Statement
+from symlik.reader.tokens import spaced
 from symlik.reader.vocabulary import FreeLetter
 
-_REVERSED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
 _NEGATED: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=", "=": "!="}
 
 
@@ -59,6 +59,10 @@ class ChainStep:
     @property
     def relation(self) -> Relation:
         return Relation(self.left, cast(Operator, self.sign), self.right)
+
+    @property
+    def sides(self) -> Tuple:
+        return Tuple(self.left, self.right)
 
     @property
     def alone(self) -> bool:
@@ -90,7 +94,7 @@ class ChainStep:
         return self.following is not None and bool(self.following.arrow)
 
     def undecided(self, model: Declaration, reason: str) -> Verdict:
-        return Verdict(Status.UNDECIDED, model, self.relation, reason=reason)
+        return undecided(model, reason, self.relation)
 
 
 def check_equal(assumed: Assumptions, left: Expr, right: Expr) -> Verdict:
@@ -124,7 +128,7 @@ def check_inequality(assumed: Assumptions, relation: Relation) -> Verdict:
     sides = Tuple(relation.right, relation.left)
     signs = (S.One, S.NegativeOne) if sides.has(PLUS_OR_MINUS) else (PLUS_OR_MINUS,)
     cases = (sides.xreplace({PLUS_OR_MINUS: sign}) for sign in signs)
-    verdict = weakest(compare(assumed, claim, truth, _REVERSED[relation.op]) for claim, truth in cases)
+    verdict = weakest(compare(assumed, claim, truth, MIRRORED.get(relation.op, relation.op)) for claim, truth in cases)
     return replace(verdict.with_finding(SIDES), reading=relation, expected=None)
 
 
@@ -141,13 +145,13 @@ def check_implication(
     if example := verdict.counterexample:
         holds, fails = ("this row", "the one before") if example.claimed else ("the row before", "this one")
         verdict = verdict.with_finding(f"{holds} holds and {fails} does not")
-    return replace(verdict, reading=after[-1], expected=None, slip="", diagnose=None)
+    return verdict.about(after[-1])
 
 
 def check_matrices(assumed: Assumptions, step: ChainStep) -> Verdict:
     first, second = entries_of(step.left), entries_of(step.right)
     if step.sign != "=" or len(first) != len(second):
-        return Verdict(Status.UNDECIDED, assumed.model, step.right, reason="symlik only equates matrices of one size")
+        return undecided(assumed.model, "symlik only equates matrices of one size", step.right)
     return weakest(check_equal(assumed, *pair) for pair in zip(first, second, strict=True))
 
 
@@ -171,15 +175,15 @@ def check_approximate(assumed: Assumptions, step: ChainStep) -> Verdict:
         held = rounds_to(assumed, step) if sign == "≈" else sign == "→" and _converges(assumed, left, right)
     if held:
         return Verdict(Status.AGREES, model, right, reason="as rounded" if sign == "≈" else "as the sample grows")
-    return Verdict(Status.UNDECIDED, model, right, reason=f"symlik cannot confirm this use of {sign}")
+    return undecided(model, f"symlik cannot confirm this use of {sign}", right)
 
 
 def _varying_letter(model: Declaration, step: ChainStep) -> Expr | None:
     """With no parameter in it, a kernel is in the first argument of the chain's density, or else in θ or x."""
     letters = {s.name: s for s in step.left.atoms(FreeLetter) & step.right.atoms(FreeLetter) if type(s) is FreeLetter}
-    if model.params or has_named_quantity(Tuple(step.left, step.right)):
+    if model.params or has_named_quantity(step.sides):
         return None
-    first = " ".join(token.text for token in step.statement.sides[0])
+    first = spaced(step.statement.sides[0])
     argument = re.match(r"\w+ (?:_ \{ [^{}]* \} )?\( (\w+) [|;)]", first)
     name = argument[1] if argument and not first.startswith("exp") else "theta" if "theta" in letters else "x"
     return letters.get(name)

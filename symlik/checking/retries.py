@@ -363,7 +363,7 @@ def _usual_names(trial: Trial, nearby: list[str]) -> Iterator[Trial]:
     if start.has_model and start.find("theta") is None and _ALL_PARAMETERS.search(text):
         yield trial.again(_ALL_PARAMETERS.sub("", text))
     if start.posterior and re.search(r"(?<![A-Za-z\\])(?:[EVPf]|Var|Pr)(?![A-Za-z])", text):
-        yield _briefly(trial, conventions={**start.conventions, "marginal": "law"})
+        yield _retry_with_less_time(trial, conventions={**start.conventions, "marginal": "law"})
     if start.has_model and start.find("Z") is None and re.search(r"(?<![A-Za-z\\])Z(?![A-Za-z_])", text):
         for own in (x.name.upper() for x in start.model.support if start.model.n == 1 == len(start.model.support)):
             standard = rf"Z = \frac{{{own} - E[{own}]}}{{\sqrt{{\mathrm{{Var}}({own})}}}}"
@@ -393,11 +393,11 @@ def _as_plain_algebra(trial: Trial, context: Context) -> Iterator[Trial]:
     """Every letter is a number and every unknown function arbitrary, or else is what the text has equated it to."""
     if _SPEAKS_OF_MATRICES.search(context.earlier.latest) or VECTOR_NOTATION.search(context.earlier.latest):
         return
-    yield _briefly(trial, conventions={**trial.start.conventions, "algebra": "plain"})
+    yield _retry_with_less_time(trial, conventions={**trial.start.conventions, "algebra": "plain"})
     start, later = trial_copy(trial.start), later_formulas(context.following, context.later)
     has_a_subject = impose_definitions(start, trial.fragment.text, context.formulas, later)
     if start.defined != trial.start.defined:
-        again = _briefly(trial, start=start)
+        again = _retry_with_less_time(trial, start=start)
         yield from [] if has_a_subject and _repeats_itself(again) else [again]
 
 
@@ -467,7 +467,7 @@ def _learn(vocabulary: Vocabulary, formulas: list[str]) -> Vocabulary:
     return vocabulary
 
 
-def _briefly(trial: Trial, **changes: Any) -> Trial:
+def _retry_with_less_time(trial: Trial, **changes: Any) -> Trial:
     """Most displays that come this far stay skipped, and should not take long over it."""
     with time_limit(_SHARE * allowed_seconds()):
         return trial.again(**changes)
@@ -561,7 +561,7 @@ def _under_an_arbitrary_law(trial: Trial, context: Context, definitions: list[st
         start.premises = trial.start.premises
         capitals = "".join(x.name.upper() for x in law.support) if law in laws else ""
         _imposed(start, moment_letters(capitals, " ".join([text, *definitions])))
-        yield _briefly(trial, start=_learn(start, definitions))
+        yield _retry_with_less_time(trial, start=_learn(start, definitions))
 
 
 def _is_about_one_observation(vocabulary: Vocabulary, text: str, last_display: str) -> bool:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from sympy import And
 
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.named_quantities import has_named_quantity, resolve_named
-from symlik.checking.verdict import Status, Verdict
-from symlik.proof.claims import Relation
+from symlik.checking.verdict import Status, Verdict, undecided
+from symlik.proof.claims import Relation, as_relation
 from symlik.proof.nodes import symbols_in
 from symlik.reader import ReadError
 from symlik.reader.free_letters import subscript_at
@@ -100,7 +100,7 @@ def unless_conditional(assumed: Assumptions, verdict: Verdict) -> Verdict:
     if not (assumed.incomplete and verdict.status is Status.REFUTED):
         return verdict
     reason = "it does not always hold, and symlik cannot read its condition"
-    return Verdict(Status.UNDECIDED, verdict.model, verdict.reading, reason=reason)
+    return undecided(verdict.model, reason, verdict.reading)
 
 
 def _ends_with_a_condition(token: Token, following: Token | None) -> bool:
@@ -110,7 +110,7 @@ def _ends_with_a_condition(token: Token, following: Token | None) -> bool:
 
 def _group_chains(parsed: ParsedText, found: list[Statement]) -> list[_Chain]:
     model, chains, words = parsed.vocabulary.model, list[_Chain](), ""
-    for statement, following in zip(found, [*found[1:], None], strict=False):
+    for statement, following in zip_longest(found, found[1:]):
         if not (statement.is_side_remark and chains):
             if statement.sides[0] or not chains:
                 chains.append(_Chain([]))
@@ -230,7 +230,7 @@ def _relations(parsed: ParsedText, statement: Statement) -> list[Relation]:
     """What cannot be read is left out, so that the formula is held to more, not less."""
     with suppress(ReadError):
         parts = And.make_args(parsed.condition(statement))
-        return [Relation(r.lhs, r.rel_op.replace("==", "="), r.rhs) for r in parts if r.is_Relational]
+        return [as_relation(r) for r in parts if r.is_Relational]
     return []
 
 

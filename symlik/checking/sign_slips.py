@@ -15,7 +15,7 @@ from symlik.checking.named_quantities import try_symbolic
 from symlik.checking.relations import check_equal
 from symlik.checking.verdict import Verdict, plain_text
 from symlik.proof.claims import Relation
-from symlik.proof.nodes import Density, Info, Lik, LogLik, Maximiser, Mean, Moment, Named, expand_names
+from symlik.proof.nodes import Density, Info, Lik, LogLik, Maximiser, Mean, Moment, Named, expand_names, is_one_formula
 from symlik.reader.calculus_nodes import Antiderivative, Argmax
 from symlik.reader.formula_reader import CONSTANT, PLUS_OR_MINUS
 
@@ -35,7 +35,7 @@ def with_a_wrong_sign(verdict: Verdict, lead: str) -> Verdict | None:
     if not isinstance(read, Relation) or read.op != "=" or NO_SUCH_RANGE in verdict.reason:
         return None
     sides, assumed = Tuple(read.left, read.right), Assumptions(verdict.model)
-    roots = (side.as_base_exp()[0] for side in sides if isinstance(side, Expr) and not side.is_Matrix)
+    roots = (side.as_base_exp()[0] for side in sides if is_one_formula(side))
     is_plain = sum(not (root.is_Atom or isinstance(root, Named)) for root in roots) == 2
     if not is_plain or sides.has(Lik, LogLik, Info, Maximiser, Argmax, Antiderivative, CONSTANT, PLUS_OR_MINUS):
         return None

@@ -14,7 +14,7 @@ from symlik.proof.nodes import Indicator, Named
 FURTHER_SIZE = 5
 
 
-def is_curved_in(sizes: Collection[Symbol], *formulas: Basic) -> bool:
+def is_nonlinear_in(sizes: Collection[Symbol], *formulas: Basic) -> bool:
     """Two values settle a line, but d(d - 1)/2 and 2d - 3 agree at 2 and at 3, and so do min(d, 4) and d."""
     return any(_degree(formula, frozenset(sizes)) > 1 for formula in formulas)
 

@@ -7,7 +7,7 @@ from sympy import Expr, S, Symbol
 from symlik.checking.assumptions import Assumptions, named_values
 from symlik.checking.compare import from_mpmath
 from symlik.checking.named_quantities import resolve_named
-from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text
+from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text, undecided
 from symlik.numeric.equation_roots import compare_roots
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.trial_points import Inconclusive
@@ -28,7 +28,7 @@ def same_solutions(assumed: Assumptions, new: Expr, old: Expr, unknown: Symbol, 
     if new in (old, -old):
         return Verdict(Status.PROVED, model)
     if new.has(Maximiser, Moment, Info) or old.has(Maximiser, Moment, Info):
-        return Verdict(Status.UNDECIDED, model, reason="symlik cannot solve an equation whose terms have no formula")
+        return undecided(model, "symlik cannot solve an equation whose terms have no formula")
     case = assumed.assuming(*first, *second).case
     case = case._replace(policy=case.policy._replace(sizes=_SIZES))
     before, after = Relation(old, "=", S.Zero), Relation(new, "=", S.Zero)
@@ -38,9 +38,9 @@ def same_solutions(assumed: Assumptions, new: Expr, old: Expr, unknown: Symbol, 
             # Where the set holds no roots, look everywhere, but only for roots that are lost.
             roots = compare_roots(before, after, unknown, case, REALS, both_ways=False)
     except NotEvaluable as stuck:
-        return Verdict(Status.UNDECIDED, model, reason=f"symlik cannot solve an equation that holds {stuck}")
+        return undecided(model, f"symlik cannot solve an equation that holds {stuck}")
     except Inconclusive:
-        return Verdict(Status.UNDECIDED, model, reason=_TOO_FEW)
+        return undecided(model, _TOO_FEW)
     if roots.trial:
         solved, unsolved = (old_name, "this one") if roots.solves_first else ("this equation", old_name)
         finding = f"{plain_text(model, unknown)} = {{right}} solves {solved} and not {unsolved}"
@@ -48,7 +48,7 @@ def same_solutions(assumed: Assumptions, new: Expr, old: Expr, unknown: Symbol, 
         example = Counterexample(values, from_mpmath(roots.value), from_mpmath(roots.value), finding)
         return Verdict(Status.REFUTED, model, counterexample=example, reason="the solutions differ")
     if roots.shared < _MIN_SAMPLES:
-        return Verdict(Status.UNDECIDED, model, reason=_TOO_FEW)
+        return undecided(model, _TOO_FEW)
     return Verdict(Status.AGREES, model, reason=f"the same solutions for {roots.shared} samples")
 
 

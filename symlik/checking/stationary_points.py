@@ -40,7 +40,7 @@ def check_at_the_root(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
     slope = re.compile(_SLOPE.replace("X", re.escape(x.name)))
     if not any(map(slope.search, [parsed.text, *islice(vocabulary.formulas, _MOST_FORMULAS)])):
         return None
-    left, right = sides = Tuple(*(resolve_named(model, side).expr for side in (step.left, step.right)))
+    left, right = sides = Tuple(*(resolve_named(model, side).expr for side in step.sides))
     is_link = step.place or not step.statement.sides[0]
     if has_named_quantity(sides) or sides.has(Aggregate, FreeLetter) or x not in symbols_in(sides):
         return None
@@ -51,7 +51,7 @@ def check_at_the_root(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
     verdict = _at_the_roots(assumed, x, sides, order)
     if verdict is None or verdict.status is Status.UNDECIDED:
         return None
-    verdict = replace(verdict, reading=step.relation, expected=None, slip="", diagnose=None)
+    verdict = verdict.about(step.relation)
     if verdict:
         return replace(verdict, status=Status.AGREES, reason="where the density's derivative is 0")
     is_solving = (_VANISHES.search(prose) or _ZERO.search(before)) and not _ANOTHER_EQUATION.search(prose)

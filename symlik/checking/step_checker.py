@@ -11,7 +11,7 @@ from itertools import accumulate
 from operator import ne
 from typing import Any, NamedTuple
 
-from sympy import Expr, Le, S, Symbol, Tuple
+from sympy import Expr, Le, S, Symbol
 
 from symlik.checking import context_dependent, document_steps, relations
 from symlik.checking.algebra_steps import (
@@ -47,7 +47,7 @@ from symlik.checking.sum_reach import shows_usual_reach
 from symlik.checking.verdict import Status, Verdict, undecided_on_error
 from symlik.proof.claims import Relation
 from symlik.proof.named_functions import is_named_function
-from symlik.proof.nodes import Info, Maximiser, Moment, Named, Partial, Prob, mle_of, outermost
+from symlik.proof.nodes import Info, Maximiser, Moment, Named, Partial, Prob, is_one_formula, mle_of, outermost
 from symlik.reader import ReadError
 from symlik.reader.ambiguous_readings import Reading
 from symlik.reader.calculus_nodes import Antiderivative, Argmax
@@ -143,7 +143,7 @@ class StepChecker:
                     left, sign = sides[start], sign._replace(text="~")
                 if self._defines(statement, right) if not place else _names_the_limit(statement, place - 1):
                     yield StepResult(row, sign.start, None)
-                elif sign.text == "~" and isinstance(left, Expr) and not left.is_Matrix:
+                elif sign.text == "~" and is_one_formula(left):
                     yield StepResult(row, sign.start, self._check_law(left, statement.sides[place + 1]))
                 elif (
                     sign.text in "→≈"
@@ -181,7 +181,7 @@ class StepChecker:
         if is_decided or not (self.in_document and statement.signs[place].text in ("=", "≈") and is_numerical(right)):
             return found
         own, is_alone = self._read(left), is_one_operand(left)
-        is_claim = isinstance(own, Expr) and not own.is_Matrix and has_named_quantity(own)
+        is_claim = is_one_formula(own) and has_named_quantity(own)
         if is_alone and (is_claim or not place):
             return found
         given = stated_numbers(self.parsed.vocabulary, self.parsed.vocabulary.formulas)
@@ -189,7 +189,7 @@ class StepChecker:
             return None  # It works out a statistic of data that only the prose or a table gives.
         for tokens, is_given in substitutions(left, right, given):
             sides = [self._read(side) for side in (tokens, right)]
-            if all(isinstance(side, Expr) and not side.is_Matrix for side in sides) and (is_given or not is_claim):
+            if all(map(is_one_formula, sides)) and (is_given or not is_claim):
                 in_numbers = replace(statement, sides=[*statement.sides[:place], tokens, *statement.sides[place + 1 :]])
                 step = ChainStep(sides[0], sides[1], None, in_numbers, place, None)
                 verdict = relations.check_equal(self.assumed, *sides)
@@ -202,7 +202,7 @@ class StepChecker:
         return disambiguate(self.parsed, statement.sides, [first, *map(self._read, statement.sides[1:])])
 
     def _check_estimator(self, statement: Statement, left: Any, right: Any) -> Verdict | None:
-        if not (self.in_document and isinstance(right, Expr) and not right.is_Matrix) or statement.signs[0].text != "=":
+        if not (self.in_document and is_one_formula(right)) or statement.signs[0].text != "=":
             return None
         if isinstance(right, Argmax):
             return None
@@ -223,7 +223,7 @@ class StepChecker:
         signs = [sign.text for sign in step.statement.signs[step.place : step.place + 2]]
         is_open = verdict.status is Status.UNDECIDED and self.parsed.reading.offered
         has_decimals = any("." in token.text for token in written[step.place + 1])
-        if signs != ["=", "="] or is_open or has_decimals or not isinstance(after[0], Expr) or after[0].is_Matrix:
+        if signs != ["=", "="] or is_open or has_decimals or not is_one_formula(after[0]):
             return verdict
         broken = breaks_the_chain(self.assumed, step, after[0])
         return verdict if broken is None else broken
@@ -247,7 +247,7 @@ class StepChecker:
             return verdict
         if not _are_scalars(step):
             return verdict or document_steps.entries_as_rounded(parsed, self.assumed, step, verdict)
-        if Tuple(step.left, step.right).has(Argmax):
+        if step.sides.has(Argmax):
             return verdict
         if not verdict:
             verdict = document_steps.as_rounded(parsed, self.assumed, step, verdict)
@@ -277,9 +277,9 @@ class StepChecker:
         found = document_steps.follows(parsed, self.assumed, step)
         if found is None and (step.after_arrow or _SOLVES.search(self.prose) or self.goes_on):
             found = document_steps.is_solved_wrongly(parsed, self.assumed, step)
-        if found or not (Tuple(step.left, step.right).has(Moment) or verdict.status is Status.REFUTED):
+        if found or not (step.sides.has(Moment) or verdict.status is Status.REFUTED):
             document_steps.hold(parsed, self.assumed, step.left, step.right, bool(found))
-        if found is None and is_posed and not Tuple(step.left, step.right).has(Moment):
+        if found is None and is_posed and not step.sides.has(Moment):
             return None
         if is_own and parsed.define(step.statement.sides[0], step.right, redefine=True) and found is None:
             is_proposed = _PROPOSES.search(self.prose) and not MATCHES_MOMENTS.search(self.prose)
@@ -297,7 +297,7 @@ class StepChecker:
 
     def _check_limit_law(self, statistic: Any, sign: Token, side: list[Token]) -> Verdict | None:
         """None unless a statistic is said to tend to a named law, or nearly to have it."""
-        if not isinstance(statistic, Expr) or statistic.is_Matrix or self._names_another_limit():
+        if not is_one_formula(statistic) or self._names_another_limit():
             return None
         try:
             readings = self.parsed.laws(side)
@@ -394,7 +394,7 @@ class StepChecker:
     ) -> tuple[Relation, ...]:
         if not (following and following.arrow) or [sign.text for sign in statement.signs] != ["="]:
             return ()
-        if not all(isinstance(side, Expr) and not side.is_Matrix for side in sides):
+        if not all(map(is_one_formula, sides)):
             return ()
         # A parameter that is declared as a square may be given by its root.
         equations = [Relation(left**k, "=", right**k) for left, right in (sides, sides[::-1]) for k in (1, 2)]
@@ -415,7 +415,7 @@ class StepChecker:
         if following.words.strip(" ,") != "or" or len(following.signs) > 1 or (following.signs and ne(*unknowns)):
             return None
         other = self._read(following.sides[-1])
-        if not all(isinstance(each, Expr) and not each.is_Matrix for each in (root, other)):
+        if not all(map(is_one_formula, (root, other))):
             return None
         return (root + other) / 2 + PLUS_OR_MINUS * (root - other) / 2
 
@@ -448,17 +448,17 @@ class StepChecker:
         if step.left.is_Matrix or step.right.is_Matrix:
             return self._check_matrices(step)
         is_open = self.in_document and not self.assumed.fixed
-        if is_open and document_steps.needs_a_vain_fit(self.parsed.vocabulary, step):
+        if is_open and document_steps.is_not_worth_a_fit(self.parsed.vocabulary, step):
             return step.undecided(self.model, "this model's MLE has no formula, and the text may be about another")
         conditions = [side for c in self.assumed.conditions for side in (c.left, c.right)]
-        if {*free_letters_in(*conditions, *self.assumed.substitutions)} - {*free_letters_in(step.left, step.right)}:
+        if {*free_letters_in(*conditions, *self.assumed.substitutions)} - {*free_letters_in(*step.sides)}:
             # A condition on a letter that nothing declares may say anything about the model.
             self.assumed = replace(self.assumed, incomplete=self.assumed.incomplete or step.named)
-        for found in outermost(Tuple(step.left, step.right), Antiderivative):
+        for found in outermost(step.sides, Antiderivative):
             self.antiderivative = found.args[1]
         if self.in_document and context_dependent.sets_a_threshold(step):
             return None
-        if free_letters_in(step.left, step.right) or not self.parsed.vocabulary.has_model:
+        if free_letters_in(*step.sides) or not self.parsed.vocabulary.has_model:
             if step.sign in INEQUALITIES and step.alone and (step.after_arrow or step.leads_to_arrow):
                 return self._rearranged(step)
             check = partial(self._check_alone, step)
@@ -472,7 +472,7 @@ class StepChecker:
             if not verdict and self._redefines(step):
                 return step.undecided(self.model, "it gives a letter a new meaning")
             return self._in_context(step, verdict) if step.left.has(Moment) else verdict
-        if self.antiderivative is not None or evaluates_an_operator(self.model, step, self.prose):
+        if self.antiderivative is not None or evaluates_an_operator(step, self.prose):
             return self._worked_out(step)
         if step.sign in INEQUALITIES:
             return self._check_inequality(step)
@@ -631,7 +631,7 @@ class StepChecker:
     def _goal(self) -> Expr | None:
         """The left side of the last equation."""
         side = self._read(self.statements[-1].sides[0]) if len(self.statements) > 1 else None
-        return side if isinstance(side, Expr) and not side.is_Matrix else None
+        return side if is_one_formula(side) else None
 
     def _check_inequality(self, step: ChainStep) -> Verdict | None:
         statement, following = step.statement, step.following

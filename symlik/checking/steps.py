@@ -10,7 +10,7 @@ from symlik.checking.assumptions import Assumptions
 from symlik.checking.explanations import explained
 from symlik.checking.side_conditions import with_premises
 from symlik.checking.step_checker import StepChecker, StepResult, announces_a_definition
-from symlik.checking.verdict import Status, Verdict, weakest
+from symlik.checking.verdict import Status, Verdict, undecided, weakest
 from symlik.reader import ReadError
 from symlik.reader.free_letters import parse_with_free_letters
 from symlik.reader.parsed_text import ParsedText
@@ -68,7 +68,7 @@ def check_each_step(
         bounded(work)
     except OutOfTimeError as late:
         row, position = next(iter(signs[sum(bool(outcome.row) for outcome in done) :]), (1, 0))
-        done.append(StepResult(row, position, Verdict(Status.UNDECIDED, model, reason=str(late))))
+        done.append(StepResult(row, position, undecided(model, str(late))))
     return done
 
 
@@ -88,7 +88,7 @@ def check_rows(text: str, vocabulary: Vocabulary, at: Any) -> StepsReport:
         if isinstance(found, ReadError):
             if not StepsReport(tuple(verdicts)).first_wrong:
                 raise found
-            found = Verdict(Status.UNDECIDED, vocabulary.model, reason=found.summary)
+            found = undecided(vocabulary.model, found.summary)
         if found is not None:
             verdicts.append(Row(row or verdicts[-1].number + 1, explained(found)))
     grouped = groupby(verdicts, lambda row: row.number)

@@ -2,7 +2,6 @@ r"""Tell whether a derivation shows that `\sum_i a_i + c` ends before c, as it u
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 
@@ -11,6 +10,7 @@ from sympy import Expr, S
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.likelihood_equations import Equation, check_same_roots, parameters_in
 from symlik.checking.relations import ChainStep, check_equal
+from symlik.proof.nodes import is_one_formula
 from symlik.reader import ReadError
 from symlik.reader.ambiguous_readings import Reading
 from symlik.reader.parsed_text import ParsedText
@@ -22,15 +22,9 @@ def shows_usual_reach(parsed: ParsedText, assumed: Assumptions, step: ChainStep)
     """It does if it brackets a summand of several terms elsewhere, or goes on from the formula as it stands."""
     for side in (side for statement in parsed.statements for side in statement.sides if side):
         with suppress(ReadError):
-            if any(map(_has_bracketed_summand, _nodes(parsed.tree(side)))):
+            if any(map(_has_bracketed_summand, parsed.tree(side).walk())):
                 return True
     return _is_carried_on(parsed, assumed, step)
-
-
-def _nodes(node: Syntax) -> Iterator[Syntax]:
-    yield node
-    for part in node.parts:
-        yield from _nodes(part)
 
 
 def _has_bracketed_summand(node: Syntax) -> bool:
@@ -69,6 +63,6 @@ def _unambiguous(parsed: ParsedText, side: list[Token]) -> Expr | None:
     parsed.reading = Reading()
     with suppress(ReadError):
         value = parsed.formula(side) if side else None
-        if isinstance(value, Expr) and not value.is_Matrix and not parsed.reading.offered:
+        if is_one_formula(value) and not parsed.reading.offered:
             return value
     return None

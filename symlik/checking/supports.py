@@ -10,7 +10,7 @@ from sympy import Abs, Basic, Expr, Rel, S, Symbol, sign
 from symlik.checking.assumptions import DIGITS, Assumptions, named_values
 from symlik.checking.compare import compare, from_mpmath
 from symlik.checking.named_quantities import NAMED_QUANTITIES
-from symlik.checking.verdict import Counterexample, Status, Verdict
+from symlik.checking.verdict import Counterexample, Status, Verdict, undecided
 from symlik.numeric.decide_relation import decide
 from symlik.numeric.evaluator import NotEvaluable
 from symlik.numeric.trial_points import MPMATH_ERRORS, Inconclusive
@@ -86,7 +86,7 @@ def check_beyond_support(assumed: Assumptions, claim: Expr, truth: Expr) -> Verd
             one = claim.replace(lambda part: isinstance(part, Prod | Total | Mean), lambda part: part.body)
             if compare(elsewhere, one.xreplace(point), S.Zero):
                 continue
-            return Verdict(Status.UNDECIDED, model, claim, reason=f"it seems not to be 0 at {x} = {value}")
+            return undecided(model, f"it seems not to be 0 at {x} = {value}", claim)
         # Inside the probability, x is the random variable and stays.
         kept = truth.args[:1] if isinstance(truth, At) else ()
         there = truth.func(*kept, *(arg.xreplace(point) for arg in truth.args[len(kept) :]))

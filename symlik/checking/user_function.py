@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from sympy import Symbol
 
-from symlik.checking.verdict import Status, Verdict, undecided_on_error
+from symlik.checking.verdict import Verdict, undecided, undecided_on_error
 from symlik.errors import SymlikError
 from symlik.numeric.argument_names import preferred_names
 from symlik.proof.declaration import Declaration
@@ -85,4 +85,4 @@ def verdict_in_time(model: Declaration, decide: Callable[[], Verdict]) -> Verdic
         with np.errstate(all="ignore"):
             return bounded(lambda: undecided_on_error(model, decide))
     except OutOfTimeError as late:
-        return Verdict(Status.UNDECIDED, model, reason=str(late))
+        return undecided(model, str(late))

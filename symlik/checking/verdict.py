@@ -75,6 +75,14 @@ class Verdict:
     def with_slip(self, slip: str) -> Verdict:
         return replace(self, slip=slip, diagnose=None)
 
+    def noting(self, words: str) -> Verdict:
+        """With these words after its reason."""
+        return replace(self, reason=", ".join(filter(None, [self.reason, words])))
+
+    def about(self, reading: Basic | Claim) -> Verdict:
+        """As the verdict on a claim of which it tested a consequence, whose correction would mislead."""
+        return replace(self, reading=reading, expected=None, slip="", diagnose=None)
+
     def with_finding(self, finding: str) -> Verdict:
         """With other words for its counterexample, if it has one."""
         return replace(self, counterexample=self.counterexample and replace(self.counterexample, finding=finding))
@@ -129,6 +137,10 @@ class Verdict:
         return "\n".join([f"**{markdown_escaped(self.headline)}**", "", *lines])
 
 
+def undecided(model: Declaration, reason: str, reading: Basic | Claim | None = None) -> Verdict:
+    return Verdict(Status.UNDECIDED, model, reading, reason=reason)
+
+
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:
     """The first of those that say the least for a claim made of several."""
     return max(verdicts, key=lambda verdict: list(Status).index(verdict.status))
@@ -146,7 +158,7 @@ def undecided_on_error(model: Declaration, work: Callable[[], T]) -> T | Verdict
     except SymlikError:
         raise
     except Exception as error:
-        return Verdict(Status.UNDECIDED, model, reason=f"symlik failed on it, with {internal_error(error)}")
+        return undecided(model, f"symlik failed on it, with {internal_error(error)}")
 
 
 def plain_text(model: Declaration, shown: Basic | Claim | None) -> str:

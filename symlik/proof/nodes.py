@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import repeat
 from operator import is_
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.symbol import Str
@@ -229,6 +229,11 @@ def mle_of(parameter: Symbol, formula: Expr | None = None) -> Estimate:
     if formula is None:
         formula = Maximiser(parameter.name, *getattr(parameter, "shape", ()))
     return Estimate(parameter.name, formula, "hat")
+
+
+def is_one_formula(value: object) -> TypeGuard[Expr]:
+    """Not a list, a law, a condition, or a SymPy matrix of formulas."""
+    return isinstance(value, Expr) and not value.is_Matrix
 
 
 @lru_cache(maxsize=1 << 14)

@@ -9,7 +9,7 @@ from sympy import Expr, FiniteSet, Interval, Range, S, Set, Symbol
 
 from symlik.proof.declaration import Declaration
 from symlik.proof.domain import REALS
-from symlik.proof.nodes import Node, symbols_in
+from symlik.proof.nodes import Node, is_one_formula, symbols_in
 from symlik.proof.translate import to_public
 from symlik.reader.errors import ReadError
 from symlik.reader.parsed_text import ParsedText
@@ -104,7 +104,7 @@ def _parse_without_model(text: str, names: Iterable[str]) -> ParsedText:
 def _to_sympy(parsed: ParsedText, side: list[Token]) -> Expr:
     model = parsed.vocabulary.model
     value = to_public(model, parsed.formula(side))
-    if not isinstance(value, Expr) or value.is_Matrix or value.has(Node) or not symbols_in(value) <= model.known.keys():
+    if not is_one_formula(value) or value.has(Node) or not symbols_in(value) <= model.known.keys():
         known = ", ".join(map(str, model.known))
         raise ReadError(
             f"only numbers, functions and the declared symbols ({known}) may stand here", 0, text=parsed.text

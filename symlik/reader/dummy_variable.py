@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from symlik.reader.tokens import Token
+from symlik.reader.tokens import Token, spaced
 from symlik.reader.vocabulary import FreeLetter, Vocabulary
 
 # These match the first terminals, joined by spaces.
@@ -64,7 +64,7 @@ def with_extremes(tokens: list[Token]) -> list[Token]:
 
 def with_a_free_threshold(vocabulary: Vocabulary, tokens: list[Token]) -> list[Token]:
     """Under a product over the sample, the x of P(X_i <= x) and F(x) is one number, and gets a letter of its own."""
-    text, model = " ".join(token.text for token in tokens), vocabulary.model
+    text, model = spaced(tokens), vocabulary.model
     spare = next(
         (s for s in "tuvw" if isinstance(vocabulary.find(s), FreeLetter | None) and s not in text.split()), None
     )

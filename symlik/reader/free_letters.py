@@ -9,16 +9,16 @@ from dataclasses import replace
 from itertools import pairwise
 from unicodedata import lookup
 
-from sympy import Basic, Expr, Product, S, Sum, Symbol, Tuple, binomial, factorial
+from sympy import Basic, Product, S, Sum, Symbol, Tuple, binomial, factorial
 
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.domain import COUNTING, POSITIVE, REALS, Domain
-from symlik.proof.nodes import Estimate, Named, symbols_in
+from symlik.proof.nodes import Estimate, Named, is_one_formula, symbols_in
 from symlik.reader.commands import GREEK, VECTOR_NOTATION
 from symlik.reader.defined_functions import function_key
 from symlik.reader.errors import ReadError, UnknownSymbolError
 from symlik.reader.parsed_text import ParsedText
-from symlik.reader.tokens import Token
+from symlik.reader.tokens import Token, spaced
 from symlik.reader.vocabulary import FreeColumn, FreeLetter, Vocabulary, name_key
 
 _NO_VARIABLE = Symbol("no variable")
@@ -79,7 +79,7 @@ def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: 
         sets.get(name_key(letter.name)[0], REALS) is None for letter in letters
     ):
         return _parse(plain, {})  # They may be matrices or vectors.
-    counts, spelled = _counting_symbols(Tuple(*formulas)), " ".join(token.text for token in plain.terminals)
+    counts, spelled = _counting_symbols(Tuple(*formulas)), spaced(plain.terminals)
     for letter in letters:
         like = (values for p, values in vocabulary.model.params.items() if _has_the_letter_of(letter, p))
         if isinstance(letter, FreeColumn) and re.search(rf"[fp] (_ \{{ \w+ \}} )?\( {letter} [;|)]", spelled):
@@ -116,7 +116,7 @@ def impose_definition(vocabulary: Vocabulary, name: str, formula: str, redefine:
     letters = [name[item.start : item.end] for item in items]
     parsed = parse_with_free_letters(vocabulary, " = ".join([formula, *letters]), defines_letters=False)
     value, *arguments = map(parsed.formula, parsed.statements[0].sides if parsed.statements else [[]])
-    if not isinstance(value, Expr) or value.is_Matrix or len(arguments) != len(letters):
+    if not is_one_formula(value) or len(arguments) != len(letters):
         return
     if not call:
         subject.define(side, value)
@@ -207,7 +207,7 @@ def _letter_at(parsed: ParsedText, position: int) -> FreeLetter | None:
     following = [tokens[end] for k in uses if (end := k + 1 + len(scripts[k]) + 3 * bool(scripts[k])) < len(tokens)]
     is_a_number = any(side.has(FreeLetter(name)) for each in parsed.vocabulary.equations for side in each[:2])
     is_called = sum(token.text in ("(", "[") for token in following) == len(uses) and not is_a_number
-    is_called |= f"{name} ^ {{ - 1 }} (" in " ".join(token.text for token in tokens) and name in "fgh"
+    is_called |= f"{name} ^ {{ - 1 }} (" in spaced(tokens) and name in "fgh"
     if is_called or any(token.kind == "PRIME" for token in following):
         return None
     if name in ("d", "delta") and any(token.kind == "NAME" for token in following):
@@ -229,7 +229,7 @@ def _letter_at(parsed: ParsedText, position: int) -> FreeLetter | None:
 def _accented_letter(parsed: ParsedText, place: int) -> FreeLetter | None:
     """An estimate that nothing defines, or a bar with a label, is a letter of its own."""
     tokens = parsed.terminals
-    rest = " ".join(token.text for token in tokens[place + 1 : place + 14])
+    rest = spaced(tokens[place + 1 : place + 14])
     found = re.match(r"\{ ([A-Za-z]+)(?: _ \{ ([\w ]+?) \})? \}(?: \^ \{ 2 \})?(?: _ \{ ([\w ]+?) \})?(?! [_(])", rest)
     if tokens[place].kind != "ACCENT" or tokens[place].text not in _ACCENTS or found is None:
         return None
@@ -283,7 +283,7 @@ def _is_one_name(side: Sequence[Token]) -> bool:
 
 def _values_of_statistics(parsed: ParsedText) -> Iterator[FreeLetter]:
     """Beside a statistic Y, the y of f_Y(y) and P(Y <= y) is any value of it."""
-    vocabulary, text = parsed.vocabulary, " ".join(token.text for token in parsed.terminals)
+    vocabulary, text = parsed.vocabulary, spaced(parsed.terminals)
     for found in re.finditer(r"[fFp] _ \{ ([A-Z]) \} \( ([a-z]) |(?:P|Prob) [(\[] ([A-Z]) [<>=]+ ([a-z]) [)\]]", text):
         capital, small = filter(None, found.groups())
         is_statistic = isinstance(vocabulary.defined.get((capital, "")), Named)

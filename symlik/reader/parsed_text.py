@@ -11,7 +11,7 @@ from sympy import Basic, Expr, ImmutableMatrix, Mul, sqrt
 
 from symlik.laws import Distribution
 from symlik.proof.named_functions import is_named_function
-from symlik.proof.nodes import Aggregate, Estimate, Moment, Named, Nth, mentions, outermost
+from symlik.proof.nodes import Aggregate, Estimate, Moment, Named, Nth, is_one_formula, mentions, outermost
 from symlik.reader import arithmetic, defined_functions
 from symlik.reader.ambiguous_readings import Reading
 from symlik.reader.brackets import pair_brackets
@@ -155,7 +155,7 @@ class ParsedText:
             return False
         if isinstance(value, Argmax):
             return False
-        if len(node.pieces) == 2 and isinstance(value, Expr) and not value.is_Matrix:
+        if len(node.pieces) == 2 and is_one_formula(value):
             return defined_functions.define_function(self._reader(), node, value, self._is_unknown(name), redefine)
         under = node.parts[0].core if node.kind == "accent" else node
         power = sup.label() if (sup := node.sup or under.sup) else ""

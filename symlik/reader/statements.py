@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from symlik.reader.lexer_protocol import ENDS_OPERAND
-from symlik.reader.tokens import Token
+from symlik.reader.tokens import Token, spaced
 
 _STARTS_OPERAND = frozenset(["NUMBER", "NAME", "OPERATOR", "CALLED", "OPEN", "ACCENT", "FRACTION", "BAR", "BLANK"])
 _PAUSES = ("BREAK", "REMARK", "STOP")
@@ -202,7 +202,7 @@ def _split_after_pause(
         parted = any(mark.kind == "SEPARATOR" for mark in stops) or (gap and operand and before_relation)
     if parted:
         column = "&" if any(mark.text == "&" for mark in pause) else ""
-        found.append(Statement(is_side_remark=True, words=" ".join(mark.text for mark in words) or column))
+        found.append(Statement(is_side_remark=True, words=spaced(words) or column))
     elif stops or (words and operand):
         # Dropping it could change the meaning, so it stays for the parser to refuse.
         found[-1].sides[-1].append((stops or words)[0])
@@ -212,7 +212,7 @@ def _without_bracketed_remarks(row: list[Token]) -> list[Token]:
     """Drop brackets that open with words, as in "(since n > 1)", unless they may be a factor or an argument."""
     kept: list[Token] = []
     depth = 0
-    for token, following in zip(row, [*row[1:], None], strict=True):
+    for token, following in zip_longest(row, row[1:]):
         opens = token.text in "([" and token.kind == "OPEN" and following and following.kind == "REMARK"
         set_off = not kept or kept[-1].kind in (*_PAUSES, "SEPARATOR")
         if depth:

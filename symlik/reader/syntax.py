@@ -91,11 +91,14 @@ class Syntax:
     def is_operator(self, *names: str) -> bool:
         return self.kind == "operator" and self.text in names
 
+    def walk(self) -> Iterator[Syntax]:
+        """It and all its parts, but for the scripts."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
     def names(self) -> Iterator[str]:
-        """Every name in it, but for those in scripts."""
-        if self.kind == "name":
-            yield self.text
-        yield from (name for part in self.parts for name in part.names())
+        return (node.text for node in self.walk() if node.kind == "name")
 
     def all_names(self) -> Iterator[str]:
         """Those in its powers too."""

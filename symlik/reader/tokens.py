@@ -158,3 +158,8 @@ class TokenStream:
 
 def join_tokens(tokens: Sequence[Token]) -> str:
     return "".join(token.text for token in tokens).strip()
+
+
+def spaced(tokens: Sequence[Token]) -> str:
+    """Their texts with a space between each two, for a regular expression to match."""
+    return " ".join(token.text for token in tokens)

@@ -110,7 +110,7 @@ class OwnFormulas:
             with suppress(ReadError, ModelError):
                 passage.declare(subject, parametrisations, (subject, parametrisations) not in self.laws)
         passage.place, self.laws = here, laws
-        for formula in dict.fromkeys(definitions_after(fragment.text, shown.after)):
+        for formula in dict.fromkeys(definitions_after(shown.after)):
             passage.learn(formula)
         for count, later in enumerate(shown.later):
             if not (_INTRODUCES.fullmatch(later.prose) or (count and later.prose.strip(" ,\n") in ("", "and"))):

@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from symlik.checking.consistency import quantities
@@ -125,7 +126,7 @@ class Passage:
         for statement in (each for each in statements if each.is_side_remark and re.search("where|with", each.words)):
             self.chain = Chain()
             list(self._statement(statement, None, text, {}))
-        for statement, following in zip(statements, [*statements[1:], None], strict=False):
+        for statement, following in zip_longest(statements, statements[1:]):
             self.chain = Chain() if statement.sides[0] else main
             if not (statement.signs or statement.is_side_remark or (following and not following.sides[0])):
                 opinions.append(Opinion(0, statement.start, None))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from symlik.checking.indexed.passage import Passage
 from symlik.checking.indexed.steps import IndexedStep, differentiated_letter, undecided_because
@@ -56,7 +57,7 @@ class IndexedDisplays(Passage):
         for statement in found:
             if statement.is_side_remark and re.search(r"where|with", statement.words):
                 self._learn_statement(statement, text)
-        for statement, following in zip(found, [*found[1:], None], strict=False):
+        for statement, following in zip_longest(found, found[1:]):
             sides: list[Side | ReadError] = [_parsed(side, text) for side in statement.sides]
             if not statement.sides[0] and self.last:
                 sides[0] = self.last
@@ -119,7 +120,7 @@ class IndexedDisplays(Passage):
 
 def _without_ranges(statements: Sequence[Statement]) -> Iterator[Statement]:
     """The `t = 1` of `t = 1, ..., n` opens a list, and is no equation."""
-    for statement, following in zip(statements, [*statements[1:], None], strict=False):
+    for statement, following in zip_longest(statements, statements[1:]):
         opens_a_list = following and following.is_side_remark and not following.signs
         if not (opens_a_list and statement.is_side_remark and len(statement.sides[0]) == 1):
             yield statement

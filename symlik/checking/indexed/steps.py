@@ -23,7 +23,7 @@ from symlik.checking.matrices.displays import DROPS_CONSTANTS
 from symlik.checking.matrices.statements import spelling_of
 from symlik.checking.matrices.steps import Found
 from symlik.checking.prose import words_of
-from symlik.checking.verdict import Status, Verdict
+from symlik.checking.verdict import Status, Verdict, undecided
 from symlik.numeric.errors import NotEvaluable
 from symlik.proof.nodes import Partial
 from symlik.reader import ReadError
@@ -334,4 +334,4 @@ def _agrees(reason: str = "") -> Verdict:
 
 
 def undecided_because(reason: str) -> Verdict:
-    return Verdict(Status.UNDECIDED, NO_MODEL, reason=reason)
+    return undecided(NO_MODEL, reason)

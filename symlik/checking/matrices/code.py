@@ -17,7 +17,7 @@ from symlik.checking.matrices.data import assumed_at
 from symlik.checking.matrices.formulas import result_parts, without_a_formula
 from symlik.checking.sizes import FURTHER_SIZE
 from symlik.checking.user_function import CallError, UserFunction, verdict_in_time
-from symlik.checking.verdict import Counterexample, Status, Verdict
+from symlik.checking.verdict import Counterexample, Status, Verdict, undecided
 from symlik.errors import SymlikError
 from symlik.numeric.argument_names import argument_names
 from symlik.numeric.evaluator import NotEvaluable
@@ -45,7 +45,7 @@ def check_function(function: Callable[..., Any], proof: Proof, kernel: bool, at:
     if (outcome := without_a_formula(proof)) is not None:
         return outcome
     if proof.value is None:
-        return Verdict(Status.UNDECIDED, proof.model, reason="the result has no formula to compare")
+        return undecided(proof.model, "the result has no formula to compare")
     checker = _FunctionChecker(function, proof, kernel, assumed_at(proof.model, at))
     return verdict_in_time(proof.model, checker.verdict)
 
@@ -77,7 +77,7 @@ class _FunctionChecker:
         passed = sum(each.excess <= 1 for each in found)
         if raised or passed < max(_LEAST_POINTS * (not self.case.fixed), 0.8 * len(found), 1):
             few = "too few points were found at which it agrees to floating-point accuracy"
-            return Verdict(Status.UNDECIDED, self.model, reason=raised or few)
+            return undecided(self.model, raised or few)
         if wrong and np.isfinite(wrong[0].claimed).all() and wrong[0].excess > _CLEARLY**2:
             return self._refuted(wrong[0], found)
         return Verdict(Status.AGREES, self.model, reason=f"at {passed} points, to floating-point accuracy")
@@ -155,9 +155,7 @@ class _FunctionChecker:
 
     def _refuted(self, failure: _Values, found: list[_Values]) -> Verdict:
         if "sufficient" in self.proof.kind:
-            return Verdict(
-                Status.UNDECIDED, self.model, reason="it is not the derived statistic, but may be sufficient"
-            )
+            return undecided(self.model, "it is not the derived statistic, but may be sufficient")
         claimed, right = failure.claimed, failure.right
         place = np.unravel_index(np.nan_to_num(np.abs(claimed - right), nan=np.inf).argmax(), right.shape)
         used = frozenset().union(*map(symbols_in, self.parts), self.function.symbols)

@@ -19,8 +19,8 @@ from symlik.checking.matrices.closed_forms import with_closed_forms
 from symlik.checking.matrices.free_letters import free_letters, free_sets
 from symlik.checking.matrices.mistakes import corrections
 from symlik.checking.named_quantities import has_named_quantity, try_symbolic
-from symlik.checking.sizes import FURTHER_SIZE, is_curved_in
-from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text, weakest
+from symlik.checking.sizes import FURTHER_SIZE, is_nonlinear_in
+from symlik.checking.verdict import Counterexample, Status, Verdict, plain_text, undecided, weakest
 from symlik.errors import ModelError
 from symlik.numeric.decide_relation import Decision, PointResult, decide
 from symlik.numeric.evaluator import MissingValue, NotEvaluable
@@ -72,7 +72,7 @@ def compare(assumed: Assumptions, claim: Expr, truth: Expr, op: Operator = "=") 
     claim, truth = (S.Zero if isinstance(side, At) and side.body == 0 else side for side in (claim, truth))
     if isinstance(claim, Blocks) or isinstance(truth, Blocks):
         if type(claim) is not type(truth) or claim.args[:2] != truth.args[:2] or op != "=":
-            return Verdict(Status.UNDECIDED, model, reason="symlik compares blocks only with blocks of the same layout")
+            return undecided(model, "symlik compares blocks only with blocks of the same layout")
         return weakest(compare(assumed, *pair, op) for pair in zip(claim.args[2:], truth.args[2:], strict=True))
     if assumed.fixed and (entries := _entries_at_fixed_sizes(assumed, claim, truth)):
         return replace(weakest(compare(assumed, *pair, op) for pair in entries), reading=claim, expected=None)
@@ -83,7 +83,7 @@ def compare(assumed: Assumptions, claim: Expr, truth: Expr, op: Operator = "=") 
         problem = error.problem if isinstance(error, ShapeError) else str(error)
         return Verdict(Status.REFUTED, model, claim, reason=f"{MISFIT}: {problem}")
     except NotEvaluable as obstacle:
-        return Verdict(Status.UNDECIDED, model, claim, reason=f"symlik cannot compute {obstacle}")
+        return undecided(model, f"symlik cannot compute {obstacle}", claim)
 
 
 def compare_up_to_constant(
@@ -103,7 +103,7 @@ def compare_up_to_constant(
     plain = [side.xreplace({CONSTANT: S.One}) for side in fitted_together(model, claim, truth)]
     held = [s for s in letters if any(mentions(with_closed_forms(model, side).expr, [s]) for side in plain)]
     if not held or is_matrix(claim):
-        return Verdict(Status.UNDECIDED, model, claim, reason="symlik cannot tell what the constant is free of")
+        return undecided(model, "symlik cannot tell what the constant is free of", claim)
     pairs = ([Partial(side, s) / (side if factor else 1) for side in plain] for s in held)
     found = weakest(compare(assumed, first, second) for first, second in pairs)
     found = found.with_finding("an entry of its gradient is {claimed}, and the right one is {right}")
@@ -149,7 +149,7 @@ class _Comparison:
         self.relation = Relation(self.claim, op, self.truth)
         conditions = assumed.assuming(*first, *second).conditions
         policy = _POLICY._replace(rounding=assumed.rounding, points=2 if op == "=" else 4)
-        sides = (side for each in (self.relation, *first, *second) for side in (each.left, each.right))
+        sides = (side for each in (self.relation, *first, *second) for side in each.sides)
         self.case = ClaimCase(model, conditions, free_sets(model, *sides), assumed.fixed, policy=policy)
 
     def verdict(self) -> Verdict:
@@ -179,7 +179,7 @@ class _Comparison:
 
     def _failure_further_out(self) -> PointResult | None:
         sizes = (size for size in self.model.dimensions if size not in dict(self.case.fixed))
-        curved = (size for size in sizes if is_curved_in([size], self.claim, self.truth))
+        curved = (size for size in sizes if is_nonlinear_in([size], self.claim, self.truth))
         for size, value in product(curved, (FURTHER_SIZE, 1)):
             with suppress(Inconclusive):
                 case = self.case._replace(fixed=(*self.case.fixed, (size, S(value))))

@@ -24,7 +24,7 @@ from symlik.checking.matrices.special import INTERCEPT, solved_forms, special_fo
 from symlik.checking.matrices.statements import latex_of_statement, spelled_formulas, spelling_of, terminals_of
 from symlik.checking.matrices.steps import Found, MatrixStepChecker, Progress, StepSides, normal_arguments
 from symlik.checking.named_quantities import has_named_quantity
-from symlik.checking.verdict import Status, Verdict
+from symlik.checking.verdict import Status, Verdict, undecided
 from symlik.errors import DataError
 from symlik.proof.distribution_functions import QuantileFunction
 from symlik.proof.matrices import Eye, MatrixLetter, Stacked, has_matrices, is_matrix, shape_of, transpose
@@ -415,9 +415,7 @@ class DisplayChecker(MatrixStepChecker):
             INTERCEPT in context.facts and bool(self.model.covariates) and verdict.reason in WRONG_LAWS
         )
         if is_open or verdict.counterexample is None or self._may_mean_another_estimator(reading):
-            return Verdict(
-                Status.UNDECIDED, self.model, reason="it is not the exact law under the model that symlik took"
-            )
+            return undecided(self.model, "it is not the exact law under the model that symlik took")
         return verdict
 
     def unread(

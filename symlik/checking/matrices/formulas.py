@@ -18,7 +18,7 @@ from symlik.checking.named_quantities import has_named_quantity
 from symlik.checking.side_conditions import attach_side_conditions
 from symlik.checking.user_claims import float_tolerance
 from symlik.checking.user_function import verdict_in_time
-from symlik.checking.verdict import Status, Verdict, plain_text, strongest, weakest
+from symlik.checking.verdict import Status, Verdict, plain_text, strongest, undecided, weakest
 from symlik.errors import ModelError, SymlikError
 from symlik.proof.matrices import MatrixOf, is_matrix
 from symlik.proof.named_functions import UNKNOWN
@@ -179,9 +179,9 @@ def _check(assumed: Assumptions, claim: Expr, truth: Expr, proof: Proof, loose: 
         factor = proof.kind not in _LOGARITHMS
         verdict = compare_up_to_constant(assumed, claim, truth, list(model.params), factor)
         if verdict and factor and not has_constant(claim) and not compare(assumed, claim * truth, S.Zero, ">="):
-            return Verdict(Status.UNDECIDED, model, claim, reason="the factor may be negative")
+            return undecided(model, "the factor may be negative", claim)
         return verdict
     verdict = compare(assumed, claim, truth)
     if verdict.status is Status.REFUTED and "sufficient" in proof.kind:
-        return Verdict(Status.UNDECIDED, model, claim, reason="it is not the derived statistic, but may be sufficient")
+        return undecided(model, "it is not the derived statistic, but may be sufficient", claim)
     return verdict

@@ -14,7 +14,7 @@ from symlik.checking.matrices.closed_forms import with_closed_forms
 from symlik.checking.matrices.compare import compare
 from symlik.checking.matrices.free_letters import free_letters, free_sets, with_free_letters
 from symlik.checking.named_quantities import has_named_quantity, try_symbolic
-from symlik.checking.verdict import Status, Verdict, weakest
+from symlik.checking.verdict import Status, Verdict, undecided, weakest
 from symlik.laws import Distribution
 from symlik.laws.relatives import relative
 from symlik.numeric.normal_observations import is_normal
@@ -51,7 +51,7 @@ def check_normal(
     """An affine function of normal observations is normal, so its first two moments settle the claim."""
     formula = with_closed_forms(model, statistic).expr
     if not (is_normal(model) and mentions(formula, model.random) and _is_affine(model, formula)):
-        return Verdict(Status.UNDECIDED, model, statistic, reason="symlik cannot find the exact law of this")
+        return undecided(model, "symlik cannot find the exact law of this", statistic)
     moments = {"mean": (mean, Expect(statistic)), "covariance": (covariance, Var(statistic))}
     verdicts = {name: equal(*pair) for name, pair in moments.items()}
     found = weakest(verdicts.values())
@@ -62,7 +62,7 @@ def check_normal(
 def check_named_law(assumed: Assumptions, statistic: Expr, claimed: Distribution, null: Expr | None = None) -> Verdict:
     """Any other law, such as a quadratic form's. `null` is what a linear hypothesis sets to 0, if one holds."""
     model = assumed.model
-    unknown = Verdict(Status.UNDECIDED, model, statistic, reason="symlik cannot find the exact law of this")
+    unknown = undecided(model, "symlik cannot find the exact law of this", statistic)
     formula, conditions = with_closed_forms(model, statistic)
     if has_named_quantity(formula) or not mentions(formula, model.random):
         return unknown
@@ -102,7 +102,7 @@ def check_named_law(assumed: Assumptions, statistic: Expr, claimed: Distribution
     is_degrees = has_degrees and place < len(verdicts) - 1
     found = verdicts[place].with_finding("an argument is {claimed}, and should be {right}")
     reason = WRONG_DEGREES if is_degrees else _ANOTHER_LAW
-    return replace(found, reading=statistic, expected=None, slip="", diagnose=None, reason=reason)
+    return replace(found.about(statistic), reason=reason)
 
 
 def _may_be_at_one_size(model: Declaration, written: Sequence[Expr], right: Sequence[Expr], place: int) -> bool:

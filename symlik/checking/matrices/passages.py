@@ -23,14 +23,14 @@ from symlik.checking.matrices.passage_models import LAWS_IN_WORDS, LINEAR_MODEL,
 from symlik.checking.matrices.special import INTERCEPT, factors_in, is_a_fact
 from symlik.checking.matrices.statements import latex_of_statement, spelled_formulas
 from symlik.checking.matrices.steps import Found, Progress
-from symlik.checking.prose import Sentence, formulas_in, words_of
+from symlik.checking.prose import Sentence, as_inline, formulas_in, words_of
 from symlik.checking.scopes.conventions import definitions_after
 from symlik.checking.scopes.formulas import as_latex
 from symlik.checking.scopes.statements import links_in, normalised
 from symlik.checking.sources import Fragment
 from symlik.checking.step_checker import StepResult
 from symlik.checking.trials import result_of
-from symlik.checking.verdict import Status, Verdict, undecided_on_error
+from symlik.checking.verdict import Verdict, undecided, undecided_on_error
 from symlik.errors import ModelError, internal_error
 from symlik.proof.declaration import Declaration
 from symlik.proof.matrices import is_matrix
@@ -178,14 +178,14 @@ class Passages(PassageModel):
                 *_links(sentence.text),
                 *self._precisions(sentence.text),
             ]
-        count += self._note(f"${fragment.text.replace('$', ' ')}$")
+        count += self._note(as_inline(fragment.text))
         ahead = [sentence.text for sentence in _until_a_heading(after)]
         if len(ahead) == len(after):
             for each in later:
                 rest = prose.sentences(each.prose)
                 if len(_until_a_heading(rest)) < len(rest):
                     break
-                ahead += [*(sentence.text for sentence in rest), f"${each.text.replace('$', ' ')}$"]
+                ahead += [*(sentence.text for sentence in rest), as_inline(each.text)]
         for text in ahead:
             self._note_shapes(text, is_ahead=True)
         coming = [formula for text in ahead for latex in formulas_in(text) for formula in spelled_formulas(latex)]
@@ -280,8 +280,8 @@ class Passages(PassageModel):
         context.cases = {letter: value for letter, value in context.cases.items() if letter in vocabulary.model.known}
         for latex in leading:
             _learn(vocabulary, latex, context, redefine=True)
-        linked = _links(f"${text.replace('$', ' ')}$ {after[0].text}")
-        for latex in (*definitions_after(text, after), *_diagonal_matrices(after[0].text), *linked):
+        linked = _links(f"{as_inline(text)} {after[0].text}")
+        for latex in (*definitions_after(after), *_diagonal_matrices(after[0].text), *linked):
             _learn(vocabulary, latex, self.context, redefine=False)
         if later and len(after) == 1 and _LEADS_TO_DEFINITIONS.fullmatch(words_of(after[0].text)):
             for _ in range(2):
@@ -446,7 +446,7 @@ def _as_a_posterior(vocabulary: MatrixVocabulary, text: str) -> Found:
         for outcome in _results(vocabulary, law, PassageContext(), None):
             if isinstance(outcome.found, Verdict) and outcome.found:
                 return replace(outcome.found, reason="these are the posterior's mean and spread")
-    return Verdict(Status.UNDECIDED, model, reason="they are not the posterior's mean and spread as symlik reads them")
+    return undecided(model, "they are not the posterior's mean and spread as symlik reads them")
 
 
 def _is_settled(first: StepResult, guessed: StepResult) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, Literal, NamedTuple
 
 from sympy import Basic, Expr, Mul, S, Tuple, log
@@ -30,8 +30,8 @@ from symlik.checking.matrices.mistakes import has_plain_slip
 from symlik.checking.named_quantities import has_named_quantity
 from symlik.checking.side_conditions import INEQUALITIES, attach_side_conditions, unless_conditional
 from symlik.checking.step_checker import StepResult
-from symlik.checking.verdict import Status, Verdict, strongest, undecided_on_error
-from symlik.proof.claims import Relation
+from symlik.checking.verdict import Status, Verdict, strongest, undecided, undecided_on_error
+from symlik.proof.claims import MIRRORED, Relation
 from symlik.proof.matrices import is_matrix, shape_of, transpose
 from symlik.proof.nodes import (
     Density,
@@ -60,7 +60,6 @@ from symlik.reader.statements import Statement
 from symlik.reader.tokens import Token
 from symlik.time_limits import OutOfTimeError, bounded
 
-_REVERSED: dict[str, Any] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 _OPERATORS = ("E", "bbE", "V", "bbV", "P", "bbP", "N")
 _DATA = ("D", "data")
 _MOST_EQUATIONS = 4
@@ -127,7 +126,7 @@ class MatrixStepChecker:
             bounded(lambda: done.extend(self._results()))
         except OutOfTimeError as late:
             row, position = (done[-1].row + 1, done[-1].position) if done else (1, 0)
-            done.append(StepResult(row, position, Verdict(Status.UNDECIDED, self.model, reason=str(late))))
+            done.append(StepResult(row, position, undecided(self.model, str(late))))
         return done
 
     def _results(self) -> Iterator[StepResult]:
@@ -137,7 +136,7 @@ class MatrixStepChecker:
         self.remarks = [each for each in self.parsed.statements if each.is_side_remark and each not in claims]
         last: list[Token] = []
         is_derivative = False
-        for (statement, self.assumed), following in zip(asserted, [*asserted[1:], None], strict=False):
+        for (statement, self.assumed), following in zip_longest(asserted, asserted[1:]):
             written = [statement.sides[0] or last, *statement.sides[1:]]
             has_derivative = any(token.text in ("partial", "nabla", "d") for side in written for token in side)
             is_derivative = has_derivative or (is_derivative and not statement.sides[0])
@@ -319,7 +318,7 @@ class MatrixStepChecker:
         if step.sign == "∝" or has_constant(step.sides):
             return self.check_up_to_constant(step)
         if step.sign in INEQUALITIES:
-            verdict = compare(self.assumed, right, left, _REVERSED[step.sign])
+            verdict = compare(self.assumed, right, left, MIRRORED.get(step.sign, "!="))
             return replace(verdict, reading=Relation(left, step.sign, right), expected=None)  # type: ignore[arg-type]
         if step.sign != "=":
             return self.undecided(step, f"symlik cannot confirm this use of {step.sign}")
@@ -528,9 +527,7 @@ class MatrixStepChecker:
         shown = (
             step.sign == "=" and not step.sides.has(Optimum, Blocks) and is_matrix(step.left) == is_matrix(step.right)
         )
-        return Verdict(
-            Status.UNDECIDED, self.model, Relation(step.left, "=", step.right) if shown else None, reason=reason
-        )
+        return undecided(self.model, reason, Relation(step.left, "=", step.right) if shown else None)
 
 
 def normal_arguments(law: list[Token]) -> tuple[list[Token], list[Token]] | None:

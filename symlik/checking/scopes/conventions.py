@@ -117,7 +117,7 @@ class Conventions:
         )
 
 
-def definitions_after(display: str, after: list[Sentence]) -> list[str]:
+def definitions_after(after: list[Sentence]) -> list[str]:
     """The equations of "where W = ...", the last first, since each may use the next."""
     clause = next((each.text for each in after[:2] if _WHERE.search(each.text) and not each.level), "")
     if after[0].text != clause and len(words_of(after[0].text)) > 8:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import product, starmap
 
 from symlik.checking import prose
-from symlik.checking.prose import Sentence, formulas_in, words_of
+from symlik.checking.prose import Sentence, as_inline, formulas_in, words_of
 from symlik.checking.scopes import statements
 from symlik.checking.scopes.censoring import indicator_in, time_in, with_bound
 from symlik.checking.scopes.chains import keeping
@@ -138,7 +138,7 @@ class DeclarationReader:
 
     def read(self, sentences: list[Sentence], display: str, after: list[Sentence]) -> str | None:
         """Follow the prose before a display, and the display. Return what it asserts besides, if it is a premise."""
-        shown = normalised(f"${display.replace('$', ' ')}$")
+        shown = normalised(as_inline(display))
         texts = [normalised(sentence.text) for sentence in sentences]
         later = [normalised(sentence.text) for sentence in until_a_break(after)]
         self.priors.start_passage()
@@ -334,7 +334,7 @@ class DeclarationReader:
         yield from filter(None, [self.censored])
         yield from filter(None, [self._restricted()])
         yield from stated.samples if (stated := self.stack.top.stated) and stated.earlier else ()
-        formula = normalised(f"${display.replace('$', ' ')}$").strip("$")
+        formula = normalised(as_inline(display)).strip("$")
         for family in (
             reversed(self.families) if not self.stack.top.readings[0].name and _OF_A_MODEL.search(formula) else ()
         ):

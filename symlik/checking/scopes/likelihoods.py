@@ -10,7 +10,7 @@ from sympy import Add, Expr, Interval, Mul, Pow, S, Set, Symbol, Tuple, exp, log
 
 from symlik.checking.scopes.chains import chains_in
 from symlik.checking.scopes.formulas import NAME, SQUARE, split_outside_brackets, symbol_name, without_layout
-from symlik.proof.nodes import Aggregate, Mean, Node, Prod, Total
+from symlik.proof.nodes import Aggregate, Mean, Node, Prod, Total, is_one_formula
 from symlik.reader import ReadError
 from symlik.reader.free_letters import parse_with_free_letters
 from symlik.reader.vocabulary import FreeColumn, FreeLetter, Vocabulary
@@ -58,7 +58,7 @@ def stated_likelihood(display: str, is_logarithm: bool) -> Likelihood | None:
 def _from_formula(side: str, named: set[str], is_logarithm: bool) -> Likelihood | None:
     parsed = parse_with_free_letters(Vocabulary.without_model(), side, defines_letters=False)
     formula, size = parsed.only_formula(), parsed.vocabulary.model.n
-    if not isinstance(formula, Expr) or formula.is_Matrix:
+    if not is_one_formula(formula):
         return None
     letters = sorted(formula.atoms(FreeLetter), key=str)
     columns = [s for s in letters if isinstance(s, FreeColumn)]

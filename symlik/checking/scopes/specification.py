@@ -166,11 +166,11 @@ def _name(key: Expr) -> str:
     return str(key.as_base_exp()[0].name)
 
 
-def _keys(formula: Expr, squared: bool = True) -> list[Expr]:
+def _keys(formula: Expr) -> list[Expr]:
     """Its symbols, each squared if it stands only so."""
     symbols = sorted(formula.free_symbols, key=str)
     powers = {s: {power: Dummy() for power in (s**2, s**-2)} for s in symbols}
-    return [s**2 if squared and not formula.xreplace(powers[s]).has(s) and _is_a_spread(s) else s for s in symbols]
+    return [s**2 if not formula.xreplace(powers[s]).has(s) and _is_a_spread(s) else s for s in symbols]
 
 
 def _is_a_spread(symbol: Symbol) -> bool:

@@ -28,7 +28,7 @@ from symlik.proof.derived_models import base_model
 from symlik.proof.explicit_matrices import unevaluated_determinant
 from symlik.proof.matrices import DetOf, is_matrix
 from symlik.proof.named_functions import FunctionRole, named_function
-from symlik.proof.nodes import Indicator, mentions
+from symlik.proof.nodes import Indicator, is_one_formula, mentions
 from symlik.proof.steps import Proof, Step, Undecided, closed, phrase, say
 from symlik.proof.translate import to_internal
 
@@ -62,7 +62,7 @@ def read_prior(model: Declaration, given: Any) -> PriorSpecification:
     except ModelError as error:
         hint = "; list a hyperparameter under `known`" if "not declared" in str(error) else ""
         raise ModelError(f"in the prior, {error}{hint}") from None
-    if not isinstance(formula, Expr) or formula.is_Matrix or is_undefined(formula) or formula.has(S.ImaginaryUnit):
+    if not is_one_formula(formula) or is_undefined(formula) or formula.has(S.ImaginaryUnit):
         raise ModelError(f"the prior must be a real, finite formula, and {given} is not")
     if mentions(formula, model.random) or model.varies(formula):
         raise ModelError("a prior cannot depend on the observations, or differ between them")

@@ -20,6 +20,7 @@ from symlik.reader.matrices.shapes import EntryIndex, OpenSize, open_shape
 from symlik.reader.matrices.tokens import ESTIMATE_LABELS
 from symlik.reader.symbols import read_observation
 from symlik.reader.syntax import Syntax
+from symlik.reader.tokens import spaced
 from symlik.reader.vocabulary import FreeLetter
 
 _NEVER_FREE = frozenset(["ell", "pi", "Delta", "i", "j", "L", "l", "E", "I", "O", "Theta"])
@@ -185,7 +186,7 @@ def entry_sizes(reader: MatrixReader) -> dict[str, Expr]:
     """The letters that some subscript in the text shows to count entries, and not observations."""
     if reader.entry_sizes is None:
         reader.entry_sizes, model = {}, reader.model
-        spelled = " ".join(token.text for token in reader.vocabulary.terminals(reader.source))
+        spelled = spaced(reader.vocabulary.terminals(reader.source))
         for name, first, second in re.findall(r"(\w+) (?:\} )?_ \{ ([a-z]) (?:, )?(?:([a-z]) )?\}", spelled):
             value = reader.vocabulary.find(name) if reader.vocabulary.find(name, first + second) is None else None
             if value is None and (kind := (reader.vocabulary.free_shapes or {}).get(name, "")) not in ("", "scalar"):

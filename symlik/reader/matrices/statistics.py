@@ -69,16 +69,12 @@ def _may_go_on(reader: MatrixReader, group: Syntax, cursor: Cursor) -> bool:
     rest = cursor.pieces[cursor.at :]
     found = [reader.vocabulary.find(name) for piece in rest for name in piece.names()]
     is_random = any(value is not None and mentions(value, reader.model.random) for value in found)
-    is_random |= any(part.kind == "accent" for piece in rest for inside in piece.parts for part in _nodes(inside))
+    is_random |= any(part.kind == "accent" for piece in rest for inside in piece.parts for part in inside.walk())
     is_square = group.sup_label == "2"
     has_moments = any(piece.text in _MOMENTS for piece in rest)
     if group.text != "()" or arguments_in(group).kind != "sum" or has_moments or not (is_random or is_square):
         return False
     return reader.reading.choose(Ambiguity("range", str(group.start)), (True, False))
-
-
-def _nodes(node: Syntax) -> list[Syntax]:
-    return [node, *(each for part in node.parts for each in _nodes(part))]
 
 
 def _moment(reader: MatrixReader, node: Syntax, values: list[Expr]) -> Expr:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from symlik.reader import commands
-from symlik.reader.tokens import SPACE, Token
+from symlik.reader.tokens import SPACE, Token, spaced
 
 FUNCTIONS = {
     **dict.fromkeys(["tr", "Tr", "trace", "Trace"], "tr"),
@@ -150,7 +150,7 @@ def with_labels_lowered(terminals: list[Token], column: Callable[[str], object])
     """Make a label such as ^{OLS}, ^* or ^{(t+1)} a subscript in small letters. The current iterate has none."""
     out: list[Token] = []
     place, labelled = 0, -1
-    iterates = set(re.findall(r"(\w+) _ \{ ([tkrms]) \+ 1 \}", " ".join(token.text for token in terminals)))
+    iterates = set(re.findall(r"(\w+) _ \{ ([tkrms]) \+ 1 \}", spaced(terminals)))
     while place < len(terminals):
         token, place = terminals[place], place + 1
         if token.kind not in ("SUB", "SUP") or not out:
