@@ -30,6 +30,9 @@ from symlik.proof.samples import ROWS
 from symlik.reader.arithmetic import longest_number_bits
 from symlik.reader.calculus_nodes import LimitAt
 
+STATED_RANGE = "the stated range"
+"""In the reason of a claim that holds on only part of it."""
+
 _MIN_POINTS = 3
 _PROOF_SHARE = 0.1
 _GUARD_DIGITS = 15
@@ -60,10 +63,10 @@ class Comparison:
         if verdict and self.assumed.stated:
             if needed := condition_left_out(self.assumed, self.assumed.conditions):
                 reason = f"symlik finds this value only for {plain_text(self.model, needed)}"
-                return self._verdict(Status.UNDECIDED, f"{reason}, and the stated range is wider")
+                return self._verdict(Status.UNDECIDED, f"{reason}, and {STATED_RANGE} is wider")
             with suppress(Inconclusive):
                 if needs_quadrature(self.relation) and diverges_somewhere(self.case, self.claim, self.truth):
-                    return self._verdict(Status.UNDECIDED, "it seems to diverge on part of the stated range")
+                    return self._verdict(Status.UNDECIDED, f"it seems to diverge on part of {STATED_RANGE}")
         if verdict.status is Status.AGREES and self._fails_for_large_samples():
             return self._verdict(Status.UNDECIDED, f"it holds for small {self.model.n}, and fails for large")
         return verdict

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sympy import Tuple
 
 from symlik.checking import prose
+from symlik.checking.compare import STATED_RANGE
 from symlik.checking.consistency.links import Finding
 from symlik.checking.consistency.passage import Opinion, Passage
 from symlik.checking.named_quantities import has_named_quantity
@@ -148,7 +149,7 @@ def _merged(shown: Shown, opinions: Sequence[Opinion], has_a_law: bool) -> list[
     for row, position, found in opinions:
         old = own.get(position)
         is_bound = old and shown.model and shown.model.is_binding and _is_about_the_model(old)
-        if old and (is_bound or not (_is_skipped(old) or position in judged)):
+        if old and (is_bound or _holds_on_part_of_its_range(old) or not (_is_skipped(old) or position in judged)):
             outcomes.append(old)
         elif isinstance(found, Finding):
             outcomes.append(_outcome(Opinion(row, position, found)))
@@ -173,6 +174,11 @@ def _outcome(opinion: Opinion) -> StepResult:
 
 def _is_skipped(outcome: StepResult) -> bool:
     return result_of(outcome) == "skipped"
+
+
+def _holds_on_part_of_its_range(outcome: StepResult) -> bool:
+    """The points of the second opinion ignore a stated range, and would agree with such a row."""
+    return isinstance(outcome.found, Verdict) and STATED_RANGE in outcome.found.reason
 
 
 def _is_about_the_model(outcome: StepResult) -> bool:
