@@ -143,7 +143,7 @@ def check_in_free_letters(
     unranged = [s for s in letters if s not in stated and (model.domains[s] == REALS or model.domains[s].integer)]
     is_identity = _is_written_as_identity(model, step, prose)
     if not is_identity and _may_have_lost_n(model, step, prose):
-        is_identity = bool(check(replace(assumed, fixed=((model.n, S.One),))))
+        is_identity = bool(check(assumed.with_sample_of_one()))
     example = verdict.counterexample
     no_value = example is None or S.NaN in (example.claimed, example.right)
     has_a_limit = step.sides.has(LimitAt)
@@ -344,7 +344,7 @@ def is_meant_as_identity(assumed: Assumptions, step: ChainStep, prose: str) -> b
     """Whether the text calls it one, or it is one for a sample of one, as no equation for an estimate is."""
     if _NO_IDENTITY.search(prose):
         return False
-    of_one = replace(assumed, fixed=((assumed.model.n, S.One),))
+    of_one = assumed.with_sample_of_one()
     return bool(
         _FOR_ALL.search(prose) or (assumed.model.n.is_Symbol and relations.check_equal(of_one, step.left, step.right))
     )

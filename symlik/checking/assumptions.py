@@ -74,6 +74,9 @@ class Assumptions:
     def stating(self, *conditions: Relation) -> Assumptions:
         return replace(self.assuming(*conditions), stated=tuple(dict.fromkeys((*self.stated, *conditions))))
 
+    def with_sample_of_one(self) -> Assumptions:
+        return replace(self, fixed=((self.model.n, S.One),))
+
     def with_equations(self, *equations: Relation) -> Assumptions:
         """Chance never meets an equation, so one that gives the size, a parameter or a constant is put in."""
         model, assumed = self.model, self

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from sympy import Add, Expr, Integral, Mul, S, Sum, Symbol, expand
+from sympy import Add, Expr, Integral, Mul, Sum, Symbol, expand
 
 from symlik.algebra.sums import expand_sums
 from symlik.checking import relations
@@ -105,7 +105,7 @@ def allow_for_context(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
         and model.varies(step.right)
         and not _shows_the_whole_sample(model, step)
         and not (step.left.has(Maximiser) and step.right.has(Moment))
-        and relations.check_equal(_with_sample_of_one(assumed), step.left, step.right)
+        and relations.check_equal(assumed.with_sample_of_one(), step.left, step.right)
     ):
         return step.undecided(model, "it holds only for a sample of one")
     if len(model.support) > 1 and step.left.has(Moment) and (left | right) & model.random:
@@ -287,10 +287,6 @@ def _is_moment_equation(model: Declaration, step: ChainStep) -> bool:
             if is_statistic and not moment.has(Named, Maximiser):
                 return True
     return False
-
-
-def _with_sample_of_one(assumed: Assumptions) -> Assumptions:
-    return replace(assumed, fixed=((assumed.model.n, S.One),))
 
 
 def _symbols(model: Declaration, expr: Expr) -> frozenset[Symbol]:

@@ -109,7 +109,7 @@ class DocumentChecker:
                 held_back += [(len(displays), self.doubted)] if self.doubted else []
                 if findings := tuple(_finding(outcome, fragment) for outcome in outcomes):
                     displays.append(Display(line, findings, name, fragment.cell, fragment.file))
-                    for place, trial in ballot.recount(len(displays) - 1, self.judged) if self.judged else []:
+                    for place, trial in ballot.recount(len(displays) - 1, self.judged):
                         findings = tuple(_finding(_explained(each, trial), trial.fragment) for each in trial.outcomes)
                         displays[place] = replace(displays[place], findings=findings, model=trial.reading.name)
             elif fragment.kind == "unchecked":

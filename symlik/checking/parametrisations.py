@@ -21,8 +21,10 @@ class Ballot:
         self.judged: deque[tuple[int, Trial]] = deque(maxlen=_MOST_DISPLAYS)
         """Each with its display's place in the report."""
 
-    def recount(self, place: int, trial: Trial) -> list[tuple[int, Trial]]:
+    def recount(self, place: int, trial: Trial | None) -> list[tuple[int, Trial]]:
         """The displays whose verdicts change, if this one overturns the parametrisation."""
+        if trial is None:
+            return []
         scope = trial.scope
         self.judged.append((place, trial))
         if not (scope.settled_by and trial.count("refuted")):

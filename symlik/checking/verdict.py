@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sympy import Basic, Expr
 
@@ -51,6 +51,14 @@ class Counterexample:
             claimed=_format_number(self.claimed, digits), right=_format_number(self.right, digits)
         )
         return f"at {place}, {finding}" if place else finding
+
+
+class TrialResult(NamedTuple):
+    """Of a comparison in floats."""
+
+    holds: bool | None
+    """None if it holds at some points only, or has a value at too few."""
+    example: Counterexample | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -126,6 +126,10 @@ def is_matrix(expr: Basic) -> bool:
     return expr.is_commutative is False and isinstance(expr, Expr) and not expr.is_Matrix
 
 
+def is_column(expr: Expr) -> bool:
+    return (shape := shape_of(expr)) is not None and shape[1] == 1
+
+
 @lru_cache(maxsize=1 << 13)
 def has_matrices(expr: Basic) -> bool:
     """Whether a matrix stands anywhere in the expression."""

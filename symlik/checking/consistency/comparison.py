@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sympy import Float, Integer
@@ -12,18 +12,12 @@ from sympy import Float, Integer
 from symlik.checking.consistency.terms import ZERO, Term, free_letters, has, number, rewritten, walk
 from symlik.checking.consistency.values import GRID, Budget, Point, Values
 from symlik.checking.explanations import SIDES
-from symlik.checking.verdict import Counterexample
+from symlik.checking.verdict import Counterexample, TrialResult
 from symlik.numeric.errors import NotEvaluable
 
 _SEEDS, _ENOUGH, _FEWEST = 16, 6, 3
 _DIFFERS = 1e-4
 _MOVE = 0.83
-
-
-class Outcome(NamedTuple):
-    holds: bool | None
-    """None if it holds at some points only, or has a value at too few."""
-    example: Counterexample | None = None
 
 
 @dataclass
@@ -44,7 +38,7 @@ class Comparison:
         kind = "factor" if self.is_factor else "term"
         return f"up to a {kind} that holds no {', '.join(sorted(self.moving))}" if self.moving else ""
 
-    def outcome(self, left: Term, right: Term, is_thorough: bool = False) -> Outcome:
+    def outcome(self, left: Term, right: Term, is_thorough: bool = False) -> TrialResult:
         """Unless it `is_thorough`, the first point at which they differ ends it."""
         left, right = _on_the_support(left, right)
         parts = [*walk(left), *walk(right)]
@@ -60,7 +54,7 @@ class Comparison:
                 pairs = [(*self._sides(left, right, point, given), given) for given in self._places(point)]
                 found = [(self._gap(left, right, point, *each), each) for each in pairs if np.isfinite(each[:2]).all()]
             except NotEvaluable:
-                return Outcome(None)
+                return TrialResult(None)
             if not found or (has_cases and not any(a or b for _, (a, b, _) in found)):
                 continue
             gap, (first, second, given) = min(found, key=lambda each: each[0])
@@ -70,8 +64,10 @@ class Comparison:
             if (failed and (agreed or not is_thorough)) or (agreed + failed >= _ENOUGH and not has_cases):
                 break
         if failed:
-            return Outcome(None if agreed or (is_thorough and failed < _FEWEST and not is_number) else False, example)
-        return Outcome(True if agreed >= (1 if is_number else _FEWEST) else None)
+            return TrialResult(
+                None if agreed or (is_thorough and failed < _FEWEST and not is_number) else False, example
+            )
+        return TrialResult(True if agreed >= (1 if is_number else _FEWEST) else None)
 
     def _places(self, point: Point) -> list[Values]:
         if self.equation is None:

@@ -29,6 +29,7 @@ from symlik.checking.consistency.terms import (
     reciprocal,
     rewritten,
     walk,
+    without_hat,
 )
 from symlik.reader import ReadError
 from symlik.reader.ambiguous_readings import Ambiguity, Reading
@@ -260,7 +261,7 @@ class TermReader:
         if len(ends) == 1 and bar.sub and not bar.sub.core.joints:
             if not ends[0].name.startswith("hat "):
                 raise ReadError("this does not say which letter takes the value", bar.start)
-            variable = letter(ends[0].name.removeprefix("hat "))
+            variable = letter(without_hat(ends[0].name))
         if len(ends) == 1:
             return at(body, variable, ends[0])
         if variable not in free_letters(body):

@@ -13,7 +13,6 @@ from sympy import Mul, Tuple, factorial, gamma, pi
 from symlik.checking.indexed.passage import LeftName, Passage, side_from_latex
 from symlik.checking.indexed.trials import (
     SizedTrial,
-    TrialResult,
     WrittenEquation,
     entry_letters,
     multipliers_in,
@@ -23,7 +22,7 @@ from symlik.checking.matrices.displays import DROPS_CONSTANTS
 from symlik.checking.matrices.statements import spelling_of
 from symlik.checking.matrices.steps import Found
 from symlik.checking.prose import words_of
-from symlik.checking.verdict import Status, Verdict, undecided
+from symlik.checking.verdict import Status, TrialResult, Verdict, undecided
 from symlik.numeric.errors import NotEvaluable
 from symlik.proof.nodes import Partial
 from symlik.reader import ReadError

@@ -12,7 +12,7 @@ import numpy as np
 from sympy import Add, Expr, Float, S, Tuple
 
 from symlik.checking.indexed.values import FAILURES, Point, float_value, rescaled, solution
-from symlik.checking.verdict import Counterexample
+from symlik.checking.verdict import Counterexample, TrialResult
 from symlik.proof.nodes import Partial
 from symlik.reader.ambiguous_readings import Reading
 from symlik.reader.errors import ReadError
@@ -27,12 +27,6 @@ _MOST_UNKNOWNS = 80
 class WrittenEquation(NamedTuple):
     left: Side
     right: Side
-
-
-class TrialResult(NamedTuple):
-    holds: bool | None
-    """None where floats do not settle it."""
-    example: Counterexample | None = None
 
 
 @dataclass

@@ -13,7 +13,7 @@ from symlik.checking.named_quantities import ResolvedFormula, has_named_quantity
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.distribution_functions import QuantileFunction
-from symlik.proof.matrices import MatrixLetter, increment, is_matrix, shape_of
+from symlik.proof.matrices import MatrixLetter, increment, is_column, is_matrix
 from symlik.proof.nodes import At, Density, Lik, LogLik, Maximiser, Named, Partial, Prob, expand_names, map_args
 from symlik.supported_questions import require_supported
 
@@ -74,6 +74,6 @@ def _derivative(model: Declaration, node: Partial) -> Expr | None:
     if not is_matrix(body):
         return gradient(model, body, *by) if len(by) == 1 else hessian(model, body, *by)
     letter = by[0]
-    if len(by) > 1 or not isinstance(letter, MatrixLetter) or (shape_of(letter) or (0, 0))[1] != 1:
+    if len(by) > 1 or not isinstance(letter, MatrixLetter) or not is_column(letter):
         return None
     return read_jacobian(model, differential(body, letter), increment(letter))

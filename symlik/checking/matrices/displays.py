@@ -27,7 +27,7 @@ from symlik.checking.named_quantities import has_named_quantity
 from symlik.checking.verdict import Status, Verdict, undecided
 from symlik.errors import DataError
 from symlik.proof.distribution_functions import QuantileFunction
-from symlik.proof.matrices import Eye, MatrixLetter, Stacked, has_matrices, is_matrix, shape_of, transpose
+from symlik.proof.matrices import Eye, MatrixLetter, Stacked, has_matrices, is_column, is_matrix, shape_of, transpose
 from symlik.proof.nodes import (
     Density,
     Estimate,
@@ -90,6 +90,8 @@ _LOSS = re.compile(r"(?i)negative|minus|average|\bloss|\bcost|objective|entropy|
 _NOT_EXACT = re.compile(r"(?i)approx|asymptot|large|estimat\w+ (?:by|of the (?:co)?var)|null|hypothes|近似")
 _OPERATORS = frozenset(["lambda", "pi", "sigma", "e", "E", "bbE", "bbV", "N", "n", "d", "p", "ell", "L", "calL"])
 """With the letters that are numbers whatever the text."""
+_NO_LETTERS = frozenset(["T", "top", "I", "i"])
+"""The names of a transpose, the identity and the index."""
 _MOST_READ_AGAIN, _MOST_TRANSPOSES, _MOST_EQUATIONS = 10, 40, 4
 _OF_THE_MODEL = (Lik, LogLik, Density, Moment, Info)
 
@@ -197,7 +199,7 @@ class DisplayChecker(MatrixStepChecker):
             del self.vocabulary.defined[name.key]
 
     def _learn_unless_true(self, statement: Statement, name: Name | None) -> None:
-        readable = [values for values in self.readings(*statement.sides[:2]) if not isinstance(values, ReadError)]
+        readable = list(self.readable(*statement.sides[:2]))
         for left, right in readable:
             if self._take_data(left, right) or left.has(Moment, Optimum):
                 return
@@ -257,13 +259,13 @@ class DisplayChecker(MatrixStepChecker):
     def lone_formula(self, side: list[Token]) -> Found:
         """An objective to minimise is a premise."""
         operator, under, body = optimisation_in(side)
-        for values in self.readings(body, under) if operator and under else ():
-            if not isinstance(values, ReadError) and values[1].is_Symbol and not is_matrix(values[0]):
+        for values in self.readable(body, under) if operator and under else ():
+            if values[1].is_Symbol and not is_matrix(values[0]):
                 self.progress.record(stationary_equation(*values), is_stated=False)
                 return None
-        for values in self.readings(side) if _OPTIMISES.search(self.context.lead) else ():
-            held = [] if isinstance(values, ReadError) else [p for p in self.model.params if p in symbols_in(values[0])]
-            if len(held) == 1 and isinstance(values, list) and not is_matrix(values[0]):
+        for values in self.readable(side) if _OPTIMISES.search(self.context.lead) else ():
+            held = [p for p in self.model.params if p in symbols_in(values[0])]
+            if len(held) == 1 and not is_matrix(values[0]):
                 self.progress.record(stationary_equation(values[0], held[0]), is_stated=False)
                 return None
         return super().lone_formula(side)
@@ -276,7 +278,7 @@ class DisplayChecker(MatrixStepChecker):
             return vocabulary.find(name.letter) is None
         if name.letter == "E" and name.arguments and name.key not in vocabulary.defined:
             # A number is not the mean of a vector: E(w) is an error function.
-            readings = (each for each in self.readings(statement.sides[1]) if not isinstance(each, ReadError))
+            readings = self.readable(statement.sides[1])
             own = vocabulary.find(next(name.arguments[0].names()))
             return own in self.model.params and is_matrix(own) and not is_matrix(next(readings, [own])[0])
         if name.arguments or name.letter in ("L", "calL", "ell", "l"):
@@ -299,9 +301,8 @@ class DisplayChecker(MatrixStepChecker):
         is_closed = re.search(r"sum _ \w(?: = 1 \^ \w)? [(\[]", spelling_of(statement.sides[1]))
         readable = [
             values
-            for values in self.readings(statement.sides[1])
-            if not isinstance(values, ReadError)
-            and not (is_closed and any(each.kind == "brackets" for each in self.parsed.reading.taken))
+            for values in self.readable(statement.sides[1])
+            if not (is_closed and any(each.kind == "brackets" for each in self.parsed.reading.taken))
         ]
         context.constrained.discard(name.label)
         # A bare response is the whole column wherever that reading fits.
@@ -386,7 +387,7 @@ class DisplayChecker(MatrixStepChecker):
     def _may_mean_another_estimator(self, statistic: object) -> bool:
         """A hat on a variance often marks the unbiased estimator."""
         hats = statistic.atoms(Maximiser) - self.context.confirmed if isinstance(statistic, Expr) else set()
-        return any((shape_of(hat) or (0, 0))[1] != 1 or self._has_another_estimator() for hat in hats)
+        return any(not is_column(hat) or self._has_another_estimator() for hat in hats)
 
     def check_moment(self, claim: Expr, truth: Expr) -> Verdict:
         verdict = super().check_moment(claim, truth)
@@ -408,7 +409,7 @@ class DisplayChecker(MatrixStepChecker):
             tokens, has_free_letters = [token for token in tokens if token.text not in supposed], False
         is_marked = _NOT_EXACT.search(lead) or re.search(r"\\(?:overset|stackrel|dot)", text)
         is_open = context.doubt or is_marked or has_free_letters or self._is_constrained(tokens)
-        statistics = [values[0] for values in self.readings(subject) if not isinstance(values, ReadError)]
+        statistics = [values[0] for values in self.readable(subject)]
         is_open = is_open or (not context.is_under_null and self._is_constrained([], *statistics))
         # An intercept may or may not count among the stated covariates.
         is_open = is_open or (
@@ -473,7 +474,7 @@ class DisplayChecker(MatrixStepChecker):
 
     def _shapes_are_settled(self, problem: str, sides: list[list[Token]], is_declared: bool = False) -> bool:
         vocabulary = self.vocabulary
-        names = {token.text for side in sides for token in side if token.kind == "NAME"} - {"T", "top", "I", "i"}
+        names = {token.text for side in sides for token in side if token.kind == "NAME"} - _NO_LETTERS
         is_known = is_declared or all(
             vocabulary.find(name) is not None or name in (*vocabulary.free_sizes, *_OPERATORS) for name in names
         )
@@ -514,12 +515,7 @@ class DisplayChecker(MatrixStepChecker):
 
     def _constrain(self, statement: Statement) -> None:
         """An equation that is no identity, such as Q'Q = I, says something of its letters."""
-        names = {token.text for side in statement.sides for token in side if token.kind == "NAME"} - {
-            "T",
-            "top",
-            "I",
-            "i",
-        }
+        names = {token.text for side in statement.sides for token in side if token.kind == "NAME"} - _NO_LETTERS
         is_about_the_law = not names.isdisjoint(["E", "bbE", "L", "ell", "p", "P", "f"])
         if is_about_the_law or any(
             token.text in ("partial", "nabla", "Var", "Cov", "rank") for token in statement.sides[0]
@@ -540,9 +536,7 @@ class DisplayChecker(MatrixStepChecker):
 
     def reject(self, step: StepSides, verdict: Verdict, has_every_reading: bool) -> Found:
         if step.sign == "=" and any(
-            not isinstance(v, ReadError) and self._take_data(*v)
-            for v in self.readings(*step.statement.sides[:2])
-            if not step.place
+            self._take_data(*v) for v in self.readable(*step.statement.sides[:2]) if not step.place
         ):
             return None
         if verdict.reason.startswith(MISFIT) and 1 not in (shape_of(step.left) or (1,) if step.is_derivative else ()):
@@ -745,7 +739,7 @@ class DisplayChecker(MatrixStepChecker):
             )
             return bool(is_named or (is_plain and not context.doubt))
         is_called_so = _LIKELIHOOD.search(context.lead) or (step.name and step.name.sub in ("ml", "mle"))
-        is_called_so = is_called_so or ((shape_of(step.left) or (0, 0))[1] == 1 and _GENERALISED.search(context.lead))
+        is_called_so = is_called_so or (is_column(step.left) and _GENERALISED.search(context.lead))
         is_unbiased = re.search(r"(?i)bias|sample (?:co)?variance|instead|不偏", context.lead)
         return bool(is_called_so and not is_unbiased and not context.doubt)
 

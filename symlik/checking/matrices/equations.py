@@ -15,7 +15,7 @@ from symlik.checking.matrices.compare import compare, fitted_together
 from symlik.checking.named_quantities import has_named_quantity, try_symbolic
 from symlik.checking.verdict import Status, Verdict
 from symlik.proof.declaration import Declaration
-from symlik.proof.matrices import inverse, is_matrix, scalar_of, shape_of, transpose
+from symlik.proof.matrices import inverse, is_column, is_matrix, scalar_of, shape_of, transpose
 from symlik.proof.nodes import At, Estimate, Partial, mentions, outermost, symbols_in
 from symlik.reader.matrices.derivatives import estimated_letter
 from symlik.reader.matrices.shapes import ShapeError
@@ -42,7 +42,7 @@ def solution_of(model: Declaration, equation: MatrixEquation) -> Expr | None:
     """That of a square linear system in a column."""
     unknown = equation.unknown
     gap = _gap(model, equation.left, equation.right, unknown)
-    if gap is None or has_named_quantity(gap) or (shape_of(unknown) or (0, 0))[1] != 1:
+    if gap is None or has_named_quantity(gap) or not is_column(unknown):
         return None
     slope = with_closed_forms(model, Partial(gap, unknown)).expr
     slope = try_symbolic(lambda: simplify_matrix(model, slope))

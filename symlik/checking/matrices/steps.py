@@ -194,7 +194,7 @@ class MatrixStepChecker:
             return self._check_law(*written[place : place + 2])
         if sign == "=" and place and statement.signs[place - 1].text == "=":
             # In a = ? = c, it is a that c is compared with.
-            sides = (side for side in (written[place], written[place - 1]) if self._is_readable(side))
+            sides = (side for side in (written[place], written[place - 1]) if any(self.readable(side)))
             written = [*written[:place], next(sides, written[place]), *written[place + 1 :]]
         failed, errors = list[tuple[StepSides, Verdict]](), list[ReadError]()
         for values in self.readings(*written[place : place + 2]):
@@ -221,8 +221,8 @@ class MatrixStepChecker:
         is_whole = all(isinstance(error, ShapeError) or "too many" not in error.problem for error in errors)
         return self.reject(step, unless_conditional(self.assumed, verdict), is_whole)
 
-    def _is_readable(self, side: list[Token]) -> bool:
-        return any(not isinstance(values, ReadError) for values in self.readings(side))
+    def readable(self, *sides: Sequence[Token]) -> Iterator[list[Expr]]:
+        return (values for values in self.readings(*sides) if not isinstance(values, ReadError))
 
     def as_a_prior(self, statement: Statement) -> tuple[list[Token], Sequence[list[Token]]] | None:
         """The subject and the arguments of `p(w) = N(w | m, S)`, for a parameter w."""
@@ -248,8 +248,8 @@ class MatrixStepChecker:
         owners = [next((p for p in model.params if p in symbols_in(value)), None) for value in filter(None, values)]
         if None in owners or len(owners) < len(values) or values[0] in vocabulary.priors:
             return False
-        for found in self.readings(statement.sides[1]):
-            if not isinstance(found, ReadError) and not is_matrix(found[0]) and not has_named_quantity(found[0]):
+        for found in self.readable(statement.sides[1]):
+            if not is_matrix(found[0]) and not has_named_quantity(found[0]):
                 if not symbols_in(found[0]).isdisjoint(model.support):
                     return False  # No prior depends on the response.
                 vocabulary.priors = {**vocabulary.priors, **dict.fromkeys(owners, S.One), values[0]: found[0]}
@@ -264,13 +264,13 @@ class MatrixStepChecker:
             return False
         if name.key in self.vocabulary.defined or (name.letter, name.sub) in self.vocabulary.defined:
             return False
-        return all(isinstance(values, ReadError) for values in self.readings(statement.sides[0]))
+        return not any(self.readable(statement.sides[0]))
 
     def define(self, name: Name, statement: Statement) -> Found:
         """By the first later side that can be read. A minimiser is defined where its equation is linear."""
         first_error = None
         for place, side in enumerate(statement.sides[1:], 1):
-            if statement.sides[place + 1 :] and (other := self.parsed.name(side)) and not self._is_readable(side):
+            if statement.sides[place + 1 :] and (other := self.parsed.name(side)) and not any(self.readable(side)):
                 # A second name for the same formula.
                 self.define(other, replace(statement, sides=statement.sides[place:], signs=statement.signs[place:]))
             for values in self.readings(side):

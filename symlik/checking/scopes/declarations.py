@@ -316,7 +316,7 @@ class DeclarationReader:
         """With no model, the sum or integral that an expectation is equated to shows the density."""
         is_declared = self.stack.top.stated and not (self.stack.top.is_carried_over and self.stack.top.doubt)
         for found in () if is_declared or self.stack.given else statements.densities_in_expectation(formula):
-            stated = Specification(found.variable.lower(), (found.density,), "1", tuple(found.conditions))
+            stated = _of_one(found.variable, found)
             if self.stack.builder.readings(stated)[0]:
                 self._open_guess(stated)
                 return
@@ -580,7 +580,7 @@ class DeclarationReader:
         """With the ranges, the known constants and the links that the sentences around it give."""
         around = [text, *ahead[:NEARBY]]
         links: dict[str, str] = {}
-        wanted = set[str]().union(*map(indexed_names, stated.formulas)) - {stated.variable}
+        wanted = stated.indexed_letters - {stated.variable}
         for name, value in [*statements.links_in(" ".join([*around, *self.recent]))] * 2:
             if name in wanted and name not in links and stated.variable not in indexed_names(value):
                 links[name] = value
@@ -758,7 +758,7 @@ class DeclarationReader:
         top, law = self.stack.top, found.density
         if self.stack.given or top.family or (top.stated and not top.is_carried_over) or law.point not in ("x", "y"):
             return False
-        stated = self._completed(Specification(law.point, (law,), "1", tuple(found.conditions)), "", ahead)
+        stated = self._completed(_of_one(law.point, found), "", ahead)
         if any(len(name) > 1 for name in letters_of_law(law)) and self.stack.builder.readings(stated)[0]:
             self._open_guess(stated)
         return self.stack.top is not top
@@ -767,7 +767,7 @@ class DeclarationReader:
         named, builder = self.stack.top.stated, self.stack.builder
         if named is None or not isinstance(named.laws[0], Parametrisation):
             return False
-        stated = Specification(found.density.point.lower(), (found.density,), "1", tuple(found.conditions))
+        stated = _of_one(found.density.point, found)
         models = ([each.vocabulary.model for each in builder.readings(own)[0]] for own in (stated, named))
         return any(starmap(is_same_model, product(*models)))
 
@@ -800,7 +800,7 @@ class DeclarationReader:
             return False
         if isinstance(law := top.stated.laws[0], Density) and law.is_cumulative:
             return False
-        stated = Specification(found.density.point.lower(), (found.density,), "1", tuple(found.conditions))
+        stated = _of_one(found.density.point, found)
         readings, _ = self.stack.builder.readings(stated)
         return any(each.family not in ("", top.readings[0].family) for each in readings)
 
@@ -848,3 +848,8 @@ class DeclarationReader:
             if "theta" not in letters and re.search(r"f\(x_i\s*(?:[|;]|\\mid)\s*\\theta", text):
                 return  # A general formula shows no sample of this model.
             self.stack.revise(size=size)
+
+
+def _of_one(variable: str, found: StatedDensity) -> Specification:
+    """The model of one observation with this density."""
+    return Specification(variable.lower(), (found.density,), "1", tuple(found.conditions))

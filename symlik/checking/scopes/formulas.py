@@ -102,7 +102,7 @@ def symbol_name(written: str) -> str:
 
 
 def as_latex(name: str) -> str:
-    return f"\\{name}" if name.partition("_")[0] in commands.GREEK else name
+    return f"\\{name}" if name.removesuffix("^2").partition("_")[0] in commands.GREEK else name
 
 
 def indexed_names(formula: str) -> set[str]:

@@ -52,7 +52,7 @@ def spelled_out(display: str, last_display: str, vocabulary: Vocabulary) -> Iter
     text = re.sub(r"(^|=)([\s&]*)[Jj](?:_n)?(?=\()", r"\1\2-\\ell''", text)
     if not model.params or (text := _WORD.sub(meaning, text)) == display:
         return
-    parameter = ", ".join(as_latex(p.name.removesuffix("^2")) + "^2" * p.name.endswith("^2") for p in model.params)
+    parameter = ", ".join(as_latex(p.name) for p in model.params)
     estimators = [*_ESTIMATOR.findall(f"{display} {last_display}")[:1], rf"\hat{{{parameter}}}"]
     others = [*(x.name.upper() for x in model.support), *([rf"{parameter} \mid D"] if vocabulary.posterior else [])]
     subjects = estimators + others if "SUBJECT" in text and "ESTIMATOR" not in text else estimators

@@ -103,6 +103,10 @@ class Specification:
     def formulas(self) -> list[str]:
         return [*_formulas_of(self.laws[0]), *(formula for _, formula in self.links)]
 
+    @property
+    def indexed_letters(self) -> set[str]:
+        return {name for formula in self.formulas for name in indexed_names(formula)}
+
     def choices(self) -> Iterator[tuple[Law, ...]]:
         """A law for the data, and then one for each prior."""
         return islice(product(self.laws, *(laws for _, laws in self.priors)), 8)
@@ -120,7 +124,7 @@ def build_model(stated: Specification, law: Law) -> Declaration:
     if isinstance(law, Likelihood):
         return _from_likelihood(stated, law)
     x = Symbol(stated.variable)
-    covariates = set[str]().union(*map(indexed_names, stated.formulas)) - {stated.variable, *dict(stated.links)}
+    covariates = stated.indexed_letters - {stated.variable, *dict(stated.links)}
     covariates -= {stated.variable.upper(), *([law.point, *law.others] if isinstance(law, Density) else [])}
     if vague := {name for name in covariates if len(name) > 1 or name == "p"}:
         raise ModelError(f"{min(vague)} differs between observations, and the text does not say how")
@@ -369,9 +373,7 @@ def letters_of_law(law: Law) -> list[str]:
 def letters_of_model(stated: Specification) -> list[str]:
     """The letters of its law, other than the observation and what differs between observations."""
     law = stated.laws[0]
-    varying = {stated.variable, law.point if isinstance(law, Density) else ""}.union(
-        *map(indexed_names, stated.formulas)
-    )
+    varying = {stated.variable, law.point if isinstance(law, Density) else ""} | stated.indexed_letters
     names = [name for formula in stated.formulas for name in letter_names_in(formula)]
     names += [
         name

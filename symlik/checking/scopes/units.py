@@ -15,7 +15,7 @@ _OF_ALL_UNITS = re.compile(r"\\(?:sum|prod|bar|overline|[lc]?dots)")
 
 def as_unit(stated: Specification, priors: Mapping[str, tuple[Law, ...]]) -> Specification | None:
     """None unless a parameter of the law has the observation's index, and a prior."""
-    own = set[str]().union(*map(indexed_names, stated.formulas)) - dict(stated.links).keys()
+    own = stated.indexed_letters - dict(stated.links).keys()
     drawn = [(re.sub(INDEX, "", name), laws) for name, laws in priors.items() if indexed_names(name) & own]
     laws = [law for law in stated.laws if isinstance(law, Parametrisation)]
     if not (drawn and laws) or stated.links or stated.earlier:

@@ -82,7 +82,7 @@ def usual_meanings(vocabulary: Vocabulary, display: str) -> Iterator[str]:
     name = re.sub(r"^\\?l(?:og|n)", "", call["name"])
     if name not in ("p", "P", "Pr", r"\Pr", "f", "g", "L", r"\pi"):
         return
-    parameters = ", ".join(as_latex(p.name.removesuffix("^2")) + "^2" * p.name.endswith("^2") for p in model.params)
+    parameters = ", ".join(as_latex(p.name) for p in model.params)
     variable, is_of_data = next(iter(model.support)).name, call["first"] is None or _DATA.search(call["first"])
     if name == "L" or is_of_data:
         meanings = [f"L({parameters})", *([] if name == "L" else [f"f({variable}; {parameters})"])]

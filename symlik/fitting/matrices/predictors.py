@@ -22,7 +22,7 @@ from symlik.numeric.matrix.lowering import Dimensions, written_out
 from symlik.numeric.matrix.sample_evaluator import SampleEvaluator
 from symlik.numeric.point import Point
 from symlik.proof.declaration import Declaration, once
-from symlik.proof.matrices import DetOf, Tr, Transposed, is_matrix, scalar_and_factors, shape_of
+from symlik.proof.matrices import DetOf, Tr, Transposed, is_column, is_matrix, scalar_and_factors, shape_of
 from symlik.proof.nodes import map_args
 
 _MOST_TERMS = 64
@@ -70,7 +70,7 @@ class PredictorForm:
         return map_args(expr, self.in_predictors)
 
     def _predictor(self, factors: list[Expr]) -> Predictor:
-        cut = next((k + 1 for k, factor in enumerate(factors) if (shape_of(factor) or (0, 0))[1] == 1), None)
+        cut = next((k + 1 for k, factor in enumerate(factors) if is_column(factor)), None)
         factors = factors if shape_of(Mul(*factors, evaluate=False)) == (1, 1) else [*factors[cut:], *factors[:cut]]
         moving = [k for k, factor in enumerate(factors) if self.model.depends_on_parameters(factor)]
         if cut is None or len(moving) > 1:
