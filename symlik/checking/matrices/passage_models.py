@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from symlik.checking.matrices import statements
-from symlik.checking.matrices.displays import PassageContext
+from symlik.checking.matrices.context import PassageContext
 from symlik.checking.matrices.models import VectorSpecification, is_a_spread
 from symlik.checking.matrices.statements import Formula
 from symlik.checking.scopes.statements import known_letters, normalised

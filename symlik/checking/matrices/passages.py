@@ -16,7 +16,8 @@ from symlik.checking import prose
 from symlik.checking.assumptions import Assumptions
 from symlik.checking.matrices import statements
 from symlik.checking.matrices.compare import compare
-from symlik.checking.matrices.displays import DisplayChecker, PassageContext
+from symlik.checking.matrices.context import PassageContext
+from symlik.checking.matrices.displays import DisplayChecker
 from symlik.checking.matrices.mistakes import has_plain_slip
 from symlik.checking.matrices.models import customary_definitions, mean_of, vocabulary_for
 from symlik.checking.matrices.passage_models import LAWS_IN_WORDS, LINEAR_MODEL, NO_LAW, PassageModel
