@@ -91,7 +91,7 @@ class Law(Derivation):
 
     def _derived(self, kind: str, derive: Callable[..., Proof], given: Any, values: Set) -> Derivation:
         """A symbol that stands alone, and that the model lacks, takes these values."""
-        model, given = self.model, to_exact(given)
+        model, given = self.model, Symbol(given) if isinstance(given, str) else to_exact(given)
         if isinstance(given, Symbol) and given.name not in symbol_table(model):
             model = declaring(model, {given: values})
         if not isinstance(given, Expr) or given.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) or given.is_infinite:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import permutations
 
 from sympy import Basic, Expr, FallingFactorial, Mul, RisingFactorial, beta, binomial, factorial, gamma
 
@@ -29,3 +30,14 @@ def rewrite_as_gamma(expr: Basic, but: tuple[type, ...] = ()) -> Expr:
     if type(expr) not in GAMMA_FACTORS or isinstance(expr, (gamma, *but)):
         return expr
     return Mul(*(gamma_of(argument) ** power for argument, power in GAMMA_FACTORS[type(expr)](*expr.args)))
+
+
+def with_betas(product: Expr) -> Expr:
+    """Write each Gamma(a) Gamma(b)/Gamma(a + b), or its reciprocal, with the beta function."""
+    powers = dict(factor.as_base_exp() for factor in Mul.make_args(product))
+    calls = [call for call, power in powers.items() if isinstance(call, gamma) and power in (1, -1)]
+    for first, second, whole in permutations(calls, 3):
+        (a,), (b,), power = first.args, second.args, powers[first]
+        if powers[second] == power == -powers[whole] and (a + b - whole.args[0]).expand() == 0:
+            return with_betas(product * (whole / (first * second)) ** power) * beta(a, b, evaluate=False) ** power
+    return product

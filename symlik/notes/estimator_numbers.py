@@ -60,10 +60,10 @@ class EstimatorNumbers:
             formulas = [(label, expand_names(node)) for node in nodes if _has_formula(node)]
             met = [self._by_formula[formula] for formula in formulas if formula in self._by_formula]
             met += [] if formulas else [self.numbers[node] for node in nodes if node in self.numbers]
-            used = {
+            taken = {
                 number for node, number in self.numbers.items() if isinstance(node, Estimate) and node.label == label
             }
-            number = max(met) if met else len(used)
+            number = max(met) if met else len(taken)
             for node in nodes:
                 self.numbers.setdefault(node, number)
             for formula in formulas:

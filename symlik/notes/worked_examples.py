@@ -406,7 +406,7 @@ class _Calculation:
 
     def _quantiles(self, proof: Proof) -> Iterator[Phrase]:
         """The tabulated points that go into the ends of an interval."""
-        ends = list(proof.value or ()) if proof.kind in _INTERVALS else []
+        ends = [] if proof.value is None else list(proof.value) if proof.kind in _INTERVALS else []
         nodes = dict.fromkeys(node for end in ends for node in outermost(end, QuantileFunction) if node != end)
         points = [
             (node.func(*map(self.example.value, node.args), evaluate=False), self.example.value(node)) for node in nodes
@@ -471,9 +471,10 @@ class _Calculation:
             ):
                 percent = Math(number_latex(self.printer, 100 * level) + r"\%")
                 shown = phrase("tests.exactly" if exact else "worked.approximately", number=ends)
-                if working := self.arithmetic.interval(*proof.value):
+                formulas = [] if proof.value is None else list(proof.value)
+                if working := self.arithmetic.interval(*formulas):
                     shown = phrase("worked.that_is", working=working, ends=shown)
-                elif proof.kind == "posterior_interval" and all(isinstance(e, QuantileFunction) for e in proof.value):
+                elif proof.kind == "posterior_interval" and all(isinstance(e, QuantileFunction) for e in formulas):
                     return phrase("worked.credible_by_quantiles", level=percent, target=terms["target"], ends=shown)
                 return phrase(_INTERVALS[proof.kind], level=percent, target=terms["target"], ends=shown)
             if proof.kind == "wald_interval":
@@ -501,8 +502,8 @@ class _Calculation:
         rows = (" & ".join(entries[k : k + value.cols]) for k in range(0, len(entries), value.cols))
         rounded = r"\begin{pmatrix} " + r" \\ ".join(rows) + r" \end{pmatrix}"
         left, sign = self.printer.formula(proof.quantity, at), "=" if exact else r"\approx"
-        short = len(written) <= _LONGEST_FORMULA
-        sides = Sides(left, "=", f"{written} {sign} {rounded}") if short else Sides(left, sign, rounded)
+        is_short = len(written) <= _LONGEST_FORMULA
+        sides = Sides(left, "=", f"{written} {sign} {rounded}") if is_short else Sides(left, sign, rounded)
         return phrase("worked.formula", display=sides)
 
     def _open_conditions(self, *proofs: Proof) -> Iterator[Phrase]:

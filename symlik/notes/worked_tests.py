@@ -81,22 +81,23 @@ def worked_test(
             return arithmetic.equation(end, end, digits=WORKING_DIGITS)
         return arithmetic.equation(end, end) if arithmetic.substituted(end) else number(end)
 
-    is_sum = isinstance(tails.statistic.body.as_coeff_Mul()[1], Total)
-    observed = arithmetic.equation(tails.statistic, tails.statistic.body, repeats=is_sum, digits=WORKING_DIGITS)
-    yield phrase("tests.observed", value=observed)
-    yield phrase("tests.critical_one" if len(ends) == 1 else "tests.critical_two", values=tuple(map(worked, ends)))
-    if region.proof.remarks:
-        _, size, chance = randomisation(model, tails, critical, region.level)
-        yield phrase("tests.actual_size", size=number(size), chance=equation(chance, chance), defined=(chance,))
-
     def supposed(part: Relation) -> Sides:
         ties = model.depends_on_parameters(part.right) or is_matrix(part.right)
         right = printer.formula(part.right) if ties else number_latex(printer, value(part.right))
         return Sides(printer.formula(part.left), OPERATORS[part.op], right)
 
+    null = tuple(map(supposed, hypothesis.hypotheses.null))
+    is_sum = isinstance(tails.statistic.body.as_coeff_Mul()[1], Total)
+    observed = arithmetic.equation(tails.statistic, tails.statistic.body, repeats=is_sum, digits=WORKING_DIGITS)
+    yield phrase("tests.observed", value=observed, null=null)
+    yield phrase("tests.critical_one" if len(ends) == 1 else "tests.critical_two", values=tuple(map(worked, ends)))
+    if region.proof.remarks:
+        _, size, chance = randomisation(model, tails, critical, region.level)
+        yield phrase("tests.actual_size", size=number(size), chance=equation(chance, chance), defined=(chance,))
+
     yield phrase(
         "tests.rejected" if value(region.proof.value) else "tests.not_rejected",
         value=_tail_area(printer, tails, p_value, value) or number(p_value),
         level=Math(number_latex(printer, value(100 * region.level)) + r"\%"),
-        null=tuple(map(supposed, hypothesis.hypotheses.null)),
+        null=null,
     )

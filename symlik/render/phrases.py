@@ -153,7 +153,7 @@ class PhraseFormatter:
             terms["given_event"] = Math(self.printer.given_event())
         # The words themselves say what these names mean.
         self.stated += terms.get("defined", ())
-        for name in ("level", "tail"):
+        for name in ("level", "tail", "complement"):
             if isinstance(chance := terms.get(name), Rational):
                 terms[name] = Math(number_latex(self.printer, chance))
         template, pieces, end = self._entry(words.key, terms), list[Piece](), 0

@@ -20,6 +20,7 @@ class QuestionWriter:
         self._introduced: set[tuple[object, ...]] = set()
         self._sufficiency_asked: set[object] = set()
         self._last_prior: tuple[object, ...] = ()
+        self._last_sizes: tuple[object, ...] = ()
 
     def note_asked(self, proof: Proof) -> None:
         """A question for an estimator introduces its symbol."""
@@ -77,7 +78,13 @@ class QuestionWriter:
                 for node in nodes
                 if (node.label, node.mark) in origins
             ]
-            return narrator.paragraph(*filter(None, introductions), words)
+            return narrator.paragraph(*filter(None, introductions), words, *self._least_size(proof))
+
+    def _least_size(self, proof: Proof) -> list[Phrase]:
+        """What the answer needs of the sample size, unless the question before needed the same."""
+        needed = tuple(one for one in proof.conditions if one.left == proof.model.n and one.right.is_number)
+        is_new, self._last_sizes = needed != self._last_sizes, needed
+        return [phrase("exercise.assume", conditions=needed)] if needed and is_new else []
 
     def _introduction(self, origin: Proof, node: Estimate) -> Phrase | None:
         if _identity(origin, node) in self._introduced:

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from sympy import Interval, Reals, exp, oo, symbols
+from sympy import Interval, Rational, Reals, exp, oo, symbols
 from sympy.parsing.sympy_parser import parse_expr
 
 from symlik import Exercises, Model, Notes
@@ -190,3 +190,22 @@ def test_a_solution_compares_a_variance_with_the_bound_in_words():
     counts = Model("X ~ Poisson(lambda)")
     sheet = Exercises().model(counts).ask(counts.estimator(lam).efficiency())
     assert "Compare the bound with the variance" in flat(sheet.solutions())
+
+
+def test_the_density_of_a_maximum_has_its_powers_collected():
+    model = Model("1/(2 sqrt(theta x))", support="0 < x <= theta", params="theta > 0")
+    text = flat(model.notes(topics=["mle", "moments"]))
+    assert "has the density nt^(n/2−1) θ^(−n/2)/2" in text
+
+
+def test_a_predictive_law_under_a_beta_prior_is_a_ratio_of_beta_functions():
+    law = Model("X ~ Geometric(p)").posterior("p ~ Beta(a, b)").predictive()
+    assert "= B(aₙ + 1, bₙ + t − 1)/B(aₙ, bₙ)" in flat(Notes().add(law))
+    # The posterior is Beta(4, 5), and E[p(1 - p)] = 4 * 5/(9 * 10).
+    assert law.density("k").at({"x": [3, 1], "a": 2, "b": 3, "k": 2}) == Rational(2, 9)
+
+
+def test_a_question_says_what_its_answer_needs_of_the_sample_size():
+    waiting = Model("X ~ Exp(lambda)")
+    sheet = Exercises().model(waiting).ask(waiting.estimator(lam).variance())
+    assert "Assume that n > 2." in flat(sheet.questions())

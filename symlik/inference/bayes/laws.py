@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr, Max, Min, Mul, S, Symbol, sqrt
+from sympy import Expr, Max, Min, Mul, S, Symbol, beta, gamma, sqrt
 
+from symlik.algebra.gammas import with_betas
 from symlik.algebra.rational import as_line, factorise, shortest
 from symlik.algebra.signs import Facts, interior
 from symlik.algebra.simplify import join_powers, simplify, simplify_argument
@@ -146,24 +147,25 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
     found = region.integral(weighted, given=given)
     if found.value is None or any(t in c.symbols for c in facts.unproved(found.conditions)):
         raise Undecided("bayes.no_predictive")
-    value = found.value / normalising_constant(model, source).value
+    constant = normalising_constant(model, source).value
+    value = found.value / constant
     named = recognise(value, t, support, facts)
     value = _with_bases_joined(named.density(t)) if named else join_powers(simplify(value, facts))
     value = _with_one_kink(model, value, t)
     average = region.node(one * named_function(FunctionRole.POSTERIOR, lemma.value, *model.params))
     quantity = named_function(FunctionRole.POSTERIOR, average, t)
     chain = Chain(quantity).then("bayes.average_mass" if own.discrete else "bayes.average_density", average)
-    region.integrate_in_rows(
-        chain, "bayes.insert_densities", weighted / normalising_constant(model, source).value, given
-    )
-    last = "bayes.standard_form" if named else "integral.simplify"
-    chain.then(last if len(chain.steps) > 1 else "bayes.integrate_kernel", value)
+    region.integrate_in_rows(chain, "bayes.insert_densities", weighted / constant, given)
+    last, shown = "bayes.standard_form" if named else "integral.simplify", value
+    if len(chain.steps) > 1 and len(value.atoms(gamma)) > 2 and (below := with_betas(constant)).has(beta):
+        last, shown = "bayes.as_betas", with_betas(chain.last * constant) / below
+    chain.then(last if len(chain.steps) > 1 else "bayes.integrate_kernel", shown)
     working = in_full_only(found.steps)
     steps = (signpost("bayes.further", value=t), *working, *chain.steps)
     conditions = tuple(dict.fromkeys((*given, *facts.unproved(found.conditions))))
     statement = phrase("bayes.predictive_mass" if own.discrete else "bayes.predictive", value=t, range=(t, support))
     proof = closed(
-        wider, "posterior_predictive", quantity, value, statement, conditions=conditions, steps=steps, uses=(lemma,)
+        wider, "posterior_predictive", quantity, shown, statement, conditions=conditions, steps=steps, uses=(lemma,)
     )
     law = ExactLaw(Nth(x, model.n + 1), t, value, support, proof, named)
     if named:

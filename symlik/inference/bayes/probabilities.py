@@ -126,7 +126,8 @@ def interval_of_law(model: Declaration, law: ExactLaw, target: Expr, parameter: 
     letter = model.unused("C", "K").name
     names = ImmutableMatrix([Named(f"{letter}_{k}", end) for k, end in enumerate(ends, 1)])
     share = Relation(1 - 2 * tail, "=", level)
-    statement = phrase("bayes.credible", target=target, level=level, low=ends[0], high=ends[1])
+    key = "bayes.credible_quantiles" if all(isinstance(end, QuantileFunction) for end in ends) else "bayes.credible"
+    statement = phrase(key, target=target, level=level, low=ends[0], high=ends[1], tail=tail, complement=1 - tail)
     return work.proof("posterior_interval", names, statement, AllOf((below, above, share)), ImmutableMatrix(ends))
 
 

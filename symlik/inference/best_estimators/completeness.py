@@ -58,7 +58,8 @@ def complete_sufficient(model: Declaration) -> Proof:
         edges, extremes = tuple(bound.edge for bound in bounds), names[len(weights) :]
         terms = {"edges": edges, "statistics": extremes, "parameters": moving, "letter": model.unused("g", "h")}
         step = say(key + ("_given" if weights else ""), AllOf(tuple(grounds)), **terms)
-        work.add((len(names) == 1 and unless_undecided(_with_the_integral, work, names[0], step)) or step)
+        in_full = unless_undecided(_with_the_integral, work, names[0], step) if len(names) == 1 else None
+        work.add(in_full or step)
         grounds += [FreeOf(weight, moving) for weight in weights]
     if weights:
         if len(weights) > len(model.params) or (minor := nonzero_minor(work, weights, 1)) is None:

@@ -56,7 +56,7 @@ def rejection_region(model: Declaration, tested: Declaration, hypotheses: Hypoth
             "tests.with_two_critical_values", statement=statement, values=tuple(critical), size=size, null=null,
             equal=equal.claim, defined=tuple(critical), **dict(statement.terms),
         )  # fmt: skip
-        working = (say("tests.by_both_equations", equal.claim, size, lemma=tails.law.lemma).assuming(*null),)
+        working = (say("tests.by_both_equations", equal.claim, size, lemma=tails.law.lemma).assuming(*null),)  # type: ignore[arg-type]
     if searched := [end for end in critical if discrete and isinstance(end, Named)]:
         statement = phrase(
             "tests.with_critical_value", statement=statement, value=searched[0], size=size, null=null,

@@ -102,6 +102,7 @@ def profile_interval(model: Declaration, parameter: Symbol) -> Proof:
     bound = Relation(ratio.conclusion.right, "<=", z**2)  # type: ignore[union-attr]
     statement = phrase(
         "hypotheses.profile_interval",
+        kind=phrase("hypotheses.by_ratio" if len(model.params) == 1 else "hypotheses.by_profile"),
         level=_level(model),
         parameter=parameter,
         trial=trial,

@@ -130,7 +130,8 @@ def _by_linearity(model: Declaration, g: Expr, weights: dict[Expr, Expr], facts:
 
     chain.then("expectation.linearity", with_means({part: mean(part) for part in found}))
     inserted = with_means({part: found[part].value for part in found})
-    chain.then("expectation.insert", inserted).then("integral.simplify", simplify(inserted, facts))
+    key = "expectation.insert_one" if len(found) == 1 else "expectation.insert"
+    chain.then(key, inserted).then("integral.simplify", simplify(inserted, facts))
     return PartialProof(chain.last, conditions, (*steps, *chain.steps))
 
 

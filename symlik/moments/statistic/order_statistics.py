@@ -8,7 +8,8 @@ from symlik.algebra.analysis.scope import Scope
 from symlik.algebra.calculus import derivative
 from symlik.algebra.function_field import terms_of
 from symlik.algebra.gammas import gamma_of
-from symlik.algebra.rational import expanded, factorise, is_zero
+from symlik.algebra.logs import split_powers
+from symlik.algebra.rational import expanded, factorise, is_zero, shortest
 from symlik.algebra.signs import Sign, facts_of, interior
 from symlik.algebra.simplify import factorise_deep, is_undefined, join_powers, power_of, simplify
 from symlik.algebra.sums import expand_sums, product
@@ -127,7 +128,10 @@ def _law_of_rank(model: Declaration, part: Aggregate) -> SamplingLaw | None:
     elif rank not in (1, n):
         work.conditions.append(Relation(n, ">=", rank))
     key = "statistic.differentiate" if rank in (1, n) else "statistic.order_density"
-    return conclude_law(work, key, part, t, join_powers(density, exponentials=True), support)
+    density = join_powers(density, exponentials=True)
+    # A root of a product, as in 1/sqrt(t theta), hides powers that the other factors have too.
+    density = shortest(density, join_powers(split_powers(density, facts), exponentials=True))
+    return conclude_law(work, key, part, t, density, support)
 
 
 def _exponential_rate(tail: Expr, t: Symbol, support: Domain) -> Expr | None:

@@ -220,7 +220,7 @@ class AlgebraPrinter:
     def _run(self, factors: list[Expr], at: PrintContext, enclosed: bool = True) -> str:
         """Factors side by side. A lone one needs no brackets where a fraction's line encloses it."""
         sums = sum(isinstance(factor, LARGE_OPERATORS) for factor in factors)
-        pieces = []
+        pieces: list[str] = []
         for position, factor in enumerate(factors, 1):
             text = self._power(factor, at) if factor.is_Pow else self.print(factor, at)
             swallows = self.is_open_ended(factor) and (position < len(factors) or sums > 1)

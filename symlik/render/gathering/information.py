@@ -25,11 +25,12 @@ _BY_LINEARITY = {
     "expectation.linearity",
     "expectation.about_the_mean",
     "expectation.insert",
+    "expectation.insert_one",
     "integral.simplify",
     "law.moments_of_relative",
 }
 _BY_SYMMETRY = ("integral.even", "integral.odd")
-_CONSTANTS_OUTSIDE = ("expectation.linearity", "expectation.insert")
+_CONSTANTS_OUTSIDE = ("expectation.linearity", "expectation.insert", "expectation.insert_one")
 _ALL_ALIKE = ("information.two_values", "regression.information")
 _MOST_COLUMNS = 5
 _WIDEST_MATRIX = 40.0
