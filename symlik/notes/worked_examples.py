@@ -388,8 +388,10 @@ class _Calculation:
             key = f"worked.value_of_{'predictive' if is_predictive else proof.kind}"
             if not self.draft.style.words.get(key):
                 key = "worked.own_estimate" if isinstance(left, Estimate) else "worked.value"
-            equation = self._equation(left, _as_stated(proof), repeats=True)
-            yield phrase(key, value=equation)
+            terms = {"value": self._equation(left, _as_stated(proof), repeats=True)}
+            if proof.kind == "umvue" and (target := dict(proof.statement.terms)["target"]) not in self.model.params:
+                key, terms["target"] = "worked.value_of_function", target
+            yield phrase(key, **terms)
         yield from self._open_conditions(proof)
 
     def _estimates_in(self, proof: Proof) -> Iterator[Phrase]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import Basic
 
-from symlik.proof.nodes import Estimate, contains_node, outermost
+from symlik.proof.nodes import Estimate, contains_node, expand_names, outermost
 from symlik.proof.steps import Outcome, Phrase, Proof, flatten_terms, phrase
 from symlik.render.document import Paragraph
 from symlik.render.gathering.posterior import is_kernel
@@ -54,12 +54,7 @@ class QuestionWriter:
         if proof.kind in _METHODS and words:
             return narrator.without_definitions(words)
         words = words and _by_invariance(words, proof)
-        origins = {
-            (node.label, node.mark): lemma
-            for lemma in proof.with_lemmas()
-            if lemma.kind in _METHODS
-            for node in outermost(lemma.quantity, Estimate)
-        }
+        origins = _origins(proof)
         with narrator.glossary.withholding(origins):
             if words is None:
                 preface, statement = narrator.definitions_and_statement(proof)
@@ -97,6 +92,19 @@ class QuestionWriter:
         return phrase("exercise.let_correction", estimator=node, statistic=origin.uses[0].quantity.body)
 
 
+def _origins(proof: Proof) -> dict[tuple[str, str], Proof]:
+    """By its label and mark, the result that finds each estimator. Of two that are compared, one has a new mark."""
+    methods = (lemma for lemma in proof.with_lemmas() if lemma.kind in _METHODS)
+    found = {node: lemma for lemma in methods for node in outermost(lemma.quantity, Estimate)}
+    origins = {(node.label, node.mark): lemma for node, lemma in found.items()}
+    by_formula = {(node.label, expand_names(node)): lemma for node, lemma in found.items()}
+    for node in proof.quantity.atoms(Estimate) if proof.kind in ("comparison", "relative_efficiency") else ():
+        origins.pop((node.label, node.mark), None)
+        if origin := by_formula.get((node.label, expand_names(node))):
+            origins[node.label, node.mark] = origin
+    return origins
+
+
 def _by_invariance(words: Phrase, proof: Proof) -> Phrase:
     """Write the MLE of a function of the parameters as that function of their MLEs, and not as its formula."""
     names = {
@@ -110,4 +118,4 @@ def _by_invariance(words: Phrase, proof: Proof) -> Phrase:
 
 
 def _identity(origin: Proof, node: Estimate) -> tuple[object, ...]:
-    return origin.model.density, origin.kind, node.label, node.mark
+    return origin.model.density, origin.kind, node.label

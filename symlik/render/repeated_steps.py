@@ -12,6 +12,7 @@ from symlik.proof.steps import Phrase, Proof, Step, phrase, signpost, steps_show
 from symlik.render.document import Style
 from symlik.render.phrases import SENTENCE_ENDS
 
+_BEFORE_ROWS = ("information.its_mean", "gathered.one_observation", "gathered.next")
 _FEWEST_SHARED = 4
 _ON_THE_ROOT = {f"maximum.{key}" for key in ("same_sign", "rises_then_falls", "touches", "at_root", "at_that_root")}
 _CONDITIONAL_DENSITY = ("distribution.one_given_sum", "distribution.given_condition")
@@ -50,7 +51,7 @@ class ProofShortener:
         return [
             step
             for step, following in pairwise([*fresh, None])
-            if step and not (step.reason.key == "information.its_mean" and following and not following.in_chain)
+            if step and not (step.reason.key in _BEFORE_ROWS and following and not following.in_chain)
         ]
 
     def _without_recalled_score(self, steps: list[Step]) -> list[Step]:

@@ -209,3 +209,31 @@ def test_a_question_says_what_its_answer_needs_of_the_sample_size():
     waiting = Model("X ~ Exp(lambda)")
     sheet = Exercises().model(waiting).ask(waiting.estimator(lam).variance())
     assert "Assume that n > 2." in flat(sheet.questions())
+
+
+def test_a_question_that_compares_two_estimators_gives_neither_formula():
+    corrected = shifted.estimator(theta).unbiased()
+    by_moments = shifted.estimator(shifted.method_of_moments(theta))
+    for first, second in ((corrected, by_moments), (by_moments, corrected)):
+        text = flat(Exercises().model(shifted).ask(first.compare(second)).questions())
+        assert "method of moments" in text or "method-of-moments" in text
+        assert "constant scale and shift" in text
+        assert "X₍₁₎" not in text
+        assert "X̄" not in text
+
+
+def test_the_best_estimator_of_a_high_power_is_a_ratio_of_binomial_coefficients():
+    best = Model("X ~ Bin(4, p)").umvue("(1 - p)^4").derivation
+    assert "C(4n − 4, T)/C(4n, T)" in flat(Notes().add(best))
+    # Of the 8 places, the first 4 must miss both faulty items.
+    assert best.at({"x": [0, 2]}) == Rational(4 * 3, 8 * 7)
+    assert Model("X ~ Bernoulli(p)").umvue("p^3").derivation.at({"x": [1, 1, 1]}) == 1
+    assert "θ̃ = (T − 2)(T − 1)T/n³" in flat(Notes().add(Model("X ~ Poisson(lambda)").umvue("lambda^3").derivation))
+
+
+def test_a_recalled_moment_starts_its_own_sentence():
+    speeds = Model("sqrt(2/pi) x^2 e^(-x^2/(2 theta))/theta^(3/2)", support="x > 0", params="theta > 0")
+    by_moments = speeds.estimator(speeds.method_of_moments("theta"))
+    text = flat(speeds.notes(topics=["moments"]).add(by_moments.limit_law()))
+    assert "As before" in text
+    assert ", As before" not in text

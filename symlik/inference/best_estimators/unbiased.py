@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import permutations
 
-from sympy import Expr, Mul, Piecewise, S, Symbol, erf, erfc, exp, gamma, sqrt
+from sympy import Expr, Mul, Piecewise, S, Symbol, degree, erf, erfc, exp, gamma, sqrt
 
 from symlik.algebra.analysis.asymptotics import UnknownLimit, known_limit, limit
 from symlik.algebra.analysis.scope import Scope
@@ -41,6 +41,7 @@ from symlik.proof.attempt import by_first_rule
 from symlik.proof.claims import NotIdenticallyZero, Relation, Tends
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.derived_models import copy_model
+from symlik.proof.domain import Domain
 from symlik.proof.nodes import Expect, Indicator, Largest, Nth, Partial, Smallest, Total, mentions, symbols_in
 from symlik.proof.steps import Chain, Proof, Step, Undecided, say
 
@@ -54,13 +55,21 @@ _DIVISIBLE = ("gamma", "chi-squared", "normal", "Poisson", "binomial", "Pascal",
 def unbiased_function(model: Declaration, target: Expr) -> PartialProof:
     """A function of the sufficient statistic whose mean is the target. Raises `Undecided`."""
     rules = [_by_moving_end, _by_coefficients, _term_by_term]
-    if any(model.depends_on_parameters(part) for part in target.atoms(exp, erf, erfc)):
+    if any(model.depends_on_parameters(part) for part in target.atoms(exp, erf, erfc)) or (
+        model.discrete and _is_high_power(model, target)
+    ):
         rules = [_by_moving_end, _term_by_term, _by_coefficients]
     elif target in model.params and not model.discrete:  # correcting the MLE's bias is the shorter proof
         rules = [_by_coefficients, _by_moving_end, _term_by_term]
     if found := by_first_rule(rules, model, target):
         return found
     raise Undecided("best.no_solution", target=target)
+
+
+def _is_high_power(model: Declaration, target: Expr) -> bool:
+    if len(model.params) != 1 or target.is_Add or not target.is_polynomial(*model.params):
+        return False
+    return bool(degree(target, *model.params) > 2)
 
 
 def _statistics(model: Declaration) -> tuple[Expr, ...]:
@@ -250,14 +259,17 @@ def _by_shifting(model: Declaration, target: Expr) -> PartialProof | None:
     gaps = [factorise(a - b) for a, b in ((moved.low, support.low), (support.high, moved.high)) if not b.is_infinite]
     if not all(map(work.facts.nonnegative, gaps)) or law.lemma.conditions:
         return None
-    enough = Relation(model.n, ">", fewer)
+    # A binomial law with no trials is still a law.
+    enough = Relation(model.n, ">=" if family == "binomial" else ">", fewer)
     if family == "Poisson" and model.n.is_Integer and fewer.is_Rational and model.n < fewer:
         # The exponential series holds for a negative mean too.
         enough = Relation(model.n, "!=", fewer)
     if work.facts.refutes(enough) or model.depends_on_parameters(fewer):
         return None
-    work.conditions.append(enough)
-    facts = facts_of(general).assuming(Relation(n, ">", fewer)).within(t, interior(moved))
+    work.conditions += work.facts.unproved([enough])
+    facts = (
+        facts_of(general).assuming(Relation(n, ">=" if enough.op == ">=" else ">", fewer)).within(t, interior(moved))
+    )
     smaller = law.density.xreplace({n: n - fewer, t: t - shift})
     if (ratio := _without_parameter(model, target * smaller / law.density, facts)) is None:
         return None
@@ -268,7 +280,7 @@ def _by_shifting(model: Declaration, target: Expr) -> PartialProof | None:
     rows = (node(ratio * law.density), Mul(target, node(join_powers(smaller))))
     if not support.high.is_infinite and not is_zero(support.high - moved.high):
         ratio = Piecewise((ratio, (t >= moved.low) & (t <= moved.high)), (0, True))
-    elif not support.low.is_infinite and not is_zero(support.low - moved.low):
+    elif not support.low.is_infinite and not _vanishes_between(ratio, t, support, moved.low):
         ratio = Piecewise((ratio, t >= moved.low if law.discrete else t > moved.low), (0, True))
     formula = ratio.xreplace({n: model.n}).xreplace({t: side * statistic})
     if general is model:
@@ -281,6 +293,14 @@ def _by_shifting(model: Declaration, target: Expr) -> PartialProof | None:
     chain.then("best.take_out_target", rows[1]).then("best.total_probability", target)
     work.add(*chain.steps)
     return work.result(formula)
+
+
+def _vanishes_between(formula: Expr, t: Symbol, support: Domain, start: Expr) -> bool:
+    """Whether it is 0 at all points of the support below `start`, as t(t - 1) is below 2."""
+    gap = expanded(start - support.low)
+    if not (support.discrete and gap.is_Integer and gap <= _HIGHEST_DEGREE and formula.is_polynomial(t)):
+        return is_zero(gap)
+    return all(is_zero(formula.xreplace({t: support.low + k})) for k in range(int(gap)))
 
 
 def with_powers_joined(product: Expr, facts: Facts) -> Expr:

@@ -187,6 +187,8 @@ class AlgebraPrinter:
         is_constant = len(above) == 1 and above[0].is_number and any(map(self.model.depends_on_parameters, below))
         if is_constant or any(isinstance(factor, log) for factor in below):
             after = [factor for factor in after if not isinstance(factor, log)]
+        if any(isinstance(factor, binomial) for factor in below):
+            after = [factor for factor in after if not isinstance(factor, binomial)]
         if at.inline and any(factor.is_Add for factor in below):
             after = [factor for factor in after if not factor.is_Add]
         return after
