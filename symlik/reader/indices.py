@@ -99,6 +99,8 @@ def range_aggregate(
     model: Declaration, kind: type[Aggregate], body: Expr, letter: BoundIndex, low: Expr, high: Expr
 ) -> Expr:
     """A sum or product with any limits: an aggregate where it has one term for each observation."""
+    if high in (0, 1) and str(low.as_coeff_Add()[1]) in ("n", "N"):
+        low, high = high, low  # From n down to 1 has the same terms, and is not meant to be empty.
     positions = any(letter in symbols_in(node.args[1]) for node in outermost(body, Nth))
     if high - low + 1 == model.n and (low == 1 or positions):
         whole = sample_aggregate(model, kind, substitute_index(model, body, letter, letter + low - 1), letter)

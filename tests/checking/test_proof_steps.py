@@ -243,6 +243,10 @@ CASES = {
         "ds",
     ),
     "a definition with nothing in it": (shown("u = ", "u^2 = w"), "ss"),
+    "a sum or product that counts down": (
+        shown(r"\sum_{i=n}^1 i = n(n+1)/2", r"\sum_{i=n-1}^0 2^i = 2^n - 1", r"\prod_{i=n}^1 i = (n-1)!"),
+        "vvr",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
