@@ -13,6 +13,7 @@ from symlik.reader.cursor import Cursor, arguments_in
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader
 from symlik.reader.indices import BoundIndex
+from symlik.reader.named_densities import read_moment_under_a_law
 from symlik.reader.size_limits import HIGHEST_DERIVATIVE
 from symlik.reader.syntax import Syntax
 
@@ -48,6 +49,8 @@ def read_function(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr:
     if group is None:
         return _apply_scripts(reader, node, _apply_named(reader, node, [_unbracketed_argument(reader, node, cursor)]))
     cursor.take()
+    if node.text in ("E", "Var") and (moment := read_moment_under_a_law(reader, node, group)) is not None:
+        return moment
     if group.sub or group.primes:
         raise ReadError("a function's brackets take no subscript or prime", group.start)
     inside = arguments_in(group)

@@ -6,17 +6,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Expr, Interval, Rel, S
+from sympy import Expr, Integral, Interval, Range, Rel, S, Sum
 
 from symlik.laws import Distribution, Family, family_named
 from symlik.laws.family import keyword_of
 from symlik.laws.table import AMBIGUOUS, is_a_law
-from symlik.proof.nodes import Indicator, Square
+from symlik.proof.nodes import Indicator, Square, symbols_in
 from symlik.reader import arithmetic
 from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.cursor import Cursor, argument_groups, arguments_in
 from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader
+from symlik.reader.indices import BoundIndex
 from symlik.reader.size_limits import LARGEST_FACTORIAL
 from symlik.reader.syntax import Syntax
 
@@ -77,6 +78,43 @@ def read_named_density(reader: FormulaReader, cursor: Cursor) -> Expr | None:
     ends = _on_support(law, point, everywhere=bool(_OVER_THE_LINE.search(reader.source)))
     value = arithmetic.require_real(law.density(point + shift) * ends, node.start)
     return reader.apply_power(value, group)
+
+
+def has_a_law_below(reader: FormulaReader, node: Syntax, group: Syntax) -> bool:
+    """Whether the subscript of a function, or of its brackets, names a law with its arguments."""
+    sub = node.sub or group.sub
+    if sub is None or (node.sub and group.sub):
+        return False
+    law = sub.core.parts[1] if sub.core.joints == ("~",) else sub
+    return any(each.kind == "group" for each in law.walk()) and bool(law_named(reader, law.pieces[0].bare.core))
+
+
+def read_moment_under_a_law(reader: FormulaReader, node: Syntax, group: Syntax) -> Expr | None:
+    r"""Read a mean or variance whose subscript is a law: `E_{z \sim N(0, 1)}[z^2]`, or `E[x]_{Bin(n, p)}`."""
+    sub = node.sub or group.sub
+    if not (sub and group.parts and has_a_law_below(reader, node, group)) or node.sup or group.sup or group.primes:
+        return None
+    inside, sub = arguments_in(group), sub.core
+    if sub.joints == ("~",):
+        own, written = (part.core for part in sub.parts)
+        letters = {own.text} if own.kind == "name" and not own.scripted else set()
+    else:
+        letters, written = {"x", "X"} & set(inside.all_names()), sub
+    if len(letters) != 1 or letters & set(written.all_names()):
+        return None
+    (law, shift), letter = read_bare_law(reader, written), BoundIndex(letters.pop())
+    if any(each.kind == "accent" or (each.is_name(letter.name) and each.sub) for each in inside.walk()):
+        return None  # It may be about a sample from that law.
+    with reader.nested(node, letter.name):
+        body = reader.value(inside)
+    if reader.model.varies(body) or any(each != letter and str(each) == letter.name for each in symbols_in(body)):
+        raise ReadError(f"more than {letter.name} may be random in this moment", group.start)
+    support = law.family.support
+    low, high = (support.start, support.stop - 1) if isinstance(support, Range) else (support.inf, support.sup)
+    ends = (letter, law.substituted(low), law.substituted(high))
+    total = Integral if isinstance(support, Interval) else Sum
+    mean, square = (total(body.xreplace({letter: letter - shift}) ** k * law.density(letter), ends) for k in (1, 2))
+    return mean if node.text == "E" else square - mean**2
 
 
 def read_bare_law(reader: FormulaReader, tree: Syntax) -> tuple[Distribution, Expr]:

@@ -31,6 +31,7 @@ from symlik.reader.cursor import Cursor, argument_groups, arguments_in
 from symlik.reader.errors import ReadError, UnknownNameError
 from symlik.reader.formula_reader import Array, FormulaReader
 from symlik.reader.indices import BoundIndex, observation, without_position
+from symlik.reader.named_densities import has_a_law_below
 from symlik.reader.syntax import Syntax
 
 _FUNCTIONS = {
@@ -87,6 +88,7 @@ def read_reserved(reader: FormulaReader, node: Syntax, cursor: Cursor) -> Expr |
         return arithmetic.apply_function("binomial", [reader.value(script) for script in scripts], node.start)
     unread: tuple[str, ...] = ("Prob",) if "E" in reader.vocabulary.conventions else ("E", "Var", "Prob")
     unread = () if group and "Z" in group.names() and name in ("P", "bbP") else unread
+    unread = () if group and has_a_law_below(reader, node, group) else unread
     if not reader.vocabulary.has_model and (name not in _FUNCTIONS or _FUNCTIONS[name] in unread):
         return None
     if name == "D" and group and reader.vocabulary.in_document and not node.scripted and _is_random(reader, group):

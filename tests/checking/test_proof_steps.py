@@ -247,6 +247,15 @@ CASES = {
         shown(r"\sum_{i=n}^1 i = n(n+1)/2", r"\sum_{i=n-1}^0 2^i = 2^n - 1", r"\prod_{i=n}^1 i = (n-1)!"),
         "vvr",
     ),
+    "a moment under the law in its subscript": (
+        shown(
+            r"E_{z \sim N(m, s^2)}[z^2] = m^2 + s^2",
+            r"E[k - x]_{\mathrm{Bin}(k, w)} = k - kw",
+            r"\mathrm{Var}_{y \sim \mathrm{Poisson}(b)}[3y] = 3b",
+            r"\mathrm{Var}_{x \sim N(m, 1)}[\bar x] = 1/n",
+        ),
+        "vvrs",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),
