@@ -42,6 +42,7 @@ _INTRODUCES = re.compile(r"(?i)\W*(?:where|with|in which|here|ただし|ここ�
 _MATRICES = re.compile(
     r"(?i:matri[xc]|行列)|\\(?:top|intercal|det|Sigma)(?![A-Za-z])|[A-Z]\}?(?:\^\{?(?:T|-1)|'[A-Zy])"
 )
+_WARNS = re.compile(r"(?i)\b(?:mistake|wrong|incorrect|erroneous)|誤り|間違")
 _GIVES_A_LAW = re.compile(r"(?i)\\sim|(?:densit|\bp\.?[dm]\.?f|distribut|分布|密度)[^$]*\$[^$]*=")
 
 
@@ -83,7 +84,8 @@ class OwnFormulas:
         results = [*map(result_of, shown.outcomes)]
         # Straight after other equations, what looks like a definition may be a letter's solution.
         may_solve = "defined" in results and ("verified" in results or not re.search(r"\w", shown.fragment.prose))
-        if "refuted" in results or not ("skipped" in results or may_solve):
+        is_warned_of = any(_WARNS.search(each.text) for each in shown.before[-1:])
+        if "refuted" in results or is_warned_of or not ("skipped" in results or may_solve):
             return shown.outcomes
         opinions: list[Opinion] = []
         while self.unread:
