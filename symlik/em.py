@@ -30,7 +30,7 @@ class EM:
     model: Declaration
 
     def __repr__(self) -> str:
-        return f"<EM in {', '.join(str(self.model.originals[p]) for p in self.model.params)}>"
+        return f"<EM in {self.model.parameter_list}>"
 
     def e_step(self) -> Law:
         """The law of one observation's latent variable, given that observation."""

@@ -44,7 +44,7 @@ class Posterior:
     prior: PriorSpecification
 
     def __repr__(self) -> str:
-        return f"<Posterior of {', '.join(str(self.model.originals[p]) for p in self.model.params)}>"
+        return f"<Posterior of {self.model.parameter_list}>"
 
     def _repr_markdown_(self) -> str:
         return self.density()._repr_markdown_()

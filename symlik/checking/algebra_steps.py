@@ -46,7 +46,6 @@ from symlik.proof.declaration import Declaration
 from symlik.proof.domain import COUNTING, REALS
 from symlik.proof.nodes import (
     Aggregate,
-    At,
     Density,
     Expect,
     Info,
@@ -64,6 +63,7 @@ from symlik.proof.nodes import (
     mentions,
     outermost,
     symbols_in,
+    unbound_symbols,
 )
 from symlik.reader.calculus_nodes import Antiderivative, Argmax, LimitAt
 from symlik.reader.formula_reader import CONSTANT
@@ -93,12 +93,7 @@ def free_letters_in(*sides: Expr) -> list[FreeLetter]:
 
 def _letters(expr: Basic) -> frozenset[Symbol]:
     """The symbols that nothing binds."""
-    expr = expand_names(expr)
-    if isinstance(expr, At):
-        return (_letters(expr.body) - set(expr.args[1::2])).union(*map(_letters, expr.args[2::2]))
-    if expr.is_Symbol:
-        return frozenset([] if isinstance(expr, BoundIndex) or expr == CONSTANT else [expr])
-    return frozenset().union(*map(_letters, expr.args))
+    return frozenset(s for s in unbound_symbols(expand_names(expr)) if not isinstance(s, BoundIndex) and s != CONSTANT)
 
 
 def check_antiderivative(assumed: Assumptions, step: ChainStep, variable: Symbol) -> Verdict:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sympy import Basic, Eq, Expr, Integral, Sum, Symbol, log
 
+from symlik.checking.likelihood_equations import without_idle_at
 from symlik.proof.declaration import Declaration
 from symlik.proof.nodes import (
     Aggregate,
@@ -28,7 +29,7 @@ from symlik.proof.nodes import (
 )
 from symlik.reader import ReadError
 from symlik.reader.parsed_text import ParsedText
-from symlik.reader.tokens import Token
+from symlik.reader.tokens import Token, has_index_subscript
 
 _LIKELIHOODS = frozenset(["L", "calL", "ell", "l", "LL", "S", "U"])
 
@@ -68,7 +69,7 @@ def _hats_as_variables(parsed: ParsedText, written: list[list[Token]], sides: li
 def _as_variables(side: Expr, params: Iterable[Symbol]) -> Expr:
     """With these parameters in place of their estimates."""
     side = side.xreplace({mle_of(p): p for p in params})
-    return side.xreplace({at: at.body for at in outermost(side, At) if at.args[1::2] == at.args[2::2]})
+    return without_idle_at(side)
 
 
 def _is_by_an_estimate(tokens: list[Token]) -> bool:
@@ -149,9 +150,7 @@ def _may_be_marginal(tokens: list[Token], side: Expr) -> bool:
 
 def _has_index(parsed: ParsedText, tokens: list[Token]) -> bool:
     column, support = parsed.vocabulary.column, parsed.vocabulary.model.support
-    on_a_function = any(
-        mark.kind == "SUB" and i.text in ("i", "j") for mark, i in zip(tokens, tokens[2:], strict=False)
-    )
+    on_a_function = has_index_subscript(tokens)
     on_a_function &= not any(token.kind == "OPERATOR" and token.text in ("sum", "prod") for token in tokens)
     return on_a_function or any(b.kind == "SUB" and column(a.text) in support for a, b in pairwise(tokens))
 

@@ -38,7 +38,7 @@ from symlik.proof.nodes import (
     symbols_in,
 )
 from symlik.reader.parsed_text import ParsedText
-from symlik.reader.tokens import Token, spaced
+from symlik.reader.tokens import Token, has_index_subscript, spaced
 from symlik.reader.vocabulary import FreeLetter
 
 _OTHER_ESTIMATOR = re.compile(r"[_^]\{(?:\\\w+\s*\{?)?(?:M[Oo]?ME?|MAP|Bayes)\}")
@@ -126,9 +126,7 @@ def allow_for_context(parsed: ParsedText, assumed: Assumptions, step: ChainStep,
 def _shows_the_whole_sample(model: Declaration, step: ChainStep) -> bool:
     """Whether the formula has the sample's size, or the side before it runs over the sample."""
     tokens = step.statement.sides[step.place + 1]
-    if not any(
-        mark.kind == "SUB" and index.text in ("i", "j") for mark, index in zip(tokens, tokens[2:], strict=False)
-    ):
+    if not has_index_subscript(tokens):
         return bool(step.left.has(model.n) and step.right.has(model.n))  # A bare x may be the total.
     return step.right.has(model.n) or (
         isinstance(step.left, Prod | Total) and all(isinstance(part, Nth) for part in outermost(step.right, Aggregate))

@@ -13,7 +13,7 @@ from symlik.checking.solution_sets import same_solutions
 from symlik.checking.verdict import Status, Verdict, strongest
 from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration
-from symlik.proof.nodes import Maximiser, Nth, Partial, evaluated_at, mle_of, outermost, symbols_in
+from symlik.proof.nodes import At, Maximiser, Nth, Partial, evaluated_at, mle_of, outermost, symbols_in
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Equation:
 def remove_hats(model: Declaration, expr: Expr, only: Symbol | None = None) -> Expr:
     """While an equation is being solved, a hat is only a name for its solution."""
     return expr.xreplace({mle_of(p): p for p in model.params if only in (None, p)})
+
+
+def without_idle_at(expr: Expr) -> Expr:
+    """Once the hats are gone, a value at the estimate sets each parameter to itself."""
+    return expr.xreplace({at: at.body for at in outermost(expr, At) if at.args[1::2] == at.args[2::2]})
 
 
 def parameters_in(model: Declaration, expr: Expr) -> list[Symbol]:

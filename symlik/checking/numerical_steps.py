@@ -115,7 +115,7 @@ def _end_of_name(side: list[Token], place: int, with_squares: bool) -> int:
 def _after_group(side: list[Token], place: int) -> int:
     depth = 0
     for end in range(place, len(side)):
-        depth += (side[end].kind == "OPEN") - (side[end].kind == "CLOSE")
+        depth += side[end].nesting
         if depth <= 0:
             return end + 1
     return len(side)

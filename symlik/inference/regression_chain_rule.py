@@ -237,7 +237,7 @@ def concavity_steps(model: Declaration) -> list[Step]:
     regression = by_chain_rule(model)
     if regression is None or not regression.linear or len(regression.coefficients) < len(model.params):
         return []
-    if any(domain.symbols & model.params.keys() for domain in model.params.values()):
+    if model.has_linked_parameters:
         return []
     concave = Concave(model.log_lik, regression.coefficients)
     if is_concave_in_predictor(model):

@@ -223,6 +223,11 @@ class Declaration(ComparedByIdentity):
         """As the user wrote them, for a message."""
         return ", ".join(str(self.originals[p]) for p in self.params)
 
+    @property
+    def has_linked_parameters(self) -> bool:
+        """Whether one parameter's set depends on another, as in a < b."""
+        return any(domain.symbols & self.params.keys() for domain in self.params.values())
+
     def varies(self, expr: Basic) -> bool:
         """Whether the value differs by observation."""
         return not symbols_outside_aggregates(expr).isdisjoint(self.varying)

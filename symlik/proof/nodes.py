@@ -225,6 +225,13 @@ def evaluated_at(body: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     return At(body, *(part for pair in values.items() for part in pair)) if values else body
 
 
+def unbound_symbols(expr: Basic) -> frozenset[Symbol]:
+    """Those to which no `At` gives a value."""
+    if isinstance(expr, At):
+        return (unbound_symbols(expr.body) - set(expr.args[1::2])).union(*map(unbound_symbols, expr.args[2::2]))
+    return frozenset([expr]) if expr.is_Symbol else frozenset().union(*map(unbound_symbols, expr.args))
+
+
 def mle_of(parameter: Symbol, formula: Expr | None = None) -> Estimate:
     if formula is None:
         formula = Maximiser(parameter.name, *getattr(parameter, "shape", ()))

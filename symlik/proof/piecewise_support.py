@@ -30,17 +30,18 @@ def _heaviside_to_piecewise(density: Expr, support: dict[Symbol, Domain]) -> Exp
 def _trim_support(density: Expr, support: dict[Symbol, Domain]) -> tuple[Expr, dict[Symbol, Domain]]:
     """Each `Piecewise` factor with one branch that is not 0 becomes bounds on the support."""
     for factor in Mul.make_args(density):
-        if not isinstance(factor, Piecewise):
-            continue
-        live = [k for k, (value, _) in enumerate(factor.args) if value != 0]
-        if len(live) != 1:
-            continue
-        value, holds = factor.args[live[0]]
-        where = And(holds, *(~earlier for _, earlier in factor.args[: live[0]])).to_nnf()
-        trimmed = _intersect_bounds(support, And.make_args(where))
-        if trimmed is not None:
-            return _trim_support(density.xreplace({factor: value}), trimmed)
+        if (branch := only_branch(factor)) and (trimmed := _intersect_bounds(support, branch[1])) is not None:
+            return _trim_support(density.xreplace({factor: branch[0]}), trimmed)
     return density, support
+
+
+def only_branch(factor: Expr) -> tuple[Expr, Iterable[Basic]] | None:
+    """The value and the conditions of a `Piecewise` that is 0 in every other branch."""
+    live = [k for k, (value, _) in enumerate(factor.args) if value != 0] if isinstance(factor, Piecewise) else []
+    if len(live) != 1:
+        return None
+    value, holds = factor.args[live[0]]
+    return value, And.make_args(And(holds, *(~earlier for _, earlier in factor.args[: live[0]])).to_nnf())
 
 
 def _intersect_bounds(support: dict[Symbol, Domain], bounds: Iterable[Basic]) -> dict[Symbol, Domain] | None:

@@ -26,6 +26,7 @@ from symlik.proof.nodes import (
     map_args,
     mle_of,
     symbols_in,
+    unbound_symbols,
 )
 from symlik.reader.ambiguous_readings import Ambiguity
 from symlik.reader.calculus_nodes import LimitFromAbove, LimitFromBelow
@@ -221,7 +222,7 @@ def split_evaluation_point(
 ) -> tuple[Expr, dict[Symbol, Expr]]:
     """d l(theta_0)/d theta is the derivative at theta_0, and not that of a constant. Give l(theta), and that point."""
     params = list(reader.model.params)
-    absent = [p for p in params if p in by and p not in _free_symbols(body)]
+    absent = [p for p in params if p in by and p not in unbound_symbols(body)]
     point: dict[Symbol, Expr] = {}
 
     def restored(parameter: Symbol, value: Expr) -> Expr:
@@ -241,12 +242,6 @@ def split_evaluation_point(
         return map_args(part, visit)
 
     return (visit(body) if absent else body), point
-
-
-def _free_symbols(expr: Basic) -> frozenset[Symbol]:
-    if isinstance(expr, At):
-        return (_free_symbols(expr.body) - set(expr.args[1::2])).union(*map(_free_symbols, expr.args[2::2]))
-    return frozenset([expr]) if expr.is_Symbol else frozenset().union(*map(_free_symbols, expr.args))
 
 
 def read_primes(reader: FormulaReader, body: Expr, node: Syntax) -> Expr:

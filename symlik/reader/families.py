@@ -77,7 +77,7 @@ def read_member(reader: FormulaReader, cursor: Cursor) -> Expr | None:
 def _with_scripts_of(inner: Syntax, outer: Syntax) -> Syntax:
     if (inner.sub and outer.sub) or (inner.sup and outer.sup):
         return replace(outer, kind="group", text="")
-    return replace(inner, sub=inner.sub or outer.sub, sup=inner.sup or outer.sup, primes=inner.primes + outer.primes)
+    return inner.with_scripts_of(outer)
 
 
 def _none(*_: object) -> None:

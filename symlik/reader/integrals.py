@@ -17,7 +17,7 @@ from symlik.reader.errors import ReadError
 from symlik.reader.formula_reader import FormulaReader
 from symlik.reader.indices import BoundIndex
 from symlik.reader.statements import split_statements
-from symlik.reader.syntax import Syntax
+from symlik.reader.syntax import Syntax, term_of
 from symlik.reader.vocabulary import FreeLetter
 
 _LINE, _HALF_LINE = (S.NegativeInfinity, S.Infinity), (S.Zero, S.Infinity)
@@ -100,7 +100,7 @@ def _split_at_differential(node: Syntax, cursor: Cursor) -> tuple[list[Syntax], 
                 and any(after[0].text in each.all_names() for each in rest[length:])
             ):
                 inside, cursor.at = list(rest[length:]), len(cursor.pieces)  # The differential comes first.
-            variable = Syntax("term", "", after[0].start, after[-1].end, tuple(after)).core
+            variable = term_of(after).core
             return inside[:-1] if inside and inside[-1].kind == "joint" else inside, variable
         if _is_differential(top[-2:]) and not depth and not piece.parts[1].pieces[0].is_name("d"):
             cursor.at += place + 1

@@ -163,7 +163,7 @@ def strip_braces(node: Syntax) -> Syntax:
         return node
     if inner.sup and node.sup:
         return node
-    return replace(inner, sub=inner.sub or node.sub, sup=inner.sup or node.sup, primes=inner.primes + node.primes)
+    return inner.with_scripts_of(node)
 
 
 def _read_scripted_atom(reader: FormulaReader, node: Syntax) -> Expr:

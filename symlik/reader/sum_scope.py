@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from symlik.reader.ambiguous_readings import Ambiguity, Reading
-from symlik.reader.syntax import Syntax
+from symlik.reader.syntax import Syntax, term_of
 
 _BINDERS = frozenset(["sum", "prod", "max", "min", "int", "E", "bbE", "Var", "Cov"])
 
@@ -66,7 +66,7 @@ def _with_bars(terms: Sequence[Syntax], reading: Reading, widest_first: bool) ->
             plain = len(list(takewhile(lambda each: not _has(each, ("at", "int")), reversed(done))))
             counts = range(plain + 1)[:: -1 if widest_first and bar.sup else 1]
             if count := reading.choose(Ambiguity("range", str(bar.start)), counts):
-                own = replace(term, parts=(Syntax("term", "", body[0].start, body[-1].end, tuple(body)),))
+                own = replace(term, parts=(term_of(body),))
                 inside = Syntax("sum", "", done[-count].start, bar.start, (*done[-count:], own))
                 group = Syntax("group", "()", inside.start, inside.end, (inside,))
                 done, term = done[:-count], Syntax("term", "", inside.start, bar.end, (group, bar))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -91,6 +91,9 @@ class Syntax:
     def is_operator(self, *names: str) -> bool:
         return self.kind == "operator" and self.text in names
 
+    def with_scripts_of(self, outer: Syntax) -> Syntax:
+        return replace(self, sub=self.sub or outer.sub, sup=self.sup or outer.sup, primes=self.primes + outer.primes)
+
     def walk(self) -> Iterator[Syntax]:
         """It and all its parts, but for the scripts."""
         yield self
@@ -112,6 +115,10 @@ class Syntax:
             return self.text + "".join(script.label() for script in (self.sub, self.sup) if script)
         inside = "".join(part.label() for part in self.parts)
         return inside if self.kind in ("term", "list") or self.text == "{}" else f"{self.text}({inside})"
+
+
+def term_of(pieces: Sequence[Syntax]) -> Syntax:
+    return Syntax("term", "", pieces[0].start, pieces[-1].end, tuple(pieces))
 
 
 def parse(tokens: Sequence[Token]) -> Syntax:

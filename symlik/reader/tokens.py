@@ -163,3 +163,8 @@ def join_tokens(tokens: Sequence[Token]) -> str:
 def spaced(tokens: Sequence[Token]) -> str:
     """Their texts with a space between each two, for a regular expression to match."""
     return " ".join(token.text for token in tokens)
+
+
+def has_index_subscript(tokens: Sequence[Token]) -> bool:
+    """Whether a subscript starts with i or j."""
+    return any(mark.kind == "SUB" and index.text in ("i", "j") for mark, index in zip(tokens, tokens[2:], strict=False))

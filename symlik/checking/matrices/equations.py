@@ -10,6 +10,7 @@ from sympy import Expr, S, Tuple
 
 from symlik.algebra.matrix.normal_form import simplify_matrix
 from symlik.checking.assumptions import Assumptions
+from symlik.checking.likelihood_equations import without_idle_at
 from symlik.checking.matrices.closed_forms import with_closed_forms
 from symlik.checking.matrices.compare import compare, fitted_together
 from symlik.checking.named_quantities import has_named_quantity, try_symbolic
@@ -31,7 +32,7 @@ def without_hats(model: Declaration, expr: Expr, only: str | None = None) -> Exp
     """While an equation is being solved, a hat is only a name for its solution."""
     hats = (hat for hat in outermost(expr, Estimate) if only in (None, hat.label))
     plain = expr.xreplace({hat: estimated_letter(model, hat) for hat in hats})
-    return plain.xreplace({at: at.body for at in outermost(plain, At) if at.args[1::2] == at.args[2::2]})
+    return without_idle_at(plain)
 
 
 def stationary_equation(objective: Expr, letter: Expr) -> MatrixEquation:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sympy import And, Expr, Heaviside, Mul, Piecewise, Rel, S, sqrt
+from sympy import Expr, Heaviside, Mul, Rel, S, sqrt
 from sympy.core.relational import Ge, Gt, Le, Lt
 
 from symlik.algebra.analysis.scope import Scope
@@ -29,6 +29,7 @@ from symlik.proof.explicit_matrices import unevaluated_determinant
 from symlik.proof.matrices import DetOf, is_matrix
 from symlik.proof.named_functions import FunctionRole, named_function
 from symlik.proof.nodes import Indicator, is_one_formula, mentions
+from symlik.proof.piecewise_support import only_branch
 from symlik.proof.steps import Proof, Step, Undecided, closed, phrase, say
 from symlik.proof.translate import to_internal
 
@@ -77,11 +78,9 @@ def _bounds(model: Declaration, factor: Expr) -> tuple[Expr, list[Relation]]:
     """Read "and 0 otherwise" as bounds on the parameters."""
     if isinstance(factor, Heaviside) and model.depends_on_parameters(factor):
         return S.One, [Relation(S.Zero, "<=", factor.args[0])]
-    live = [k for k, (value, _) in enumerate(factor.args) if value != 0] if isinstance(factor, Piecewise) else []
-    if len(live) != 1:
+    if (branch := only_branch(factor)) is None:
         return factor, []
-    value, holds = factor.args[live[0]]
-    bounds = And.make_args(And(holds, *(~earlier for _, earlier in factor.args[: live[0]])).to_nnf())
+    value, bounds = branch
     if not all(isinstance(bound, Lt | Le | Gt | Ge) and model.depends_on_parameters(bound) for bound in bounds):
         return factor, []
     return value, [Relation(b.lts, "<" if isinstance(b, Lt | Gt) else "<=", b.gts) for b in bounds]

@@ -24,6 +24,7 @@ from symlik.algebra.smoothness import require_no_jumps
 from symlik.inference.families.likelihood import observed_information, require_smooth
 from symlik.inference.families.maximum import mle_of_function
 from symlik.inference.information import information as information_of_a_sample
+from symlik.inference.information.entry import information_statement
 from symlik.moments.family_observation import has_classes, mean_by_terms
 from symlik.moments.partial_proof import ProofBuilder, as_proof
 from symlik.moments.statistic.families import group_lemma, in_the_group
@@ -94,7 +95,7 @@ def information(model: Declaration, first: Expr, second: Expr) -> Proof:
     mean = Expect(curvature) if mentions(curvature, model.random) else curvature
     chain.then("large_samples.differentiate_score", mean, parameter=second)
     chain.then("families.sum_of_means", simplify_families(model, _mean_given_past(work, curvature)))
-    statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
+    statement = information_statement(first, second)
     return as_proof(model, "information", Info(first, second), work.conclude(chain), statement)
 
 
@@ -110,7 +111,7 @@ def _of_one_group(model: Declaration, first: Expr, second: Expr) -> Proof:
         raise Undecided("undecided.families")
     claim = Relation(Info(first, second), "=", group.from_scalars(lemma.value))
     work.add(in_the_group(group, claim, group_lemma(work, group, lemma)))
-    statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
+    statement = information_statement(first, second)
     return work.proof("information", claim.left, statement, claim, claim.right)
 
 

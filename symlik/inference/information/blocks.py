@@ -12,6 +12,7 @@ from symlik.algebra.matrix.normal_form import in_matrix_notation, normal_form, s
 from symlik.algebra.matrix.products import columns_in
 from symlik.algebra.rational import factorise, shortest
 from symlik.algebra.sums import over_sample, total
+from symlik.inference.information.entry import information_statement
 from symlik.inference.information.regularity import cite_information_identity, regular_in, smooth_params
 from symlik.inference.likelihood import log_density
 from symlik.inference.matrix_derivatives import with_increment
@@ -38,7 +39,7 @@ def information_block(
     named, quantity = tuple(dict.fromkeys((first, second))), Info(first, second)
     if has_kink or not set(named) <= set(smooth_params(model)):
         raise Undecided("information.no_derivative", parameter=first)
-    statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
+    statement = information_statement(first, second)
     if (apart := _by_coordinates(model, first, second, prove)) is not None:
         return as_proof(model, "information", quantity, apart, statement)
     curvature = hessian(model, log_density(model), first, second)

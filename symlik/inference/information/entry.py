@@ -33,7 +33,7 @@ from symlik.proof.claims import Relation
 from symlik.proof.declaration import Declaration, once
 from symlik.proof.matrices import has_matrices
 from symlik.proof.nodes import Expect, Info, Moment, Partial, Total, symbols_outside_aggregates
-from symlik.proof.steps import Chain, Proof, Step, Undecided, closed, phrase, say, signpost, steps_shown
+from symlik.proof.steps import Chain, Phrase, Proof, Step, Undecided, closed, phrase, say, signpost, steps_shown
 
 
 @once
@@ -47,7 +47,7 @@ def information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
     needed = tuple(dict.fromkeys(c for checked in regularities for c in checked.conditions))
     if model.samples:
         value, own, steps, uses = information_of_samples(model, quantity)
-        statement = phrase("information.statement" if p == q else "information.cross", first=first, second=second)
+        statement = information_statement(first, second)
         return closed(model, "information", quantity, value, statement, conditions=needed + own, steps=steps, uses=uses)
     if named := information_in_names(model, first, second, regular_in(dict.fromkeys((p, q))), needed):
         return named
@@ -68,7 +68,7 @@ def information(model: Declaration, first: Symbol, second: Symbol) -> Proof:
         raise Undecided("integral.no_rule", integral=mean)
     whole = _of_the_sample(model, quantity, mean, one.value)
     conditions = [*(c for checked in regularities for c in checked.conditions), *one.conditions, *whole.conditions]
-    statement = phrase("information.statement" if first == second else "information.cross", first=first, second=second)
+    statement = information_statement(first, second)
     steps = (*one.steps, signpost("information.whole_sample"), *whole.steps)
     needs = merge_conditions(conditions, facts_of(model))
     return closed(model, "information", quantity, whole.value, statement, conditions=needs, steps=steps)
@@ -182,3 +182,7 @@ def _of_the_sample(model: Declaration, quantity: Expr, mean: Expr, share: Expr) 
     if any(domain.values is not None for domain in model.covariates.values()):
         whole = shortest(whole, simplify(expand_sums(model, whole), facts_of(model)))
     return PartialProof(chain.then("information.add_up", whole).last, (), tuple(chain.steps))
+
+
+def information_statement(first: Expr, second: Expr) -> Phrase:
+    return phrase("information.statement" if first == second else "information.cross", first=first, second=second)

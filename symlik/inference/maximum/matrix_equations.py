@@ -96,7 +96,7 @@ def _log_sum_exp_steps(problem: ProfileProblem) -> list[Step]:
 
     terms = (split_factors(term, model.depends_on_parameters) for term in Add.make_args(log_density(model)))
     curved = [(weight, part) for weight, part in terms if not is_linear(part)]
-    if not curved or any(domain.symbols & model.params.keys() for domain in model.params.values()):
+    if not curved or model.has_linked_parameters:
         return []
     if not all(facts.nonnegative(-w) and isinstance(part, log) and is_log_convex(part.args[0]) for w, part in curved):
         return []

@@ -97,7 +97,7 @@ def _paths(
     model: Declaration, x: Symbol, epsilon: Symbol, anchor: Symbol, gap: Symbol
 ) -> Iterator[tuple[Expr, list[Expr], dict[Symbol, Expr]]]:
     """Candidate paths: the chosen observation, the forms of any other, and each parameter along the path."""
-    if any(domain.symbols & model.params.keys() for domain in model.params.values()):
+    if model.has_linked_parameters:
         return
     edges = support_constraints_of(model)
     if len(edges) == 1 and len(model.support_parameters) == 1:

@@ -209,7 +209,7 @@ def optimisation_in(side: Sequence[Token]) -> tuple[str, Sequence[Token], Sequen
         depth, end = 0, 0
         while end == 0 or (depth and end + 1 < len(rest)):
             end += 1
-            depth += (rest[end].kind == "OPEN") - (rest[end].kind == "CLOSE")
+            depth += rest[end].nesting
         under = rest[2:end]
         under = under[: next((k for k, each in enumerate(under) if each.text == "in"), len(under))]
         if [each.text for each in under] not in (["i"], ["j"]):
