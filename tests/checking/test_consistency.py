@@ -117,6 +117,20 @@ CASES = {
         + shown(r"E[\bar X] = 2\mu"),
         "r",
     ),
+    "a moment varies with its constants": (shown(r"r(a) = E[a^2] + E[b]", r"r(a) - r(m) = 0"), ".s"),
+    "a lost backslash makes no product with 0": (shown(r"a - a = E[(X - a)^2] \ geq0"), "s"),
+    "the law of a variable that the text has not defined": (
+        r"Let $X$ be exponential with rate $\lambda$." + shown(r"F_W(w) = 1 - e^{-\lambda \sqrt w}"),
+        "s",
+    ),
+    "a slip in the law of one that it has": (
+        r"Let $X$ be exponential with rate $\lambda$, and $W = X^2$." + shown(r"F_W(w) = 1 - e^{-2\lambda \sqrt w}"),
+        "r",
+    ),
+    "the prior in a pair's name is not the data's law": (
+        r"\section{The gamma-Poisson model}" + shown(r"E[X] = \alpha/\beta", r"Var(X) = \alpha(\beta + 1)/\beta^2"),
+        "..",
+    ),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),

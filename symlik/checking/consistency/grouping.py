@@ -185,6 +185,8 @@ class TermReader:
         if piece.kind == "name" and (called := self._call(piece, pieces)):
             return called
         if piece.kind in ("name", "accent"):
+            if pieces and pieces[0].kind == "number" and pieces[0].start == piece.end and not piece.scripted:
+                raise ReadError("a digit straight after a letter is ambiguous", piece.start)
             return self._letter(piece, pieces)
         if piece.sub and piece.text in ("[]", "()"):
             return self._evaluated(self._atom(piece), piece)

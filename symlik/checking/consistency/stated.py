@@ -39,6 +39,8 @@ _DEEPEST, _MOST_WORK = 8, 4000
 Letters = Literal["defined", "free", "unhatted"]
 """Whether letters take their formulas, and if not, whether a hat is dropped too."""
 
+_CONSTANTS = frozenset("abcghmqrs")
+
 
 class Place(NamedTuple):
     """Where in the text something was said."""
@@ -317,7 +319,10 @@ class Expansion:
 
 
 def _unknown(moment: Term) -> Term:
-    return Term("unknown", repr(moment), tuple(sorted(each for each in free_letters(moment) if is_parameter(each))))
+    """It varies with the letters that are not random, so that r(a) = E[(X - a)^2] differs from r(b)."""
+    letters = free_letters(moment)
+    constants = {each for each in letters if not each.parts and each.name in _CONSTANTS}
+    return Term("unknown", repr(moment), tuple(sorted({*filter(is_parameter, letters), *constants})))
 
 
 def _by_integration(name: str, of: Term, weight: Term, variable: Term, kind: str) -> Term:

@@ -103,7 +103,7 @@ def law_mentions(sentence: str, context: str) -> list[LawMention]:
             continue
         if family == "normal" and _OF_PHI.search(sentence):
             continue
-        if _QUALIFIED.search(sentence[: word.start()]):
+        if _QUALIFIED.search(sentence[: word.start()]) or _is_the_prior_of_a_pair(word):
             family = ""
         # Japanese puts the arguments before the name.
         stretch = sentence[word.end() :] if word[0].isascii() else sentence[: word.start()]
@@ -117,6 +117,13 @@ def law_mentions(sentence: str, context: str) -> list[LawMention]:
     return [each._replace(follows_tilde=sentence[: each.start].rstrip(" $").endswith("~")) for each in sorted(found)]
 
 
+def _is_the_prior_of_a_pair(word: re.Match[str]) -> bool:
+    """In "the Poisson-gamma model", the gamma law is not that of the data."""
+    text = word.string
+    gaps = (text[min(word.end(), each.end()) : max(word.start(), each.start())] for each in _WORD.finditer(text))
+    return word[0].lower() in ("gamma", "beta") and any(gap in ("-", "–", "--", " ") for gap in gaps)
+
+
 def counted_by_i(law: Parametrisation) -> Parametrisation:
     """Where the size is N, a subscript n is the observation's index."""
     return law._replace(arguments=tuple((role, re.sub(r"_(?:n|\{n\})", "_i", value)) for role, value in law.arguments))
@@ -124,7 +131,8 @@ def counted_by_i(law: Parametrisation) -> Parametrisation:
 
 def families_in(sentence: str) -> set[str]:
     """Those that it names in words."""
-    return {list(_IN_WORDS)[(word.lastindex or 1) - 1] for word in _WORD.finditer(sentence)} - {""}
+    words = (word for word in _WORD.finditer(sentence) if not _is_the_prior_of_a_pair(word))
+    return {list(_IN_WORDS)[(word.lastindex or 1) - 1] for word in words} - {""}
 
 
 def _calls(sentence: str, context: str) -> Iterator[LawMention]:
@@ -143,6 +151,8 @@ def _calls(sentence: str, context: str) -> Iterator[LawMention]:
             name = "Bernoulli" if len(arguments) == 1 else "Bin" if name == "B" and trials else "Beta"
         if after_tilde and len(arguments) == 1:
             name = _BY_ONE_LETTER.get(name, name)
+        elif after_tilde and len(arguments) == 2 and name == "G":
+            name = "Gamma"
         stands_alone = before.count("$") % 2 == 0 or before.rstrip().endswith("$")
         is_whole = stands_alone and (sentence[end + 1 :].lstrip().startswith("$") or before.count("$") % 2 == 0)
         is_function = name in ("t", "F", "exp") or call[1] in (r"\Gamma", r"\gamma", r"\beta") or len(name) == 1

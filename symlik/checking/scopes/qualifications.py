@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symlik.checking.prose import Sentence, formulas_in, words_of
 from symlik.checking.scopes.formulas import NAME, SMALL_L, SQUARE, as_latex, symbol_name, without_layout
 from symlik.checking.scopes.scope import Scope
-from symlik.checking.scopes.specification import Density, letter_names_in, letters_of_model
+from symlik.checking.scopes.specification import Specification, Density, letter_names_in, letters_of_model
 from symlik.checking.scopes.statements import stated_density
 
 _START = r"\s*(?:\\(?:begin|label)\{[^}]*\}\s*)*"
@@ -60,6 +60,7 @@ _CONDITION = re.compile(
 _LOSS = re.compile(r"(?i)\b(?:loss|cost|objective|risk|cross[- ]entropy|lagrangian|NLL)\b|損失")
 _SMALL_L_CALL = re.compile(SMALL_L + r"(?:_\w|_\{\w+\})?'*(?:\s*\([^()]*\))?")
 _SCORE_IN = re.compile(r"(?:\\ell|L)[^{}=]*\}\s*\{\s*(?:\\partial|d)\s*(\\[a-z]+|[a-z])\s*\}")
+_LAW_OF = re.compile(r"(?<![A-Za-z\\])[fFp]_\{?([A-Z])\}?\s*(?:\\left\s*)?\(")
 _SHOWS_L = re.compile(r"\\ell|(?<![A-Za-z\\])[lL](?![A-Za-z])")
 
 
@@ -162,9 +163,20 @@ def excuse_in_the_lead(display: str, lead: Sentence, scope: Scope) -> str:
     return _moment_excuse(display, lead)
 
 
+def _is_of_an_unknown_variable(display: str, stated: Specification, scope: Scope) -> bool:
+    """Such as F_Y after a law for X, where nothing that symlik has read says what Y is."""
+    own = {each.variable for each in stated.samples}
+    return any(
+        letter.lower() not in own and not any((letter, "") in each.vocabulary.defined for each in scope.readings)
+        for letter in _LAW_OF.findall(display)
+    )
+
+
 def _is_another_density(display: str, scope: Scope) -> bool:
     """After a law for Y, f(x) may be the density of a function of Y. After f(x; τ), f(x; σ) may be in other terms."""
     found = stated_density(without_layout(display))
+    if scope.stated and _is_of_an_unknown_variable(display, scope.stated, scope):
+        return True
     if not (found and scope.stated):
         return False
     given, own = (
