@@ -131,6 +131,15 @@ CASES = {
         r"\section{The gamma-Poisson model}" + shown(r"E[X] = \alpha/\beta", r"Var(X) = \alpha(\beta + 1)/\beta^2"),
         "..",
     ),
+    "a total mass of 1 does not show that the last section's model still holds": (
+        r"\section{Ends} Let $X_1, \dots, X_n$ be uniform on $(0, \theta)$. \section{Powers}"
+        + shown(r"\int_{-\infty}^\infty f(x) dx = \theta \int_0^1 x^{\theta - 1} dx", r"E[X] = \theta/(\theta + 1)"),
+        "..",
+    ),
+    "a bold indicator gives a density's range": (
+        r"Let $X$ have the density" + shown(r"f_a(x) = a x^{a-1} \boldsymbol{1}_{(0,1)}(x)", r"E[X] = a/(a + 2)"),
+        "dr",
+    ),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),

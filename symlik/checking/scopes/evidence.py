@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Tuple
+from sympy import Integral, Sum, Tuple
 
 from symlik.checking.document_steps import WRONG_SOLUTION
 from symlik.checking.named_quantities import has_named_quantity
@@ -10,16 +10,26 @@ from symlik.checking.step_checker import StepResult
 from symlik.checking.verdict import Verdict
 from symlik.proof.claims import Relation
 from symlik.proof.named_functions import is_named_function
-from symlik.proof.nodes import Aggregate, Lik, LogLik, Named, symbols_in
+from symlik.proof.nodes import Aggregate, Density, Lik, LogLik, Named, symbols_in
 
 
 def confirms_the_model(outcome: StepResult) -> bool:
     """A true formula for a named quantity does, and mere algebra does not."""
     read = outcome.found.reading if isinstance(outcome.found, Verdict) and outcome.found else None
-    if not isinstance(read, Relation):
+    if not isinstance(read, Relation) or _is_a_total_mass(read):
         return False
     left, right = (has_named_quantity(side) or is_named_function(side) for side in (read.left, read.right))
     return left != right
+
+
+def _is_a_total_mass(read: Relation) -> bool:
+    """Every density sums to 1."""
+    return any(
+        isinstance(side, (Integral, Sum))
+        and isinstance(side.function, Density)
+        and all(len(limit) == 3 and limit[1].is_number and limit[2].is_number for limit in side.limits)
+        for side in (read.left, read.right)
+    )
 
 
 def confirms_the_likelihood(outcome: StepResult) -> bool:

@@ -54,7 +54,7 @@ _CDF = re.compile(r"[\s&]*F(?=[_ (])")
 _AT_MOST = re.compile(r"^[\s&]*P\s*\(\s*[A-Z](?:_\{?[i1]\}?)?\s*\\leq?(?![a-z])\s*(?=[a-z]\s*[|;)])")
 _CASES = re.compile(r"\\begin\{d?cases\}(.*?)(?:&|\\q?quad)(.*?)\\\\\s*0[\s,.]*(?:&|\\q?quad).*?\\end\{d?cases\}")
 _INDICATOR = re.compile(
-    r"(?:\\cdot\s*)?(?:\\math(?:bf|bb|bbm|ds)\s*\{?[1I]\}?|(?<![A-Za-z\\])I|1(?=_|\\\{))\s*"
+    r"(?:\\cdot\s*)?(?:\\(?:math(?:bf|bb|bbm|ds)|boldsymbol|bm)\s*\{?[1I]\}?|(?<![A-Za-z\\])I|1(?=_|\\\{))\s*"
     rf"(?:_\{{\s*(?P<set>[(\[][^()\[\]]*[)\]])\s*\}}\s*\(\s*{NAME}\s*\)"
     rf"|_?\{{?(?:\\\{{|[(\[{{])(?P<event>[^()\[\]{{}}]*?)(?:\\\}}|[)\]}}])\}}?)\s*$"
 )
