@@ -140,6 +140,8 @@ CASES = {
         r"Let $X$ have the density" + shown(r"f_a(x) = a x^{a-1} \boldsymbol{1}_{(0,1)}(x)", r"E[X] = a/(a + 2)"),
         "dr",
     ),
+    "a slip in clearing fractions": (shown(r"a/q - b/(1 - q) = 0", r"\implies (1 - q) a + q b = 0"), ".r"),
+    "the next equation of a system": (shown("a q - b = 0", "a q + b = 0"), "ss"),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),

@@ -42,8 +42,11 @@ class Equation(NamedTuple):
     """The side that a mere restatement of it would keep."""
 
 
-def consequence(link: Link, equations: Sequence[Equation], may_refute: bool) -> Finding | None:
-    """Whether a link holds at a root of one of the equations. Only the first can refute it."""
+def consequence(link: Link, equations: Sequence[Equation], may_refute: bool, is_implied: bool) -> Finding | None:
+    """Whether a link holds at a root of one of the equations. Only the first can refute it.
+
+    Unless an arrow says that it `is_implied`, another formula that is equated to 0 may be the next one of a system.
+    """
     suspect = None
     for equation in equations:
         if equation.left == link.left.term and equation.left.kind != "letter":
@@ -58,8 +61,9 @@ def consequence(link: Link, equations: Sequence[Equation], may_refute: bool) -> 
         return None
     left, right, comparison = suspect
     outcome = comparison.outcome(left, right, is_thorough=True)
-    for mended, slip in repairs_of(right, link.stated.size, may_remove=True) if outcome.holds is False else ():
-        if comparison.outcome(left, mended).holds:
+    kept, changed = (right, left) if is_implied and right == ZERO else (left, right)
+    for mended, slip in repairs_of(changed, link.stated.size, may_remove=True) if outcome.holds is False else ():
+        if comparison.outcome(kept, mended).holds:
             return Finding(
                 False, f"it does not follow from line {equations[0].place.line}", None, outcome.example, slip
             )

@@ -80,6 +80,7 @@ class Setting(NamedTuple):
     is_first: bool
     is_solving: bool
     ends_in_zero: bool
+    follows_arrow: bool
     leads_to_arrow: bool
 
 
@@ -157,6 +158,7 @@ class Passage:
                 is_first=not chain.length,
                 is_solving=bool(statement.arrow or _SOLVES.search(self.lead) or statement.rows[0] > 1 or not self.lead),
                 ends_in_zero=[token.text for token in statement.sides[-1]] == ["0"],
+                follows_arrow=bool(statement.arrow),
                 leads_to_arrow=bool(following and following.arrow) and place == len(signs) - 1,
             )
             if chain.last and right and kind in (*_EQUALITIES, *_INEQUALITIES):
@@ -227,7 +229,7 @@ class Passage:
             )
         held = [each for each in self.equations if self.place.display - each.place.display <= _LONGEST_SOLVING]
         may_refute = self.refutes and setting.is_solving and setting.is_first and bool(held)
-        return consequence(link, [*held, *likelihood_equation(self.stated, left, self.place)], may_refute)
+        return consequence(link, [*held, *likelihood_equation(self.stated, left, self.place)], may_refute, setting.follows_arrow)
 
     def _is_a_step(self, left: Term, setting: Setting) -> bool:
         """Whether the link is written as an identity, and not as an equation or a new meaning of its name."""

@@ -103,7 +103,8 @@ class Passages(PassageModel):
         self.last = ""
         """The formula that ended the display before."""
         self.topic = ""
-        """The kind of regression that a heading last named. It lasts through the headings that name none."""
+        """The kind of regression that a heading last named. It lasts through those of no higher rank that name none."""
+        self.level = self.topic_level = 0
         self.scalar_models = 0
         self.priors: dict[Expr, Expr] = {}
         """They outlast a revision of the model."""
@@ -169,7 +170,10 @@ class Passages(PassageModel):
             topics = [
                 found for words in (*LAWS_IN_WORDS.values(), LINEAR_MODEL) for found in words.finditer(sentence.text)
             ]
+            self.level = sentence.level or self.level
+            self.topic = "" if 0 < sentence.level < self.topic_level else self.topic
             if topics and (sentence.level or not self.topic):
+                self.topic_level = self.level
                 self.topic = max(topics, key=lambda found: found.start())[0]
             self.inline += [
                 each for each in formulas_in(sentence.text) if re.search(r"=|\\coloneqq|\\sim|\\neq?\b", each)
