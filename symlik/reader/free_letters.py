@@ -33,7 +33,8 @@ Letters = dict[FreeLetter, Domain]
 def parse_with_free_letters(vocabulary: Vocabulary, text: str, defines_letters: bool = True) -> ParsedText:
     """With `defines_letters`, a letter that stands alone before an equals sign is left to be defined."""
     plain = ParsedText(vocabulary, text)
-    if VECTOR_NOTATION.search(text):
+    # A statistic that the text calls T is an exponent, and no transpose.
+    if VECTOR_NOTATION.search(text.replace("^T", "") if ("T", "") in vocabulary.defined else text):
         return _parse(plain, {})
     letters: Letters = dict.fromkeys(_values_of_statistics(plain), REALS) | (levels := _levels(plain))
     is_algebra = "algebra" in vocabulary.conventions

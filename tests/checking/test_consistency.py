@@ -142,6 +142,11 @@ CASES = {
     ),
     "a slip in clearing fractions": (shown(r"a/q - b/(1 - q) = 0", r"\implies (1 - q) a + q b = 0"), ".r"),
     "the next equation of a system": (shown("a q - b = 0", "a q + b = 0"), "ss"),
+    "a total that is called T is no transpose": (
+        r"Let $X_1, \dots, X_n$ be Poisson($\mu$), and $T = \sum_i X_i$. For $\mu_1 < \mu_2$,"
+        + shown(r"L(\mu_2)/L(\mu_1) = (\mu_2/\mu_1)^T e^{n(\mu_1 - \mu_2)}"),
+        "v",
+    ),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),
