@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sympy import Basic, Expr, ImmutableMatrix, Mul, sqrt
+from sympy import Basic, Expr, ImmutableMatrix, Mul, Sum, sqrt
 
 from symlik.laws import Distribution
+from symlik.proof.families import FamilyLetter
 from symlik.proof.named_functions import is_named_function
 from symlik.proof.nodes import Aggregate, Estimate, Moment, Named, Nth, is_one_formula, mentions, outermost
 from symlik.reader import arithmetic, defined_functions
@@ -189,6 +190,9 @@ class ParsedText:
         # S and U are the score and C is a constant, unless the text gives them to a statistic.
         spare = key[0] in ("S", "U", "C") and not model.depends_on_parameters(value) and not value.is_number
         spare |= key[0] in ("gamma", "epsilon") and not value.is_number
+        # By custom, a_0 is the total of a family a_1, ..., a_K.
+        is_a_family = isinstance(self.vocabulary.find(under.text), FamilyLetter)
+        spare |= is_a_family and sub == "0" and not mark and isinstance(value, Sum)
         spare |= mark == "hat" and redefine and is_statistic and self.vocabulary.has_other_estimator
         free = (redefine or key not in self.vocabulary.defined) and key not in self.vocabulary.declared
         if not free or not (spare or key in self.vocabulary.defined or self._is_unknown(name)):
