@@ -229,7 +229,9 @@ class Passage:
             )
         held = [each for each in self.equations if self.place.display - each.place.display <= _LONGEST_SOLVING]
         may_refute = self.refutes and setting.is_solving and setting.is_first and bool(held)
-        return consequence(link, [*held, *likelihood_equation(self.stated, left, self.place)], may_refute, setting.follows_arrow)
+        return consequence(
+            link, [*held, *likelihood_equation(self.stated, left, self.place)], may_refute, setting.follows_arrow
+        )
 
     def _is_a_step(self, left: Term, setting: Setting) -> bool:
         """Whether the link is written as an identity, and not as an equation or a new meaning of its name."""

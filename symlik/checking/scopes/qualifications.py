@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symlik.checking.prose import Sentence, formulas_in, words_of
 from symlik.checking.scopes.formulas import NAME, SMALL_L, SQUARE, as_latex, symbol_name, without_layout
 from symlik.checking.scopes.scope import Scope
-from symlik.checking.scopes.specification import Specification, Density, letter_names_in, letters_of_model
+from symlik.checking.scopes.specification import Density, Specification, letter_names_in, letters_of_model
 from symlik.checking.scopes.statements import stated_density
 
 _START = r"\s*(?:\\(?:begin|label)\{[^}]*\}\s*)*"
