@@ -265,6 +265,9 @@ class StepChecker(SingleStepChecker):
         unread = [token for side in statement.sides[start + 1 : place + 1] for token in side]
         if any(token.kind in ("REMARK", "STOP") for token in unread) or _has_stray_bracket(unread):
             return None
+        depths = accumulate(token.nesting for token in unread)
+        if any(token.kind == "SEPARATOR" and not depth for token, depth in zip(unread, depths, strict=True)):
+            return None
         if any(sign.text != "=" for sign in statement.signs[start : place + 1]):
             return None
         step = ChainStep(sides[start], sides[place + 1], _head(sides), statement, place, following)

@@ -147,6 +147,10 @@ CASES = {
         + shown(r"L(\mu_2)/L(\mu_1) = (\mu_2/\mu_1)^T e^{n(\mu_1 - \mu_2)}"),
         "v",
     ),
+    "two statements that a sign joins are no chain": (
+        r"Let $X$ be Poisson($\mu$)." + shown(r"E[X] = \mu \land E[X^2] = \mu + \mu^2"),
+        ".",
+    ),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),
