@@ -161,7 +161,7 @@ def predictive_law(model: Declaration, source: PriorSpecification) -> ExactLaw |
         last, shown = "bayes.as_betas", with_betas(chain.last * constant) / below
     chain.then(last if len(chain.steps) > 1 else "bayes.integrate_kernel", shown)
     working = in_full_only(found.steps)
-    steps = (signpost("bayes.further", value=t), *working, *chain.steps)
+    steps = (signpost("bayes.further", value=t, parameters=tuple(model.params)), *working, *chain.steps)
     conditions = tuple(dict.fromkeys((*given, *facts.unproved(found.conditions))))
     statement = phrase("bayes.predictive_mass" if own.discrete else "bayes.predictive", value=t, range=(t, support))
     proof = closed(

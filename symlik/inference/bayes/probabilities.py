@@ -116,8 +116,9 @@ def interval_of_law(model: Declaration, law: ExactLaw, target: Expr, parameter: 
     below, above = (Relation(chance, "<=" if law.discrete else "=", tail) for chance in tails)
     key, terms = "bayes.tails", {"above": above, "lemma": law.lemma}
     if not law.discrete and all(end.has(QuantileFunction) for end in (low, high)):
-        key, terms = "bayes.tabulated_tails", {"level": tail, "lemma": law.lemma}
-    work.add(say(key, below, above, **terms))
+        key, terms = "bayes.tabulated_tails", {"tail": tail, "level": level, "lemma": law.lemma}
+    share = Relation(1 - 2 * tail, "=", level)
+    work.add(say(key, below, above, share, **terms))
     ends = [target.xreplace({parameter: end}) for end in (low, high)][::side]
     if target != parameter:
         carried = (evaluated_at(target, {parameter: end}) for end in (low, high)[::side])
@@ -125,7 +126,6 @@ def interval_of_law(model: Declaration, law: ExactLaw, target: Expr, parameter: 
         work.add(say("bayes.carry", Relation(ends[0], "<=", ends[1]), *same, target=target, parameter=parameter))
     letter = model.unused("C", "K").name
     names = ImmutableMatrix([Named(f"{letter}_{k}", end) for k, end in enumerate(ends, 1)])
-    share = Relation(1 - 2 * tail, "=", level)
     key = "bayes.credible_quantiles" if all(isinstance(end, QuantileFunction) for end in ends) else "bayes.credible"
     statement = phrase(key, target=target, level=level, low=ends[0], high=ends[1], tail=tail, complement=1 - tail)
     return work.proof("posterior_interval", names, statement, AllOf((below, above, share)), ImmutableMatrix(ends))

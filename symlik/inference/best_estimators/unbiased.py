@@ -55,9 +55,7 @@ _DIVISIBLE = ("gamma", "chi-squared", "normal", "Poisson", "binomial", "Pascal",
 def unbiased_function(model: Declaration, target: Expr) -> PartialProof:
     """A function of the sufficient statistic whose mean is the target. Raises `Undecided`."""
     rules = [_by_moving_end, _by_coefficients, _term_by_term]
-    if any(model.depends_on_parameters(part) for part in target.atoms(exp, erf, erfc)) or (
-        model.discrete and _is_high_power(model, target)
-    ):
+    if _is_high_power(model, target) or any(map(model.depends_on_parameters, target.atoms(exp, erf, erfc))):
         rules = [_by_moving_end, _term_by_term, _by_coefficients]
     elif target in model.params and not model.discrete:  # correcting the MLE's bias is the shorter proof
         rules = [_by_coefficients, _by_moving_end, _term_by_term]
@@ -67,7 +65,8 @@ def unbiased_function(model: Declaration, target: Expr) -> PartialProof:
 
 
 def _is_high_power(model: Declaration, target: Expr) -> bool:
-    if len(model.params) != 1 or target.is_Add or not target.is_polynomial(*model.params):
+    """Of a count's parameter. The moments that would match it fill a page."""
+    if not model.discrete or len(model.params) != 1 or target.is_Add or not target.is_polynomial(*model.params):
         return False
     return bool(degree(target, *model.params) > 2)
 
