@@ -407,7 +407,8 @@ class ResultArranger:
 
     def _supposing(self, lemma: Proof) -> list[Step]:
         """The sentence that assumes those of its conditions that running text has not assumed yet."""
-        new = tuple(one for one in lemma.conditions if (lemma.model.density, one) not in self._supposed)
+        densities = [model.density for model in (lemma.model, *lemma.model.samples)]
+        new = tuple(one for one in lemma.conditions if self._supposed.isdisjoint((own, one) for own in densities))
         self._supposed.update((lemma.model.density, one) for one in new)
         return [say("notes.suppose", AllOf(new), conditions=new)] if new else []
 
@@ -473,6 +474,10 @@ class ResultArranger:
                     for steps in one.paragraphs
                 ]
                 for one in parts
+            ]
+            again = [narrator.paragraph(phrase("gathered.likewise"))]
+            proofs = [
+                again if proof == before else proof for before, proof in zip([None, *proofs], proofs, strict=False)
             ]
             self.passage("proof", lettered(proofs))
         self._parts = {}

@@ -237,3 +237,15 @@ def test_a_recalled_moment_starts_its_own_sentence():
     text = flat(speeds.notes(topics=["moments"]).add(by_moments.limit_law()))
     assert "As before" in text
     assert ", As before" not in text
+
+
+def test_the_variance_of_a_proportion_comes_from_that_of_its_count():
+    text = flat(Model("T ~ Bin(20, p)", size=1).notes(topics=["moments"]))
+    assert "Var(T/20) = Var(T)/400 = p(1 − p)/20" in text
+    assert "Its variance" not in text
+
+
+def test_a_second_moment_is_read_off_a_named_posterior():
+    text = flat(Notes().add(Model("X ~ Poisson(lambda)").posterior("lambda ~ Gamma(a, b)").mean("lambda^2")))
+    assert "plus its squared mean" in text
+    assert "∫" not in text

@@ -86,6 +86,8 @@ def _read_off(
     model: Declaration, source: PriorSpecification, target: Expr, key: str, moment: Relation, steps: tuple[Step, ...]
 ) -> tuple[Step, ...]:
     """Cite the named posterior's mean or variance in place of the steps that derive it."""
+    if key == "law.mean_of" and target.is_Pow and target.exp == 2 and target not in model.params:
+        key, target = "law.second_moment_of", target.base
     if target not in model.params or (law := posterior_law(model, source)) is None:
         return steps
     named = IsDensityOf(density(model, source).value, target, law)

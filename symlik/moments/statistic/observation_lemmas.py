@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr, Mul, S
 
-from symlik.algebra.rational import shortest
+from symlik.algebra.rational import shortest, split_factors
 from symlik.algebra.signs import eval_indicators
 from symlik.algebra.simplify import simplify
 from symlik.construct import raise_to, subtract
@@ -41,7 +41,21 @@ def _statement(model: Declaration) -> Phrase:
     return phrase("statistic.for_the_one" if model.n == 1 else "statistic.for_each")
 
 
+def _by_scaling(model: Declaration, g: Expr) -> PartialProof | None:
+    """Of a multiple of the only observation, as a proportion is of a count."""
+    scale, x = split_factors(g, lambda factor: factor in model.support)
+    if model.n != 1 or scale == 1 or x not in model.support or model.varies(scale):
+        return None
+    work, lemma = ProofBuilder(model), variance_lemma(model, x)
+    if (spread := work.cite(lemma)) is None:
+        return None
+    chain = Chain(Var(g)).then("estimator.scaled_variance", scale**2 * Var(x))
+    return work.conclude(chain.then("statistic.by_lemma", simplify(scale**2 * spread, work.facts), lemma=lemma))
+
+
 def _variance(model: Declaration, g: Expr) -> PartialProof:
+    if scaled := _by_scaling(model, g):
+        return scaled
     work, first = ProofBuilder(model), mean_lemma(model, g)
     mean = work.cite(first)
     if mean is None:
