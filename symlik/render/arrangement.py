@@ -423,13 +423,15 @@ class ResultArranger:
         narrator, paragraphs = self.narrator(lemmas[0].model), []
         self._citations |= {lemma: citation_in_words(lemma) for lemma in lemmas}
         arguments, said = list[Sequence[Piece]](), set[Step]()
-        for before, lemma in zip([None, *lemmas], lemmas, strict=False):
+        before: Proof | None = None
+        for lemma in lemmas:
             steps = [step for step in self._steps(lemma) if step.in_chain or step not in said]
             typical = lemma.model.n != 1 and not contains_node(lemma.quantity, (Aggregate, Named))
             opens = typical and steps and steps[0].in_chain
             opening = [signpost("gathered.next" if said else "gathered.one_observation")] if opens else []
             said.update(steps)
             steps[:1] = [following_on(step, before, self.style.words) for step in steps[:1]]
+            before = lemma if steps else before
             size, steps = len(steps), [*self._supposing(lemma), *opening, *as_running_text(lemma, steps)]
             if arguments and size > MOST_STEPS_RUN_ON and not typical:
                 paragraphs.append(narrator.joined(arguments))

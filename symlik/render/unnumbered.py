@@ -205,8 +205,6 @@ def following_on(step: Step, before: Proof | None, words: Catalogue) -> Step:
         return step
     law = dict(before.steps[-1].reason.terms).get("law")
     follows = terms["lemma"] is before if "lemma" in terms else terms.get("law") == law
-    if isinstance(before.quantity, Moment) and isinstance(step.claim, Relation) and isinstance(step.claim.left, Moment):
-        follows &= before.quantity.body == step.claim.left.body
     return replace(step, reason=Phrase(key, step.reason.terms)) if follows else step
 
 
