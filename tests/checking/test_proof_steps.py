@@ -256,6 +256,15 @@ CASES = {
         ),
         "vvrs",
     ),
+    "a value that is put in only afterwards": (
+        r"Let $X \sim N(\mu, \sigma^2)$. Its distribution function is"
+        + shown(r"F_X(x) = \Phi((x - \mu)/\sigma)")
+        + "so the inverse CDF is"
+        + shown(r"x = \mu - \sigma \Phi^{-1}(p)")
+        + "Setting $p = 1/2$ gives"
+        + shown(r"\mathrm{median}(X) = \mu"),
+        "vsv",
+    ),
     "the density of a logarithm": (
         r"Let $X \sim \mathrm{Gamma}(a, 1)$ and $Y = \log X$."
         + shown(r"E[Y] = \int_{-\infty}^\infty y f_Y(y) \, dy", r"E[Y] = \int_{-\infty}^\infty 2 y f_Y(y) \, dy"),

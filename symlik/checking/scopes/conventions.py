@@ -41,6 +41,8 @@ _NEGATED = re.compile(
 _SCRIPT_L = r"\\math(?:cal|scr)\s*(?:\{L\}|L)"
 _EITHER_L = re.compile(rf"({_SCRIPT_L})|(?<![A-Za-z\\])(L)(?=\s*(?:[(_'=]|\\left|\}}\s*\{{))")
 _L_AS_LOG_OF_L = re.compile(rf"({_CAPITAL_L})[^=]{{0,40}}=[\s&]*\\l(?:og|n)(?:\\left|[\s(\[{{]|\\,)*({_CAPITAL_L})")
+_TAKES_A_CASE = re.compile(r"(?i)\b(?:set|setting|plug\w*|substitut\w+|take|taking|put\w*|choos\w+|example)\b|代入")
+_GIVES_A_NUMBER = re.compile(r"[^=]*=(?:\\[dt]?frac|[-\d\s/.{}])+")
 _MOST_PREMISES = 8
 
 
@@ -127,11 +129,16 @@ def definitions_after(after: list[Sentence]) -> list[str]:
 
 
 def later_formulas(following: str, later: list[Fragment]) -> list[str]:
-    """Those of the next displays and of the prose between them, up to the next heading."""
+    """Those of the next displays and of the prose between them, up to the next heading, but for special cases."""
     formulas: list[str] = []
     for words, shown in [(each.prose, each.text) for each in later] or [(following, "")]:
         kept = list(takewhile(lambda sentence: not sentence.level, said := sentences(words)))
-        formulas += [formula for sentence in kept for formula in formulas_in(sentence.text)]
+        formulas += [
+            formula
+            for sentence in kept
+            for formula in formulas_in(sentence.text)
+            if not (_GIVES_A_NUMBER.fullmatch(formula) and _TAKES_A_CASE.search(sentence.text))
+        ]
         if len(kept) < len(said):
             break
         formulas += chains_in(shown)
