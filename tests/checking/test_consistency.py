@@ -151,6 +151,14 @@ CASES = {
         r"Let $X$ be Poisson($\mu$)." + shown(r"E[X] = \mu \land E[X^2] = \mu + \mu^2"),
         ".",
     ),
+    "a root of a negative letter": ("For $a < 0$," + shown(r"G(a) = \sqrt{a^2}", "G(a) = a"), ".s"),
+    "an integral that diverges in the stated range": (
+        "Let $a < 0$. It is constant." + shown(r"G(a) = \int_0^\infty e^{-a t} dt", "G(a) = 1/a"),
+        ".s",
+    ),
+    "a range beside the formula": (shown("G(a) = |a|", r"G'(a) = 1, \quad a < 0"), ".s"),
+    "a range after an inequality": (shown("G(a) = a^3", "G''(a) = 6a > 0") + "for $a < 0$.", ".s"),
+    "a smooth identity holds in any range": ("Let $b > 2$." + shown(SPEEDS, SLOPE), ".v"),
     "trials that turn out to be counted": (
         r"The data $Y$ is the sum of $n$ independent Bernoulli trials with probability $\theta$. "
         r"Therefore $Y \sim \mathrm{Bin}(n, \theta)$." + shown(r"E[Y] = n\theta"),

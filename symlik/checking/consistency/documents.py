@@ -15,6 +15,7 @@ from symlik.checking import prose
 from symlik.checking.compare import STATED_RANGE
 from symlik.checking.consistency.links import Finding
 from symlik.checking.consistency.passage import Opinion, Passage
+from symlik.checking.consistency.unusual_ranges import UnusualRanges
 from symlik.checking.named_quantities import has_named_quantity
 from symlik.checking.prose import Sentence
 from symlik.checking.scopes.conventions import definitions_after
@@ -119,6 +120,8 @@ class OwnFormulas:
             if not (_INTRODUCES.fullmatch(later.prose) or (count and later.prose.strip(" ,\n") in ("", "and"))):
                 break
             passage.learn(later.text)
+        for text in (f"${fragment.text.replace('$', ' ')}$", *(each.text for each in shown.after[:1])):
+            passage.ranges.note(text)
         results = {each.position: result_of(each) for each in shown.outcomes if each.row}
         return passage.check(fragment.text, results, prose.words_of(" ".join(each.text for each in shown.before[-2:])))
 
@@ -128,6 +131,9 @@ class OwnFormulas:
         is_new |= bool(_NEW_TOPIC.search(prose.words_of(text)))
         section = place.section + bool(sentence.level or sentence.environment)
         passage.place = place._replace(section=section, topic=place.topic + is_new)
+        if sentence.level and is_new:
+            passage.ranges = UnusualRanges()
+        passage.ranges.note(text)
         passage.sides.notation.has_matrices &= not sentence.level
         passage.sides.notation.has_matrices |= bool(_MATRICES.search(text))
         passage.stated.is_independent |= bool(_INDEPENDENT.search(text))

@@ -32,6 +32,7 @@ from symlik.checking.consistency.terms import (
     negative,
     walk,
 )
+from symlik.checking.consistency.unusual_ranges import UnusualRanges
 from symlik.checking.scopes.law_mentions import Parametrisation
 from symlik.reader import ReadError
 from symlik.reader.statements import Statement, split_statements
@@ -93,6 +94,7 @@ class Passage:
         self.lead = ""
         """The words before the display."""
         self.refutes = True
+        self.ranges = UnusualRanges()
 
     def learn(self, formula: str) -> None:
         """Running text is not reported on, but it may give a name its formula."""
@@ -169,6 +171,8 @@ class Passage:
                     found = self._judge(link, setting, sign.text == ":=", bool(law))
                 elif result == "defined" and sign.text == "=" and setting.is_solving and setting.is_first:
                     found = self._solution(link, setting) if link.left.term.kind == "letter" else None
+                if isinstance(found, Finding) and self._may_depend_on_a_range(link, found):
+                    found = None
                 if isinstance(found, Finding):
                     result = "verified" if found.holds else "refuted"
                     if found.holds and found.instance:
@@ -179,6 +183,11 @@ class Passage:
             self.seen |= {each.name for side in (chain.last, right) if side for each in walk(side.term)}
             chain.last, chain.length, chain.is_tied = right, chain.length + 1, chain.is_tied and kind in _EQUALITIES
             yield Opinion(row, sign.start, "condition" if _is_a_condition(statement, found) else found)
+
+    def _may_depend_on_a_range(self, link: Link, found: Finding) -> bool:
+        instances = [found.instance] if found.instance else link.instances[:1]
+        sides = [link.left.term, link.right.term, *(side for each in instances for side in (each.left, each.right))]
+        return self.ranges.bear_on(sides, link.sign in _INEQUALITIES)
 
     def _noted(self, side: Side | None) -> Side | None:
         if side:
