@@ -1,10 +1,12 @@
-"""Draw the pictures that the gallery shows: the first page of each set of notes. Needs TeX and pdftoppm."""
+"""Draw the pictures of the README and the gallery: first pages of notes. Needs TeX and pdftoppm."""
 
 import re
 import runpy
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from symlik import Model
 
 HERE = Path(__file__).parent
 
@@ -13,3 +15,6 @@ with TemporaryDirectory() as folder:
         notes = runpy.run_path(str(HERE.parents[1] / "derivations" / f"{name}.py"))["notes"]
         pdf = notes.save(Path(folder, f"{name}.pdf"))
         subprocess.run(["pdftoppm", "-png", "-gray", "-r", "80", "-singlefile", pdf, HERE / name], check=True)
+    pdf = Model("X ~ Bernoulli(p)").notes().save(Path(folder, "coin.pdf"))
+    crop = ["-r", "104", "-x", "66", "-y", "60", "-W", "728", "-H", "660"]
+    subprocess.run(["pdftoppm", "-png", "-gray", *crop, "-singlefile", pdf, HERE / "coin"], check=True)

@@ -19,6 +19,8 @@ _MOST_TERMS = 80
 _MOST_VARIABLES = 8
 _HIGHEST_DEGREE = 24
 _LONGEST_DIVIDEND = 600
+# The value at a point is one long multiplication, which no time limit can interrupt.
+_HIGHEST_DIVIDED_DEGREE = 10_000
 
 
 @lru_cache
@@ -55,7 +57,7 @@ def quotient(polynomial: PolyElement, divisor: PolyElement) -> PolyElement | Non
     """The exact quotient, if one is cheaply found. Most divisors already fail on the values at one point."""
     if polynomial == divisor:
         return polynomial.ring.one
-    if len(polynomial) > _LONGEST_DIVIDEND:
+    if len(polynomial) > _LONGEST_DIVIDEND or max(map(max, (*polynomial, *divisor))) > _HIGHEST_DIVIDED_DEGREE:
         return None
     below = _value_at_test_point(divisor)
     if below and _value_at_test_point(polynomial) % below:

@@ -110,3 +110,9 @@ def test_two_sums_that_bound_each_other_still_have_signs():
     assert facts.sign(second - first) is Sign.POSITIVE
     assert facts.sign(first + 3 * second + m) is Sign.UNKNOWN
     assert Sign.POSITIVE in facts.sign(first)
+
+
+def test_a_fraction_with_an_enormous_power_is_joined_without_evaluating_it():
+    u, v = symbols("u v")
+    joined = factorise((u**10**8 - v) / (u + v) + 1 / (u - v))
+    assert joined.subs({u: 1, v: 3}) == -1
