@@ -93,6 +93,7 @@ class DocumentChecker:
         if self.last_display:
             self.stack.start_file()
             self.declarations.recent = []
+            self.own_formulas = OwnFormulas()
 
         fragments = list(self._with_prose_after(list(find_fragments(source, format, self.macros, includes))))
         shown = [fragment for fragment, _ in fragments if fragment.kind == "display"]
