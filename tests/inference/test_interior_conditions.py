@@ -45,7 +45,7 @@ def test_a_nuisance_parameter_must_be_interior_too():
 
 def test_intervals_state_what_their_level_rests_on():
     for interval in (coin.wald_interval(p), coin.profile_interval(p)):
-        assert "in the interior of their set" in interval.reason
+        assert "For 0 < p < 1, its level tends to 1 − α" in interval.reason
 
 
 def test_a_null_that_may_lie_on_the_edge_has_its_limit_only_inside():

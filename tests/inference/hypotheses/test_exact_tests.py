@@ -192,12 +192,12 @@ def test_bad_levels(level):
 
 
 @pytest.mark.parametrize(("count", "decision"), [(17, "we reject"), (15, "we do not reject")])
-def test_a_worked_test_ends_with_the_decision(count, decision):
+def test_a_worked_test_ends_with_the_decision_and_its_p_value(count, decision):
     notes = Notes().example(poisson.test(lam <= 1).region(0.05), {x: [count] + [0] * 9})
     text = " ".join(str(notes).split())
     assert "0.0363" in text
-    assert f"{stats.poisson(10).sf(count - 1):.4f}" in text
-    assert text.endswith(f"{decision} λ ≤ 1.")
+    p_value = stats.poisson(10).sf(count - 1)
+    assert text.endswith(f"{decision} λ ≤ 1. The p-value is P(T ≥ {count}) ≈ {p_value:.4f}.")
 
 
 def test_the_power_curve():
